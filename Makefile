@@ -2,6 +2,9 @@
 # make demo        shows a held run, with no server
 # make demo-fleet  shows a home and three sites
 # make test        unit tests, system tests and linters
+# make static      builds build/static/siphon, which needs no library
+# make packages    puts that in a .deb, an .rpm and a tarball in build/dist
+# make install     installs build/siphon, or BINARY, under DESTDIR and PREFIX
 # make bench       speed beside psql, the accuracy of rename detection, and a home under load
 # make format      lays the C out as the linter wants it
 
@@ -10,16 +13,20 @@ BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcsv-dev libcurl4-o
 	libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
 BENCH_PACKAGES := $(BUILD_PACKAGES) postgresql python3-cryptography python3-psycopg2
-TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) clang-format clang-tidy curl flake8 iproute2 \
-	libcmocka-dev mypy nginx-light procps python3-openssl python3-prometheus-client python3-pytest \
-	python3-pytest-xdist python3-tds python3-typeshed shellcheck sqlfluff tshark tzdata
+STATIC_PACKAGES := build-essential cmake perl unzip zstd
+PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
+TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) clang-format clang-tidy \
+	curl debootstrap flake8 iproute2 libcmocka-dev libssl-dev lintian man-db mypy nginx-light procps \
+	python3-openssl python3-prometheus-client python3-pytest python3-pytest-xdist python3-tds \
+	python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
 
 # Debian's own Python, which is the one that sees Debian's Python packages.
 PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -flto=auto
-LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -isystem $(shell pg_config --includedir)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
+HOST_LANGUAGE = $(LANGUAGE) -isystem $(shell pg_config --includedir)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Werror -Wno-missing-field-initializers
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -29,11 +36,13 @@ LDLIBS := -lcjson -lcsv -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedc
 SOURCES := $(sort $(shell find agent config platform storage -name '*.c'))
 LIBRARY := $(filter-out agent/cli/%,$(SOURCES))
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.c'))
-ALL_C := $(sort $(shell find agent config platform storage tests -name '*.[ch]'))
-SCRIPTS := .ci/run $(shell find docs packaging tests -name '*.sh')
+ALL_C := $(sort $(shell find agent config packaging platform storage tests -name '*.[ch]'))
+C_SOURCES := $(filter %.c,$(ALL_C))
+SCRIPTS := .ci/run $(wildcard packaging/deb/p*) $(shell find docs packaging tests -name '*.*sh')
 
-.PHONY: all demo demo-fleet test unit system lint bench format clean
+.PHONY: all demo demo-fleet static packages install test unit system shipped lint bench format clean
 .SECONDARY:
+.DELETE_ON_ERROR:
 
 all: build/siphon
 
@@ -44,11 +53,11 @@ build/siphon: $(SOURCES:%.c=build/plain/%.o)
 build/plain/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(HOST_LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 build/sanitized/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+	@$(CC) $(HOST_LANGUAGE) $(WARNINGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 build/sanitized/siphon: $(SOURCES:%.c=build/sanitized/%.o)
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
@@ -59,7 +68,7 @@ build/sanitized/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRA
 # A file is checked again when it or a header changes, which is when its object is rebuilt.
 build/tidy/%.ok: %.c build/sanitized/%.o .clang-tidy
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(HOST_LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 SUBMAKE = @$(MAKE) --no-print-directory -j$(JOBS)
@@ -79,6 +88,7 @@ test:
 	$(SUBMAKE) lint
 	$(SUBMAKE) unit
 	$(SUBMAKE) system
+	$(SUBMAKE) shipped
 
 unit: build/sanitized/unit
 	build/sanitized/unit
@@ -88,22 +98,28 @@ build/node/node_modules/standardwebhooks:
 	@command -v npm >/dev/null || packaging/need.sh npm
 	npm install --prefix build/node --silent --ignore-scripts standardwebhooks@1.0.0
 
-system: build/siphon build/sanitized/siphon build/node/node_modules/standardwebhooks
-	SIPHON=build/sanitized/siphon $(PYTHON) -B -m pytest -c tests/setup.cfg -n $(JOBS) tests/system
+# Twice the cores, because the tests spend half their time waiting.
+PYTEST = $(PYTHON) -B -m pytest -c tests/setup.cfg -n $$((2 * $(JOBS)))
 
-lint: $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(ALL_C)))
+system: build/siphon build/sanitized/siphon build/node/node_modules/standardwebhooks
+	SIPHON=build/sanitized/siphon $(PYTEST) tests/system
+
+shipped: build/dist/SHA256SUMS build/node/node_modules/standardwebhooks
+	SIPHON=build/static/siphon $(PYTEST) tests/packaging tests/system
+
+lint: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))
 	@clang-format --dry-run --Werror $(ALL_C)
-	$(PYTHON) -m flake8 --config tests/setup.cfg tests
+	$(PYTHON) -m flake8 --config tests/setup.cfg packaging tests
 	$(PYTHON) -m mypy --config-file tests/setup.cfg
 	shellcheck $(SCRIPTS)
 
 bench:
-	@packaging/need.sh $(BENCH_PACKAGES)
-	$(SUBMAKE) -s build/siphon
+	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES)
+	$(SUBMAKE) -s build/siphon build/static/siphon
 	$(PYTHON) -B -m tests.bench.renames build/siphon
 	$(PYTHON) -B -m tests.bench.load build/siphon
 	$(PYTHON) -B -m tests.bench.tables build/siphon
-	$(PYTHON) -B -m tests.bench.fleet build/siphon
+	$(PYTHON) -B -m tests.bench.fleet build/static/siphon
 
 format:
 	@clang-format -i $(ALL_C)
@@ -111,4 +127,5 @@ format:
 clean:
 	rm -rf build
 
--include $(shell find build -name '*.d' 2>/dev/null)
+include packaging/static/static.mk packaging/packaging.mk
+-include $(wildcard $(foreach kind,plain sanitized static,$(C_SOURCES:%.c=build/$(kind)/%.d)))

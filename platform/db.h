@@ -88,7 +88,7 @@ bool db_ask(struct db *, struct arena *, struct db_query, const char **cells, si
 /* What may be shown of a DSN. */
 struct db_address {
     const char *host, *port, *database;
-    bool has_password;
+    bool has_password, trusts_host;
 };
 
 /* A kind of database server. */

@@ -1,6 +1,8 @@
 /* Reaching a Postgres server, and telling why that failed. */
 #include "platform/db_postgres.h"
 
+#include "platform/x509.h"
+
 /* libpq gives no code for a failed connection, only words. */
 static const struct cause {
     const char *words, *code;
@@ -10,8 +12,8 @@ static const struct cause {
     {"could not translate host name", "postgres.host", ERR_RETRY,
      "Check the host's name in `dsn`, and this machine's DNS."},
     {"certificate", "postgres.certificate", ERR_OPERATOR,
-     "In `dsn`, set sslrootcert to the CA that signed the server's certificate, and use a host "
-     "name that the certificate has."},
+     "In `dsn`, set sslrootcert to the CA that signed the server's certificate, or to `system`, "
+     "and use a host name that the certificate has."},
     {"password", "postgres.password", ERR_OPERATOR, "Correct the user and the password in `dsn`."},
     {"permission denied for database", "postgres.permission", ERR_OPERATOR,
      "Have an administrator run:"},
@@ -35,6 +37,8 @@ bool postgres_address(struct arena *arena, const char *dsn, struct db_address *a
             address->port = arena_text(arena, str_of(option->val));
         else if (text_equal(option->keyword, "dbname"))
             address->database = arena_text(arena, str_of(option->val));
+        else if (text_equal(option->keyword, "sslrootcert"))
+            address->trusts_host = text_equal(option->val, "system");
         else if (strstr(option->keyword, "password") && option->val[0])
             address->has_password = true;
         if (option->dispchar[0] == '*')
@@ -77,24 +81,33 @@ static bool explain(const PGconn *conn, struct err *err)
 bool postgres_connect(struct postgres *pg, const char *dsn, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    if (!postgres_address(&arena, dsn, &(struct db_address){0})) {
+    struct db_address address;
+    if (!postgres_address(&arena, dsn, &address)) {
         err_set(err, ERR_OPERATOR, "postgres.dsn", "`dsn` is not a Postgres connection string");
         return err_hint(err,
                         "Write \"host=db dbname=plant user=siphon password=...\", or a URL with "
                         "any @ or / in its password percent-encoded.");
     }
 
-    /* The DSN overrides what stands before it here, and is overridden by what follows. */
-    const char *const keys[] = {"connect_timeout",
-                                "keepalives_idle",
-                                "keepalives_interval",
-                                "dbname",
-                                "fallback_application_name",
-                                "client_encoding",
-                                NULL};
     int seconds = pg->timeout < 15 * CLOCK_SECOND ? (int)(pg->timeout / CLOCK_SECOND) + 1 : 15;
-    const char *const values[] = {
-        arena_printf(&arena, "%d", seconds), "60", "10", dsn, "siphon", "UTF8", NULL};
+
+    /* The DSN overrides what stands before it here, and is overridden by what follows. libpq knows
+     * sslrootcert=system only from version 16, and would look where its own OpenSSL was built. */
+    const char *const settings[][2] = {
+        {"connect_timeout", arena_printf(&arena, "%d", seconds)},
+        {"keepalives_idle", "60"},
+        {"keepalives_interval", "10"},
+        {"dbname", dsn},
+        {"fallback_application_name", "siphon"},
+        {"client_encoding", "UTF8"},
+        {"sslrootcert", address.trusts_host ? x509_host_file() : NULL},
+        {"sslmode", address.trusts_host ? "verify-full" : NULL},
+    };
+    const char *keys[COUNT(settings) + 1] = {0}, *values[COUNT(settings) + 1] = {0};
+    for (size_t i = 0; i < COUNT(settings); i++) {
+        keys[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
     pg->conn = mem_check(PQconnectdbParams(keys, values, 1));
     PQsetNoticeProcessor(pg->conn, ignore_notice, NULL);
     return PQstatus(pg->conn) == CONNECTION_OK || explain(pg->conn, err);

@@ -36,7 +36,8 @@ static bool fail(struct sqlite *lite, struct err *err)
         return err_hint(err, "Compare the configuration with what `siphon introspect` lists.");
     }
     err_set(err, ERR_OPERATOR, "sqlite.refused", "%s: %s", lite->path, why);
-    return err_hint(err, "Check the file, its folder's permissions and the free disk space.");
+    return err_hint(err, "Check the file, its folder's permissions, the free disk space, and for "
+                         "the service ReadWritePaths.");
 }
 
 static bool hand_over(struct sqlite *lite, sqlite3_stmt *statement, const struct db_query *query,

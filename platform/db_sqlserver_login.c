@@ -7,6 +7,7 @@
 
 #include "platform/db_sqlserver_private.h"
 #include "platform/file.h"
+#include "platform/x509.h"
 
 enum { LOGIN_SECONDS = 15, PACKET_SIZE = 16384, CA_PATH_MOST = 240 };
 
@@ -21,23 +22,12 @@ struct attempt {
     bool any_name; /* only to learn why the check fails; it gives no credentials */
 };
 
-static const char *system_ca_file(void)
-{
-    static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                          "/etc/pki/tls/certs/ca-bundle.crt",
-                                          "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
-    for (size_t i = 0; i < COUNT(bundles); i++)
-        if (file_exists(bundles[i]))
-            return bundles[i];
-    return bundles[0];
-}
-
 static bool choose_ca_file(struct attempt *attempt, struct err *err)
 {
     const struct sqlserver_dsn *dsn = attempt->dsn;
     if (!dsn->encrypt || dsn->trust)
         return true;
-    const char *path = attempt->ca_file = dsn->ca_file[0] ? dsn->ca_file : system_ca_file();
+    const char *path = attempt->ca_file = dsn->ca_file[0] ? dsn->ca_file : x509_host_file();
     bool spellable = strlen(path) <= CA_PATH_MOST && !strpbrk(path, ";#\t\r\n") &&
                      !strstr(path, "  ") && !text_equal(path, "system");
     if (spellable && access(path, R_OK) == 0)

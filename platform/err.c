@@ -42,8 +42,10 @@ bool err_system(struct err *err, const char *code, const char *verb, const char 
     switch (cause) {
     case EACCES:
     case EPERM:
-    case EROFS:
         return err_hint(err, "Give the user that runs Siphon access to it.");
+    case EROFS:
+        return err_hint(err,
+                        "Choose a writable place. For the service, name it in ReadWritePaths.");
     case ENOSPC:
     case EDQUOT:
     case EFBIG:

@@ -219,7 +219,8 @@ bool file_become_owner(const char *path, bool for_good, struct err *err)
     return ok || err_system(err, "state.owner", "act as the owner of", path);
 }
 
-bool file_become_caller(void)
+bool file_become_caller(struct err *err)
 {
-    return seteuid(getuid()) == 0 && setegid(getgid()) == 0;
+    return geteuid() == getuid() || (seteuid(getuid()) == 0 && setegid(getgid()) == 0) ||
+           err_system(err, "state.owner", "act again as", "root");
 }

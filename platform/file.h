@@ -54,4 +54,4 @@ bool file_is_locked(const char *path);
 /* When root runs this and `path` belongs to another user, becomes that user: for good, or until
  * file_become_caller. */
 bool file_become_owner(const char *path, bool for_good, struct err *);
-bool file_become_caller(void);
+bool file_become_caller(struct err *);

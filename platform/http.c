@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include "platform/clock.h"
+#include "platform/x509.h"
 
 #define CONNECT_PATIENCE (15 * CLOCK_SECOND)
 
@@ -136,10 +137,8 @@ static void begin_exchange(struct http *http, const struct http_request *request
     SET(http, CURLOPT_ERRORBUFFER, http->why);
     SET(http, CURLOPT_WRITEFUNCTION, receive);
     SET(http, CURLOPT_WRITEDATA, http);
-    if (request->tls.ca) {
-        SET(http, CURLOPT_CAINFO, NULL);
-        SET(http, CURLOPT_CAPATH, NULL);
-    }
+    SET(http, CURLOPT_CAINFO, request->tls.ca || request->tls.unverified ? NULL : x509_host_file());
+    SET(http, CURLOPT_CAPATH, NULL);
     if (request->tls.unverified) {
         SET(http, CURLOPT_SSL_VERIFYPEER, 0L);
         SET(http, CURLOPT_SSL_VERIFYHOST, 0L);

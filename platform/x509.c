@@ -1,5 +1,6 @@
 #include "platform/x509_private.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 #include <mbedtls/oid.h>
@@ -7,6 +8,7 @@
 
 #include "platform/clock.h"
 #include "platform/crypto.h"
+#include "platform/file.h"
 #include "platform/text.h"
 
 /* Arguments that only version 3 takes. */
@@ -17,6 +19,17 @@
 #endif
 
 enum { NAME_MOST = 200 };
+
+const char *x509_host_file(void)
+{
+    static const char *const files[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    const char *found = getenv("SSL_CERT_FILE");
+    for (size_t i = 0; !found && i < COUNT(files); i++)
+        found = file_exists(files[i]) ? files[i] : NULL;
+    return found ? found : files[0];
+}
 
 int x509_random(void *unused, unsigned char *out, size_t len)
 {

@@ -19,6 +19,9 @@ struct x509_facts {
 
 enum x509_trust { X509_ABSENT, X509_UNTRUSTED, X509_EXPIRED, X509_TRUSTED };
 
+/* The path of the authorities that this machine trusts. */
+const char *x509_host_file(void);
+
 /* P-256. It is wiped with the arena. */
 const char *x509_new_key(struct arena *);
 

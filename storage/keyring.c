@@ -14,7 +14,7 @@ struct data_keys {
     char state_id[16];
 };
 
-static bool make_master(const char *path, struct err *err)
+bool keyring_make_master(const char *key_file, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(crypto_wipe) struct buf key = {0}, text = {0};
@@ -23,9 +23,9 @@ static bool make_master(const char *path, struct err *err)
     buf_add(&text, STR(KEY_PREFIX));
     buf_hex(&text, key.at, CRYPTO_KEY_SIZE);
     buf_char(&text, '\n');
-    return (file_make_folder(file_folder(&arena, path), 0700) &&
-            file_create(path, buf_str(&text), 0600)) ||
-           err_system(err, "key.create", "create the master key", path);
+    return (file_make_folder(file_folder(&arena, key_file), 0700) &&
+            file_create(key_file, buf_str(&text), 0600)) ||
+           err_system(err, "key.create", "create the master key", key_file);
 }
 
 static bool read_master(struct arena *arena, const char *path, struct crypto_seal **master,
@@ -37,7 +37,7 @@ static bool read_master(struct arena *arena, const char *path, struct crypto_sea
             return err_system(err, "key.unreadable", "read the master key", path);
         err_set(err, ERR_OPERATOR, "key.missing", "the master key %s is missing", path);
         return err_hint(err, "Put it back: the state cannot be opened without it. To start anew "
-                             "and lose what is queued, move the state folder away.");
+                             "and lose what is queued, move state.mdb out of the state folder.");
     }
     struct str hex = str_trim((struct str){buf_text(&text), text.len});
     if (!str_skip(&hex, STR(KEY_PREFIX)) || hex.len != 2 * (size_t)CRYPTO_KEY_SIZE ||
@@ -56,7 +56,7 @@ bool keyring_create(const char *key_file, struct buf *wrapped, struct err *err)
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(crypto_wipe) struct buf keys = {0};
     struct crypto_seal *master = NULL;
-    if (!(file_exists(key_file) || make_master(key_file, err)) ||
+    if (!(file_exists(key_file) || keyring_make_master(key_file, err)) ||
         !read_master(&arena, key_file, &master, err))
         return false;
     crypto_random(buf_room(&keys, sizeof(struct data_keys)), sizeof(struct data_keys));
@@ -116,7 +116,7 @@ bool keyring_rewrap(const char *key_file, struct str wrapped, struct buf *rewrap
     if (!keyring_settle(key_file, wrapped, err) || !unwrap_with(key_file, wrapped, &plain, err))
         return false;
     (void)unlink(next);
-    if (!make_master(next, err) || !read_master(&arena, next, &master, err))
+    if (!keyring_make_master(next, err) || !read_master(&arena, next, &master, err))
         return false;
     crypto_seal(master, STR("keyring"), buf_str(&plain), rewrapped);
     if (stat(key_file, &old) == 0 && (geteuid() || chown(next, old.st_uid, old.st_gid) == 0) &&

@@ -11,6 +11,8 @@ struct keyring {
     const char *state_id;
 };
 
+bool keyring_make_master(const char *key_file, struct err *);
+
 /* Makes new data keys and appends them to `wrapped`. Makes the key file if there is none. */
 bool keyring_create(const char *key_file, struct buf *wrapped, struct err *);
 

@@ -95,6 +95,9 @@ bool store_lock(struct arena *arena, const char *folder, bool alone, struct err 
         return err_system(err, "state.io", "create the state folder", folder);
     if (file_lock_folder(arena, folder, alone, alone ? 2 * CLOCK_SECOND : CLOCK_MINUTE))
         return true;
+    if (errno == EACCES)
+        return err_system(err, "state.io", "open", folder) ||
+               err_hint(err, "Run this with sudo, or as the folder's owner.");
     if (errno != EWOULDBLOCK)
         return err_system(err, "state.io", "lock", folder);
     err_set(err, ERR_RETRY, "state.busy", "another Siphon process is using the state in %s",

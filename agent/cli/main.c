@@ -22,7 +22,7 @@ static bool run(struct cli *cli, int argc, char **argv, struct err *err)
     if (cli_flag(cli, FLAG_HELP))
         args_help(cli->arena, command);
     else if (!command)
-        printf("siphon %s\n", SIPHON_VERSION);
+        printf("siphon %s\nLibraries:\n%s", SIPHON_VERSION, SIPHON_LIBRARIES);
     else if (!setup_command(cli, command, err) || !perform(cli, command, err))
         return false;
     return (fflush(stdout) == 0 && !ferror(stdout)) ||

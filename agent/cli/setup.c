@@ -4,6 +4,7 @@
 #include "agent/home/fleet.h"
 #include "platform/file.h"
 #include "platform/text.h"
+#include "storage/owner.h"
 
 bool setup_read_config(struct cli *cli, struct loader *loader, struct err *err)
 {
@@ -53,7 +54,7 @@ static bool open_fleet(struct cli *cli, const struct command *command, struct er
     const char *folder =
         file_exists(config->dir) ? config->dir : file_folder(cli->arena, config->dir);
     return file_become_owner(folder, command->run == command_home_serve, err) &&
-           (cli->fleet = fleet_open(cli->arena, config, create, err)) && file_become_caller();
+           (cli->fleet = fleet_open(cli->arena, config, create, err)) && file_become_caller(err);
 }
 
 bool setup_command(struct cli *cli, const struct command *command, struct err *err)
@@ -69,10 +70,11 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
     if (!needs(command, NEEDS_STATE))
         return true;
     bool create = needs(command, NEEDS_STATE_MADE) && !cli_flag(cli, FLAG_DRY_RUN);
-    if (!file_become_owner(config->state_dir, !needs(command, NEEDS_CALLER), err))
+    if (!owner_become(config->state_dir, config->key_file, create, !needs(command, NEEDS_CALLER),
+                      err))
         return false;
     cli->store = store_open(cli->arena, config->state_dir, config->key_file, create, err);
     list_each (job, &cli->jobs)
         job->store = cli->store;
-    return cli->store && file_become_caller();
+    return cli->store && file_become_caller(err);
 }

@@ -5,6 +5,7 @@
 #include "agent/cli/cli.h"
 #include "platform/file.h"
 #include "platform/text.h"
+#include "storage/owner.h"
 #include "storage/upkeep.h"
 
 static uint64_t size_of(const char *path)
@@ -65,7 +66,8 @@ bool command_state_restore(struct cli *cli, struct err *err)
     int backup = file_own(cli->arena, open(path, O_RDONLY | O_CLOEXEC));
     if (backup < 0)
         return err_system(err, "state.no_backup", "read", path);
-    if (!file_become_owner(config->state_dir, true, err) ||
+    bool has_key = file_exists(config->key_file); /* a new one would not open the backup */
+    if (!owner_become(config->state_dir, config->key_file, has_key, true, err) ||
         !upkeep_restore(cli->arena, backup, config->state_dir, config->key_file, &kept, err))
         return false;
     cJSON *result = json_object(cli->arena);

@@ -18,6 +18,7 @@
 #include "platform/file.h"
 #include "platform/log.h"
 #include "platform/text.h"
+#include "storage/owner.h"
 
 #define STOP_PATIENCE (5 * CLOCK_SECOND)
 #define STAND_IN_PATIENCE (2 * CLOCK_SECOND)
@@ -266,7 +267,7 @@ static bool claim_state(struct arena *arena, const struct config *config, struct
 {
     SCOPED(arena_free) struct arena briefly = {0};
     const char *lock = status_service_lock(arena, config);
-    if (!file_become_owner(config->state_dir, true, err) ||
+    if (!owner_become(config->state_dir, config->key_file, true, true, err) ||
         !store_lock(arena, config->state_dir, false, err) ||
         !store_open(&briefly, config->state_dir, config->key_file, true, err))
         return false;

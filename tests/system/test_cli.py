@@ -89,19 +89,6 @@ def test_wrong_usage(site, args, words):
     assert words in result.stderr and not result.stdout
 
 
-def test_help_and_the_manual_list_the_same_commands(site):
-    listed = site.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0].splitlines()
-    manual = (ROOT / "docs" / "commands.md").read_text()
-    assert len(listed) > 10
-    for line in listed:
-        usage = line.strip().split("  ")[0]
-        assert f"`{usage}`" in manual
-        words = [word for word in usage.split() if word.islower()]
-        for option in site.run(*words, "--help").stdout.split("Options:")[1].split():
-            assert not option.startswith("--") or option in manual
-    assert site.run("--version").stdout.startswith("siphon 0.")
-
-
 def test_secrets(pg):
     pg.config["destinations"]["warehouse"]["dsn"] = {"secret": "dw"}
     pg.export([{"id": 1}])

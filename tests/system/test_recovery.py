@@ -279,11 +279,15 @@ def test_a_lock_that_is_never_released(pg):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-def test_root_acts_as_the_owner_of_the_state(site):
+@pytest.mark.parametrize("there", ["state", "master.key"])
+def test_root_acts_as_the_owner_of_the_state(site, there):
+    """Who may not write beside the state or the key, as in /var/lib and /etc."""
     folder = site.folder
-    (folder / "state").mkdir()
-    for path in (folder, folder / "state"):
-        os.chown(path, 65534, 65534)
+    if there == "state":
+        (folder / there).mkdir()
+    else:
+        (folder / there).write_text(f"siphon-key-1:{'5a' * 32}\n")
+    os.chown(folder / there, 65534, 65534)
     site.run("secret", "set", "a", stdin="x")
-    made = [folder / "master.key", *(folder / "state").iterdir()]
+    made = [folder / "master.key", folder / "state", *(folder / "state").iterdir()]
     assert {path.stat().st_uid for path in made} == {65534}

@@ -1,0 +1,38 @@
+# Man pages, installing, and the packages.
+
+PREFIX ?= /usr/local
+export VERSION := $(shell sed -n 's/.*SIPHON_VERSION "\(.*\)"/\1/p' agent/version.h)
+export MAINTAINER ?= Siphon <siphon@maintainer.invalid>
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || date +%s)
+export SOURCE_DATE_EPOCH PYTHON
+
+MAN_PAGES := build/man/siphon.1 build/man/siphon.yaml.5
+
+build/man/siphon.1: SUMMARY := load files, tables and APIs, and stop when their shape changes
+build/man/siphon.1: $(patsubst %,docs/%.md,commands install state security)
+build/man/siphon.yaml.5: SUMMARY := the configuration of siphon
+build/man/siphon.yaml.5: \
+	$(patsubst %,docs/%.md,configuration sources destinations sqlserver drift service fleet)
+
+$(MAN_PAGES): packaging/man.sh agent/version.h
+	@mkdir -p $(@D)
+	@packaging/man.sh $(basename $(@F)) $(subst .,,$(suffix $@)) '$(SUMMARY)' $(filter %.md,$^) >$@
+
+build/dist/SHA256SUMS: build/static/siphon $(MAN_PAGES) $(shell find packaging -type f)
+	@packaging/packages.sh
+
+static:
+	@packaging/need.sh $(STATIC_PACKAGES)
+	$(SUBMAKE) build/static/siphon
+
+packages:
+	@packaging/need.sh $(PACKAGING_PACKAGES)
+	$(SUBMAKE) build/dist/SHA256SUMS
+
+BINARY ?= build/siphon
+
+install:
+	@command -v lowdown >/dev/null || packaging/need.sh lowdown
+	$(SUBMAKE) -s $(BINARY) $(MAN_PAGES)
+	packaging/install.sh $(BINARY) '$(PREFIX)' '$(DESTDIR)'
+	@echo "To run it as a service: sudo $(PREFIX)/lib/siphon/setup"

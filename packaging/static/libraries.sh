@@ -1,0 +1,113 @@
+#!/bin/sh
+# libraries.sh FILES ROOT
+# Makes ROOT a system root with the headers, archives and licence of each library, from the files
+# that fetch.sh listed in FILES. CC and CFLAGS must already point at ROOT.
+set -eu
+files=$1 root=$2
+work=$root/work lib=$root/usr/lib/x86_64-linux-gnu include=$root/usr/include
+jobs=$(nproc)
+export LDFLAGS=-static
+unset MAKEFLAGS MAKELEVEL
+
+unpack() {
+    name=$1 file=$2
+    mkdir -p "$work/$name"
+    case $file in
+    *.orig.tar.*)
+        tar -xf "$file" -C "$work/$name" --strip-components 1
+        ;;
+    *.debian.tar.*)
+        tar -xf "$file" -C "$work/$name"
+        grep -v '^#' "$work/$name/debian/patches/series" | while read -r patch; do
+            patch -s -p1 -d "$work/$name" -i "debian/patches/$patch"
+        done
+        cp "$work/$name/debian/copyright" "$root/licences/$name"
+        ;;
+    *.deb)
+        dpkg-deb -x "$file" "$root"
+        cp -n "$root/usr/share/doc/$(dpkg-deb -f "$file" Package)/copyright" "$root/licences/$name"
+        ;;
+    *.conda)
+        for part in pkg info; do
+            unzip -p "$file" "$part-*" | tar -x --zstd -C "$work/$name"
+        done
+        cp "$work/$name"/lib/*.a "$lib"
+        cp "$work/$name"/include/*.h "$include"
+        cat "$work/$name"/info/licenses/* >"$root/licences/$name"
+        ;;
+    esac
+}
+
+with_cmake() {
+    cmake -DCMAKE_INSTALL_PREFIX="$root/usr" -DCMAKE_INSTALL_LIBDIR="$lib" \
+        -DCMAKE_FIND_ROOT_PATH="$root" -DBUILD_SHARED_LIBS=OFF "$@" -B made
+    cmake --build made -j "$jobs" --target install
+}
+
+build_cJSON() {
+    with_cmake -DENABLE_CJSON_TEST=OFF -DENABLE_CUSTOM_COMPILER_FLAGS=OFF
+}
+
+build_mbedTLS() {
+    for unused in SELF_TEST DEBUG_C ARIA_C CAMELLIA_C SSL_PROTO_DTLS SSL_DTLS_ANTI_REPLAY \
+        SSL_DTLS_HELLO_VERIFY SSL_DTLS_CLIENT_PORT_REUSE SSL_DTLS_CONNECTION_ID; do
+        sed -i "/^#define MBEDTLS_$unused\$/d" include/mbedtls/mbedtls_config.h
+    done
+    with_cmake -DENABLE_PROGRAMS=OFF -DENABLE_TESTING=OFF
+}
+
+# Siphon names the trusted authorities itself.
+build_curl() {
+    with_cmake -DCMAKE_BUILD_TYPE=MinSizeRel -DHTTP_ONLY=ON -DCURL_USE_MBEDTLS=ON \
+        -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none \
+        -DCURL_USE_PKGCONFIG=OFF -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF -DUSE_LIBIDN2=OFF \
+        -DUSE_NGHTTP2=OFF -DCURL_BROTLI=OFF -DCURL_ZSTD=OFF -DCURL_ZLIB=OFF \
+        -DCURL_DISABLE_COOKIES=ON -DCURL_DISABLE_NETRC=ON -DCURL_DISABLE_DOH=ON \
+        -DCURL_DISABLE_ALTSVC=ON -DCURL_DISABLE_HSTS=ON -DCURL_DISABLE_WEBSOCKETS=ON \
+        -DBUILD_CURL_EXE=OFF -DBUILD_EXAMPLES=OFF -DBUILD_TESTING=OFF -DBUILD_LIBCURL_DOCS=OFF \
+        -DBUILD_MISC_DOCS=OFF
+}
+
+# Made as a client library, the `_shlib` archives report a failed allocation rather than exit.
+build_libpq() {
+    ./configure --with-openssl --without-readline --without-zlib \
+        --sysconfdir=/etc/postgresql-common --prefix=/usr
+    make -C src/interfaces/libpq -j "$jobs" libpq.a
+    make -C src/common -j "$jobs" libpgcommon_shlib.a
+    make -C src/port -j "$jobs" libpgport_shlib.a
+    cp src/interfaces/libpq/libpq.a src/common/libpgcommon_shlib.a src/port/libpgport_shlib.a "$lib"
+    cp src/interfaces/libpq/libpq-fe.h src/include/postgres_ext.h src/include/pg_config_ext.h \
+        "$include"
+}
+
+# Only its fastest level is used, and the others are half of its size.
+build_zstd() {
+    make -C lib -j "$jobs" libzstd.a ZSTD_LIB_EXCLUDE_COMPRESSORS_DFAST_AND_UP=1 \
+        ZSTD_LEGACY_SUPPORT=0 ZSTD_LIB_DICTBUILDER=0
+    cp lib/libzstd.a "$lib"
+    cp lib/zstd.h lib/zstd_errors.h "$include"
+}
+
+rm -rf "$root"
+mkdir -p "$lib" "$include" "$root/licences"
+while read -r name file; do
+    unpack "$name" "$file"
+done <"$files"
+find "$root/usr" -name '*.so*' -delete
+
+# FreeTDS would read settings from the folder it was built for. This one, as long, cannot exist.
+perl -pi -e 's{/home/conda/[\w/.-]*placehold\w*}{"/dev/null" . "/" x (length($&) - 9)}ge' \
+    "$lib/libsybdb.a"
+
+trap '[ $? -eq 0 ] || tail -n 40 "$work/log"' EXIT
+for name in cJSON mbedTLS curl libpq zstd; do
+    echo "LIB  $name"
+    (cd "$work/$name" && "build_$name") >"$work/log" 2>&1
+done
+rm -r "$work"
+
+# glibc warns at each link that name lookups load modules; start.c sees to it that they do not.
+objcopy -R '.gnu.warning.*' "$lib/libc.a"
+
+# Only a debugger unwinds the stack, and the tables for that would be a tenth of the binary.
+find "$lib" -name '*.a' ! -name libm.a ! -name libmcheck.a -exec objcopy -R .eh_frame {} \;
