@@ -17,11 +17,6 @@ lay_out() {
     gzip -9n "$2$1"/share/man/*/*
 }
 
-lay_out_package() {
-    lay_out /usr "$1"
-    install -D -m 644 -t "$1/etc/siphon" "$1"/usr/share/siphon/*.yaml
-}
-
 # archive FOLDER NAME
 archive() {
     tar -C "$1" --transform "s|^\\.|$2|" --sort=name --owner=0 --group=0 --numeric-owner \
@@ -33,16 +28,16 @@ fill() {
         -e "s|@DATE@|$(LC_ALL=C date -u -d "@$SOURCE_DATE_EPOCH" "${2:--R}")|" "$1"
 }
 
+# It has no conffile, since dpkg would stop an unattended upgrade to ask about one. setup copies it.
 make_deb() {
     root=$work/deb
-    lay_out_package "$root"
+    lay_out /usr "$root"
     mkdir "$root/lib" "$root/DEBIAN"
     mv "$root/usr/lib/systemd" "$root/lib" # the one place that every Debian and Ubuntu searches
     install -D -m 644 packaging/deb/lintian-overrides "$root/usr/share/lintian/overrides/siphon-agent"
     install -m 644 packaging/deb/copyright "$root/usr/share/doc/siphon-agent"
     fill packaging/deb/changelog | gzip -9n >"$root/usr/share/doc/siphon-agent/changelog.gz"
     (cd "$root" && find lib usr -type f | sort | xargs md5sum >DEBIAN/md5sums)
-    (cd "$root" && find etc -type f -printf '/%p\n' | sort >DEBIAN/conffiles)
     install -m 755 packaging/deb/postinst packaging/deb/prerm packaging/deb/postrm "$root/DEBIAN"
     fill packaging/deb/control | sed "s|@SIZE@|$(du -sk --apparent-size "$root" | cut -f1)|" \
         >"$root/DEBIAN/control"
@@ -50,7 +45,8 @@ make_deb() {
 }
 
 make_rpm() {
-    lay_out_package "$work/rpm"
+    lay_out /usr "$work/rpm"
+    install -D -m 644 -t "$work/rpm/etc/siphon" packaging/system/*.yaml
     fill packaging/rpm/siphon-agent.spec '+%a %b %d %Y' >"$work/siphon-agent.spec"
     rpmbuild --quiet -bb --define "_topdir $work/rpmbuild" --define "_rpmdir $dist" \
         --define "laid_out $work/rpm" "$work/siphon-agent.spec"

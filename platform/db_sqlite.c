@@ -5,12 +5,14 @@
 #include <sqlite3.h>
 
 #include "platform/db.h"
+#include "platform/file.h"
 
 struct sqlite {
     struct db db;
     sqlite3 *conn;
     const char *path;
     int64_t deadline; /* for reading as a source */
+    uint64_t dormant; /* the file's fingerprint, if it is read without locks */
     sqlite3_stmt *insert;
     const enum db_storage *storage;
     struct buf scratch;
@@ -36,6 +38,8 @@ static bool fail(struct sqlite *lite, struct err *err)
         return err_hint(err, "Compare the configuration with what `siphon introspect` lists.");
     }
     err_set(err, ERR_OPERATOR, "sqlite.refused", "%s: %s", lite->path, why);
+    if (sqlite3_db_readonly(lite->conn, "main"))
+        return err_hint(err, "Check that it is a database, and that Siphon's user may read it.");
     return err_hint(err, "Check the file, its folder's permissions, the free disk space, and for "
                          "the service ReadWritePaths.");
 }
@@ -51,6 +55,12 @@ static bool hand_over(struct sqlite *lite, sqlite3_stmt *statement, const struct
         cells[i].len = (size_t)sqlite3_column_bytes(statement, i);
     }
     return query->row(query->context, cells, err);
+}
+
+static uint64_t fingerprint_of(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 ? file_fingerprint(&about) : 0;
 }
 
 static bool run_query(struct db *db, const struct db_query *query, struct err *err)
@@ -69,7 +79,8 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
         ok = !query->row || hand_over(lite, statement, query, err);
     ok = ok && (status == SQLITE_DONE || fail(lite, err));
     (void)sqlite3_finalize(statement);
-    return ok;
+    bool changed = lite->dormant && lite->dormant != fingerprint_of(lite->path);
+    return changed ? file_fail_changed(lite->path, err) : ok;
 }
 
 static bool load_begin(struct db *db, const char *into, const enum db_storage *storage,
@@ -245,6 +256,26 @@ static void close_sqlite(void *handle)
     buf_free(&lite->scratch);
 }
 
+/* Even a reader would make the -wal and -shm files of a WAL database that nobody has open. Under
+ * our user, they would lock its application out. So that one is opened as immutable, and watched.
+ */
+static const char *dormant_uri(struct arena *arena, struct sqlite *lite)
+{
+    enum { WRITE_VERSION = 18, WAL = 2 };
+    SCOPED(buf_free) struct buf head = {0}, uri = {0};
+    const char *real = arena_own(arena, realpath(lite->path, NULL), free);
+    uint64_t fingerprint = fingerprint_of(lite->path);
+    if (!real || file_exists(arena_printf(arena, "%s-wal", real)))
+        return NULL;
+    (void)file_read(real, WRITE_VERSION, &head);
+    if (head.len <= WRITE_VERSION || head.at[WRITE_VERSION] != WAL)
+        return NULL;
+    lite->dormant = fingerprint;
+    for (const char *c = real; *c; c++)
+        buf_printf(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
+    return arena_printf(arena, "file:%s?immutable=1", buf_text(&uri));
+}
+
 struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, int64_t timeout,
                           struct err *err)
 {
@@ -253,9 +284,10 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
                            begin_reading, describe,   catalog_query};
     lite->path = path;
     lite->deadline = clock_steady() + timeout;
-    int flags = SQLITE_OPEN_NOMUTEX |
+    const char *uri = writable ? NULL : dormant_uri(arena, lite);
+    int flags = SQLITE_OPEN_NOMUTEX | (uri ? SQLITE_OPEN_URI : 0) |
                 (writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY);
-    bool ok = sqlite3_open_v2(path, &lite->conn, flags, NULL) == SQLITE_OK &&
+    bool ok = sqlite3_open_v2(uri ? uri : path, &lite->conn, flags, NULL) == SQLITE_OK &&
               sqlite3_busy_timeout(lite->conn, (int)db_lock_patience(timeout)) == SQLITE_OK &&
               sqlite3_create_function(lite->conn, "exact_text", 1, SQLITE_UTF8, NULL, exact_text,
                                       NULL, NULL) == SQLITE_OK;

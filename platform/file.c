@@ -13,6 +13,7 @@
 
 #include "platform/clock.h"
 #include "platform/crypto.h"
+#include "platform/hash.h"
 
 const char *file_join(struct arena *arena, const char *folder, const char *path)
 {
@@ -40,6 +41,21 @@ const char *file_name(const char *path)
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
+uint64_t file_fingerprint(const struct stat *about)
+{
+    const int64_t parts[] = {about->st_size,        (int64_t)about->st_ino,
+                             about->st_mtim.tv_sec, about->st_mtim.tv_nsec,
+                             about->st_ctim.tv_sec, about->st_ctim.tv_nsec};
+    return hash_bytes((struct str){(const char *)parts, sizeof parts}, 0);
+}
+
+bool file_fail_changed(const char *path, struct err *err)
+{
+    err_set(err, ERR_RETRY, "source.changing", "%s changed while it was being read", path);
+    return err_hint(
+        err, "Sync again once it is written, or for an export set `settle` to wait for that.");
 }
 
 /* Passes `ok` on without disturbing the errno that explains it. */
@@ -152,7 +168,8 @@ bool file_make_folder(const char *path, mode_t mode)
     while (str_chop(&name, STR("/")))
         continue;
     const char *parent = file_folder(&arena, arena_text(&arena, name));
-    return file_make_folder(parent, 0755) && (mkdir(path, mode) == 0 || errno == EEXIST) &&
+    return file_make_folder(parent, 0755) &&
+           (mkdir(path, mode) == 0 ? chmod(path, mode) == 0 : errno == EEXIST) &&
            sync_folder(parent);
 }
 
@@ -213,6 +230,11 @@ bool file_become_owner(const char *path, bool for_good, struct err *err)
         return true;
     const struct passwd *owner = getpwuid(about.st_uid);
     gid_t group = owner ? owner->pw_gid : about.st_gid;
+    if (owner) /* libpq looks for certificates in $HOME, and drops TLS if it may not */
+        mem_check(setenv("HOME", owner->pw_dir, 1) || setenv("USER", owner->pw_name, 1) ||
+                          setenv("LOGNAME", owner->pw_name, 1)
+                      ? NULL
+                      : &about);
     bool ok = (owner ? initgroups(owner->pw_name, group) : setgroups(0, NULL)) == 0 &&
               (for_good ? setgid : setegid)(group) == 0 &&
               (for_good ? setuid : seteuid)(about.st_uid) == 0;

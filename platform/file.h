@@ -1,7 +1,7 @@
 /* Files, folders and locks. Functions without a `struct err` leave their cause in errno. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "platform/buf.h"
 #include "platform/mem.h"
@@ -11,6 +11,10 @@ const char *file_join(struct arena *, const char *folder, const char *path);
 const char *file_folder(struct arena *, const char *path);
 const char *file_name(const char *path);
 bool file_exists(const char *path);
+
+/* Of what changes when a file's content does, and the error for when it has. */
+uint64_t file_fingerprint(const struct stat *);
+bool file_fail_changed(const char *path, struct err *);
 
 /* Reads to the end, failing with EFBIG past `limit`. `out` is never moved, so it can be wiped. */
 bool file_read_fd(int fd, size_t limit, struct buf *out);

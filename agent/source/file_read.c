@@ -5,19 +5,7 @@
 
 #include <zlib.h>
 
-uint64_t file_fingerprint(const struct stat *about)
-{
-    const int64_t parts[] = {about->st_size,        (int64_t)about->st_ino,
-                             about->st_mtim.tv_sec, about->st_mtim.tv_nsec,
-                             about->st_ctim.tv_sec, about->st_ctim.tv_nsec};
-    return hash_bytes((struct str){(const char *)parts, sizeof parts}, 0);
-}
-
-bool file_fail_changed(const char *path, struct err *err)
-{
-    err_set(err, ERR_RETRY, "source.changing", "%s changed while it was being read", path);
-    return err_hint(err, "Sync again once it is written, or set `settle` to wait for that.");
-}
+#include "platform/file.h"
 
 /* zlib passes a file that is not packed straight through. */
 static bool read_some(void *file, char *into, size_t room, size_t *got, struct err *err)

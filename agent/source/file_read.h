@@ -8,9 +8,3 @@
 /* Fails if the file differs from `expected`, which may be NULL, or changes while it is read. */
 bool file_read_records(const char *path, const struct stat *expected, const char *encoding,
                        struct reading *, const struct sink *, struct err *);
-
-/* Of what changes when a file's content does. */
-uint64_t file_fingerprint(const struct stat *);
-
-/* Returns false. */
-bool file_fail_changed(const char *path, struct err *);

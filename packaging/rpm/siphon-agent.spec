@@ -40,6 +40,11 @@ if tonumber(arg[2]) == 0 and posix.access("/bin/sh", "x") then
     assert(os.execute("/usr/lib/siphon/setup --remove"))
 end
 
+%postun -p <lua>
+if posix.access("/run/systemd/system") then
+    os.execute("systemctl daemon-reload")
+end
+
 %files
 %dir /etc/siphon
 %config(noreplace) /etc/siphon/*.yaml

@@ -2,7 +2,6 @@
 # Fits an installed Siphon into the system: its users, folders, configuration and master key. It adds
 # only what is missing, and restarts the services if they run. With --remove it stops them instead.
 set -eu
-units='siphon.service siphon-home.service'
 key=/etc/siphon/master.key
 
 # Does nothing where systemd is not running, as in a chroot.
@@ -10,10 +9,10 @@ systemd() {
     [ ! -d /run/systemd/system ] || systemctl "$@"
 }
 
-# shellcheck disable=SC2086 # a list
-if [ "${1:-}" = --remove ]; then
-    systemd stop $units
-    ! command -v systemctl >/dev/null || systemctl --quiet disable $units
+if [ $# -gt 0 ]; then
+    [ "$*" = --remove ] || { echo "usage: $0 [--remove]" >&2 && exit 2; }
+    systemd stop siphon siphon-home
+    ! command -v systemctl >/dev/null || systemctl --quiet disable siphon siphon-home
     echo "Siphon's state in /var/lib/siphon and its master key $key are kept."
     exit
 fi
@@ -41,6 +40,8 @@ if [ ! -e $key ] && [ ! -e /var/lib/siphon/state.mdb ]; then
     echo "Next, edit /etc/siphon/siphon.yaml and run: sudo systemctl enable --now siphon"
 fi
 
+# A service that runs on an older configuration is better than one that cannot start.
 systemd daemon-reload
-# shellcheck disable=SC2086 # a list
-systemd try-restart $units || echo "A service did not restart: see journalctl -u 'siphon*'" >&2
+{ "@PREFIX@/bin/siphon" -c /etc/siphon/siphon.yaml check >/dev/null && systemd try-restart siphon; } ||
+    echo "The service was not restarted. Correct that, and run: systemctl try-restart siphon" >&2
+systemd try-restart siphon-home || echo "Home did not restart: see journalctl -u siphon-home" >&2

@@ -5,16 +5,17 @@
 #
 # Every user can read this file. Store passwords with `sudo siphon secret set NAME`.
 
+# Keep these two when you paste in what `siphon init` wrote.
 stateDir: /var/lib/siphon
 keyFile: /etc/siphon/master.key
 
 # This server's name in events and in the destination's ledger. The default is the host name.
 #site: plant-7
 
-#destinations:
-#  warehouse:
-#    type: postgres
-#    dsn: { secret: warehouse }    # postgresql://siphon:PASSWORD@db.example/plant
+destinations:
+  warehouse:
+    type: postgres
+    dsn: { secret: warehouse }    # postgresql://siphon:PASSWORD@db.example/plant
 
 #connections:
 #  cmms:

@@ -25,7 +25,8 @@ def test_lintian_finds_no_error():
 
 
 def test_rpmlint_finds_no_error():
-    assert " 0 errors" in output("rpmlint", "-c", ROOT / "packaging/rpm/rpmlint.toml", made("*.rpm"))
+    said = output("rpmlint", "-c", ROOT / "packaging/rpm/rpmlint.toml", made("*.rpm"))
+    assert " 0 errors" in said
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -73,7 +74,8 @@ def test_make_install(tmp_path):
            "PREFIX=/opt/s", f"DESTDIR={tmp_path}")
     assert os.listdir(tmp_path) == ["opt"]
     prefix = tmp_path / "opt" / "s"
-    assert "ExecStart=/opt/s/bin/siphon" in (prefix / "lib/systemd/system/siphon.service").read_text()
+    unit = (prefix / "lib/systemd/system/siphon.service").read_text()
+    assert "ExecStart=/opt/s/bin/siphon" in unit
     assert output(prefix / "bin" / "siphon", "--version").startswith("siphon ")
 
 

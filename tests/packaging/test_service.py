@@ -35,6 +35,7 @@ def server(tmp_path, database):
     shutil.copy(*DIST.glob("*.deb"), root / "old.deb")
     output("dpkg-deb", "-R", root / "old.deb", tmp_path / "new")
     output("sed", "-i", "/^Version/s/$/.1/", tmp_path / "new" / "DEBIAN" / "control")
+    (tmp_path / "new/usr/share/siphon/siphon.yaml").write_text("# Another example.\n")
     output("dpkg-deb", "-Znone", "-b", tmp_path / "new", root / "new.deb")
     container = Container(root, {database.folder / "sockets": "/run/postgresql"})
     yield container
@@ -80,12 +81,20 @@ def test_install_run_upgrade_and_remove(server, database):
                "siphon state backup /backup; siphon report export /bundle; siphon state verify; "
                "siphon home import /bundle; systemctl reload siphon")
     assert foreign_files() == ""
+    server.write("/etc/siphon/env.yaml", json.dumps({"stateDir": "/srv/new/state", "connections": {
+        "c": {"source": {"type": "command"}, "resources": {"r": {
+            "command": ["sh", "-c", "echo $USER $HOME >&2; exit 1"]}}}}}))
+    said = server.run("siphon -c /etc/siphon/env.yaml secret set a; "
+                      "siphon -c /etc/siphon/env.yaml test c", stdin="x", exit=1)
+    assert "siphon /var/lib/siphon" in said
 
     server.write("/home/erp/workorders-2.csv", "id,department\n1,kiln\n2,mill\n3,yard\n")
     eventually(lambda: "schema.drift" in server.run("siphon home events"))
     before = [server.unit(name, "MainPID") for name in ("siphon", "siphon-home")]
     kept = server.run("cat /etc/siphon/siphon.yaml /etc/siphon/master.key")
-    server.run("dpkg -i new.deb")
+    assert "not restarted" in server.run("echo slip: 1 >>/etc/siphon/siphon.yaml; dpkg -i old.deb")
+    assert server.unit("siphon", "MainPID") == before[0]
+    server.run("sed -i /^slip/d /etc/siphon/siphon.yaml; dpkg -i new.deb")
     for name, pid in zip(("siphon", "siphon-home"), before):
         assert server.unit(name, "ActiveState") == "active" and server.unit(name, "MainPID") != pid
     assert json.loads(server.run("siphon status --json", exit=3))["serving"] and len(rows()) == 2
@@ -105,5 +114,5 @@ def test_install_run_upgrade_and_remove(server, database):
     assert foreign_files() == ""
 
     assert "are kept" in server.run("dpkg --purge siphon-agent")
-    assert server.run("ls /etc/siphon").split() == ["home.dsn", "master.key"]
+    assert server.run("ls /etc/siphon").split() == ["env.yaml", "home.dsn", "master.key"]
     server.run("test -s /var/lib/siphon/state.mdb; test -s /var/lib/siphon-home/ca/ca.key")

@@ -47,6 +47,7 @@ class Container:
     def run(self, script: str, exit: int = 0, stdin: str = "") -> str:
         """As root, with the strictest umask that sudo might pass on."""
         return output("nsenter", "-a", "-t", self.leader, "env", "-i", "PATH=/usr/sbin:/usr/bin",
+                      "HOME=/root",
                       "sh", "-ec", f"trap '[ $? = {exit} ] || journalctl -n 30' EXIT; "
                       f"cd /; umask 077; {script}", exit=exit, stdin=stdin)
 

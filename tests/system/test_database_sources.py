@@ -1,6 +1,8 @@
 """Databases as sources."""
 
 import datetime
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
@@ -115,6 +117,25 @@ def test_sqlite_cells_keep_their_own_types(site, tmp_path):
     assert {key: (data["x"], data["ok"]) for key, data in site.live().items()} == {
         '["1","k"]': (Decimal("0.30000000000000004"), True), '["2","k"]': (2**53 + 1, False),
         '["3","k"]': ("\\x00ff", None), '["4","k"]': ("7", 2)}
+
+
+def test_a_wal_database_is_read_open_or_closed_and_left_as_it_was(site, tmp_path):
+    path = tmp_path / "plant" / "50% #1?.db"
+    path.parent.mkdir()
+    site.source({"type": "sqlite", "path": str(path)}, table="t")
+    with closing(sqlite3.connect(path)) as application:
+        application.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (id INT PRIMARY KEY);"
+                                  "INSERT INTO t VALUES (1)")
+        assert site.sync()["read"] == 1
+        application.executescript("INSERT INTO t VALUES (2)")
+    assert site.sync()["read"] == 2 and list(path.parent.iterdir()) == [path]
+
+    site.configure(table=None, query="WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x + 1 "
+                   "FROM c WHERE x < 3e6) SELECT max(x) AS id FROM c")
+    process = site.start("sync")
+    while process.poll() is None:
+        path.touch()
+    assert "[source.changing]" in process.communicate()[1]
 
 
 def test_an_endless_sqlite_query_times_out(site, tmp_path):

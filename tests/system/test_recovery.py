@@ -291,3 +291,11 @@ def test_root_acts_as_the_owner_of_the_state(site, there):
     site.run("secret", "set", "a", stdin="x")
     made = [folder / "master.key", folder / "state", *(folder / "state").iterdir()]
     assert {path.stat().st_uid for path in made} == {65534}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_root_begins_no_state_that_the_owner_of_the_key_could_not_open(site):
+    (site.folder / "state").mkdir()
+    (site.folder / "master.key").touch()
+    os.chown(site.folder / "master.key", 65534, 65534)
+    assert "chown" in site.fails("state.owner") and not list((site.folder / "state").iterdir())
