@@ -5,6 +5,7 @@
 # make static      builds build/static/siphon, which needs no library
 # make packages    puts that in a .deb, an .rpm and a tarball in build/dist
 # make install     installs build/siphon, or BINARY, under DESTDIR and PREFIX
+# make fuzz        ten minutes of libFuzzer for each target
 # make bench       speed beside psql, the accuracy of rename detection, and a home under load
 # make format      lays the C out as the linter wants it
 
@@ -13,12 +14,14 @@ BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcsv-dev libcurl4-o
 	libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
 BENCH_PACKAGES := $(BUILD_PACKAGES) postgresql python3-cryptography python3-psycopg2
+FUZZ_PACKAGES := clang libclang-rt-dev
 STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
-TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) clang-format clang-tidy \
-	curl debootstrap flake8 iproute2 libcmocka-dev libssl-dev lintian man-db mypy nginx-light procps \
-	python3-openssl python3-prometheus-client python3-pytest python3-pytest-xdist python3-tds \
-	python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
+TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
+	clang-format clang-tidy curl debootstrap flake8 iproute2 libcmocka-dev libssl-dev lintian \
+	man-db mypy nginx-light procps python3-openssl python3-prometheus-client python3-pytest \
+	python3-pytest-xdist python3-tds python3-typeshed rpmlint shellcheck sqlfluff strace \
+	systemd-container tshark tzdata
 
 # Debian's own Python, which is the one that sees Debian's Python packages.
 PYTHON ?= /usr/bin/python3
@@ -87,6 +90,7 @@ test:
 	@packaging/need.sh $(TEST_PACKAGES)
 	$(SUBMAKE) lint
 	$(SUBMAKE) unit
+	$(SUBMAKE) $(FUZZ_TARGETS) FUZZ_LIMIT='-seed=1 -runs=20000'
 	$(SUBMAKE) system
 	$(SUBMAKE) shipped
 
@@ -127,5 +131,5 @@ format:
 clean:
 	rm -rf build
 
-include packaging/static/static.mk packaging/packaging.mk
--include $(wildcard $(foreach kind,plain sanitized static,$(C_SOURCES:%.c=build/$(kind)/%.d)))
+include packaging/static/static.mk packaging/packaging.mk tests/fuzz/fuzz.mk
+-include $(wildcard $(foreach kind,plain sanitized static fuzz,$(C_SOURCES:%.c=build/$(kind)/%.d)))

@@ -79,10 +79,23 @@ uint32_t text_lower(uint32_t c)
     return c;
 }
 
+struct str text_trim(struct str text)
+{
+    do
+        text = str_trim(text);
+    while (str_skip(&text, STR("\u00a0")) || str_chop(&text, STR("\u00a0")) ||
+           str_skip(&text, STR("\u202f")) || str_chop(&text, STR("\u202f")) ||
+           str_skip(&text, STR("\u3000")) || str_chop(&text, STR("\u3000")));
+    return text;
+}
+
 char *text_fold(struct arena *arena, struct str text)
 {
     SCOPED(buf_free) struct buf folded = {0};
-    for (text = str_trim(text); text.len;) {
+    for (text = text_trim(text); text.len;) {
+        if (text_trim(text).len < text.len)
+            buf_char(&folded, ' ');
+        text = text_trim(text);
         char byte = text.at[0];
         uint32_t character = text_take(&text);
         if (character == TEXT_INVALID)

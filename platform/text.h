@@ -5,6 +5,7 @@
 #include "platform/mem.h"
 
 #define TEXT_INVALID UINT32_MAX
+#define TEXT_BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define TEXT_REPLACEMENT "\xef\xbf\xbd"
 
 /* Takes one character from a non-empty string, or one byte and returns TEXT_INVALID. */
@@ -18,7 +19,11 @@ size_t text_characters(struct str);
 /* Lower case for the Latin, Greek and Cyrillic alphabets, the same in every locale. */
 uint32_t text_lower(uint32_t character);
 
-/* Without outer spaces and in lower case: the form in which header names are compared. */
+/* Without outer spaces, of which a no-break and an ideographic one are two. */
+struct str text_trim(struct str);
+
+/* Trimmed, in lower case, and with one space for each run of them: the form in which header names
+ * are compared. */
 char *text_fold(struct arena *, struct str);
 
 /* "Due Date" and "dueDate" give "due_date". May be empty. */

@@ -1,5 +1,6 @@
 #include "agent/mapping/identity.h"
 
+#include "agent/record/number.h"
 #include "agent/record/render.h"
 
 struct part {
@@ -25,6 +26,14 @@ bool identity_present(const text_list *key, struct str record)
         if (!is_empty(record_find(record, str_of(*field))))
             return true;
     return false;
+}
+
+const char *identity_rounded(const text_list *key, struct str record)
+{
+    list_each (field, key)
+        if (number_is_rounded(record_find(record, str_of(*field)).bytes))
+            return *field;
+    return NULL;
 }
 
 static struct str digested(struct buf *out, struct str text)
@@ -72,6 +81,25 @@ const char *identity_of(struct identity *identity, struct str record)
     if (too_long || !text_is_storable(buf_str(id)))
         (void)digested(id, buf_str(id));
     return buf_text(id);
+}
+
+/* By each field's first name, so that adopting a followed rename is no change of key. */
+uint64_t identity_terms(const text_list *fields, const struct transform *transform)
+{
+    const rename_list *followed = &transform->names.followed;
+    SCOPED(buf_free) struct buf key = {0};
+    list_each (field, fields) {
+        const char *first = *field;
+        for (size_t i = followed->len; i--;)
+            first = shape_moved(transform->arena, transform->names.shape, first, followed->at[i].to,
+                                followed->at[i].from);
+        buf_sized(&key, str_of(first));
+        const struct edit *hidden = transform_trace(transform, *field).hidden;
+        if (hidden && hidden->hmac)
+            edit_hash(hidden->hmac, (struct value){VALUE_STRING, STR("")}, &key);
+        buf_varint(&key, hidden != NULL);
+    }
+    return hash_bytes(buf_str(&key), 0);
 }
 
 struct hash128 identity_digest(struct identity *identity, struct str record)

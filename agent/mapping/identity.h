@@ -14,8 +14,14 @@ struct identity *identity_open(struct arena *, const text_list *key, const struc
 /* Whether any part of the key has a value. */
 bool identity_present(const text_list *key, struct str record);
 
+/* A part of the key that has lost digits to a spreadsheet, so that records would merge; or NULL. */
+const char *identity_rounded(const text_list *key, struct str record);
+
 /* Of a record that has its key. Never holds a NUL, and lasts until the next call. */
 const char *identity_of(struct identity *, struct str record);
+
+/* Differs when the same records would get other ids. */
+uint64_t identity_terms(const text_list *key, const struct transform *);
 
 /* Of the raw record under its fields' first names, so that following a rename changes nothing. */
 struct hash128 identity_digest(struct identity *, struct str record);

@@ -67,6 +67,8 @@ static void bind_key(struct arena *arena, const struct mapping_inputs *inputs,
 
 struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *inputs)
 {
+    static const unsigned casts[COLUMN_JSON + 1] = {
+        [COLUMN_BOOLEAN] = TYPE_BOOLEAN, [COLUMN_DATE] = TYPE_DATE, [COLUMN_TIMESTAMP] = TYPE_DATE};
     const struct config_resource *resource = inputs->resource;
     struct names names = {inputs->baseline, inputs->followed, resource->renamed};
     struct mapping mapping = {.automatic = inputs->automatic};
@@ -96,7 +98,7 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
         settle(inputs, names.shape, column);
         if (column->source)
             *list_add(arena, &mapping.uses) =
-                (struct use){USE_COLUMN, column->source, column->name};
+                (struct use){USE_COLUMN, column->source, column->name, casts[column->type.kind]};
     }
     return mapping;
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "agent/record/csv_rows.h"
 #include "agent/record/date.h"
 #include "agent/record/number.h"
 #include "platform/map.h"
@@ -21,6 +20,7 @@ struct attempt {
 struct outline {
     size_t count, filled, reach, familiar, datalike;
     uint64_t line;
+    bool tight; /* a cell follows its delimiter without a space */
 };
 
 bool csv_is_datalike(struct str cell, bool first)
@@ -36,8 +36,9 @@ static struct outline outline_of(const struct map *names, struct csv_row row)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct outline outline = {row.count, row.filled, row.reach, .line = row.line};
-    while (row.cells.len) {
+    for (bool first = true; row.cells.len; first = false) {
         struct str cell = str_take_sized(&row.cells);
+        outline.tight |= !first && cell.len && cell.at[0] != ' ';
         outline.familiar += map_get(names, 0, str_of(text_fold(&arena, cell))) != MAP_NONE;
         outline.datalike += csv_is_datalike(cell, true);
     }
@@ -90,12 +91,12 @@ static size_t find_header(const struct outline *rows, size_t count, size_t reach
     return header;
 }
 
-static struct attempt try_delimiter(struct str sample, char delimiter, uint64_t first_line,
-                                    bool fixed, const struct map *names)
+static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
+                                  uint64_t first_line, bool fixed, const struct map *names)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct csv_rows *reader =
-        csv_rows_open(&arena, input_of_text(&arena, sample), delimiter, first_line);
+        csv_rows_open(&arena, input_of_text(&arena, sample), dialect, first_line);
     struct outline rows[SAMPLE_ROWS] = {0};
     size_t count = 0;
     struct err unused = {0};
@@ -106,10 +107,14 @@ static struct attempt try_delimiter(struct str sample, char delimiter, uint64_t 
     size_t at = fixed ? 0 : find_header(rows, count, reach, names->len);
     const struct outline *header = &rows[at];
     struct attempt attempt = {
-        {delimiter, count ? header->line : first_line, reach}, header->familiar, 0, header->reach};
-    for (size_t i = at; i < count && header->count > 1; i++)
+        {dialect, count ? header->line : first_line, reach}, header->familiar, 0, header->reach};
+    bool padded = header->reach > 1 && at + 1 < count && !dialect.padded;
+    for (size_t i = at; i < count && header->count > 1; i++) {
         attempt.agreeing += rows[i].count >= header->reach && rows[i].reach <= header->count;
-    return attempt;
+        padded &= !rows[i].tight || rows[i].count > header->count; /* or split inside quotes */
+    }
+    dialect.padded = true;
+    return padded ? try_dialect(sample, dialect, first_line, fixed, names) : attempt;
 }
 
 static int compare_attempts(const struct attempt *a, const struct attempt *b)
@@ -138,6 +143,31 @@ static void add_names(struct arena *arena, struct map *names, const text_list *l
         map_put(arena, names, 0, str_of(text_fold(arena, str_of(*name))), 0);
 }
 
+/* `rival` gets a delimiter that does as well. */
+static struct attempt try_delimiters(struct str sample, const char *candidates,
+                                     const struct reading *reading, const struct map *names,
+                                     char *rival)
+{
+    uint64_t first_line = reading->header_row           ? reading->header_row
+                          : announced_delimiter(sample) ? 2
+                                                        : 1;
+    struct attempt best = {0};
+    for (const char *c = candidates; *c; c++) {
+        struct attempt attempt =
+            try_dialect(sample, (struct csv_dialect){*c}, first_line, reading->header_row, names);
+        int order = c == candidates ? 1 : compare_attempts(&attempt, &best);
+        if (order > 0) {
+            best = attempt;
+            *rival = '\0';
+        } else if (order == 0 && attempt.width > 1) {
+            *rival = *c;
+        }
+        if (reading->format == FORMAT_TSV && c == candidates && best.width > 1)
+            break;
+    }
+    return best;
+}
+
 bool csv_find_layout(struct str sample, const struct reading *reading, const struct sink *sink,
                      struct csv_layout *layout, struct err *err)
 {
@@ -146,30 +176,27 @@ bool csv_find_layout(struct str sample, const struct reading *reading, const str
     add_names(&arena, &names, &sink->known);
     add_names(&arena, &names, &sink->expected);
 
-    char announced = announced_delimiter(sample);
+    char announced = announced_delimiter(sample), rival = '\0';
     char given[] = {(char)(announced ? announced : reading->delimiter), '\0'};
-    const char *candidates = given[0] ? given : reading->format == FORMAT_TSV ? "\t,;|" : ",;\t|";
-    uint64_t first_line = reading->header_row ? reading->header_row : announced ? 2 : 1;
-
-    struct attempt best = {0};
-    char rival = '\0';
-    for (const char *c = candidates; *c; c++) {
-        struct attempt attempt = try_delimiter(sample, *c, first_line, reading->header_row, &names);
-        int order = c == candidates ? 1 : compare_attempts(&attempt, &best);
-        if (order > 0) {
-            best = attempt;
-            rival = '\0';
-        } else if (order == 0 && attempt.width > 1) {
-            rival = *c;
-        }
-        if (reading->format == FORMAT_TSV && c == candidates && best.width > 1)
-            break;
-    }
+    const char *usual = reading->format == FORMAT_TSV ? "\t,;|" : ",;\t|";
+    struct attempt best = try_delimiters(sample, given[0] ? given : usual, reading, &names, &rival);
     *layout = best.layout;
-    if (!rival)
+    if (rival) {
+        err_set(err, ERR_DATA, "read.delimiter",
+                "line %" PRIu64 ": both `%c` and `%c` could be the delimiter", layout->header_line,
+                layout->dialect.delimiter, rival);
+        return err_hint(err, "Set `delimiter` to the right one.");
+    }
+    if (!given[0] || announced || best.familiar)
         return true;
-    err_set(err, ERR_DATA, "read.delimiter",
-            "line %" PRIu64 ": both `%c` and `%c` could be the delimiter", layout->header_line,
-            layout->delimiter, rival);
-    return err_hint(err, "Set `delimiter` to the right one.");
+
+    /* A file from another locale has other dates and numbers too, so the setting is not overruled.
+     */
+    struct attempt other = try_delimiters(sample, usual, reading, &names, &rival);
+    if (!other.familiar)
+        return true;
+    err_set(err, ERR_DATA, "read.delimiter", "line %" PRIu64 ": the delimiter is `%c`, not `%c`",
+            other.layout.header_line, other.layout.dialect.delimiter, given[0]);
+    return err_hint(err, "Change or remove `delimiter`, and see that `dateOrder` and `decimalMark` "
+                         "still suit the file.");
 }

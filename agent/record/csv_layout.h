@@ -1,12 +1,13 @@
 /* Finds the delimiter and the header from the start of a file. */
 #pragma once
 
+#include "agent/record/csv_rows.h"
 #include "agent/record/reader.h"
 
 enum { CSV_SAMPLE_SIZE = 256 * 1024 };
 
 struct csv_layout {
-    char delimiter;
+    struct csv_dialect dialect;
     uint64_t header_line;
     size_t reach; /* how many cells most rows fill */
 };

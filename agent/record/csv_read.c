@@ -23,7 +23,7 @@ static void name_columns(struct arena *arena, struct str cells, size_t count,
         map_put(arena, &known, 0, str_of(text_fold(arena, str_of(sink->known.at[i]))), i);
     header->spelled = arena_alloc(arena, count * sizeof *header->spelled);
     for (size_t i = 0; i < count; i++) {
-        struct str cell = str_trim(str_take_sized(&cells));
+        struct str cell = text_trim(str_take_sized(&cells));
         const char *plain =
             cell.len ? arena_text(arena, cell) : arena_printf(arena, "column_%zu", i + 1);
         const char *name = plain;
@@ -141,11 +141,11 @@ bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
     if (!input_peek(input, CSV_SAMPLE_SIZE, &sample, err) ||
         !csv_find_layout(sample, reading, sink, &layout, err))
         return false;
-    reading->delimiter = layout.delimiter;
+    reading->delimiter = layout.dialect.delimiter;
     reading->header_found = layout.header_line;
     bool empty = !str_trim(sample).len;
 
-    struct csv_rows *rows = csv_rows_open(arena, input, layout.delimiter, layout.header_line);
+    struct csv_rows *rows = csv_rows_open(arena, input, layout.dialect, layout.header_line);
     struct csv_row row;
     struct header header = {0};
     if (!csv_rows_next(rows, &row, err)) {

@@ -5,11 +5,13 @@
 #include <csv.h>
 
 #include "agent/record/reader.h"
+#include "platform/text.h"
 
 enum { STRICT = CSV_STRICT | CSV_STRICT_FINI };
 
 struct csv_rows {
     struct input *input;
+    struct csv_dialect dialect;
     struct csv_parser parser;
     uint64_t first_line;
     struct buf cells, text;
@@ -43,12 +45,13 @@ static int never(unsigned char c)
     return 0;
 }
 
-static void restart(struct csv_parser *parser, unsigned char delimiter)
+static void restart(struct csv_rows *rows)
 {
+    struct csv_parser *parser = &rows->parser;
     csv_free(parser);
     (void)csv_init(parser, STRICT);
-    csv_set_delim(parser, delimiter);
-    csv_set_space_func(parser, never); /* a cell stays as it was typed */
+    csv_set_delim(parser, (unsigned char)rows->dialect.delimiter);
+    csv_set_space_func(parser, rows->dialect.padded ? NULL : never); /* or a cell stays as typed */
     csv_set_blk_size(parser, 64 << 10);
 }
 
@@ -84,11 +87,13 @@ static bool pass_over(struct csv_rows *rows, struct str text, bool ends_line, st
     return err_hint(err, "Correct the quotes there. Nothing was loaded.");
 }
 
-static bool take_piece(struct csv_rows *rows, const struct piece *piece, struct err *err)
+static bool take_piece(struct csv_rows *rows, struct piece *piece, struct err *err)
 {
     struct csv_row *row = &rows->row;
-    if (!rows->text.len)
+    if (!rows->text.len) {
         row->line = piece->line;
+        (void)str_skip(&piece->text, STR(TEXT_BYTE_ORDER_MARK)); /* exports joined end to end */
+    }
     buf_add(&rows->text, piece->text);
     if (rows->text.len > RECORD_MOST_BYTES + strlen("\r\n")) {
         row->problem = READER_TOO_LARGE;
@@ -101,8 +106,8 @@ static bool take_piece(struct csv_rows *rows, const struct piece *piece, struct 
         row->problem = "a quoted cell goes on after a quote that is not doubled";
     }
     if (piece->ends_line && !rows->complete)
-        rows->complete = row->problem || (!row->count && rows->text.len == piece->text.len &&
-                                          strchr("\r\n", rows->text.at[0]) && rows->text.at[0]);
+        rows->complete = row->problem || (!row->count && !str_trim(buf_str(&rows->text)).len &&
+                                          !rows->parser.entry_pos);
     return true;
 }
 
@@ -131,7 +136,7 @@ bool csv_rows_next(struct csv_rows *rows, struct csv_row *row, struct err *err)
             return false;
     } while (!rows->row.filled && !rows->row.problem);
     if (rows->row.problem)
-        restart(&rows->parser, csv_get_delim(&rows->parser));
+        restart(rows);
     else if (rows->row.reach > RECORD_MOST_FIELDS)
         rows->row.problem = READER_TOO_WIDE;
     *row = rows->row;
@@ -148,11 +153,11 @@ static void close_rows(void *handle)
     buf_free(&rows->text);
 }
 
-struct csv_rows *csv_rows_open(struct arena *arena, struct input *input, char delimiter,
+struct csv_rows *csv_rows_open(struct arena *arena, struct input *input, struct csv_dialect dialect,
                                uint64_t first_line)
 {
     struct csv_rows *rows = arena_alloc(arena, sizeof *rows);
-    *rows = (struct csv_rows){.input = input, .first_line = first_line};
-    restart(&rows->parser, (unsigned char)delimiter);
+    *rows = (struct csv_rows){input, dialect, .first_line = first_line};
+    restart(rows);
     return arena_own(arena, rows, close_rows);
 }

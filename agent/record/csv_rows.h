@@ -3,6 +3,11 @@
 
 #include "agent/record/input.h"
 
+struct csv_dialect {
+    char delimiter;
+    bool padded; /* the spaces around a cell belong to the delimiter */
+};
+
 /* Lasts until the next row. */
 struct csv_row {
     struct str cells; /* each sized */
@@ -15,7 +20,8 @@ struct csv_row {
 };
 
 /* Starts at `first_line`. Closes with the arena. */
-struct csv_rows *csv_rows_open(struct arena *, struct input *, char delimiter, uint64_t first_line);
+struct csv_rows *csv_rows_open(struct arena *, struct input *, struct csv_dialect,
+                               uint64_t first_line);
 
 /* Passes over rows whose cells are all empty. */
 bool csv_rows_next(struct csv_rows *, struct csv_row *, struct err *);

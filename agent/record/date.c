@@ -1,6 +1,5 @@
 #include "agent/record/date.h"
 
-#include <strings.h>
 #include <time.h>
 
 #include "platform/clock.h"
@@ -19,14 +18,16 @@ static size_t take_number(struct str *text, size_t most, int *value)
     return str_take(text, len).len;
 }
 
-/* Takes a word that starts one of `names` with at least `least` letters. Returns its number. */
+/* Takes a word that starts one of `names` with at least `least` bytes. Returns its number. In the
+ * letters of Latin-1, which begin with C3, case is the same bit as in ASCII. */
 static int take_word(struct str *text, const char *const *names, size_t least)
 {
-    size_t len = 0;
-    while (len < text->len && len < 10 && char_is_letter(text->at[len]))
-        len++;
-    for (int i = 0; len >= least && names[i]; i++) {
-        if ((text->at[0] | 0x20) == names[i][0] && strncasecmp(text->at, names[i], len) == 0) {
+    for (int i = 0; names[i]; i++) {
+        size_t len = 0;
+        while (len < text->len && names[i][len] && (text->at[len] | 0x20) == (names[i][len] | 0x20))
+            len++;
+        bool ends = len == text->len || !(char_is_letter(text->at[len]) || text->at[len] == '\xc3');
+        if (len >= least && ends) {
             *text = str_from(*text, len);
             return i + 1;
         }
@@ -44,17 +45,54 @@ static size_t skip_any(struct str *text, const char *characters)
     return str_take(text, len).len;
 }
 
+/* English, German, French, Spanish, Italian, Portuguese and Dutch, and their other short forms. */
+static const char *const months[12][9] = {
+    {"january", "jänner", "janvier", "enero", "gennaio", "janeiro", "januari"},
+    {"february", "février", "fevrier", "febrero", "febbraio", "fevereiro", "februari"},
+    {"march", "märz", "mrz", "mars", "marzo", "março", "maart", "mrt"},
+    {"april", "avril", "abril", "aprile"},
+    {"may", "mai", "mayo", "maggio", "maio", "mei"},
+    {"june", "juni", "juin", "junio", "giugno", "junho"},
+    {"july", "juli", "juillet", "julio", "luglio", "julho"},
+    {"august", "août", "aout", "agosto", "augustus"},
+    {"september", "septembre", "septiembre", "settembre", "setembro"},
+    {"october", "oktober", "octobre", "octubre", "ottobre", "outubro"},
+    {"november", "novembre", "noviembre", "novembro"},
+    {"december", "dezember", "décembre", "diciembre", "dicembre", "dezembro"},
+};
+
+/* The start of the names of just one month: the French "jui" is of two. */
+static int take_month(struct str *text)
+{
+    int found = 0;
+    struct str rest = *text;
+    for (int month = 1; month <= 12; month++) {
+        struct str after = *text;
+        if (take_word(&after, months[month - 1], 3)) {
+            found = found ? -1 : month;
+            rest = after;
+        }
+    }
+    *text = rest;
+    return found;
+}
+
 static bool take_part(struct str *text, struct part *part)
 {
-    static const char *const months[] = {"january",  "february", "march",  "april",     "may",
-                                         "june",     "july",     "august", "september", "october",
-                                         "november", "december", NULL};
     part->digits = take_number(text, 8, &part->value);
     if (!part->digits)
-        return (part->value = take_word(text, months, 3)) != 0;
+        return (part->value = take_month(text)) > 0;
     if (text->len && char_is_letter(text->at[0]))
-        (void)take_word(text, WORDS("st", "nd", "rd", "th"), 2);
+        (void)take_word(text, WORDS("st", "nd", "rd", "th", "er"), 2);
     return true;
+}
+
+static struct str take_gap(struct str *text)
+{
+    if (str_skip(text, STR(" de ")) || str_skip(text, STR("年")) || str_skip(text, STR("月")))
+        return STR("/");
+    const char *start = text->at;
+    return (struct str){start, skip_any(text, "-/., ")};
 }
 
 static bool set_day(struct date *date, struct part year, struct part month, struct part day)
@@ -95,14 +133,14 @@ static bool take_day(struct str *text, enum date_order order, struct date *date)
                        (struct part){all % 100, 2});
     }
     for (size_t i = 0; i < 2; i++) {
-        gaps[i].at = text->at;
-        gaps[i].len = skip_any(text, "-/., ");
+        gaps[i] = take_gap(text);
         if (gaps[i].len > 2 || !take_part(text, &parts[i + 1]))
             return false;
     }
     bool named = !parts[0].digits || !parts[1].digits;
     if (!named && (!gaps[0].len || !str_equal(gaps[0], gaps[1]) || !strchr("-/.", gaps[0].at[0])))
         return false;
+    (void)str_skip(text, STR("日"));
     if (parts[0].digits == 4)
         return set_day(date, parts[0], parts[1], parts[2]);
     if (named)
@@ -110,6 +148,7 @@ static bool take_day(struct str *text, enum date_order order, struct date *date)
                                : set_day(date, parts[2], parts[0], parts[1]);
     bool version_number = gaps[0].at[0] == '.' && parts[2].digits == 2 &&
                           parts[0].digits + parts[1].digits < 4; /* 1.2.10 */
+    date->gap = gaps[0].at[0];
     return !version_number && set_numeric_day(date, parts, order);
 }
 
@@ -129,15 +168,27 @@ static bool take_zone(struct str *text, struct date *date)
     return hours <= 15 && minutes <= 59;
 }
 
+static bool skip_colon(struct str *text, char colon)
+{
+    return colon ? str_skip(text, (struct str){&colon, 1})
+                 : text->len && char_is_digit(text->at[0]);
+}
+
+/* 14:30:05, 14.30.05 or 143005. After a dash, 05:00 would be an offset and no time. */
 static bool take_time(struct str *text, struct date *date)
 {
     int hour, minute = 0, second = 0;
+    bool dashed = str_skip(text, STR("-"));
+    (void)skip_any(text, "Tt,:_ ");
     if (!take_number(text, 2, &hour))
         return false;
-    bool minutes = str_skip(text, STR(":"));
-    if (minutes && take_number(text, 2, &minute) != 2)
+    char colon = (char)(str_starts(*text, STR("."))               ? '.'
+                        : date->compact && skip_colon(text, '\0') ? '\0'
+                                                                  : ':');
+    bool minutes = skip_colon(text, colon);
+    if ((minutes && take_number(text, 2, &minute) != 2) || (dashed && colon != '.'))
         return false;
-    if (str_skip(text, STR(":"))) {
+    if (skip_colon(text, colon)) {
         if (take_number(text, 2, &second) != 2)
             return false;
         if (str_skip(text, STR(".")) || str_skip(text, STR(","))) {
@@ -157,19 +208,26 @@ static bool take_time(struct str *text, struct date *date)
     return minute <= 59 && second <= 60 && take_zone(text, date);
 }
 
+static bool has_digit(struct str text)
+{
+    while (text.len && !char_is_digit(text.at[text.len - 1]))
+        text.len--;
+    return text.len;
+}
+
 bool date_read(struct str text, enum date_order order, struct date *date)
 {
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
     *date = (struct date){0};
     text = str_trim(text);
-    if (text.len < strlen("1/2/26") || text.len > 64)
+    if (text.len < strlen("1/2/26") || text.len > 64 || !has_digit(text))
         return false;
     if (take_word(&text, weekdays, 3))
         (void)skip_any(&text, ",. ");
     if (!take_day(&text, order, date))
         return false;
-    return !text.len || (skip_any(&text, "Tt, ") && take_time(&text, date) && !text.len);
+    return !text.len || (take_time(&text, date) && !text.len);
 }
 
 int date_moment(const struct date *date, const char *zone, int64_t *utc)

@@ -11,6 +11,7 @@ struct date {
     int offset;           /* seconds east of UTC */
     bool ambiguous;       /* such as 01/02/2026 without a settled order */
     enum date_order clue; /* the only order under which this reads */
+    char gap;             /* between day and month, if their order matters */
     bool compact;         /* 20260325, which may as well be a number */
 };
 

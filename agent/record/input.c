@@ -1,8 +1,10 @@
 #include "agent/record/input.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <iconv.h>
 #include <inttypes.h>
+#include <strings.h>
 
 #include "platform/text.h"
 
@@ -25,9 +27,17 @@ static bool opened(iconv_t converter)
     return (intptr_t)converter != -1;
 }
 
+/* Shift-JIS means Windows' form of it, as in a browser. The standard's has no backslash. */
+static iconv_t open_converter(const char *encoding)
+{
+    bool japanese =
+        !fnmatch("shift[-_]jis", encoding, FNM_CASEFOLD) || !strcasecmp(encoding, "sjis");
+    return iconv_open("UTF-8", japanese ? "CP932" : encoding);
+}
+
 bool input_knows_encoding(const char *encoding)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+    iconv_t converter = open_converter(encoding);
     /* After a slash come options, such as //IGNORE, that lose characters. */
     return opened(converter) && iconv_close(converter) == 0 && !strchr(encoding, '/');
 }
@@ -67,6 +77,14 @@ static bool decode(struct input *input)
     return ok && !(input->ended && left);
 }
 
+static bool refuse_workbook(struct str start, struct err *err)
+{
+    if (!str_starts(start, STR("PK\3\4")) && !str_starts(start, STR("\xd0\xcf\x11\xe0")))
+        return true;
+    err_set(err, ERR_DATA, "read.workbook", "this is an Excel workbook or a ZIP archive, not text");
+    return err_hint(err, "Save it as CSV, or unpack it.");
+}
+
 static bool fill(struct input *input, size_t len, struct err *err)
 {
     while (input->ahead.len < len && !input->ended) {
@@ -77,11 +95,15 @@ static bool fill(struct input *input, size_t len, struct err *err)
             return false;
         input->raw.len += got;
         input->ended = got == 0;
+        if (!input->started && !refuse_workbook(buf_str(&input->raw), err))
+            return false;
         if (!decode(input))
             return refuse(input, err);
         input->ahead = buf_str(&input->text);
+        if (input->ended)
+            (void)str_chop(&input->ahead, STR("\x1a")); /* how DOS ends a file */
         if (!input->started && input->ahead.len) {
-            (void)str_skip(&input->ahead, STR("\xef\xbb\xbf"));
+            (void)str_skip(&input->ahead, STR(TEXT_BYTE_ORDER_MARK));
             input->started = true;
             if (input->encoding && str_starts(input->ahead, STR("ï»¿"))) /* UTF-8's mark, misread */
                 return refuse(input, err);
@@ -130,7 +152,7 @@ struct input *input_open(struct arena *arena, input_fn *read, void *context, con
     struct input *input = arena_alloc(arena, sizeof *input);
     *input = (struct input){read, context, encoding, .ahead = STR(""), .line = 1};
     if (encoding) {
-        input->converter = iconv_open("UTF-8", encoding);
+        input->converter = open_converter(encoding);
         mem_check(opened(input->converter) ? input : NULL);
     }
     return arena_own(arena, input, close_input);

@@ -7,6 +7,7 @@
 
 #include "agent/record/json_parse.h"
 #include "agent/record/reader.h"
+#include "platform/text.h"
 
 /* yajl reads a long value again from its start for each piece of it. */
 enum { OUTSIDE_MOST = 1 << 20 };
@@ -22,6 +23,8 @@ struct cutting {
 
 static bool cutting_add(struct cutting *cut, struct str text, uint64_t line, struct err *err)
 {
+    if (!cut->text.len) /* exports joined end to end */
+        (void)str_skip(&text, STR(TEXT_BYTE_ORDER_MARK));
     while (!cut->text.len && text.len && char_is_space(text.at[0]))
         text = str_from(text, 1);
     if (cut->refused)

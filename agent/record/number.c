@@ -2,12 +2,17 @@
 
 #include <strings.h>
 
+#include "platform/text.h"
+
 enum { MOST_EXPONENT = 4000 };
 
 static bool strip_currency(struct str *text)
 {
-    static const char *const signs[] = {"US$", "R$", "$",  "€",   "£",   "¥",   "₹",   "₩",
-                                        "₽", "zł", "kr", "USD", "EUR", "GBP", "CHF", "JPY"};
+    /* In Shift-JIS the yen sign has the backslash's place. */
+    static const char *const signs[] = {
+        "$",   "€",   "£",   "¥",   "￥",  "\\",  "円",  "₹",   "₩",   "₽", "₺",   "US$", "R$",
+        "C$",  "A$",  "zł",  "Kč",  "kr.", "kr",  "Ft",  "Fr.", "USD", "EUR", "GBP", "CHF", "JPY",
+        "CAD", "AUD", "CNY", "INR", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN"};
     for (size_t i = 0; i < COUNT(signs); i++)
         if (str_skip(text, str_of(signs[i])) || str_chop(text, str_of(signs[i])))
             return true;
@@ -18,21 +23,14 @@ static bool strip_minus(struct str *text)
 {
     if (str_starts(*text, STR("(")))
         return str_chop(text, STR(")")) && str_skip(text, STR("("));
-    return str_skip(text, STR("-")) || str_skip(text, STR("−")) || str_chop(text, STR("-"));
-}
-
-static void strip_spaces(struct str *text)
-{
-    do
-        *text = str_trim(*text);
-    while (str_skip(text, STR("\u00a0")) || str_chop(text, STR("\u00a0")) ||
-           str_chop(text, STR("\u202f")));
+    return str_skip(text, STR("-")) || str_skip(text, STR("−")) || str_skip(text, STR("–")) ||
+           str_chop(text, STR("-"));
 }
 
 static bool is_bare(struct str text)
 {
     return text.len && (char_is_digit(text.at[0]) || text.at[0] == '.' || text.at[0] == ',') &&
-           (char_is_digit(text.at[text.len - 1]) || text.at[text.len - 1] == '.');
+           char_is_digit(text.at[text.len - 1 - (text.len > 1 && text.at[text.len - 1] == '.')]);
 }
 
 /* Takes off one sign and one currency, in either order and on either side. */
@@ -41,7 +39,7 @@ static bool strip_dress(struct str *text, struct number *number)
     bool has_sign = false, has_currency = false;
     while (!is_bare(*text)) {
         size_t len = text->len;
-        strip_spaces(text);
+        *text = text_trim(*text);
         if (text->len < len)
             continue;
         if (!has_sign && str_skip(text, STR("+")))
@@ -182,15 +180,28 @@ void number_write(const struct number *number, struct buf *out)
 
 bool boolean_read(struct str text, bool *truth, bool *plain)
 {
-    static const char *const words[] = {"false", "true", "no", "yes", "0",   "1",
-                                        "f",     "t",    "n",  "y",   "off", "on"};
+    /* The plain ones come first. Excel writes truth values in its own language. */
+    static const char *const words[] = {"false", "true", "no",    "yes",       "falsch", "wahr",
+                                        "faux",  "vrai", "falso", "verdadero", "0",      "1",
+                                        "f",     "t",    "n",     "y",         "off",    "on",
+                                        "nein",  "ja",   "non",   "oui"};
     text = str_trim(text);
-    for (size_t i = 0; i < COUNT(words) && text.len && text.len <= strlen("false"); i++) {
-        if (strlen(words[i]) == text.len && strncasecmp(text.at, words[i], text.len) == 0) {
+    for (size_t i = 0; i < COUNT(words) && text.len && text.len <= strlen("verdadero"); i++) {
+        if ((text.at[0] | 0x20) == words[i][0] && strlen(words[i]) == text.len &&
+            strncasecmp(text.at, words[i], text.len) == 0) {
             *truth = i % 2;
-            *plain = i < 4;
+            *plain = i < 10;
             return true;
         }
     }
     return false;
+}
+
+bool number_is_rounded(struct str text)
+{
+    struct number number;
+    text = str_trim(text);
+    return text.len >= strlen("1E+11") && text.at[text.len - 3] == '+' &&
+           number_read(text, MARK_UNSET, &number) && number.whole.len == 1 &&
+           number.exponent > (int)number.fraction.len;
 }

@@ -18,6 +18,9 @@ bool number_read(struct str text, enum decimal_mark, struct number *);
 /* In plain decimal: no exponent, no separators, and the fraction's digits as they were. */
 void number_write(const struct number *, struct buf *out);
 
+/* Whether it is written like 1.23457E+11, which stands for more digits than it has. */
+bool number_is_rounded(struct str text);
+
 /* `plain` tells true, false, yes and no from spellings such as 1 and n that may mean other things.
  */
 bool boolean_read(struct str text, bool *truth, bool *plain);

@@ -64,9 +64,9 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
 
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
-    (void)line;
     struct glimpse *glimpse = context;
-    return observer_add(glimpse->observer, record, err) && ++glimpse->records < GLIMPSE_RECORDS;
+    return observer_add(glimpse->observer, record, line, err) &&
+           ++glimpse->records < GLIMPSE_RECORDS;
 }
 
 /* The first records of the resource's newest unit. Bad ones are for a run to report. */

@@ -37,7 +37,6 @@ static bool on_bad(void *context, const char *cause, struct str text, uint64_t l
 
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
-    (void)line;
     struct look *look = context;
     for (size_t i = 0; i < look->candidates.len; i++) {
         struct value value = record_find(record, str_of(look->candidates.at[i]));
@@ -46,7 +45,7 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
                         err))
             return false;
     }
-    return look->candidates.len || observer_add(look->observer, record, err);
+    return look->candidates.len || observer_add(look->observer, record, line, err);
 }
 
 /* 0 for a field that is no key. A name or an amount may be unique today only by luck. */

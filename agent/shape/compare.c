@@ -1,5 +1,6 @@
 #include "agent/shape/drift.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "agent/shape/merge.h"
@@ -19,6 +20,7 @@ struct work {
     struct shape baseline; /* under the names that the pairings give it */
     struct map originals;  /* from those names to the index in the baseline as given */
     struct map fates;
+    struct turns turns;
     struct drift drift;
 };
 
@@ -124,10 +126,37 @@ static void compare_absent(struct work *work, const struct field *was, bool news
     }
 }
 
+/* 1 and 20260325 look like numbers, but under a boolean or a date column they never were. */
+static bool only_looked_numeric(const struct work *work, const struct field *was,
+                                const struct field *now)
+{
+    bool fed = false;
+    if (was->types != TYPE_NUMBER || now->types == TYPE_NUMBER ||
+        !shape_lists(work->given->run, now))
+        return false;
+    list_each (use, &work->given->uses) {
+        if (use->kind != USE_COLUMN || !text_equal(use->field, original(work, was)->name))
+            continue;
+        if (!(use->casts & now->casts))
+            return false;
+        fed = true;
+    }
+    return fed;
+}
+
+static const char *explain_retype(struct arena *arena, const struct field *now)
+{
+    if (now->odd_setting)
+        return arena_printf(arena, "line %" PRIu64 " does not read under `%s`", now->odd_line,
+                            now->odd_setting);
+    return now->odd_line ? arena_printf(arena, "from line %" PRIu64, now->odd_line) : NULL;
+}
+
 static void compare_present(struct work *work, const struct field *was, const struct field *now,
                             bool news)
 {
-    struct merged merged = merge_field(was, now);
+    struct merged merged = merge_field(was, now, work->turns);
+    merged.retyped &= !only_looked_numeric(work, was, now);
     bool dwindled = was->present == was->chances && now->present < now->chances;
     bool vacant = !now->types || now->vacant;
     bool emptied =
@@ -143,7 +172,12 @@ static void compare_present(struct work *work, const struct field *was, const st
     if (merged.retyped) {
         struct field *shown = arena_alloc(work->arena, sizeof *shown);
         *shown = merged.field;
-        report(work, CHANGE_TYPE, was, shown, merged.note);
+        report(work, CHANGE_TYPE, was, shown,
+               merged.note ? merged.note : explain_retype(work->arena, now));
+    } else if (text_equal(work->given->respelled, was->name)) {
+        report(work, CHANGE_TYPE, was, now,
+               "known keys are spelled another way, as 007 or 7.0 for 7, and would load as new "
+               "records");
     }
     bool changed = merged.retyped || emptied || !was->types || was->open || now->open;
     set_fate(work, was->name, changed ? CHANGED : fate_of(work, was->parent));
@@ -222,6 +256,7 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     apply_pairings(&work);
     open_grown_objects(&work);
     report_pairings(&work);
+    work.turns = merge_turns(&work.baseline, run);
 
     struct comparison paired = {&work.baseline, run};
     bool news = drift_brings_field(&paired, NULL);

@@ -7,13 +7,13 @@ static bool flips(unsigned was, unsigned now)
     return clues_settle(was) && clues_settle(now) && clues_settle(was) != clues_settle(now);
 }
 
-/* One odd value must not overturn what was settled. Without review, it only unsettles it, and even
- * that only if no value of the run depends on the answer. */
-static unsigned merge_clues(unsigned was, unsigned now, struct merged *merged)
+/* A few odd values must not overturn what was settled, unless they are reviewed. If no value of the
+ * run depends on the answer, they unsettle it. */
+static unsigned merge_clues(unsigned was, unsigned now, bool convincing, struct merged *merged)
 {
     if (!clues_settle(now))
         return clues_settle(was) ? was : (was | now) & CLUE_DOUBT;
-    if (flips(was, now) && !merged->retyped)
+    if (flips(was, now) && !merged->retyped && !(now & CLUE_DOUBT && convincing))
         return now & CLUE_DOUBT ? was : 0;
     merged->resettled |= was == CLUE_DOUBT;
     return 1U << clues_settle(now);
@@ -29,11 +29,13 @@ static void merge_types(const struct field *was, const struct field *now, struct
         field->dated = now->dated;
     } else if (was->dated && now->casts & TYPE_DATE) {
         /* 03/04 would turn from March into April without a sign, so this is drift. */
-        merged->retyped = clues_settle(was->orders) && now->orders >> 1 & ~(was->orders >> 1);
-        merged->note = merged->retyped ? "day and month have changed places" : NULL;
+        merged->retyped = clues_settle(was->orders) && now->orders >> 1 & ~(was->orders >> 1) &&
+                          !(now->convincing && clues_settle(now->orders));
+        merged->note =
+            merged->retyped ? "day and month have changed places; see `dateOrder`" : NULL;
     } else if (was->types == TYPE_NUMBER && now->casts & TYPE_NUMBER) {
-        merged->retyped = flips(was->marks, now->marks) && now->marks & CLUE_DOUBT;
-        merged->note = merged->retyped ? "the decimal mark has changed" : NULL;
+        merged->retyped = flips(was->marks, now->marks) && !now->convincing;
+        merged->note = merged->retyped ? "the decimal mark has changed; see `decimalMark`" : NULL;
     } else if (was->dated || !(now->casts & was->types || !(now->types & ~was->types))) {
         merged->retyped = true;
         field->types = now->types | (now->types & was->types ? was->types : 0);
@@ -41,7 +43,39 @@ static void merge_types(const struct field *was, const struct field *now, struct
     }
 }
 
-struct merged merge_field(const struct field *was, const struct field *now)
+struct turns merge_turns(const struct shape *baseline, const struct shape *run)
+{
+    struct turns turns = {0};
+    list_each (was, &baseline->fields) {
+        const struct field *now = shape_find(run, was->name);
+        if (now && was->dated && flips(was->orders, now->orders))
+            turns.orders |= was->orders;
+        if (now && was->types == TYPE_NUMBER && flips(was->marks, now->marks))
+            turns.marks |= was->marks;
+    }
+    return turns;
+}
+
+/* What was settled cannot be trusted for values that all read either way, if the file looks as if
+ * it came from another locale. */
+static void doubt(const struct field *was, const struct field *now, struct turns turns,
+                  struct merged *merged)
+{
+    bool respelled = clues_settle(was->orders) && was->gaps && now->gaps & ~was->gaps;
+    if (now->orders == CLUE_DOUBT && now->casts & TYPE_DATE &&
+        (respelled || was->orders & turns.orders)) {
+        merged->field.orders = CLUE_DOUBT;
+        merged->note = "day and month may have changed places, so set `dateOrder`";
+    } else if (now->marks == CLUE_DOUBT && now->casts & TYPE_NUMBER && was->marks & turns.marks) {
+        merged->field.marks = CLUE_DOUBT;
+        merged->note = "the decimal mark has changed in other fields, so set `decimalMark`";
+    } else {
+        return;
+    }
+    merged->retyped = true;
+}
+
+struct merged merge_field(const struct field *was, const struct field *now, struct turns turns)
 {
     struct merged merged = {*was};
     struct field *field = &merged.field;
@@ -53,8 +87,10 @@ struct merged merge_field(const struct field *was, const struct field *now)
     field->vacant = now->vacant && (was->vacant || !was->types);
     field->declared = now->declared;
     field->allows_null = now->allows_null;
-    field->orders = merge_clues(was->orders, now->orders, &merged);
-    field->marks = merge_clues(was->marks, now->marks, &merged);
+    field->orders = merge_clues(was->orders, now->orders, now->convincing, &merged);
+    field->marks = merge_clues(was->marks, now->marks, now->convincing, &merged);
+    field->gaps = now->gaps ? now->gaps : was->gaps;
+    doubt(was, now, turns, &merged);
     field->present += now->present;
     field->chances += was->missed + now->chances;
     field->missed = 0;
@@ -63,7 +99,7 @@ struct merged merge_field(const struct field *was, const struct field *now)
 
 struct field merge_new_field(const struct field *now, uint64_t missed)
 {
-    return merge_field(&(struct field){now->name, .missed = missed}, now).field;
+    return merge_field(&(struct field){now->name, .missed = missed}, now, (struct turns){0}).field;
 }
 
 static bool is_steady(const struct field *field)

@@ -9,7 +9,14 @@ struct merged {
     const char *note;
 };
 
-struct merged merge_field(const struct field *was, const struct field *now);
+/* The clues of the date orders and decimal marks that some field of the run has turned away from.
+ */
+struct turns {
+    unsigned orders, marks;
+};
+
+struct turns merge_turns(const struct shape *baseline, const struct shape *run);
+struct merged merge_field(const struct field *was, const struct field *now, struct turns);
 
 /* A field that the baseline sees for the first time. `missed` records went by without it. */
 struct field merge_new_field(const struct field *now, uint64_t missed);

@@ -16,6 +16,7 @@ struct seen {
     size_t elements;              /* the child for an array's elements */
     uint64_t present_in, held_in; /* the last record counted, so that each counts once */
     unsigned looks;               /* the types that all its cells plainly have */
+    int64_t lead;                 /* of values that are a clue over those that read either way */
     bool cells, dates;
 };
 
@@ -25,7 +26,7 @@ struct observer {
     LIST(struct seen) nodes; /* the record itself is node 0, so 0 also means none */
     struct map children;
     text_list opaque;
-    uint64_t records;
+    uint64_t records, line;
     size_t name_bytes;
     bool full;
 };
@@ -75,8 +76,9 @@ static size_t child_for(struct observer *observer, size_t parent, struct str key
     return child;
 }
 
-static unsigned clue_bit(bool ambiguous, unsigned clue)
+static unsigned clue_bit(struct seen *node, bool ambiguous, unsigned clue)
 {
+    node->lead += ambiguous ? -1 : clue != 0;
     return ambiguous ? CLUE_DOUBT : clue ? 1U << clue : 0;
 }
 
@@ -91,13 +93,14 @@ static void see_text(const struct conventions *conventions, struct seen *node, s
     if (numeric) {
         casts |= TYPE_NUMBER;
         looks |= number.code ? 0 : TYPE_NUMBER;
-        field->marks |= clue_bit(number.ambiguous, number.clue);
+        field->marks |= clue_bit(node, number.ambiguous, number.clue);
     }
     if ((!numeric || field->casts & TYPE_DATE) && date_read(text, conventions->order, &date)) {
         casts |= TYPE_DATE;
         node->dates |= !date.compact;
         field->timed |= date.timed;
-        field->orders |= clue_bit(date.ambiguous, date.clue);
+        field->orders |= clue_bit(node, date.ambiguous, date.clue);
+        field->gaps |= date.gap ? 1U << (date.gap - '-') : 0;
     }
     if (field->casts & TYPE_BOOLEAN && boolean_read(text, &truth, &plain)) {
         casts |= TYPE_BOOLEAN;
@@ -105,6 +108,15 @@ static void see_text(const struct conventions *conventions, struct seen *node, s
     }
     field->casts &= casts;
     node->looks &= looks;
+}
+
+static void see_oddity(const struct observer *observer, struct field *field, struct str text)
+{
+    field->odd_line = observer->line;
+    if (observer->conventions.mark && number_read(text, MARK_UNSET, &(struct number){0}))
+        field->odd_setting = "decimalMark";
+    else if (observer->conventions.order && date_read(text, ORDER_UNSET, &(struct date){0}))
+        field->odd_setting = "dateOrder";
 }
 
 static void count_once(const struct observer *observer, uint64_t *count, uint64_t *last)
@@ -158,6 +170,8 @@ static void see(struct observer *observer, size_t at, struct value value)
     node->cells |= value.kind == VALUE_CELL;
     if (value_is_text(value) && str_trim(value.bytes).len)
         see_text(&observer->conventions, node, value.bytes);
+    if (value.kind == VALUE_CELL && node->field.casts == TYPE_STRING && !node->field.odd_line)
+        see_oddity(observer, &node->field, value.bytes);
     if (value.kind == VALUE_OBJECT || (value.kind == VALUE_ARRAY && value.bytes.len)) {
         count_once(observer, &node->field.holds, &node->held_in);
         if (value.kind == VALUE_OBJECT || !node->field.open)
@@ -165,9 +179,10 @@ static void see(struct observer *observer, size_t at, struct value value)
     }
 }
 
-bool observer_add(struct observer *observer, struct str record, struct err *err)
+bool observer_add(struct observer *observer, struct str record, uint64_t line, struct err *err)
 {
     observer->records++;
+    observer->line = line;
     see_members(observer, 0, record);
     if (!observer->full)
         return true;
@@ -184,6 +199,7 @@ static struct field conclude(const struct seen *node)
         field.types |= node->looks & TYPE_NUMBER    ? TYPE_NUMBER
                        : node->looks & TYPE_BOOLEAN ? TYPE_BOOLEAN
                                                     : TYPE_STRING;
+    field.convincing = node->lead > 0;
     field.dated = field.types == TYPE_STRING && field.casts & TYPE_DATE && node->dates;
     if (!node->cells || node->field.types)
         field.casts &= field.types == TYPE_STRING ? TYPE_DATE : 0;

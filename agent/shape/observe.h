@@ -12,6 +12,6 @@ struct observer *observer_open(struct arena *, const struct conventions *);
 void observer_skip_inside(struct observer *, text_list names);
 
 /* Fails when the records have more distinct fields than a shape can hold. */
-bool observer_add(struct observer *, struct str record, struct err *);
+bool observer_add(struct observer *, struct str record, uint64_t line, struct err *);
 
 struct shape observer_shape(const struct observer *, bool listed);

@@ -28,6 +28,10 @@ static const struct json_layout field_layout[] = {
     {"declared", JSON_TEXT, AT(declared)},
     {"allowsNull", JSON_FLAG, AT(allows_null)},
     {"vacant", JSON_FLAG, AT(vacant)},
+    {"gaps", JSON_SMALL, AT(gaps)},
+    {"convincing", JSON_FLAG, AT(convincing)},
+    {"oddLine", JSON_COUNT, AT(odd_line)},
+    {"oddSetting", JSON_TEXT, AT(odd_setting)},
     {0},
 };
 

@@ -38,6 +38,8 @@ static void absorb(struct field *field, const struct field *other, bool listed)
     field->open |= other->open;
     field->filled |= other->filled;
     field->orders |= other->orders;
+    field->convincing &= other->convincing;
+    field->gaps |= other->gaps;
     field->marks |= other->marks;
     field->present += other->present;
     field->holds += other->holds;

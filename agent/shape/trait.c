@@ -55,8 +55,9 @@ static struct trait text_trait(struct buf *out, struct str text)
     return trait;
 }
 
-static struct trait scalar_trait(struct buf *text, struct value value)
+struct trait trait_of(struct trait_reader *reader, struct value value)
 {
+    struct buf *text = &reader->text;
     struct str bytes = str_trim(value.bytes);
     struct trait trait = {0};
     struct number number;
@@ -90,7 +91,7 @@ static struct trait read_value(struct trait_reader *reader, struct value value)
     size_t len = reader->path.len;
     struct trait trait = {.form = value.kind == VALUE_ARRAY ? FORM_ARRAY : FORM_OBJECT};
     if (value.kind < VALUE_OBJECT)
-        trait = scalar_trait(&reader->text, value);
+        trait = trait_of(reader, value);
     while (value.kind >= VALUE_OBJECT && value.bytes.len) {
         buf_add(&reader->path, value.kind == VALUE_ARRAY ? STR("[]") : len ? STR(".") : STR(""));
         buf_add(&reader->path, value.kind == VALUE_ARRAY ? STR("") : str_take_sized(&value.bytes));

@@ -33,6 +33,9 @@ struct trait_reader {
 
 uint32_t trait_field(const char *name);
 
+/* Without its field. */
+struct trait trait_of(struct trait_reader *, struct value scalar);
+
 /* The result lasts until the next call. */
 struct traits trait_read(struct trait_reader *, struct str record);
 void trait_reader_free(struct trait_reader *);

@@ -1,5 +1,6 @@
 #include "agent/sync/changes.h"
 
+#include "agent/mapping/identity.h"
 #include "agent/record/render.h"
 #include "agent/secret.h"
 #include "agent/sync/guess.h"
@@ -30,25 +31,6 @@ static bool fetch_hash_keys(const struct job *job, struct transform *transform, 
     return true;
 }
 
-/* By each field's first name, so that adopting a followed rename is no change of key. */
-static uint64_t digest_key(const struct job *job, const struct mapping *mapping)
-{
-    const rename_list *followed = &mapping->transform->names.followed;
-    SCOPED(buf_free) struct buf key = {0};
-    list_each (field, &mapping->key) {
-        const char *first = *field;
-        for (size_t i = followed->len; i--;)
-            first = shape_moved(job->arena, mapping->transform->names.shape, first,
-                                followed->at[i].to, followed->at[i].from);
-        buf_sized(&key, str_of(first));
-        const struct edit *hidden = transform_trace(mapping->transform, *field).hidden;
-        if (hidden && hidden->hmac)
-            edit_hash(hidden->hmac, (struct value){VALUE_STRING, STR("")}, &key);
-        buf_varint(&key, hidden != NULL);
-    }
-    return hash_bytes(buf_str(&key), 0);
-}
-
 bool changes_plan(const struct changes_setup *setup, struct changes *changes, struct err *err)
 {
     const struct job *job = setup->job;
@@ -62,7 +44,9 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     if (!fetch_hash_keys(job, changes->mapping.transform, err))
         return false;
     const struct receipt *done = &setup->model->delivery.done;
-    changes->key_digest = run->records ? digest_key(job, &changes->mapping) : done->key_digest;
+    changes->key_digest = run->records
+                              ? identity_terms(&changes->mapping.key, changes->mapping.transform)
+                              : done->key_digest;
     *changes->work = (struct changes_private){
         *setup,
         sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),

@@ -2,6 +2,7 @@
 
 #include "agent/shape/straddle.h"
 #include "agent/sync/guess.h"
+#include "agent/sync/respell.h"
 
 bool examine_is_keyless(const struct mapping *mapping, const struct shape *shape)
 {
@@ -122,7 +123,8 @@ struct examination *examine(const struct job *job, struct run *run,
     examination->denied = corrections->denied;
     add_approved(job->arena, comparison, &corrections->renames, corrections);
     add_approved(job->arena, comparison, &job->resource->renamed, corrections);
-    if (!guess_renames(job, run, comparison, err))
+    if (!guess_renames(job, run, comparison, err) ||
+        !respell_check(job, run, &examination->model, &comparison->respelled, err))
         return NULL;
     list_each (guess, &run->guesses)
         add_pairing(job->arena, comparison, *guess, corrections);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "agent/mapping/identity.h"
+#include "agent/record/render.h"
 #include "agent/shape/catalog.h"
 #include "agent/shape/observe.h"
 #include "platform/clock.h"
@@ -169,11 +170,39 @@ static bool keep(struct intake *intake, struct str record, uint64_t line, struct
     return false;
 }
 
+static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
+                   struct err *err)
+{
+    struct intake *intake = context;
+    intake->run->unparsed++;
+    intake->run->mark.digest = hash_bytes(text, intake->run->mark.digest + 1);
+    if (too_many_bad(intake))
+        return intake_refuse(intake->job->resource, cause, line, err);
+    return rejects_add(intake->rejects,
+                       &(struct reject){str_of(intake->origin), str_of(cause), text, line}, err);
+}
+
+static bool refuse_rounded(struct intake *intake, const char *field, struct str record,
+                           uint64_t line, struct err *err)
+{
+    SCOPED(buf_free) struct buf cause = {0}, text = {0};
+    buf_printf(
+        &cause,
+        "the key `%s` has been rounded, as a spreadsheet turns a long number into 1.23457E+11, "
+        "and could merge records. Export it as text",
+        field);
+    render_json(&text, (struct value){VALUE_OBJECT, record});
+    return on_bad(intake, buf_text(&cause), buf_str(&text), line, err);
+}
+
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
     struct intake *intake = context;
     const struct config_resource *resource = intake->job->resource;
     struct run *run = intake->run;
+    const char *rounded = intake->catalog ? NULL : identity_rounded(&intake->key, record);
+    if (rounded)
+        return refuse_rounded(intake, rounded, record, line, err);
     bool keyed = !intake->key.len || identity_present(&intake->key, record);
     struct group *group = keyed ? &intake->keyed : &intake->keyless;
     if (!keyed && group->records <= resource->max_bad_records) {
@@ -188,20 +217,8 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     run->mark.digest = hash_bytes(record, run->mark.digest);
     log_progress("reading", resource->name, ++run->records, 0);
     bool sampled = !intake->sample || group->in_part++ < intake->sample;
-    return (!sampled || observer_add(group->observer, record, err)) && in_time(intake, err) &&
+    return (!sampled || observer_add(group->observer, record, line, err)) && in_time(intake, err) &&
            keep(intake, record, line, err);
-}
-
-static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
-                   struct err *err)
-{
-    struct intake *intake = context;
-    intake->run->unparsed++;
-    intake->run->mark.digest = hash_bytes(text, intake->run->mark.digest + 1);
-    if (too_many_bad(intake))
-        return intake_refuse(intake->job->resource, cause, line, err);
-    return rejects_add(intake->rejects,
-                       &(struct reject){str_of(intake->origin), str_of(cause), text, line}, err);
 }
 
 bool intake_check(struct intake *intake, struct shape *shape, struct err *err)

@@ -47,6 +47,7 @@ static const struct json_layout run_layout[] = {
     {"part", JSON_TEXT, AT(part)},
     {"version", JSON_COUNT, AT(version)},
     {"guessed", JSON_FLAG, AT(guessed)},
+    {"respelled", JSON_FLAG, AT(respelled)},
     {"movedBaseline", JSON_FLAG, AT(moved_baseline)},
     {"guesses", JSON_LIST, AT(guesses), pairing_layout, sizeof(struct pairing)},
     {"deletes", JSON_COUNT, AT(deletes)},

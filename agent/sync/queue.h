@@ -39,7 +39,7 @@ struct run {
 
     /* From the gate. */
     uint64_t version;
-    bool guessed, moved_baseline;
+    bool guessed, respelled, moved_baseline;
     pairing_list guesses;
 
     /* From the delete brake. */

@@ -41,7 +41,7 @@ def test_sp500(pg, shared):
     (records(a="1"), records(a=1), [("TYPE", "a")]),
     (records(a=1), records(a=lambda i: i or "n/a"), [("TYPE", "a")]),
     (records(a="2026-03-25"), records(a="soon"), [("TYPE", "a")]),
-    (records(a="25/03/2026"), records(a="03/25/2026"), [("TYPE", "a")]),
+    (records(a="25/03/2026"), records(a=lambda i: f"03/{i % 13 + 1}/2026"), [("TYPE", "a")]),
     (records(a={"b": 1, "c": 1}), records(a={"b": 1}), [("REMOVED", "a.c")]),
     (records(a=[{"b": 1}]), records(a=[{"b": "x"}]), [("TYPE", "a[].b")]),
     (records(a=[1]), records(a=["x"]), [("TYPE", "a[]")]),

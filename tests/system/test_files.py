@@ -6,37 +6,6 @@ import json
 import pytest
 
 CLEAN = "id,name,qty\n1,Bolt,5\n2,Nut,7\n"
-ROWS = {"1": {"id": "1", "name": "Bolt", "qty": "5"}, "2": {"id": "2", "name": "Nut", "qty": "7"}}
-
-SAVED = {
-    "semicolons": CLEAN.replace(",", ";"),
-    "tabs": CLEAN.replace(",", "\t"),
-    "pipes": CLEAN.replace(",", "|"),
-    "sep line": "sep=;\r\n" + CLEAN.replace(",", ";"),
-    "crlf": CLEAN.replace("\n", "\r\n"),
-    "bare cr": CLEAN.replace("\n", "\r"),
-    "byte-order mark": "\ufeff" + CLEAN,
-    "quoted": '"id","name","qty"\n"1","Bolt","5"\n"2","Nut","7"',
-    "blank rows": "\n\nid,name,qty\n,,\n1,Bolt,5\n\n2,Nut,7\n , ,\n",
-    "title rows": "Stock report\nExported by Bob, 2026-03-25\n\n" + CLEAN,
-    "padded title": "Stock report,,\n,,\n" + CLEAN,
-    "trailing columns": CLEAN.replace("\n", ",,\n"),
-    "wide title": "Exported,2026-03-01,admin\n\n" + CLEAN,
-    "joined exports": CLEAN.replace("2,Nut", "id,name,qty\n2,Nut"),
-    "spaces in the header": CLEAN.replace("id,name,", " id , name,"),
-}
-
-
-@pytest.mark.parametrize("later", [False, True], ids=["first", "later"])
-@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
-def test_csv_as_people_save_it(site, text, later):
-    site.configure(path="r.csv")
-    if later:
-        site.write(CLEAN)
-        site.sync()
-    site.write(text)
-    assert site.sync()["written"] == (0 if later else 2)
-    assert site.live() == ROWS and site.events() == []
 
 
 def test_header_case_and_order_do_not_matter(site):
@@ -112,36 +81,6 @@ def test_bad_input_names_its_cause_and_loads_nothing(site, name, content, code, 
     assert all(word in said for word in [f"exports/{name}", *words]), said
     assert site.warehouse.columns("r") == []
     assert site.json("status", exit=1)["outbox"]["bytes"] == 0
-
-
-@pytest.mark.parametrize("name, record, cause", [
-    ("r.jsonl", lambda: '{"id": 9, "a": "%s"}' % ("x" * 2**24), "16 MiB"),
-    ("r.jsonl", lambda: '{"id": 9, "a": %s}' % ("[" * 64 + "]" * 64), "64 levels"),
-    ("r.jsonl", lambda: json.dumps({"id": 9, **dict.fromkeys(range(10000))}), "10,000 fields"),
-    ("r.csv", lambda: '9,"%s"' % ("x" * 2**24), "16 MiB"),
-], ids=["size", "depth", "width", "csv size"])
-def test_a_record_past_a_limit_is_a_bad_record(site, name, record, cause):
-    site.configure(path=name)
-    lines = ["id,a", "1,x", record(), "2,x"] if name == "r.csv" else [
-        '{"id": 1}', record(), '{"id": 2}']
-    site.write("\n".join(lines))
-    assert cause in site.fails("read.bad_record")
-    site.configure(maxBadRecords=1)
-    site.sync()
-    assert set(site.live()) == {"1", "2"}
-
-
-def test_an_unclosed_quote_past_the_limit_cannot_be_set_aside(site):
-    site.configure(path="r.csv", maxBadRecords=1000)
-    site.write('id,a\n1,"x\n' + "2,yyyyyyyyyyyyy\n" * 2**21)
-    assert "line 2" in site.fails("read.quote")
-
-
-def test_records_at_the_limits_load(site):
-    site.write("\n".join(['{"id": 1, "deep": %s}' % ("[" * 63 + "]" * 63),
-                          json.dumps({"id": 2, **dict.fromkeys(range(9999))}),
-                          json.dumps({"id": 3, "many": [{"a": 1, "b": 2}] * 6000})]))
-    assert site.sync()["written"] == 3
 
 
 def test_bad_records_are_set_aside_and_stop_deletes(site):

@@ -93,7 +93,7 @@ struct shape unit_shape(struct arena *arena, const char *json)
 {
     struct observer *observer = observer_open(arena, &(struct conventions){0});
     for (struct str records = unit_value(arena, json).bytes; records.len;)
-        assert_true(observer_add(observer, value_take(&records).bytes, &(struct err){0}));
+        assert_true(observer_add(observer, value_take(&records).bytes, 0, &(struct err){0}));
     return observer_shape(observer, false);
 }
 

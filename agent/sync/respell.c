@@ -1,0 +1,102 @@
+#include "agent/sync/respell.h"
+
+#include "agent/mapping/identity.h"
+#include "agent/sync/guess.h"
+#include "storage/keyindex.h"
+#include "storage/outbox.h"
+
+/* A twentieth of a large run holds enough of the sample. Digests of values are short, so among many
+ * records one match can be chance. */
+enum { LEAST_SEARCHED = 20000, SEARCHED_SHARE = 20, FEW_RECORDS = 1000, BEYOND_CHANCE = 3 };
+
+enum { SURELY_UNDIGESTED = 400 }; /* bytes of an id, by any destination */
+
+struct search {
+    const text_list *key;
+    struct sample *sample;
+    struct identity *identity;
+    struct map rows; /* of the sample, by what their keys mean */
+    enum { UNSEEN, RESPELLED, KEPT } fates[SAMPLE_SIZE];
+    size_t respelled;
+};
+
+static void index_sample(struct arena *arena, struct search *search)
+{
+    for (size_t row = 0; row < search->sample->len; row++) {
+        uint64_t meaning = 0;
+        list_each (field, search->key) {
+            const struct trait *trait =
+                trait_find(sample_traits(search->sample, row), trait_field(*field));
+            meaning = hash_mix(meaning, trait ? trait->value : 0);
+        }
+        map_put(arena, &search->rows, meaning, STR(""), row);
+    }
+}
+
+/* Whether at least half of the values beside the key are the same. */
+static bool is_same_record(struct search *search, size_t row, struct str record)
+{
+    struct traits was = sample_traits(search->sample, row);
+    struct traits now = trait_read(&search->sample->reader, record);
+    size_t same = 0;
+    for (size_t i = 0; i < was.len; i++) {
+        const struct trait *trait = trait_find(now, was.at[i].field);
+        same += trait && trait->value == was.at[i].value;
+    }
+    return 2 * same >= was.len + search->key->len;
+}
+
+static void look_at(struct search *search, struct str record)
+{
+    uint64_t meaning = 0;
+    list_each (field, search->key)
+        meaning = hash_mix(
+            meaning, trait_of(&search->sample->reader, record_find(record, str_of(*field))).value);
+    size_t row = map_get(&search->rows, meaning, STR(""));
+    if (row == MAP_NONE || search->fates[row] == KEPT)
+        return;
+    const char *id = identity_of(search->identity, record);
+    if (keyindex_hash(id) == search->sample->rows[row].id || strlen(id) > SURELY_UNDIGESTED) {
+        search->respelled -= search->fates[row] == RESPELLED; /* 7 and 007 are two records */
+        search->fates[row] = KEPT;
+    } else if (search->fates[row] == UNSEEN && is_same_record(search, row, record)) {
+        search->respelled++;
+        search->fates[row] = RESPELLED;
+    }
+}
+
+static bool search_run(const struct job *job, struct run *run, const struct mapping *mapping,
+                       struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct search search = {
+        &mapping->key, guess_load_sample(job, err),
+        identity_open(&arena, &mapping->key, mapping->transform, &(struct limits){0})};
+    if (!search.sample)
+        return false;
+    index_sample(&arena, &search);
+    struct outbox_reader *reader =
+        outbox_read(&arena, job->store, job->resource->name, run->sequence, run->records);
+    uint64_t left = search.sample->len ? LEAST_SEARCHED + run->records / SEARCHED_SHARE : 0;
+    for (struct outbox_record found; (left || search.respelled) && outbox_next(reader, &found, err);
+         left -= left > 0)
+        look_at(&search, found.record);
+    run->respelled =
+        search.respelled >= (run->complete && run->records <= FEW_RECORDS ? 1 : BEYOND_CHANCE);
+    return err_none(err);
+}
+
+bool respell_check(const struct job *job, struct run *run, const struct model *model,
+                   const char **field, struct err *err)
+{
+    struct mapping mapping = model_mapping(job, model, NULL);
+    bool comparable =
+        mapping.key.len && job->resource->mode != SYNC_OVERWRITE &&
+        model->delivery.done.key_digest == identity_terms(&mapping.key, mapping.transform);
+    list_each (part, &mapping.key)
+        comparable &= !transform_trace(mapping.transform, *part).hidden;
+    if (comparable && !run->respelled && !search_run(job, run, &mapping, err))
+        return false;
+    *field = comparable && run->respelled ? mapping.key.at[0] : NULL;
+    return true;
+}

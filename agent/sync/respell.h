@@ -1,0 +1,10 @@
+/* Notices that a run has known records under keys that are spelled another way, as when a
+ * spreadsheet has dropped their leading zeros. Each would otherwise be loaded a second time. */
+#pragma once
+
+#include "agent/sync/model.h"
+#include "agent/sync/queue.h"
+
+/* If so, `*field` is the key's first, and the run remembers it. Otherwise it is NULL. */
+bool respell_check(const struct job *, struct run *, const struct model *, const char **field,
+                   struct err *);
