@@ -21,7 +21,7 @@ const char *identity_rounded(const text_list *key, struct str record);
 const char *identity_of(struct identity *, struct str record);
 
 /* Differs when the same records would get other ids. */
-uint64_t identity_terms(const text_list *key, const struct transform *);
+uint64_t identity_terms(const text_list *fields, const struct transform *);
 
 /* Of the raw record under its fields' first names, so that following a rename changes nothing. */
 struct hash128 identity_digest(struct identity *, struct str record);

@@ -20,7 +20,7 @@ struct attempt {
 struct outline {
     size_t count, filled, reach, familiar, datalike;
     uint64_t line;
-    bool tight; /* a cell follows its delimiter without a space */
+    bool tight; /* an unquoted cell follows its delimiter without a space */
 };
 
 bool csv_is_datalike(struct str cell, bool first)
@@ -32,13 +32,19 @@ bool csv_is_datalike(struct str cell, bool first)
                                                   : first && date_read(cell, ORDER_UNSET, &date);
 }
 
-static struct outline outline_of(const struct map *names, struct csv_row row)
+static bool needs_quotes(struct str cell, char delimiter)
+{
+    return memchr(cell.at, delimiter, cell.len) || memchr(cell.at, '"', cell.len) ||
+           memchr(cell.at, '\n', cell.len);
+}
+
+static struct outline outline_of(const struct map *names, struct csv_row row, char delimiter)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct outline outline = {row.count, row.filled, row.reach, .line = row.line};
     for (bool first = true; row.cells.len; first = false) {
         struct str cell = str_take_sized(&row.cells);
-        outline.tight |= !first && cell.len && cell.at[0] != ' ';
+        outline.tight |= !first && cell.len && cell.at[0] != ' ' && !needs_quotes(cell, delimiter);
         outline.familiar += map_get(names, 0, str_of(text_fold(&arena, cell))) != MAP_NONE;
         outline.datalike += csv_is_datalike(cell, true);
     }
@@ -102,7 +108,7 @@ static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
     struct err unused = {0};
     for (struct csv_row row; count < SAMPLE_ROWS && csv_rows_next(reader, &row, &unused); count++)
         rows[count] = row.problem ? (struct outline){.line = row.line, .filled = RECORD_MOST_FIELDS}
-                                  : outline_of(names, row);
+                                  : outline_of(names, row, dialect.delimiter);
     size_t reach = usual_reach(rows, count);
     size_t at = fixed ? 0 : find_header(rows, count, reach, names->len);
     const struct outline *header = &rows[at];

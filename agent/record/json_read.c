@@ -47,10 +47,11 @@ static bool cutting_end(struct cutting *cut, struct err *err)
         return true;
     struct value value = {0};
     const char *problem = json_parser_run(cut->parser, text, &value);
-    if (!problem && value.kind != VALUE_OBJECT)
-        problem = value.kind == VALUE_ARRAY ? "the record is an array, not a JSON object (a whole "
-                                              "document needs `format: json`)"
-                                            : "the record is not a JSON object";
+    if (text.at[0] == '[')
+        problem =
+            "the record is an array, not a JSON object (a whole document needs `format: json`)";
+    else if (!problem && value.kind != VALUE_OBJECT)
+        problem = "the record is not a JSON object";
     return problem ? cut->sink->bad(cut->sink->context, problem, text, cut->line, err)
                    : cut->sink->record(cut->sink->context, value.bytes, cut->line, err);
 }

@@ -35,13 +35,13 @@ struct field {
     uint64_t present, chances, missed;
 
     /* Of one run only. */
+    uint64_t odd_line;       /* of the cell from which it is nothing but text */
+    const char *odd_setting; /* without which that cell would read as a number or a date */
     uint64_t holds;          /* records in which it could have had children */
     unsigned casts;          /* the types that all its text casts to */
     bool filled;             /* some value is neither null nor empty */
     bool vacant;             /* every value is null, although the catalog gives it a type */
     bool convincing;         /* more of its values are clues than read either way */
-    uint64_t odd_line;       /* of the cell from which it casts to nothing but text */
-    const char *odd_setting; /* without which that cell would read as a number or a date */
 
     /* From a database's catalog. */
     bool allows_null;

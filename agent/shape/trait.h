@@ -33,8 +33,8 @@ struct trait_reader {
 
 uint32_t trait_field(const char *name);
 
-/* Without its field. */
-struct trait trait_of(struct trait_reader *, struct value scalar);
+/* Of a scalar, and without its field. */
+struct trait trait_of(struct trait_reader *, struct value);
 
 /* The result lasts until the next call. */
 struct traits trait_read(struct trait_reader *, struct str record);

@@ -8,11 +8,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     SCOPED(arena_free) struct arena arena = {0};
     struct loader loader = {&arena, "."};
     struct config config = {0};
+    const struct shape nothing = {0};
     config_parse(&loader, (struct str){(const char *)data, size}, &drivers, &config);
     list_each (problem, &loader.problems)
         fuzz_expect(problem->line && problem->text[0]);
     list_each (resource, &config.resources)
         if (!loader.problems.len)
-            (void)mapping_bind(&arena, &(struct mapping_inputs){resource, &(struct shape){0}});
+            (void)mapping_bind(&arena, &(struct mapping_inputs){resource, &nothing});
     return 0;
 }

@@ -67,6 +67,7 @@ def test_csv_spectrum(site, shared):
     ("r.jsonl", '{"id": 1}\n{"id": 2, "a\n', "read.bad_record", ["line 2"]),
     ("r.jsonl", '{"id": 1} {"id": 2}\n', "read.bad_record", ["line 1", "more text"]),
     ("r.jsonl", '{"id": 1}\n[1]\n', "read.bad_record", ["line 2", "not a JSON object"]),
+    ("r.jsonl", '[\n{"id": 1}\n]', "read.bad_record", ["line 1", "`format: json`"]),
     ("r.jsonl", '{"ID": 1}\n', "field.no_key", ["Did you mean `ID`"]),
     ("r.json", '[{"id": 1},\n{"id": 2}', "read.json", ["line 2", "ends before"]),
     ("r.json", '[{"id": 1},\n{"id" 2}]', "read.bad_record", ["line 2", "invalid JSON"]),

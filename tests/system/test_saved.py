@@ -100,6 +100,7 @@ LAYOUTS = {
     "sep line": "sep=;\r\n" + table(delimiter=";"),
     "quoted": table(quoting=csv.QUOTE_ALL),
     "spaces after commas": table(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "spaces unless quoted": re.sub(',(?![ "])', ", ", table()),
     "all-comma rows": after_line(table(), 2, ",,,,,\n , ,\n") + ",,,,,\n",
     "title rows": "Stock report\nExported 2026-03-25, nightly\n\n" + table(),
     "padded title": "Stock report,,,,,\n,,,,,\n" + table(),
