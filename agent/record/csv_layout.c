@@ -114,11 +114,14 @@ static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
     const struct outline *header = &rows[at];
     struct attempt attempt = {
         {dialect, count ? header->line : first_line, reach}, header->familiar, 0, header->reach};
-    bool padded = header->reach > 1 && at + 1 < count && !dialect.padded;
+    size_t spaced = 0;
     for (size_t i = at; i < count && header->count > 1; i++) {
         attempt.agreeing += rows[i].count >= header->reach && rows[i].reach <= header->count;
-        padded &= !rows[i].tight || rows[i].count > header->count; /* or split inside quotes */
+        spaced += i > at &&
+                  (!rows[i].tight || rows[i].count > header->count); /* or split inside quotes */
     }
+    bool padded =
+        !dialect.padded && header->reach > 1 && !header->tight && 2 * spaced >= count - at;
     dialect.padded = true;
     return padded ? try_dialect(sample, dialect, first_line, fixed, names) : attempt;
 }

@@ -8,6 +8,7 @@
 struct part {
     int value;
     size_t digits;
+    bool foreign; /* the name is not English */
 };
 
 static size_t take_number(struct str *text, size_t most, int *value)
@@ -62,13 +63,15 @@ static const char *const months[12][9] = {
 };
 
 /* The start of the names of just one month: the French "jui" is of two. */
-static int take_month(struct str *text)
+static int take_month(struct str *text, bool *foreign)
 {
     int found = 0;
     struct str rest = *text;
     for (int month = 1; month <= 12; month++) {
         struct str after = *text;
-        if (take_word(&after, months[month - 1], 3)) {
+        int language = take_word(&after, months[month - 1], 3);
+        if (language) {
+            *foreign = language > 1;
             found = found ? -1 : month;
             rest = after;
         }
@@ -81,7 +84,7 @@ static bool take_part(struct str *text, struct part *part)
 {
     part->digits = take_number(text, 8, &part->value);
     if (!part->digits)
-        return (part->value = take_month(text)) > 0;
+        return (part->value = take_month(text, &part->foreign)) > 0;
     if (text->len && char_is_letter(text->at[0]))
         (void)take_word(text, WORDS("st", "nd", "rd", "th", "er"), 2);
     return true;
@@ -122,7 +125,7 @@ static bool set_numeric_day(struct date *date, const struct part parts[3], enum 
 
 static bool take_day(struct str *text, enum date_order order, struct date *date)
 {
-    struct part parts[3];
+    struct part parts[3] = {0};
     struct str gaps[2];
     if (!take_part(text, &parts[0]))
         return false;
@@ -143,6 +146,7 @@ static bool take_day(struct str *text, enum date_order order, struct date *date)
     (void)str_skip(text, STR("日"));
     if (parts[0].digits == 4)
         return set_day(date, parts[0], parts[1], parts[2]);
+    date->code = (parts[0].foreign || parts[1].foreign) && parts[2].digits == 2;
     if (named)
         return parts[0].digits ? set_day(date, parts[2], parts[1], parts[0])
                                : set_day(date, parts[2], parts[0], parts[1]);

@@ -12,6 +12,7 @@ struct date {
     bool ambiguous;       /* such as 01/02/2026 without a settled order */
     enum date_order clue; /* the only order under which this reads */
     char gap;             /* between day and month, if their order matters */
+    bool code;            /* 10-SET-20, which may as well be no date */
     bool compact;         /* 20260325, which may as well be a number */
 };
 

@@ -95,6 +95,8 @@ static bool fill(struct input *input, size_t len, struct err *err)
             return false;
         input->raw.len += got;
         input->ended = got == 0;
+        if (!input->started && !input->ended && input->raw.len < LONGEST_CHARACTER)
+            continue;
         if (!input->started && !refuse_workbook(buf_str(&input->raw), err))
             return false;
         if (!decode(input))

@@ -47,7 +47,7 @@ static bool cutting_end(struct cutting *cut, struct err *err)
         return true;
     struct value value = {0};
     const char *problem = json_parser_run(cut->parser, text, &value);
-    if (text.at[0] == '[')
+    if (problem ? text.at[0] == '[' && cut->line == 1 : value.kind == VALUE_ARRAY)
         problem =
             "the record is an array, not a JSON object (a whole document needs `format: json`)";
     else if (!problem && value.kind != VALUE_OBJECT)

@@ -10,17 +10,20 @@ static bool strip_currency(struct str *text)
 {
     /* In Shift-JIS the yen sign has the backslash's place. */
     static const char *const signs[] = {
-        "$",   "€",   "£",   "¥",   "￥",  "\\",  "円",  "₹",   "₩",   "₽", "₺",   "US$", "R$",
-        "C$",  "A$",  "zł",  "Kč",  "kr.", "kr",  "Ft",  "Fr.", "USD", "EUR", "GBP", "CHF", "JPY",
-        "CAD", "AUD", "CNY", "INR", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN"};
+        "$",   "€",   "£",   "¥",   "￥",  "\\",  "円",  "₹",   "₩",   "₽", "₺",   "US$",
+        "R$",  "C$",  "A$",  "zł",  "Kč",  "kr.", "kr",  "Fr.", "USD", "EUR", "GBP", "CHF",
+        "JPY", "CAD", "AUD", "CNY", "INR", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN"};
     for (size_t i = 0; i < COUNT(signs); i++)
         if (str_skip(text, str_of(signs[i])) || str_chop(text, str_of(signs[i])))
             return true;
     return false;
 }
 
+/* In 20.- the dash is a minus to some, and to the Swiss says that there are no cents. */
 static bool strip_minus(struct str *text)
 {
+    if (str_chop(&(struct str){text->at, text->len}, STR(".-")))
+        return false;
     if (str_starts(*text, STR("(")))
         return str_chop(text, STR(")")) && str_skip(text, STR("("));
     return str_skip(text, STR("-")) || str_skip(text, STR("−")) || str_skip(text, STR("–")) ||
@@ -42,12 +45,14 @@ static bool strip_dress(struct str *text, struct number *number)
         *text = text_trim(*text);
         if (text->len < len)
             continue;
-        if (!has_sign && str_skip(text, STR("+")))
+        if (!has_sign && has_currency && str_equal(*text, STR("-")))
+            *text = STR("0"); /* in Excel's accounting format */
+        else if (!has_sign && str_skip(text, STR("+")))
             has_sign = number->code = true;
-        else if (!has_sign && strip_minus(text))
-            has_sign = number->negative = true;
         else if (!has_currency && strip_currency(text))
             has_currency = true;
+        else if (!has_sign && strip_minus(text))
+            has_sign = number->negative = true;
         else
             return false;
     }
@@ -125,9 +130,19 @@ static bool may_be_number(struct str text)
     return letters <= 4;
 }
 
+/* CAD100 and \12 */
+static bool is_prefixed_code(struct str text)
+{
+    size_t len = 0;
+    while (len < text.len && (char_is_letter(text.at[len]) || text.at[len] == '\\'))
+        len++;
+    text = str_from(text, len);
+    return len && take_digits(&text).len && !text.len;
+}
+
 bool number_read(struct str text, enum decimal_mark mark, struct number *number)
 {
-    *number = (struct number){0};
+    *number = (struct number){.code = is_prefixed_code(text)};
     if (!is_bare(text) && (!may_be_number(text) || !strip_dress(&text, number)))
         return false;
     if (mark != MARK_UNSET)
@@ -181,16 +196,16 @@ void number_write(const struct number *number, struct buf *out)
 bool boolean_read(struct str text, bool *truth, bool *plain)
 {
     /* The plain ones come first. Excel writes truth values in its own language. */
-    static const char *const words[] = {"false", "true", "no",    "yes",       "falsch", "wahr",
-                                        "faux",  "vrai", "falso", "verdadero", "0",      "1",
-                                        "f",     "t",    "n",     "y",         "off",    "on",
-                                        "nein",  "ja",   "non",   "oui"};
+    static const char *const words[] = {
+        "false",     "true",  "no",         "yes",   "falsch", "wahr", "faux", "vrai", "falso",
+        "verdadero", "falso", "verdadeiro", "falso", "vero",   "0",    "1",    "f",    "t",
+        "n",         "y",     "off",        "on",    "nein",   "ja",   "non",  "oui"};
     text = str_trim(text);
-    for (size_t i = 0; i < COUNT(words) && text.len && text.len <= strlen("verdadero"); i++) {
+    for (size_t i = 0; i < COUNT(words) && text.len && text.len <= strlen("verdadeiro"); i++) {
         if ((text.at[0] | 0x20) == words[i][0] && strlen(words[i]) == text.len &&
             strncasecmp(text.at, words[i], text.len) == 0) {
             *truth = i % 2;
-            *plain = i < 10;
+            *plain = i < 14;
             return true;
         }
     }
@@ -201,7 +216,7 @@ bool number_is_rounded(struct str text)
 {
     struct number number;
     text = str_trim(text);
-    return text.len >= strlen("1E+11") && text.at[text.len - 3] == '+' &&
+    return text.len >= strlen("1E+11") && memchr(text.at + text.len - 4, '+', 2) &&
            number_read(text, MARK_UNSET, &number) && number.whole.len == 1 &&
            number.exponent > (int)number.fraction.len;
 }

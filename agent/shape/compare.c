@@ -20,7 +20,7 @@ struct work {
     struct shape baseline; /* under the names that the pairings give it */
     struct map originals;  /* from those names to the index in the baseline as given */
     struct map fates;
-    struct turns turns;
+    const char *turned;
     struct drift drift;
 };
 
@@ -149,13 +149,19 @@ static const char *explain_retype(struct arena *arena, const struct field *now)
     if (now->odd_setting)
         return arena_printf(arena, "line %" PRIu64 " does not read under `%s`", now->odd_line,
                             now->odd_setting);
-    return now->odd_line ? arena_printf(arena, "from line %" PRIu64, now->odd_line) : NULL;
+    return now->odd_line
+               ? arena_printf(arena, "from line %" PRIu64 "; `nulls` can list placeholders",
+                              now->odd_line)
+               : NULL;
 }
 
 static void compare_present(struct work *work, const struct field *was, const struct field *now,
                             bool news)
 {
-    struct merged merged = merge_field(was, now, work->turns);
+    struct merged merged = merge_field(was, now, work->turned);
+    if (merged.doubted && work->turned)
+        merged.note = arena_printf(work->arena, "`%s` is written as in another locale; %s",
+                                   work->turned, merged.note);
     merged.retyped &= !only_looked_numeric(work, was, now);
     bool dwindled = was->present == was->chances && now->present < now->chances;
     bool vacant = !now->types || now->vacant;
@@ -174,10 +180,10 @@ static void compare_present(struct work *work, const struct field *was, const st
         *shown = merged.field;
         report(work, CHANGE_TYPE, was, shown,
                merged.note ? merged.note : explain_retype(work->arena, now));
-    } else if (text_equal(work->given->respelled, was->name)) {
+    } else if (texts_have(&work->given->respelled, was->name)) {
         report(work, CHANGE_TYPE, was, now,
-               "known keys are spelled another way, as 007 or 7.0 for 7, and would load as new "
-               "records");
+               "the key of known records is spelled another way, as 7 or 7.0 for 007. Accepting "
+               "loads them a second time, so export again");
     }
     bool changed = merged.retyped || emptied || !was->types || was->open || now->open;
     set_fate(work, was->name, changed ? CHANGED : fate_of(work, was->parent));
@@ -256,7 +262,7 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     apply_pairings(&work);
     open_grown_objects(&work);
     report_pairings(&work);
-    work.turns = merge_turns(&work.baseline, run);
+    work.turned = merge_turned(&work.baseline, run);
 
     struct comparison paired = {&work.baseline, run};
     bool news = drift_brings_field(&paired, NULL);

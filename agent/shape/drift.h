@@ -53,10 +53,10 @@ struct comparison {
     use_list uses;
     pairing_list pairings;
     rename_list followed;
-    text_list retired;     /* protected fields that the operator has said are gone */
-    bool keyless;          /* no record of the run has its key */
-    bool repeated;         /* its records are those of the run before */
-    const char *respelled; /* a field of the key, if known records have come under other ids */
+    text_list retired;   /* protected fields that the operator has said are gone */
+    bool keyless;        /* no record of the run has its key */
+    bool repeated;       /* its records are those of the run before */
+    text_list respelled; /* the key, if known records have come under other ids */
 };
 
 /* Everything in the result borrows from the comparison. */

@@ -43,39 +43,38 @@ static void merge_types(const struct field *was, const struct field *now, struct
     }
 }
 
-struct turns merge_turns(const struct shape *baseline, const struct shape *run)
+const char *merge_turned(const struct shape *baseline, const struct shape *run)
 {
-    struct turns turns = {0};
     list_each (was, &baseline->fields) {
         const struct field *now = shape_find(run, was->name);
-        if (now && was->dated && flips(was->orders, now->orders))
-            turns.orders |= was->orders;
-        if (now && was->types == TYPE_NUMBER && flips(was->marks, now->marks))
-            turns.marks |= was->marks;
+        if (now && (was->dated ? flips(was->orders, now->orders)
+                               : was->types == TYPE_NUMBER && flips(was->marks, now->marks)))
+            return was->name;
     }
-    return turns;
+    return NULL;
 }
 
 /* What was settled cannot be trusted for values that all read either way, if the file looks as if
  * it came from another locale. */
-static void doubt(const struct field *was, const struct field *now, struct turns turns,
+static void doubt(const struct field *was, const struct field *now, bool turned,
                   struct merged *merged)
 {
-    bool respelled = clues_settle(was->orders) && was->gaps && now->gaps & ~was->gaps;
-    if (now->orders == CLUE_DOUBT && now->casts & TYPE_DATE &&
-        (respelled || was->orders & turns.orders)) {
+    bool respelled = was->gaps && now->gaps & ~was->gaps;
+    if (now->orders == CLUE_DOUBT && now->casts & TYPE_DATE && was->orders != CLUE_DOUBT &&
+        (respelled || (turned && was->orders))) {
         merged->field.orders = CLUE_DOUBT;
         merged->note = "day and month may have changed places, so set `dateOrder`";
-    } else if (now->marks == CLUE_DOUBT && now->casts & TYPE_NUMBER && was->marks & turns.marks) {
+    } else if (now->marks == CLUE_DOUBT && now->casts & TYPE_NUMBER && turned &&
+               clues_settle(was->marks)) {
         merged->field.marks = CLUE_DOUBT;
-        merged->note = "the decimal mark has changed in other fields, so set `decimalMark`";
+        merged->note = "the decimal mark may have changed, so set `decimalMark`";
     } else {
         return;
     }
-    merged->retyped = true;
+    merged->retyped = merged->doubted = true;
 }
 
-struct merged merge_field(const struct field *was, const struct field *now, struct turns turns)
+struct merged merge_field(const struct field *was, const struct field *now, bool turned)
 {
     struct merged merged = {*was};
     struct field *field = &merged.field;
@@ -89,8 +88,8 @@ struct merged merge_field(const struct field *was, const struct field *now, stru
     field->allows_null = now->allows_null;
     field->orders = merge_clues(was->orders, now->orders, now->convincing, &merged);
     field->marks = merge_clues(was->marks, now->marks, now->convincing, &merged);
-    field->gaps = now->gaps ? now->gaps : was->gaps;
-    doubt(was, now, turns, &merged);
+    field->gaps = now->gaps | (flips(was->orders, now->orders) ? 0 : was->gaps);
+    doubt(was, now, turned, &merged);
     field->present += now->present;
     field->chances += was->missed + now->chances;
     field->missed = 0;
@@ -99,7 +98,7 @@ struct merged merge_field(const struct field *was, const struct field *now, stru
 
 struct field merge_new_field(const struct field *now, uint64_t missed)
 {
-    return merge_field(&(struct field){now->name, .missed = missed}, now, (struct turns){0}).field;
+    return merge_field(&(struct field){now->name, .missed = missed}, now, false).field;
 }
 
 static bool is_steady(const struct field *field)

@@ -5,18 +5,15 @@
 
 struct merged {
     struct field field;
-    bool retyped, resettled;
+    bool retyped, doubted, resettled;
     const char *note;
 };
 
-/* The clues of the date orders and decimal marks that some field of the run has turned away from.
- */
-struct turns {
-    unsigned orders, marks;
-};
+/* A field that shows another date order or decimal mark than was settled, or NULL. */
+const char *merge_turned(const struct shape *baseline, const struct shape *run);
 
-struct turns merge_turns(const struct shape *baseline, const struct shape *run);
-struct merged merge_field(const struct field *was, const struct field *now, struct turns);
+/* `turned` says that the run has such a field. */
+struct merged merge_field(const struct field *was, const struct field *now, bool turned);
 
 /* A field that the baseline sees for the first time. `missed` records went by without it. */
 struct field merge_new_field(const struct field *now, uint64_t missed);

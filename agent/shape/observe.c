@@ -3,7 +3,7 @@
 #include "agent/record/date.h"
 #include "agent/record/number.h"
 
-enum { MOST_FIELDS = 2 * RECORD_MOST_FIELDS, MOST_NAME_BYTES = 4 << 20 };
+enum { MOST_FIELDS = 2 * RECORD_MOST_FIELDS, MOST_NAME_BYTES = 4 << 20, MANY_CLUES = 10 };
 enum { ALL_CASTS = TYPE_STRING | TYPE_NUMBER | TYPE_BOOLEAN | TYPE_DATE };
 
 struct seen {
@@ -16,8 +16,8 @@ struct seen {
     size_t elements;              /* the child for an array's elements */
     uint64_t present_in, held_in; /* the last record counted, so that each counts once */
     unsigned looks;               /* the types that all its cells plainly have */
-    int64_t lead;                 /* of values that are a clue over those that read either way */
-    bool cells, dates;
+    uint64_t clues, doubts;
+    bool cells, dates, strong;
 };
 
 struct observer {
@@ -76,9 +76,17 @@ static size_t child_for(struct observer *observer, size_t parent, struct str key
     return child;
 }
 
-static unsigned clue_bit(struct seen *node, bool ambiguous, unsigned clue)
+static bool is_grouped(const struct number *number)
 {
-    node->lead += ambiguous ? -1 : clue != 0;
+    return number->whole.len > 4 && !char_is_digit(number->whole.at[number->whole.len - 4]);
+}
+
+/* 1,5 may be a slip of the hand, but 1.234,5 and 25/03/2026 are `strong`. */
+static unsigned clue_bit(struct seen *node, bool ambiguous, unsigned clue, bool strong)
+{
+    node->doubts += ambiguous;
+    node->clues += clue != 0;
+    node->strong |= clue && strong;
     return ambiguous ? CLUE_DOUBT : clue ? 1U << clue : 0;
 }
 
@@ -93,13 +101,15 @@ static void see_text(const struct conventions *conventions, struct seen *node, s
     if (numeric) {
         casts |= TYPE_NUMBER;
         looks |= number.code ? 0 : TYPE_NUMBER;
-        field->marks |= clue_bit(node, number.ambiguous, number.clue);
+        field->marks |= clue_bit(node, number.ambiguous, number.clue, is_grouped(&number));
     }
     if ((!numeric || field->casts & TYPE_DATE) && date_read(text, conventions->order, &date)) {
         casts |= TYPE_DATE;
-        node->dates |= !date.compact;
+        node->dates |= !date.compact && !date.code;
         field->timed |= date.timed;
-        field->orders |= clue_bit(node, date.ambiguous, date.clue);
+        field->orders |= clue_bit(node, date.ambiguous, date.clue, true);
+        if (date.gap == '.' && conventions->order == ORDER_MDY && date.day <= 12)
+            field->orders |= CLUE_DOUBT; /* hardly anyone writes the month first with dots */
         field->gaps |= date.gap ? 1U << (date.gap - '-') : 0;
     }
     if (field->casts & TYPE_BOOLEAN && boolean_read(text, &truth, &plain)) {
@@ -199,7 +209,8 @@ static struct field conclude(const struct seen *node)
         field.types |= node->looks & TYPE_NUMBER    ? TYPE_NUMBER
                        : node->looks & TYPE_BOOLEAN ? TYPE_BOOLEAN
                                                     : TYPE_STRING;
-    field.convincing = node->lead > 0;
+    field.convincing = !node->doubts ||
+                       (node->clues > node->doubts && (node->strong || node->clues >= MANY_CLUES));
     field.dated = field.types == TYPE_STRING && field.casts & TYPE_DATE && node->dates;
     if (!node->cells || node->field.types)
         field.casts &= field.types == TYPE_STRING ? TYPE_DATE : 0;

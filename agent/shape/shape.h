@@ -41,7 +41,7 @@ struct field {
     unsigned casts;          /* the types that all its text casts to */
     bool filled;             /* some value is neither null nor empty */
     bool vacant;             /* every value is null, although the catalog gives it a type */
-    bool convincing;         /* more of its values are clues than read either way */
+    bool convincing;         /* its clues outweigh the values that read either way */
 
     /* From a database's catalog. */
     bool allows_null;

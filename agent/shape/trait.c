@@ -72,7 +72,8 @@ struct trait trait_of(struct trait_reader *reader, struct value value)
         trait = (struct trait){.form = date.timed ? FORM_TIME : FORM_DATE,
                                .rarity = date.timed ? RARITY_RARE : RARITY_COMMON};
         date_write(&date, text);
-        buf_varint(text, (uint64_t)date.seconds);
+        buf_varint(text, (uint64_t)(date.seconds - date.offset));
+        buf_varint(text, (uint64_t)date.microseconds);
     } else if (boolean_read(bytes, &truth, &plain) && plain) {
         trait = (struct trait){.form = FORM_FLAG, .rarity = RARITY_FLAG};
         buf_char(text, truth ? '1' : '0');

@@ -91,9 +91,10 @@ static void warn_of_changes(const struct job *job, const struct drift *drift)
     list_each (change, &drift->changes) {
         bool guess = change->pairing && !change->pairing->approved;
         if (change->kind != CHANGE_ADDED || job->resource->drift.warn_added)
-            log_warning("%s: drift: %s %s%s", job->resource->name, change_kind_names[change->kind],
-                        report_subject(job->arena, change),
-                        guess ? " (probably; not followed)" : "");
+            log_warning("%s: drift: %s %s%s%s%s", job->resource->name,
+                        change_kind_names[change->kind], report_subject(job->arena, change),
+                        guess ? " (probably; not followed)" : "", change->note ? "; " : "",
+                        change->note ? change->note : "");
     }
 }
 

@@ -33,7 +33,7 @@ static void index_sample(struct arena *arena, struct search *search)
     }
 }
 
-/* Whether at least half of the values beside the key are the same. */
+/* Whether most of the values beside the key are the same. */
 static bool is_same_record(struct search *search, size_t row, struct str record)
 {
     struct traits was = sample_traits(search->sample, row);
@@ -43,7 +43,7 @@ static bool is_same_record(struct search *search, size_t row, struct str record)
         const struct trait *trait = trait_find(now, was.at[i].field);
         same += trait && trait->value == was.at[i].value;
     }
-    return 2 * same >= was.len + search->key->len;
+    return same == was.len || 2 * same > was.len + search->key->len;
 }
 
 static void look_at(struct search *search, struct str record)
@@ -87,7 +87,7 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
 }
 
 bool respell_check(const struct job *job, struct run *run, const struct model *model,
-                   const char **field, struct err *err)
+                   text_list *key, struct err *err)
 {
     struct mapping mapping = model_mapping(job, model, NULL);
     bool comparable =
@@ -97,6 +97,7 @@ bool respell_check(const struct job *job, struct run *run, const struct model *m
         comparable &= !transform_trace(mapping.transform, *part).hidden;
     if (comparable && !run->respelled && !search_run(job, run, &mapping, err))
         return false;
-    *field = comparable && run->respelled ? mapping.key.at[0] : NULL;
+    if (comparable && run->respelled)
+        *key = mapping.key;
     return true;
 }

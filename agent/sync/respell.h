@@ -5,6 +5,6 @@
 #include "agent/sync/model.h"
 #include "agent/sync/queue.h"
 
-/* If so, `*field` is the key's first, and the run remembers it. Otherwise it is NULL. */
-bool respell_check(const struct job *, struct run *, const struct model *, const char **field,
+/* If so, sets `key` to the key's fields, and the run remembers it. */
+bool respell_check(const struct job *, struct run *, const struct model *, text_list *key,
                    struct err *);

@@ -204,6 +204,18 @@ def test_a_run_whose_values_clearly_show_another_order_is_read_that_way(site):
     assert site.column("a || ''") == ["2026-03-25", "2026-03-25", "2026-03-26", "2026-04-01"]
 
 
+def test_codes_stay_text(site):
+    site.configure(path="r.csv", output={"fields": "auto"})
+    site.write("id,a,b,c\n1,10-SET-20,CAD100,12 Ft\n")
+    site.sync()
+    assert site.rows("a, b, c") == [("10-SET-20", "CAD100", "12 Ft")]
+
+
+def test_one_tight_row_does_not_change_how_the_others_are_read(site):
+    then(site, "id, a\n1, x\n2, y\n", "id, a\n1, x\n2, y\n3,z\n", 0)
+    assert [data["a"] for data in site.live().values()] == ["x", "y", "z"]
+
+
 def test_a_header_over_two_lines(site):
     then(site, 'id,"Unit\nprice",,x,x\n1,2,3,4,5\n', 'id,"UNIT\r\nPRICE",,X,x\r\n2,2,3,4,5', 0)
     assert list(site.live()["2"]) == ["id", "Unit\nprice", "column_3", "x", "x_2"]
@@ -213,6 +225,10 @@ def test_a_header_over_two_lines(site):
     ("3/25/26;1", "02.01.26;1", {}, r"TYPE +a: .*set `dateOrder`"),
     ("3/25/26;3/26/26", "25/3/26;2/1/26", {}, r"TYPE +b: .*set `dateOrder`"),
     ("3/25/26;1", "25/3/26;1\n2;1/2/26;1", {}, r"TYPE +a: .*changed places; see `dateOrder`"),
+    ("3/25/26;1.5", "4/3/26;2,25", {}, r"TYPE +a: .*`b` is written .*set `dateOrder`"),
+    ("3/25/26;1.5", "25.03.26;1.250", {}, r"TYPE +b: .*set `decimalMark`"),
+    ("3/25/26;1", "04.03.26;1", {"dateOrder": "mdy"}, r"TYPE +a: .*`dateOrder`"),
+    ("1.5;1", "1,5;1\n2;2,5;1\n3;2.125;1", {}, r"TYPE +a: .*see `decimalMark`"),
     ("1.5;2.5", "1,5;1.200", {}, r"TYPE +b: .*set `decimalMark`"),
     ("1.5;1", "1,5;1", {"decimalMark": "."}, "line 2 does not read under `decimalMark`"),
     ("25/3/26;1", "3/25/26;1", {"dateOrder": "dmy"}, "line 2 does not read under `dateOrder`"),
@@ -238,6 +254,7 @@ def test_values_left_in_doubt_are_not_guessed_once_accepted(site):
     (b"PK\3\4\x14\0\x96", "read.workbook", "Save it as CSV"),
     ("id,a\n1.23457E+11,x\n", "read.bad_record", "line 2: the key `id` has been rounded"),
     ('id,a\n"1,2E+11",x\n', "read.bad_record", "has been rounded"),
+    ("id,a\n1.23456789012346E+017,x\n", "read.bad_record", "has been rounded"),
     ("id,a\n1,x\n2", "read.bad_record", "line 3: the row has 1 cell"),
 ])
 def test_a_later_file_is_refused_with_its_cause(site, after, code, words):
@@ -278,6 +295,8 @@ def test_keys_in_another_spelling_are_held(site, count, before, after):
     ("007,x\n7,x\n", "7,x\n007,x\n8,y\n"),
     ("1.1,x\n", "1.1,x\n1.10,x\n"),
     ("007,x\n", "7,y\n"),
+    ("2026-10-25T02:00+02:00,x\n", "2026-10-25T02:00+01:00,x\n"),
+    ("2026-10-25T02:00:00.1Z,x\n", "2026-10-25T02:00:00.6Z,x\n"),
 ])
 def test_keys_that_only_look_alike_are_other_records(site, before, after):
     then(site, "id,a\n" + before, "id,a\n" + after, 0)
