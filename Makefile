@@ -18,10 +18,10 @@ FUZZ_PACKAGES := clang libclang-rt-dev
 STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
-	clang-format clang-tidy curl debootstrap flake8 iproute2 libcmocka-dev libssl-dev lintian \
-	man-db mypy nginx-light procps python3-openssl python3-prometheus-client python3-pytest \
-	python3-pytest-xdist python3-tds python3-typeshed rpmlint shellcheck sqlfluff strace \
-	systemd-container tshark tzdata
+	chromium chromium-driver clang-format clang-tidy curl debootstrap flake8 iproute2 \
+	libcmocka-dev libssl-dev lintian man-db mypy nginx-light procps python3-openssl \
+	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
+	python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
 
 # Debian's own Python, which is the one that sees Debian's Python packages.
 PYTHON ?= /usr/bin/python3
@@ -67,6 +67,14 @@ build/sanitized/siphon: $(SOURCES:%.c=build/sanitized/%.o)
 
 build/sanitized/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRARY))
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
+
+# The console's pages as rows of a C table: a name, and its bytes with a NUL.
+build/pages.inc: $(sort $(wildcard agent/console/pages/*))
+	@mkdir -p $(@D)
+	@for page in $^; do echo "{\"$${page##*/}\", (const unsigned char[]){"; \
+		od -An -v -tu1 $$page | sed 's/[0-9][0-9]*/&,/g'; echo '0}},'; done >$@
+
+$(patsubst %,build/%/agent/console/console.o,plain sanitized static fuzz): build/pages.inc
 
 # A file is checked again when it or a header changes, which is when its object is rebuilt.
 build/tidy/%.ok: %.c build/sanitized/%.o .clang-tidy

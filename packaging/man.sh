@@ -24,7 +24,7 @@ shift 3
                 printf " Default: %s.", cell[2]
             print "\n"
         }' "$@" | sed -E '/^!\[/d; s/\[([^]]+)\]\([a-z#][^)]*\)/\1/g'
-    printf '\n%s\n' "# SEE ALSO" "siphon(1) has commands, installing, state and security." \
+    printf '\n%s\n' "# SEE ALSO" "siphon(1) has commands, installing, the console, state and security." \
         "siphon.yaml(5) has sources, destinations, drift, the service and the fleet."
 } | lowdown -s -tman --out-no-smarty --parse-no-autolink -m "title=$name" -m "section=$section" \
     -m "date=$(date -u -d "@$SOURCE_DATE_EPOCH" +%F)" -m "source=Siphon $VERSION" |

@@ -127,6 +127,14 @@ void json_add_time(cJSON *parent, const char *name, int64_t time)
     json_add_text(parent, name, time ? clock_iso(&arena, time) : NULL);
 }
 
+void json_add_error(cJSON *object, const struct err *err)
+{
+    cJSON *error = json_add_object(object, "error");
+    json_add_text(error, "code", err->code);
+    json_add_text(error, "message", err->message);
+    json_add_text(error, "hint", err->hint);
+}
+
 const cJSON *json_get(const cJSON *object, const char *name)
 {
     return cJSON_GetObjectItemCaseSensitive(object, name);

@@ -29,6 +29,9 @@ void json_add_number(cJSON *, const char *name, double);
 void json_add_flag(cJSON *, const char *name, bool);
 void json_add_time(cJSON *, const char *name, int64_t time);
 
+/* Adds `error`, with its code, message and hint. */
+void json_add_error(cJSON *, const struct err *);
+
 /* Each gives NULL, 0 or false for what is missing. */
 const cJSON *json_get(const cJSON *, const char *name);
 const char *json_text(const cJSON *, const char *name);

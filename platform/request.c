@@ -156,6 +156,7 @@ void answer_write(const struct answer *answer, bool last, struct buf *out)
                last ? "Connection: close\r\n" : "");
     if (answer->type)
         buf_printf(out, "Content-Type: %s\r\n", answer->type);
+    buf_add(out, str_of(answer->headers));
     buf_add(out, STR("\r\n"));
     buf_add(out, buf_str(&answer->body));
 }

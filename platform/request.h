@@ -15,6 +15,7 @@ struct request {
 struct answer {
     int status;
     const char *type;
+    const char *headers; /* further lines, each with its CRLF; may be NULL */
     struct buf body;
 };
 

@@ -56,7 +56,7 @@ const char *url_below(struct arena *arena, const char *url, const char *path)
                         first.len && second.len ? "&" : "", (int)second.len, second.at);
 }
 
-static const char *escaped(struct arena *arena, const char *text)
+const char *url_escape(struct arena *arena, const char *text)
 {
     return arena_own(arena, mem_check(curl_easy_escape(NULL, text, 0)), curl_free);
 }
@@ -65,7 +65,7 @@ const char *url_with(struct arena *arena, const char *url, const char *name, con
 {
     SCOPED(buf_free) struct buf with = {0};
     struct str front = str_of(url), query = take_query(&front);
-    const char *lead = arena_printf(arena, "%s=", escaped(arena, name));
+    const char *lead = arena_printf(arena, "%s=", url_escape(arena, name));
     buf_printf(&with, "%.*s?", (int)front.len, front.at);
     while (query.len) {
         struct str pair = str_take(&query, strcspn(query.at, "&#"));
@@ -73,5 +73,5 @@ const char *url_with(struct arena *arena, const char *url, const char *name, con
         if (!str_starts(pair, str_of(lead)))
             buf_printf(&with, "%.*s&", (int)pair.len, pair.at);
     }
-    return arena_printf(arena, "%s%s%s", buf_text(&with), lead, escaped(arena, value));
+    return arena_printf(arena, "%s%s%s", buf_text(&with), lead, url_escape(arena, value));
 }

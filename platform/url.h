@@ -16,5 +16,8 @@ bool url_parse(struct arena *, const char *base, const char *text, struct url *)
 /* `path` below the path of `url`. The queries of both are kept. */
 const char *url_below(struct arena *, const char *url, const char *path);
 
+/* As one part of a path or a query. */
+const char *url_escape(struct arena *, const char *text);
+
 /* With `name=value` in its query, in place of any that was there. */
 const char *url_with(struct arena *, const char *url, const char *name, const char *value);

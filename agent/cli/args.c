@@ -32,6 +32,7 @@ static const struct {
     [FLAG_REQUEST] = {"--request", "FILE", "offline: write a request to carry to home"},
     [FLAG_ACCEPT] = {"--accept", "FILE", "offline: take what `siphon home sign` printed"},
     [FLAG_DAYS] = {"--days", "N", "how long it lasts: 7 for a token, 1095 for a certificate"},
+    [FLAG_LISTEN] = {"--listen", "ADDRESS", "a loopback address and port, if not `console.listen`"},
 };
 
 const char *cli_flag(const struct cli *cli, enum flag flag)

@@ -28,6 +28,7 @@ enum flag {
     FLAG_REQUEST,
     FLAG_ACCEPT,
     FLAG_DAYS,
+    FLAG_LISTEN,
     FLAG_COUNT,
 };
 
@@ -97,7 +98,6 @@ PRINTF(3, 4) bool cli_say(const struct cli *, const cJSON *result, const char *f
 
 /* Adds an event's row, with its site at home, or prints it for --json. */
 void cli_event(const struct cli *, struct grid *, const cJSON *event);
-void cli_outcome_json(cJSON *list, const struct job *, const struct outcome *);
 
 /* Prints the outcomes, or adds them to `runs` for --json, and sets the exit code by them. */
 void cli_report(struct cli *, const struct job *, const outcome_list *, cJSON *runs);
@@ -117,5 +117,6 @@ command_fn command_mapping_show, command_mapping_set, command_mapping_unset;
 command_fn command_secret_set, command_secret_list, command_secret_remove;
 command_fn command_secret_rotate, command_serve, command_enroll, command_report_export;
 command_fn command_state_verify, command_state_backup, command_state_restore, command_state_compact;
+command_fn command_console, command_home_console;
 command_fn command_home_init, command_home_serve, command_home_token, command_home_sign;
 command_fn command_home_revoke, command_home_import, command_home_sites, command_home_events;

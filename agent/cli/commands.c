@@ -64,6 +64,8 @@ const struct command commands[] = {
      NEEDS_STATE_MADE | NEEDS_CALLER, TARGET_NONE, F(REQUEST) | F(ACCEPT) | F(JSON)},
     {"report export", "FILE", "write a signed bundle of events and health", command_report_export,
      NEEDS_STATE | NEEDS_CALLER, TARGET_NONE, F(JSON)},
+    {"console", "", "print a sign-in link to the web pages, and serve them if need be",
+     command_console, NEEDS_CONFIG, TARGET_NONE, F(LISTEN) | F(JSON)},
     {"home init", "", "make home's certificate authority and tables", command_home_init,
      NEEDS_FLEET_MADE, TARGET_NONE, F(JSON)},
     {"home serve", "", "receive events and heartbeats, until SIGTERM", command_home_serve,
@@ -80,5 +82,7 @@ const struct command commands[] = {
      command_home_sites, NEEDS_FLEET, TARGET_NONE, F(JSON)},
     {"home events", "[SITE]", "list the fleet's events, oldest first", command_home_events,
      NEEDS_FLEET, TARGET_NONE, F(LIMIT) | F(JSON)},
+    {"home console", "", "print a sign-in link to the fleet's page, and serve it if need be",
+     command_home_console, NEEDS_FLEET, TARGET_NONE, F(LISTEN) | F(JSON)},
     {0},
 };

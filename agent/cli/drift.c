@@ -72,15 +72,15 @@ static void add_acceptance(cJSON *entry, const struct acceptance *acceptance)
 
 bool command_drift_accept(struct cli *cli, struct err *err)
 {
-    struct corrections corrections = {0};
-    if (!read_corrections(cli, &corrections, err))
+    struct decision decision = {cli_flag(cli, FLAG_RUN)};
+    if (!read_corrections(cli, &decision.corrections, err))
         return false;
     cJSON *result = json_object(cli->arena), *accepted = json_add_array(result, "accepted");
     cJSON *runs = json_add_array(result, "runs");
     list_each (job, &cli->jobs) {
         struct acceptance acceptance;
         outcome_list outcomes = {0};
-        if (!accept_held(job, cli_flag(cli, FLAG_RUN), &corrections, &acceptance, err)) {
+        if (!accept_held(job, &decision, &acceptance, err)) {
             if (cli->jobs.len == 1)
                 return false;
             *list_add(cli->arena, &outcomes) = job_failed(job, err);

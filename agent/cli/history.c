@@ -40,7 +40,7 @@ bool command_runs(struct cli *cli, struct err *err)
             return false;
         list_each (outcome, &outcomes) {
             if (json)
-                cli_outcome_json(list, job, outcome);
+                job_outcome_json(list, job, outcome);
             else
                 add_run(&grid, job, outcome);
         }

@@ -40,19 +40,15 @@ static cJSON *introduce(const struct cli *cli, const struct endpoint *endpoint, 
 
 static void report_probe(struct cli *cli, const struct probe *probe, cJSON *entry)
 {
-    cJSON *checks = json_add_array(entry, "checks");
+    inspect_probe_json(entry, probe);
     struct grid grid = {cli->arena, "  "};
     list_each (finding, &probe->findings) {
-        cJSON *check = json_add_object(checks, NULL);
-        json_add_text(check, "need", finding->need);
-        json_add_flag(check, "ok", !finding->failure);
         grid_add(&grid, finding->failure ? "FAILED" : "ok    ", finding->need);
         if (!finding->failure)
             continue;
-        struct failure failure = failure_of(cli->arena, finding->failure);
-        json_pack(json_add_object(check, "error"), failure_layout, &failure);
-        grid_add(&grid, "", arena_printf(cli->arena, "%s [%s]", failure.message, failure.code));
-        grid_add(&grid, "", failure.hint);
+        const struct err *failure = finding->failure;
+        grid_add(&grid, "", arena_printf(cli->arena, "%s [%s]", failure->message, failure->code));
+        grid_add(&grid, "", failure->hint);
         cli_exit(cli, EXIT_FAILED);
     }
     if (!cli_flag(cli, FLAG_JSON))
@@ -100,28 +96,15 @@ bool command_introspect(struct cli *cli, struct err *err)
     if (!choose(cli, &endpoints, err) || !inspect_list(endpoints.at, &columns, err))
         return false;
     cJSON *result = introduce(cli, endpoints.at, json_object(cli->arena));
-    cJSON *tables = json_add_array(result, "tables"), *list = NULL;
+    inspect_listing_json(result, &columns);
     struct grid grid = {cli->arena};
     grid_add(&grid, "TABLE", "COLUMN", "TYPE", "NULLABLE", "KEY");
     list_each (column, &columns) {
-        bool first = column == columns.at || !text_equal(column->schema, column[-1].schema) ||
-                     !text_equal(column->table, column[-1].table);
-        if (first) {
-            cJSON *table = json_add_object(tables, NULL);
-            json_add_text(table, "schema", column->schema);
-            json_add_text(table, "name", column->table);
-            list = json_add_array(table, "columns");
-        }
-        cJSON *entry = json_add_object(list, NULL);
-        json_add_text(entry, "name", column->name);
-        json_add_text(entry, "type", column->type);
-        json_add_flag(entry, "nullable", column->nullable);
-        json_add_flag(entry, "key", column->key);
         const char *table = column->schema
                                 ? arena_printf(cli->arena, "%s.%s", column->schema, column->table)
                                 : column->table;
-        grid_add(&grid, first ? table : "", column->name, column->type,
-                 column->nullable ? "yes" : "no", column->key ? "yes" : "");
+        grid_add(&grid, inspect_starts_table(&columns, column) ? table : "", column->name,
+                 column->type, column->nullable ? "yes" : "no", column->key ? "yes" : "");
     }
     cli_print(cli, result, &grid, "It has no tables to list.");
     return true;

@@ -6,16 +6,6 @@
 #include "agent/shape/report.h"
 #include "config/yaml_text.h"
 
-static const char *const origin_names[] = {"configuration", "auto", "override"};
-
-static void add_column(struct arena *arena, cJSON *entry, const struct column *column)
-{
-    json_add_text(entry, "name", column->name);
-    json_add_text(entry, "type", column_type_text(arena, column->type));
-    json_add_text(entry, "from", column->from);
-    json_add_text(entry, "origin", origin_names[column->origin]);
-}
-
 static const char *column_text(struct arena *arena, const struct column *column)
 {
     return yaml_column(arena, column->name, column_type_text(arena, column->type), column->from);
@@ -65,7 +55,7 @@ bool command_mapping_show(struct cli *cli, struct err *err)
         cJSON *result = job_identify(job, json_object(cli->arena)),
               *list = json_add_array(result, "columns");
         list_each (column, &mapping.columns)
-            add_column(cli->arena, json_add_object(list, NULL), column);
+            override_column_json(cli->arena, json_add_object(list, NULL), column);
         report_renames_json(result, "followed", &model.baseline.followed);
         json_print(result);
         return true;
@@ -94,7 +84,7 @@ static bool print_edited(struct cli *cli, struct err *err)
                                     cli_safe(cli, name));
     list_each (column, &mapping.columns) {
         if (strcasecmp(column->name, name) == 0) {
-            add_column(cli->arena, json_add_object(result, "column"), column);
+            override_column_json(cli->arena, json_add_object(result, "column"), column);
             text = column_text(cli->arena, column);
         }
     }

@@ -68,17 +68,6 @@ void cli_event(const struct cli *cli, struct grid *grid, const cJSON *event)
     (void)grid_add_cells(grid, cells + first, COUNT(cells) - first);
 }
 
-void cli_outcome_json(cJSON *list, const struct job *job, const struct outcome *outcome)
-{
-    cJSON *entry = json_add_object(list, NULL);
-    json_add_text(entry, "runId", outcome->run_id);
-    json_add_text(job_identify(job, entry), "status", status_names[outcome->status]);
-    json_pack(entry, counts_layout, &outcome->counts);
-    json_add_time(entry, "time", outcome->time);
-    if (outcome->failure.code)
-        json_pack(json_add_object(entry, "error"), failure_layout, &outcome->failure);
-}
-
 static void print_held(const struct job *job, FILE *to)
 {
     SCOPED(buf_free) struct buf report = {0};
@@ -97,7 +86,7 @@ void cli_report(struct cli *cli, const struct job *job, const outcome_list *outc
     list_each (outcome, outcomes) {
         const struct failure *failure = &outcome->failure;
         bool held = outcome->status == STATUS_HELD;
-        cli_outcome_json(runs, job, outcome);
+        job_outcome_json(runs, job, outcome);
         if (held)
             print_held(job, json ? stderr : stdout);
         if (!json && (!held || job->rehearsal))

@@ -51,16 +51,6 @@ static bool pick_time(const struct cli *cli, const version_list *versions,
     return err_hint(err, "The first is from %s UTC.", clock_text(cli->arena, versions->at->time));
 }
 
-static cJSON *add_version(cJSON *entry, const struct version *version)
-{
-    json_add_count(entry, "version", version->number);
-    json_add_text(entry, "hash", version->hash);
-    json_add_text(entry, "state", version_state_names[version->state]);
-    json_add_time(entry, "time", version->time);
-    json_add_text(entry, "runId", version->run_id);
-    return entry;
-}
-
 static const char *number_of(const struct cli *cli, const struct version *version)
 {
     return arena_printf(cli->arena, "%" PRIu64, version->number);
@@ -88,7 +78,8 @@ bool command_schema_show(struct cli *cli, struct err *err)
     /* The baseline has gone on counting how often each field is present. */
     const struct shape *shape =
         version->number == baseline.version ? &baseline.shape : &version->shape;
-    cJSON *result = add_version(job_identify(cli->jobs.at, json_object(cli->arena)), version);
+    cJSON *result =
+        lineage_version_json(job_identify(cli->jobs.at, json_object(cli->arena)), version);
     struct grid grid = {cli->arena};
     report_shape_json(result, shape);
     report_shape(&grid, shape);
@@ -100,38 +91,18 @@ bool command_schema_show(struct cli *cli, struct err *err)
     return true;
 }
 
-static void add_side(cJSON *entry, const char *name, const struct field *field)
-{
-    if (field)
-        report_field_json(json_add_object(entry, name), field);
-    else
-        json_add_text(entry, name, NULL);
-}
-
-static void add_line(struct arena *arena, cJSON *entry, const struct diff_line *line)
-{
-    json_add_text(entry, "change", diff_label(arena, line));
-    add_side(entry, "from", line->left);
-    add_side(entry, "to", line->right);
-}
-
 bool command_schema_history(struct cli *cli, struct err *err)
 {
     version_list versions = {0};
     if (!baseline_versions(cli->jobs.at, &versions, err))
         return false;
-    cJSON *result = job_identify(cli->jobs.at, json_object(cli->arena)),
-          *list = json_add_array(result, "versions");
+    cJSON *result = job_identify(cli->jobs.at, json_object(cli->arena));
+    lineage_history_json(cli->arena, result, &versions);
     struct grid grid = {cli->arena, .right = 1};
     grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "HASH", "STATE", "CHANGES");
     list_each (version, &versions) {
         const struct version *parent = lineage_find(&versions, version->parent);
         diff_list lines = lineage_diff(cli->arena, &versions, parent, version);
-        cJSON *changes =
-            json_add_array(add_version(json_add_object(list, NULL), version), "changes");
-        list_each (line, &lines)
-            if (parent && diff_label(cli->arena, line)[0])
-                add_line(cli->arena, json_add_object(changes, NULL), line);
         grid_add(&grid, number_of(cli, version), clock_text(cli->arena, version->time),
                  version->hash, version_state_names[version->state],
                  parent ? diff_summary(cli->arena, &lines)
@@ -163,14 +134,13 @@ bool command_schema_diff(struct cli *cli, struct err *err)
     cJSON *result = job_identify(cli->jobs.at, json_object(arena));
     json_add_count(result, "fromVersion", left->number);
     json_add_count(result, "toVersion", right->number);
-    cJSON *list = json_add_array(result, "fields");
     struct grid grid = {arena};
     grid_add(&grid, arena_printf(arena, "VERSION %" PRIu64, left->number), "", "",
              arena_printf(arena, "VERSION %" PRIu64, right->number), "", "CHANGE");
     diff_list lines = lineage_diff(arena, &versions, left, right);
+    lineage_diff_json(arena, result, &lines);
     list_each (line, &lines) {
         const char *label = diff_label(arena, line);
-        add_line(arena, json_add_object(list, NULL), line);
         struct grid_row *row = grid_add(&grid, name_of(line->left), type_of(arena, line->left),
                                         !line->left    ? "+"
                                         : !line->right ? "-"
@@ -200,8 +170,8 @@ bool command_schema_trace(struct cli *cli, struct err *err)
         err_set(err, ERR_USAGE, "schema.no_field", "no version has a field `%s`", name);
         return err_hint(err, "Did you mean `%s`?", names.len ? text_nearest(name, &names) : "");
     }
-    cJSON *result = job_identify(cli->jobs.at, json_object(arena)),
-          *list = json_add_array(result, "trace");
+    cJSON *result = job_identify(cli->jobs.at, json_object(arena));
+    lineage_trace_json(arena, result, &sightings);
     struct grid grid = {arena, .right = 1};
     grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "STATE", "NAME", "TYPE", "CHANGE");
     list_each (sighting, &sightings) {
@@ -209,7 +179,6 @@ bool command_schema_trace(struct cli *cli, struct err *err)
         const struct diff_line *line = &sighting->line;
         bool renamed =
             line->left && line->right && !text_equal(line->left->name, line->right->name);
-        add_line(arena, add_version(json_add_object(list, NULL), version), line);
         grid_add(&grid, number_of(cli, version), clock_text(arena, version->time),
                  version_state_names[version->state],
                  name_of(line->right ? line->right : line->left), type_of(arena, line->right),

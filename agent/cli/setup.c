@@ -53,7 +53,8 @@ static bool open_fleet(struct cli *cli, const struct command *command, struct er
         return false;
     const char *folder =
         file_exists(config->dir) ? config->dir : file_folder(cli->arena, config->dir);
-    return file_become_owner(folder, command->run == command_home_serve, err) &&
+    bool serves = command->run == command_home_serve || command->run == command_home_console;
+    return file_become_owner(folder, serves, err) &&
            (cli->fleet = fleet_open(cli->arena, config, create, err)) && file_become_caller(err);
 }
 

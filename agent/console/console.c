@@ -1,32 +1,167 @@
 #include "agent/console/console.h"
 
-#include "agent/review/status.h"
-#include "platform/clock.h"
-#include "platform/log.h"
+#include <fnmatch.h>
 
-/* A page elsewhere could otherwise reach us under a name of its own that it points at loopback. */
-static bool is_local(const struct request *request)
+#include "agent/console/pass.h"
+#include "platform/clock.h"
+#include "platform/file.h"
+
+#define SIGN_IN "/sign-in/"
+
+/* Trusted Types leave a script no way to turn text into markup. */
+#define HEADERS                                                                                    \
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "           \
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "                    \
+    "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'\r\n"         \
+    "Cross-Origin-Opener-Policy: same-origin\r\nCross-Origin-Resource-Policy: same-origin\r\n"     \
+    "X-Content-Type-Options: nosniff\r\nReferrer-Policy: same-origin\r\nCache-Control: "           \
+    "no-store\r\n"
+
+static const struct {
+    const char *name;
+    const unsigned char *text;
+} pages[] = {
+#include "build/pages.inc"
+};
+
+static void send_page(const char *name, int status, struct answer *answer)
 {
-    const char *host = request_header(request, "Host");
-    struct net_address address;
-    return host && net_parse(request->arena, host, &address) && address.loopback;
+    static const char *const types[][2] = {{"*.html", "text/html; charset=utf-8"},
+                                           {"*.js", "text/javascript; charset=utf-8"},
+                                           {"*.css", "text/css; charset=utf-8"},
+                                           {"*.svg", "image/svg+xml"}};
+    for (size_t i = 0; i < COUNT(pages); i++)
+        if (text_equal(pages[i].name, name))
+            buf_add(&answer->body, str_of((const char *)pages[i].text));
+    for (size_t i = 0; i < COUNT(types); i++)
+        if (fnmatch(types[i][0], name, 0) == 0)
+            answer->type = types[i][1];
+    answer->status = answer->body.len ? status : 404;
 }
 
-void console_handle(const struct config *config, const struct request *request,
+static const char *folder_of(struct arena *arena, const char *dir)
+{
+    return file_join(arena, dir, "console");
+}
+
+/* Named after the port, so that tunnels to several sites do not sign each other out. */
+static const char *cookie_name(const struct request *request)
+{
+    return arena_printf(request->arena,
+                        "siphon_%s=", strrchr(request_header(request, "Host"), ':') + 1);
+}
+
+static const char *cookie_of(const struct request *request)
+{
+    const char *all = request_header(request, "Cookie"), *name = cookie_name(request);
+    const char *found = all ? strstr(all, name) : NULL, *value = found ? found + strlen(name) : "";
+    return arena_text(request->arena, (struct str){value, strcspn(value, ";")});
+}
+
+/* A page elsewhere could otherwise reach us under a name of its own that it points at loopback. */
+bool console_is_ours(const struct request *request)
+{
+    const char *host = request_header(request, "Host"), *origin = request_header(request, "Origin");
+    struct net_address address;
+    if (!host || !net_parse(request->arena, host, &address) || !address.loopback)
+        return false;
+    return origin ? text_equal(origin, arena_printf(request->arena, "http://%s", host))
+                  : text_equal(request->method, "GET");
+}
+
+/* The key goes in the fragment, which a browser sends nowhere. */
+static void sign_in(const char *folder, const struct request *request, struct answer *answer)
+{
+    struct arena *arena = request->arena;
+    struct err err = {0};
+    const char *cookie, *key;
+    if (!pass_spend(folder, PASS_LINK, request->path + strlen(SIGN_IN)) ||
+        !(cookie = pass_issue(arena, folder, PASS_COOKIE, &err)) ||
+        !(key = pass_issue(arena, folder, PASS_KEY, &err))) {
+        send_page("signed-out.html", 401, answer);
+        return;
+    }
+    answer->status = 303;
+    answer->headers = arena_printf(arena,
+                                   HEADERS "Set-Cookie: %s%s; Path=/; HttpOnly; SameSite=Lax\r\n"
+                                           "Location: /#key=%s\r\n",
+                                   cookie_name(request), cookie, key);
+}
+
+static void answer_call(const struct console *console, const char *folder,
+                        const struct request *request, struct answer *answer)
+{
+    struct call call = {request->arena, request->path + strlen("/api/"),
+                        json_parse(request->arena, request->body), json_object(request->arena)};
+    const char *key = request_header(request, "Siphon-Key");
+    struct err err = {0};
+    answer->status = 401;
+    if (!pass_is_good(folder, PASS_COOKIE, cookie_of(request)) ||
+        !pass_is_good(folder, PASS_KEY, key))
+        return;
+    if (text_equal(call.name, "sign-out"))
+        (void)(pass_spend(folder, PASS_COOKIE, cookie_of(request)) &&
+               pass_spend(folder, PASS_KEY, key));
+    else if (!console->answer(console->context, &call, &err))
+        json_add_error(call.result = json_object(call.arena), &err);
+    answer->status = err_none(&err) ? 200 : text_equal(err.code, "console.unknown") ? 404 : 409;
+    answer->type = "application/json";
+    json_export(call.result, false, &answer->body);
+}
+
+void console_handle(const struct console *console, const struct request *request,
                     struct answer *answer)
 {
-    struct site_status site;
-    struct err err = {0};
-    answer->status = !is_local(request) ? 403 : text_equal(request->path, "/metrics") ? 200 : 404;
-    if (answer->status != 200)
-        return;
-    struct store *store =
-        store_open(request->arena, config->state_dir, config->key_file, false, &err);
-    if (store && status_of_site(request->arena, config, store, NULL, clock_now(), &site, &err)) {
-        answer->type = "text/plain; version=0.0.4; charset=utf-8";
-        status_metrics(&site, &answer->body);
-    } else {
-        answer->status = 500;
-        log_error(&err);
+    const char *folder = folder_of(request->arena, console->dir);
+    struct str path = str_of(request->path);
+    answer->headers = HEADERS;
+    if (!console_is_ours(request))
+        answer->status = 403;
+    else if (text_equal(request->method, "POST") && str_starts(path, STR("/api/")))
+        answer_call(console, folder, request, answer);
+    else if (!text_equal(request->method, "GET"))
+        answer->status = 405;
+    else if (str_starts(path, STR(SIGN_IN)))
+        sign_in(folder, request, answer);
+    else if (str_skip(&path, STR("/static/"))) /* the same in every copy of Siphon */
+        send_page(path.at, 200, answer);
+    else if (pass_is_good(folder, PASS_COOKIE, cookie_of(request)))
+        send_page(console->page, 200, answer);
+    else
+        send_page("signed-out.html", 401, answer);
+}
+
+bool console_unknown(const char *what, const char *name, struct err *err)
+{
+    err_set(err, ERR_USAGE, "console.unknown", "there is no %s `%s`", what, name);
+    return err_hint(err, "Check the address, or start from the overview.");
+}
+
+/* Whoever serves holds a shared lock on the folder. */
+int console_listen(struct arena *arena, const char *dir, const struct net_address *address,
+                   struct err *err)
+{
+    SCOPED(arena_free) struct arena briefly = {0};
+    const char *folder = folder_of(&briefly, dir);
+    int listener = net_listen(arena, address, err);
+    if (listener >= 0)
+        return (file_make_folder(folder, 0700) &&
+                file_lock_folder(arena, folder, false, CLOCK_SECOND)) ||
+                       err_system(err, "console.io", "create", folder)
+                   ? listener
+                   : -1;
+    if (text_equal(err->code, "listen.taken") && file_exists(folder) &&
+        !file_lock_folder(&briefly, folder, true, 0)) {
+        err_set(err, ERR_OPERATOR, "console.served", "the console is already served on %s",
+                address->text);
+        err_set_hint(err, "End the process that does, such as `siphon console`.");
     }
+    return -1;
+}
+
+const char *console_link(struct arena *arena, const char *dir, const struct net_address *address,
+                         struct err *err)
+{
+    const char *pass = pass_issue(arena, folder_of(arena, dir), PASS_LINK, err);
+    return pass ? arena_printf(arena, "http://%s" SIGN_IN "%s", address->text, pass) : NULL;
 }

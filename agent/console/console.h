@@ -1,10 +1,37 @@
-/* What a site serves on `console.listen`. */
+/* What the site's and the fleet's console share: who is let in, the pages, and how those call back.
+ * The pages are static, and get all that they show by posting JSON to /api/NAME. */
 #pragma once
 
-#include "config/config.h"
+#include "platform/json.h"
+#include "platform/net.h"
 #include "platform/server.h"
 
 enum { CONSOLE_BODY_MOST = 1 << 20 };
 
-/* Opens the state for the one request, so it belongs in a process of its own. */
-void console_handle(const struct config *, const struct request *, struct answer *);
+struct call {
+    struct arena *arena;
+    const char *name;
+    const cJSON *body;
+    cJSON *result;
+};
+
+struct console {
+    const char *dir;  /* the passes are kept in a folder inside */
+    const char *page; /* what every address shows */
+    bool (*answer)(const void *context, const struct call *, struct err *);
+    const void *context;
+};
+
+/* Whether the request is for loopback, and from no page but our own. */
+bool console_is_ours(const struct request *);
+void console_handle(const struct console *, const struct request *, struct answer *);
+
+/* For a name that it has no answer to. Returns false. */
+bool console_unknown(const char *what, const char *name, struct err *);
+
+/* As net_listen. Fails with `console.served` if another process serves the console of `dir` there.
+ */
+int console_listen(struct arena *, const char *dir, const struct net_address *, struct err *);
+
+/* An address that signs a browser in once, or NULL. */
+const char *console_link(struct arena *, const char *dir, const struct net_address *, struct err *);

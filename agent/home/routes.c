@@ -105,11 +105,8 @@ void routes_handle(void *fleet, const struct request *request, struct answer *an
     struct err err = {0};
     answer->status = run(&exchange, &err);
     answer->type = "application/json";
-    if (!err_none(&err)) {
-        struct failure failure = failure_of(request->arena, &err);
-        exchange.result = json_object(request->arena);
-        json_pack(json_add_object(exchange.result, "error"), failure_layout, &failure);
-    }
+    if (!err_none(&err))
+        json_add_error(exchange.result = json_object(request->arena), &err);
     json_export(exchange.result, false, &answer->body);
     buf_char(&answer->body, '\n');
 }

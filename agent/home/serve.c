@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/console/fleet.h"
 #include "agent/home/inbox.h"
 #include "agent/home/routes.h"
 #include "agent/version.h"
@@ -13,12 +14,12 @@
 #include "platform/log.h"
 #include "platform/server.h"
 
-enum { WATCHER, FORWARDER, FIRST_LISTENER, MOST_LISTENERS = 8, MOST_PASSED_OVER = 20 };
+enum { WATCHER, FORWARDER, CONSOLE, FIRST_LISTENER, MOST_LISTENERS = 8, MOST_PASSED_OVER = 20 };
 
 struct home {
     struct arena *arena;
     struct fleet *fleet;
-    struct server_setup setup;
+    struct server_setup setup, console;
     pid_t children[FIRST_LISTENER + MOST_LISTENERS];
     size_t count;
 };
@@ -104,13 +105,15 @@ static _Noreturn void forward(struct fleet *fleet)
 
 static void start(struct home *home, size_t role)
 {
-    if (role == FORWARDER && !home->fleet->config->webhook.web.url.place)
+    const struct server_setup *setup = role == CONSOLE ? &home->console : &home->setup;
+    if ((role == FORWARDER && !home->fleet->config->webhook.web.url.place) ||
+        (role == CONSOLE && !home->fleet->config->console.text))
         return;
-    if ((home->children[role] = child_fork(role >= FIRST_LISTENER ? home->setup.listener : -1)))
+    if ((home->children[role] = child_fork(role >= CONSOLE ? setup->listener : -1)))
         return;
-    if (role < FIRST_LISTENER)
+    if (role < CONSOLE)
         (role == WATCHER ? watch : forward)(home->fleet);
-    for (struct server *server = server_open(home->arena, &home->setup);;)
+    for (struct server *server = server_open(home->arena, setup);;)
         server_step(server, -1, CLOCK_SECOND);
 }
 
@@ -144,6 +147,7 @@ bool home_serve(struct arena *arena, struct fleet *fleet, struct err *err)
     struct home home = {arena,
                         fleet,
                         {.body_most = ROUTES_BODY_MOST, .handle = routes_handle, .context = fleet},
+                        {.body_most = CONSOLE_BODY_MOST, .handle = fleet_handle, .context = fleet},
                         .count =
                             FIRST_LISTENER + (size_t)(cores < 2                ? 2
                                                       : cores < MOST_LISTENERS ? cores
@@ -151,7 +155,9 @@ bool home_serve(struct arena *arena, struct fleet *fleet, struct err *err)
     int signals = file_own(arena, child_watch());
     fleet_close(fleet); /* each child has a connection of its own */
     if (!(home.setup.tls = authority_tls(arena, config, &fleet->authority, err)) ||
-        (home.setup.listener = net_listen(arena, &config->listen, err)) < 0)
+        (home.setup.listener = net_listen(arena, &config->listen, err)) < 0 ||
+        (config->console.text &&
+         (home.console.listener = console_listen(arena, config->dir, &config->console, err)) < 0))
         return false;
     log_as_service();
     log_note("siphon %s is home, listening on %s", SIPHON_VERSION, config->listen.text);

@@ -1,6 +1,7 @@
 #include "agent/review/accept.h"
 
 #include "agent/review/held.h"
+#include "agent/review/override.h"
 #include "agent/sync/event.h"
 #include "agent/sync/sync.h"
 #include "platform/text.h"
@@ -84,8 +85,7 @@ static bool is_gamble(const struct drift *drift, const struct change *change)
 }
 
 static bool check_resolved(const struct job *job, const struct examination *examination,
-                           const struct mapping *mapping, const struct corrections *corrections,
-                           struct err *err)
+                           const struct mapping *mapping, struct err *err)
 {
     bool keyless = examine_is_keyless(mapping, &examination->shape);
     list_each (change, &examination->drift.changes) {
@@ -93,7 +93,7 @@ static bool check_resolved(const struct job *job, const struct examination *exam
             return refuse_lost(job, change, err);
         if (!change->lost || change->pairing)
             continue;
-        bool denied = texts_have(&corrections->denied, change_name(change));
+        bool denied = texts_have(&examination->denied, change_name(change));
         bool needed = change->lost->kind <= USE_CURSOR;
         if (needed ? keyless ||
                          (change->kind != CHANGE_EMPTIED && (examination->shape.listed || !denied))
@@ -121,60 +121,91 @@ static void find_null_columns(const struct job *job, const struct examination *e
     }
 }
 
-static bool accept_drift(const struct job *job, struct run *run, const struct corrections *given,
-                         struct acceptance *acceptance, struct err *err)
+static bool check_current(const struct job *job, const struct decision *decision,
+                          const struct run *run, struct err *err)
+{
+    const char *held = run_is_held(run) ? run->id : "none";
+    if (decision->stamp && !text_equal(decision->stamp, held_stamp(job->arena, run))) {
+        err_set(err, ERR_OPERATOR, "accept.stale", "the queue has moved on, so nothing was saved");
+        return err_hint(err, "Reload to see what is held now.");
+    }
+    if (!decision->run_id || (run_is_held(run) && text_equal(decision->run_id, held)))
+        return true;
+    err_set(err, ERR_OPERATOR, "accept.other_run",
+            "%s is not the held run (%s is), so nothing was accepted", decision->run_id, held);
+    return err_hint(err, "See `siphon drift show %s`.",
+                    shell_word(job->arena, job->resource->name));
+}
+
+static bool plan_drift(const struct job *job, const struct corrections *given,
+                       struct acceptance *plan, struct err *err)
 {
     struct corrections corrections = {0};
-    struct examination *examination = examine(job, run, NULL, err);
-    if (!examination || !check_corrections(job, examination, given, &corrections, err) ||
-        !(examination = examine(job, run, &corrections, err)))
+    const struct examination *unaided = examine(job, &plan->run, NULL, err);
+    if (!unaided || !check_corrections(job, unaided, given, &corrections, err) ||
+        !(plan->examination = examine(job, &plan->run, &corrections, err)))
         return false;
-    struct model model = gate_outcome(job, examination, true);
-    struct mapping mapping = model_mapping(job, &model, &examination->shape);
-    if (!check_resolved(job, examination, &mapping, &corrections, err))
+    plan->model = gate_outcome(job, plan->examination, true);
+    plan->shape = plan->examination->shape;
+    list_each (pairing, &plan->examination->comparison.pairings)
+        *list_add(job->arena, &plan->followed) = (struct rename){pairing->from, pairing->to};
+    return true;
+}
+
+bool accept_plan(const struct job *job, const struct decision *decision, struct acceptance *plan,
+                 struct err *err)
+{
+    const struct run *run = &plan->run;
+    *plan = (struct acceptance){0};
+    if (!queue_head(job, &plan->run, err) || !check_current(job, decision, run, err) ||
+        !(run->stage == STAGE_HELD
+              ? plan_drift(job, &decision->corrections, plan, err)
+              : model_load(job, &plan->model, err) &&
+                    (!run->id || queue_shape(job, run->sequence, &plan->shape, err))))
         return false;
-    find_null_columns(job, examination, &mapping, &acceptance->null_columns);
-    list_each (pairing, &examination->comparison.pairings)
-        *list_add(job->arena, &acceptance->followed) = (struct rename){pairing->from, pairing->to};
-    store_begin(job->store);
-    gate_pass(job, run, examination, true);
-    return store_commit(job->store, err);
+    list_each (edit, &decision->edits)
+        if (!override_apply(job, &plan->model, edit, err))
+            return false;
+    plan->mapping = model_mapping(job, &plan->model, &plan->shape);
+    if (plan->examination) {
+        (void)check_resolved(job, plan->examination, &plan->mapping, &plan->obstacle);
+        find_null_columns(job, plan->examination, &plan->mapping, &plan->null_columns);
+    }
+    return true;
 }
 
 /* Should the run come to delete still more, the brake holds it again. */
-static bool accept_deletes(const struct job *job, struct run *run, struct acceptance *acceptance,
-                           struct err *err)
+static void release_brake(const struct job *job, struct run *run)
 {
-    acceptance->deletes = run->deletes_accepted = run->deletes;
+    run->deletes_accepted = run->deletes;
     run->stage = STAGE_PASSED;
     struct event event = event_new(job, "drift.accepted", run->id);
     json_add_count(event.data, "deletes", run->deletes);
-    store_begin(job->store);
     event_put(job, event);
     queue_save(job, run);
-    return store_commit(job->store, err);
 }
 
-bool accept_held(const struct job *job, const char *run_id, const struct corrections *corrections,
-                 struct acceptance *acceptance, struct err *err)
+bool accept_held(const struct job *job, const struct decision *decision, struct acceptance *plan,
+                 struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job locked = job_within(job, &arena);
-    struct run run;
-    *acceptance = (struct acceptance){0};
-    if (!job_lock(&locked, JOB_DELIVERY, err) || !queue_head(job, &run, err))
+    if (!job_lock(&locked, JOB_DELIVERY, err) || !accept_plan(job, decision, plan, err))
         return false;
-    if (run_is_held(&run) && (!run_id || text_equal(run_id, run.id))) {
-        acceptance->run_id = run.id;
-        return run.stage == STAGE_HELD ? accept_drift(job, &run, corrections, acceptance, err)
-                                       : accept_deletes(job, &run, acceptance, err);
+    *err = plan->obstacle;
+    if (!err_none(err) || (!run_is_held(&plan->run) && !decision->edits.len))
+        return err_none(err);
+    plan->run_id = run_is_held(&plan->run) ? plan->run.id : NULL;
+    store_begin(job->store);
+    if (decision->edits.len)
+        model_save_overrides(job, &plan->model.overrides);
+    if (plan->examination) {
+        gate_pass(job, &plan->run, plan->examination, true);
+    } else if (plan->run_id) {
+        plan->deletes = plan->run.deletes;
+        release_brake(job, &plan->run);
     }
-    if (!run_id)
-        return true;
-    err_set(err, ERR_OPERATOR, "accept.other_run",
-            "%s is not the held run (%s is), so nothing was accepted", run_id,
-            run_is_held(&run) ? run.id : "none");
-    return err_hint(err, "See `siphon drift show %s`.", shell_word(&arena, job->resource->name));
+    return store_commit(job->store, err);
 }
 
 void accept_rehearse(const struct job *job, struct outcome *held)
@@ -186,8 +217,7 @@ void accept_rehearse(const struct job *job, struct outcome *held)
     copy.store = store_open_copy(&arena, job->store, job->resource->name, &err);
 
     /* Once for the gate, and perhaps once more for the brake. */
-    while (copy.store &&
-           accept_held(&copy, held->run_id, &(struct corrections){0}, &acceptance, &err)) {
+    while (copy.store && accept_held(&copy, &(struct decision){held->run_id}, &acceptance, &err)) {
         outcome_list outcomes = sync_resume(&copy);
         list_each (outcome, &outcomes)
             if (outcome->sequence == held->sequence)

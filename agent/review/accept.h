@@ -4,16 +4,34 @@
 
 #include "agent/sync/gate.h"
 
+/* What the operator has decided. Any of it may be left out. */
+struct decision {
+    const char *run_id; /* fails unless this is the held run */
+    const char *stamp;  /* fails unless held_stamp still gives this */
+    struct corrections corrections;
+    saved_list edits; /* for override_apply, under the names that accepting leaves */
+};
+
+/* What comes of it. Lives in the job's arena. */
 struct acceptance {
-    const char *run_id; /* NULL when nothing was held */
+    struct run run;                  /* the head of the queue; `id` is NULL if there is none */
+    struct examination *examination; /* NULL unless the gate holds it */
+    struct shape shape;              /* the run's */
+    struct model model;
+    struct mapping mapping;
     rename_list followed;
     text_list null_columns;
+    struct err obstacle; /* a lost key or protected field, which the decision has not resolved */
+
+    const char *run_id; /* once it is accepted; NULL when nothing was held */
     uint64_t deletes;
 };
 
-/* With `run_id`, fails unless that is the held run. The result lives in the job's arena. */
-bool accept_held(const struct job *, const char *run_id, const struct corrections *,
-                 struct acceptance *, struct err *);
+/* Changes nothing. */
+bool accept_plan(const struct job *, const struct decision *, struct acceptance *, struct err *);
+
+/* The run and the edits are accepted together or not at all. */
+bool accept_held(const struct job *, const struct decision *, struct acceptance *, struct err *);
 
 /* For a dry run: gives a held outcome the counts that accepting would bring, if it can be accepted.
  */

@@ -1,7 +1,10 @@
 #include "agent/review/held.h"
 
+#include <inttypes.h>
+
 #include "agent/shape/report.h"
 #include "platform/text.h"
+#include "platform/url.h"
 
 bool held_load(const struct job *job, struct held *held, struct err *err)
 {
@@ -14,6 +17,13 @@ bool held_load(const struct job *job, struct held *held, struct err *err)
     *held = (struct held){runs.at[0], .behind = runs.len - 1};
     return held->run.stage == STAGE_BRAKED ||
            (held->examination = examine(job, &held->run, NULL, err));
+}
+
+const char *held_stamp(struct arena *arena, const struct run *run)
+{
+    return run_is_held(run)
+               ? arena_printf(arena, "%s %d %" PRIu64, run->id, run->stage, run->deletes)
+               : "";
 }
 
 const char *shell_word(struct arena *arena, const char *word)
@@ -37,6 +47,10 @@ static const char *deletes_text(const struct job *job, const struct run *run)
 static void write_commands(const struct job *job, const struct held *held, struct buf *out)
 {
     const char *target = shell_word(job->arena, job->resource->name);
+    if (job->config->console.text)
+        buf_printf(out, "Review:  http://%s/review/%s/%s\n", job->config->console.text,
+                   url_escape(job->arena, job->resource->connection),
+                   url_escape(job->arena, job->resource->resource_key));
     buf_printf(out, "Resume:  siphon drift accept %s", target);
     bool guesses = false;
     if (held->examination) {

@@ -163,3 +163,39 @@ bool inspect_list(const struct endpoint *endpoint, listing *columns, struct err 
             return false;
     return true;
 }
+
+bool inspect_starts_table(const listing *columns, const struct listed_column *column)
+{
+    return column == columns->at || !text_equal(column->schema, column[-1].schema) ||
+           !text_equal(column->table, column[-1].table);
+}
+
+void inspect_probe_json(cJSON *object, const struct probe *probe)
+{
+    cJSON *checks = json_add_array(object, "checks");
+    list_each (finding, &probe->findings) {
+        cJSON *check = json_add_object(checks, NULL);
+        json_add_text(check, "need", finding->need);
+        json_add_flag(check, "ok", !finding->failure);
+        if (finding->failure)
+            json_add_error(check, finding->failure);
+    }
+}
+
+void inspect_listing_json(cJSON *object, const listing *columns)
+{
+    cJSON *tables = json_add_array(object, "tables"), *list = NULL;
+    list_each (column, columns) {
+        if (inspect_starts_table(columns, column)) {
+            cJSON *table = json_add_object(tables, NULL);
+            json_add_text(table, "schema", column->schema);
+            json_add_text(table, "name", column->table);
+            list = json_add_array(table, "columns");
+        }
+        cJSON *entry = json_add_object(list, NULL);
+        json_add_text(entry, "name", column->name);
+        json_add_text(entry, "type", column->type);
+        json_add_flag(entry, "nullable", column->nullable);
+        json_add_flag(entry, "key", column->key);
+    }
+}

@@ -31,3 +31,8 @@ typedef LIST(struct listed_column) listing;
 
 /* A database's catalog. For other sources, the fields of each resource's first records. */
 bool inspect_list(const struct endpoint *, listing *, struct err *);
+bool inspect_starts_table(const listing *, const struct listed_column *);
+
+/* They add `checks` and `tables`. */
+void inspect_probe_json(cJSON *, const struct probe *);
+void inspect_listing_json(cJSON *, const listing *);

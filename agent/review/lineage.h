@@ -21,3 +21,9 @@ typedef LIST(struct sighting) sighting_list;
 
 /* Each version in which a field that has ever had this name appears, changes or goes. */
 sighting_list lineage_trace(struct arena *, const version_list *, const char *name);
+
+/* lineage_json.c. The first returns `entry`; the others add `versions`, `fields` and `trace`. */
+cJSON *lineage_version_json(cJSON *entry, const struct version *);
+void lineage_history_json(struct arena *, cJSON *, const version_list *);
+void lineage_diff_json(struct arena *, cJSON *, const diff_list *);
+void lineage_trace_json(struct arena *, cJSON *, const sighting_list *);

@@ -57,66 +57,90 @@ static struct saved_column *find_override(const saved_list *overrides, const cha
     return NULL;
 }
 
-static bool save(const struct job *job, const saved_list *overrides, struct err *err)
+static bool set(const struct job *job, struct model *model, const char *column, const char *from,
+                const char *type, struct err *err)
 {
-    store_begin(job->store);
-    model_save_overrides(job, overrides);
-    return store_commit(job->store, err);
-}
-
-bool override_set(const struct job *given, const char *column, const char *from, const char *type,
-                  struct err *err)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    const struct job job = job_within(given, &arena);
-    struct model model;
-    if (!job_lock(&job, JOB_DELIVERY, err) || !model_load(&job, &model, err))
-        return false;
-    struct mapping mapping = model_mapping(&job, &model, NULL);
+    struct mapping mapping = model_mapping(job, model, NULL);
     bool exists = false;
     list_each (each, &mapping.columns)
         exists |= strcasecmp(each->name, column) == 0;
     from = from || exists ? from : column;
 
     struct column_type parsed;
-    const char *problem = column_name_problem(&arena, column), *natural = NULL;
-    if (problem || (type && (problem = column_type_parse(&arena, type, &parsed))) ||
-        (from && (problem = column_from_problem(&arena, from))))
+    const char *problem = column_name_problem(job->arena, column), *natural = NULL;
+    if (problem || (type && (problem = column_type_parse(job->arena, type, &parsed))) ||
+        (from && (problem = column_from_problem(job->arena, from))))
         return refuse(problem, err);
     if (!from && !type)
         return refuse("give --from or --type, or both", err);
-    if (from && !find_type(&job, &model, from, &natural, err))
+    if (from && !find_type(job, model, from, &natural, err))
         return false;
 
-    struct saved_column *override = find_override(&model.overrides, column);
+    struct saved_column *override = find_override(&model->overrides, column);
     if (!override)
-        *(override = list_add(&arena, &model.overrides)) =
+        *(override = list_add(job->arena, &model->overrides)) =
             (struct saved_column){column, .type = exists ? NULL : natural};
     if (type)
-        override->type = column_type_text(&arena, parsed);
+        override->type = column_type_text(job->arena, parsed);
     if (from) {
         override->from = from;
-        override->since = model.baseline.followed.len;
+        override->since = model->baseline.followed.len;
     }
-    return save(&job, &model.overrides, err);
+    return true;
 }
 
-bool override_unset(const struct job *given, const char *column, struct err *err)
+static bool unset(const struct job *job, struct model *model, const char *column, struct err *err)
+{
+    struct saved_column *override = find_override(&model->overrides, column);
+    if (!override) {
+        err_set(err, ERR_USAGE, "mapping.no_override", "column `%s` of %s has no override", column,
+                job->resource->name);
+        return err_hint(
+            err, "`siphon mapping show` marks those that do. Others are set in the configuration.");
+    }
+    model->overrides.len--;
+    memmove(override, override + 1,
+            (size_t)(model->overrides.at + model->overrides.len - override) * sizeof *override);
+    return true;
+}
+
+bool override_apply(const struct job *job, struct model *model, const struct saved_column *edit,
+                    struct err *err)
+{
+    return edit->from || edit->type ? set(job, model, edit->name, edit->from, edit->type, err)
+                                    : unset(job, model, edit->name, err);
+}
+
+static bool save(const struct job *given, struct saved_column edit, bool adds, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job job = job_within(given, &arena);
     struct model model;
-    if (!job_lock(&job, JOB_DELIVERY, err) || !model_load(&job, &model, err))
+    if (!job_lock(&job, JOB_DELIVERY, err) || !model_load(&job, &model, err) ||
+        !(adds ? set(&job, &model, edit.name, edit.from, edit.type, err)
+               : unset(&job, &model, edit.name, err)))
         return false;
-    struct saved_column *override = find_override(&model.overrides, column);
-    if (!override) {
-        err_set(err, ERR_USAGE, "mapping.no_override", "column `%s` of %s has no override", column,
-                job.resource->name);
-        return err_hint(
-            err, "`siphon mapping show` marks those that do. Others are set in the configuration.");
-    }
-    model.overrides.len--;
-    memmove(override, override + 1,
-            (size_t)(model.overrides.at + model.overrides.len - override) * sizeof *override);
-    return save(&job, &model.overrides, err);
+    store_begin(job.store);
+    model_save_overrides(&job, &model.overrides);
+    return store_commit(job.store, err);
+}
+
+bool override_set(const struct job *job, const char *column, const char *from, const char *type,
+                  struct err *err)
+{
+    return save(job, (struct saved_column){column, from, type}, true, err);
+}
+
+bool override_unset(const struct job *job, const char *column, struct err *err)
+{
+    return save(job, (struct saved_column){column}, false, err);
+}
+
+void override_column_json(struct arena *arena, cJSON *entry, const struct column *column)
+{
+    static const char *const origins[] = {"configuration", "auto", "override"};
+    json_add_text(entry, "name", column->name);
+    json_add_text(entry, "type", column_type_text(arena, column->type));
+    json_add_text(entry, "from", column->from);
+    json_add_text(entry, "origin", origins[column->origin]);
 }

@@ -8,3 +8,9 @@
 bool override_set(const struct job *, const char *column, const char *from, const char *type,
                   struct err *);
 bool override_unset(const struct job *, const char *column, struct err *);
+
+/* Sets an override in `model` alone, or removes it if the edit has neither `from` nor `type`. */
+bool override_apply(const struct job *, struct model *, const struct saved_column *edit,
+                    struct err *);
+
+void override_column_json(struct arena *, cJSON *entry, const struct column *);

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "agent/console/console.h"
+#include "agent/console/site.h"
 #include "agent/drivers.h"
 #include "agent/review/status.h"
 #include "agent/service/task.h"
@@ -82,13 +82,14 @@ static struct term *open_term(const char *path, int64_t now, struct err *err)
 
 static void handle(void *context, const struct request *request, struct answer *answer)
 {
-    console_handle(&((struct service *)context)->term->config, request, answer);
+    site_handle(&((struct service *)context)->term->config, request, answer);
 }
 
 static bool listen_at(struct service *service, const struct net_address *address, struct err *err)
 {
     struct arena arena = {0};
-    int listener = address->text ? net_listen(&arena, address, err) : -1;
+    int listener =
+        address->text ? console_listen(&arena, service->term->config.state_dir, address, err) : -1;
     if (!err_none(err)) {
         arena_free(&arena);
         return false;

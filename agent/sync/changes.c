@@ -2,7 +2,6 @@
 
 #include "agent/mapping/identity.h"
 #include "agent/record/render.h"
-#include "agent/secret.h"
 #include "agent/sync/guess.h"
 #include "agent/sync/merge.h"
 #include "platform/log.h"
@@ -18,19 +17,6 @@ struct changes_private {
     uint64_t ordinal, rows;
 };
 
-static bool fetch_hash_keys(const struct job *job, struct transform *transform, struct err *err)
-{
-    list_each (edit, &transform->edits) {
-        SCOPED(crypto_wipe) struct buf key = {0};
-        if (edit->kind != STEP_HASH)
-            continue;
-        if (!secret_fetch(job->store, &edit->step->key, &key, err))
-            return false;
-        edit->hmac = crypto_hmac_open(job->arena, buf_str(&key));
-    }
-    return true;
-}
-
 bool changes_plan(const struct changes_setup *setup, struct changes *changes, struct err *err)
 {
     const struct job *job = setup->job;
@@ -41,7 +27,7 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     *changes = (struct changes){model_run_mapping(job, setup->model, shape, run->seen),
                                 .counts = run_outcome(run).counts,
                                 .work = arena_alloc(job->arena, sizeof *changes->work)};
-    if (!fetch_hash_keys(job, changes->mapping.transform, err))
+    if (!model_fetch_hash_keys(job, changes->mapping.transform, err))
         return false;
     const struct receipt *done = &setup->model->delivery.done;
     changes->key_digest = run->records

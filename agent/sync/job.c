@@ -125,3 +125,14 @@ const char *job_describe(const struct job *job, const struct outcome *outcome)
         buf_printf(&line, " (%s)", outcome->run_id);
     return arena_text(job->arena, buf_str(&line));
 }
+
+void job_outcome_json(cJSON *list, const struct job *job, const struct outcome *outcome)
+{
+    cJSON *entry = json_add_object(list, NULL);
+    json_add_text(entry, "runId", outcome->run_id);
+    json_add_text(job_identify(job, entry), "status", status_names[outcome->status]);
+    json_pack(entry, counts_layout, &outcome->counts);
+    json_add_time(entry, "time", outcome->time);
+    if (outcome->failure.code)
+        json_pack(json_add_object(entry, "error"), failure_layout, &outcome->failure);
+}

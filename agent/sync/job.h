@@ -66,6 +66,9 @@ bool job_lock(const struct job *, enum job_lock, struct err *);
 /* Adds `connectionId` and `resourceKey`, and returns `object`. */
 cJSON *job_identify(const struct job *, cJSON *object);
 
+/* Adds the entry that `sync --json` prints to `list`. */
+void job_outcome_json(cJSON *list, const struct job *, const struct outcome *);
+
 /* The outcome of a run that failed before it was queued. */
 struct outcome job_failed(const struct job *, const struct err *);
 

@@ -1,5 +1,7 @@
 #include "agent/sync/model.h"
 
+#include "agent/secret.h"
+
 static const struct json_layout overrides_layout[] = {
     {"columns", JSON_LIST, 0, saved_column_layout, sizeof(struct saved_column)},
     {0},
@@ -44,4 +46,17 @@ uint64_t model_overrides_digest(const struct model *model)
             str_of(column->name),
             hash_bytes(str_of(column->from), hash_bytes(str_of(column->type), column->since)));
     return digest;
+}
+
+bool model_fetch_hash_keys(const struct job *job, struct transform *transform, struct err *err)
+{
+    list_each (edit, &transform->edits) {
+        SCOPED(crypto_wipe) struct buf key = {0};
+        if (edit->kind != STEP_HASH)
+            continue;
+        if (!secret_fetch(job->store, &edit->step->key, &key, err))
+            return false;
+        edit->hmac = crypto_hmac_open(job->arena, buf_str(&key));
+    }
+    return true;
 }

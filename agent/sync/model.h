@@ -22,5 +22,8 @@ struct mapping model_mapping(const struct job *, const struct model *, const str
 struct mapping model_run_mapping(const struct job *, const struct model *, const struct shape *run,
                                  bool old);
 
+/* Makes a transform ready to apply. */
+bool model_fetch_hash_keys(const struct job *, struct transform *, struct err *);
+
 /* Changes with each mapping edit. */
 uint64_t model_overrides_digest(const struct model *);

@@ -29,5 +29,8 @@ destinations:
 #        key: id
 #        output: { fields: auto }
 
+# The web pages: `sudo siphon console` prints a link to them.
+#console: { listen: "127.0.0.1:7470" }
+
 # Where drift and health are reported, after `sudo siphon enroll`.
 #home: { url: "https://home.example:8470" }

@@ -9,11 +9,12 @@ from typing import Any, Callable, TypeVar
 T = TypeVar("T")
 
 
-def eventually(look: Callable[[], T], patience: float = 60) -> T:
+def eventually(look: Callable[[], T], patience: float = 60,
+               explain: Callable[[], str] = str) -> T:
     """The first true answer. The patience is for a busy machine, and is no target."""
     deadline = time.monotonic() + patience
     while not (seen := look()):
-        assert time.monotonic() < deadline, f"still {seen!r}"
+        assert time.monotonic() < deadline, f"still {seen!r} {explain()}"
         time.sleep(0.05)
     return seen
 

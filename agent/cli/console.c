@@ -1,0 +1,96 @@
+/* console and home console */
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "agent/cli/cli.h"
+#include "agent/console/fleet.h"
+#include "agent/console/site.h"
+#include "agent/drivers.h"
+#include "agent/home/fleet.h"
+#include "platform/child.h"
+#include "platform/clock.h"
+#include "platform/file.h"
+#include "platform/log.h"
+#include "storage/owner.h"
+
+static bool choose_address(const struct cli *cli, const char *usual, struct net_address *address,
+                           struct err *err)
+{
+    const char *given = cli_flag(cli, FLAG_LISTEN);
+    const char *text = given ? given : address->text ? address->text : usual;
+    if (net_parse(cli->arena, text, address) && address->loopback)
+        return true;
+    err_set(err, ERR_USAGE, "usage.value", "the console listens only on loopback, not on `%s`",
+            text);
+    return err_hint(err, "Give one such as %s, and reach it through an SSH tunnel.", usual);
+}
+
+/* Prints a link, and unless another process has the pages, serves them until it is stopped. */
+static bool offer(struct cli *cli, const char *dir, const struct net_address *address,
+                  struct server_setup setup, struct err *err)
+{
+    setup.listener = console_listen(cli->arena, dir, address, err);
+    if (setup.listener < 0 && !text_equal(err->code, "console.served"))
+        return false;
+    *err = (struct err){0};
+    const char *link = console_link(cli->arena, dir, address, err);
+    if (!link)
+        return false;
+    int watch = file_own(cli->arena, child_watch());
+    cJSON *result = json_object(cli->arena);
+    json_add_text(result, "url", link);
+    json_add_flag(result, "serving", setup.listener >= 0);
+    (void)cli_say(cli, result, "%s", link);
+    log_note("This link signs in once, within 15 minutes. From another machine, first run: ssh -L "
+             "%s:%s THIS_HOST",
+             address->port, address->text);
+    if (setup.listener < 0)
+        return true;
+    log_note("The console is served until you press Ctrl-C.");
+    struct server *server = server_open(cli->arena, &setup);
+    while (!child_signals(watch).stop) {
+        server_step(server, watch, CLOCK_SECOND);
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+    }
+    return true;
+}
+
+/* Like any command it heeds the file as it is now, unless that has become wrong. */
+static void handle_site(void *context, const struct request *request, struct answer *answer)
+{
+    const struct config *first = context;
+    struct config *config = arena_alloc(request->arena, sizeof *config);
+    struct loader loader = {request->arena};
+    struct err err = {0};
+    bool ok = config_load(&loader, first->path, &drivers, config, &err) &&
+              config_refuse_problems(&loader, first->path, &err);
+    site_handle(ok ? config : first, request, answer);
+}
+
+/* The state is made if need be, but is not open when the server forks. */
+static bool make_state(const struct config *config, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    return owner_become(config->state_dir, config->key_file, true, true, err) &&
+           store_open(&arena, config->state_dir, config->key_file, true, err);
+}
+
+bool command_console(struct cli *cli, struct err *err)
+{
+    struct config *config = &cli->config;
+    struct net_address address = config->console;
+    return choose_address(cli, "127.0.0.1:7470", &address, err) && make_state(config, err) &&
+           offer(cli, config->state_dir, &address,
+                 (struct server_setup){0, NULL, CONSOLE_BODY_MOST, true, handle_site, config}, err);
+}
+
+bool command_home_console(struct cli *cli, struct err *err)
+{
+    const struct home_config *config = cli->fleet->config;
+    struct net_address address = config->console;
+    return choose_address(cli, "127.0.0.1:7471", &address, err) &&
+           offer(cli, config->dir, &address,
+                 (struct server_setup){0, NULL, CONSOLE_BODY_MOST, false, fleet_handle, cli->fleet},
+                 err);
+}

@@ -1,0 +1,149 @@
+/* The drift review and mapping editor. The page sends its whole decision with every call, first to
+ * see what would come of it, and at last to save it. */
+#include "agent/console/site.h"
+#include "agent/review/discard.h"
+#include "agent/review/held.h"
+#include "agent/review/lineage.h"
+#include "agent/review/override.h"
+#include "agent/review/preview.h"
+#include "agent/service/service.h"
+#include "agent/shape/report.h"
+#include "agent/sync/sync.h"
+#include "platform/log.h"
+
+/* A rename to null says that the field is gone. */
+static struct decision decision_of(const struct call *call)
+{
+    struct decision decision = {.stamp = json_text(call->body, "stamp")};
+    const cJSON *each;
+    cJSON_ArrayForEach (each, json_get(call->body, "renames")) {
+        struct rename rename = {json_word(each, "from"), json_text(each, "to")};
+        if (rename.to)
+            *list_add(call->arena, &decision.corrections.renames) = rename;
+        else
+            texts_add(call->arena, &decision.corrections.denied, rename.from);
+    }
+    cJSON_ArrayForEach (each, json_get(call->body, "columns"))
+        *list_add(call->arena, &decision.edits) = (struct saved_column){
+            json_word(each, "name"), json_text(each, "from"), json_text(each, "type")};
+    return decision;
+}
+
+/* What a column can be fed from, and the column that each would get by itself. */
+static void add_choices(const struct job *job, const struct acceptance *plan, cJSON *result)
+{
+    const struct transform *transform = plan->mapping.transform;
+    cJSON *list = json_add_array(result, "choices");
+    list_each (field, &plan->model.baseline.shape.fields) {
+        struct trace trace = transform_trace(transform, field->name);
+        if (!trace.name || column_from_problem(job->arena, trace.name))
+            continue;
+        const char *type = trace.hashed ? NULL : automatic_type(field);
+        cJSON *entry = json_add_object(list, NULL);
+        json_add_text(entry, "field", field->name);
+        json_add_text(entry, "from", trace.name);
+        json_add_text(entry, "name", automatic_name(job->arena, trace.name, false));
+        json_add_text(entry, "type", type ? type : "string");
+    }
+}
+
+static void add_shapes(const struct job *job, const struct acceptance *plan, cJSON *result)
+{
+    const struct baseline *was = &plan->examination->model.baseline, *now = &plan->model.baseline;
+    rename_list renames = {now->followed.at + was->followed.len,
+                           now->followed.len - was->followed.len};
+    diff_list lines = diff_shapes(job->arena, &was->shape, &now->shape, &renames);
+    lineage_diff_json(job->arena, result, &lines);
+    json_add_count(result, "fromVersion", was->version);
+    cJSON *entry = report_changes_json(job->arena, result, &plan->examination->drift)->child;
+    list_each (change, &plan->examination->drift.changes) {
+        json_add_text(entry, "lost", change->lost ? use_names[change->lost->kind] : NULL);
+        json_add_text(entry, "reason", change->note);
+        entry = entry->next;
+    }
+}
+
+bool editor_show(const struct job *job, const struct call *call, struct err *err)
+{
+    const struct decision decision = decision_of(call);
+    struct acceptance plan;
+    struct held held;
+    struct err trouble = {0};
+    cJSON *result = call->result;
+    if (!held_load(job, &held, err) || !accept_plan(job, &decision, &plan, err))
+        return false;
+    json_add_text(result, "stamp", held_stamp(job->arena, &plan.run));
+    json_add_text(result, "destination", job->resource->destination.name);
+    json_add_text(result, "table", job->resource->output.table);
+    if (held.run.id && text_equal(held_stamp(job->arena, &held.run), json_text(result, "stamp")))
+        held_json(job, &held, json_add_object(result, "held"));
+    if (plan.examination)
+        add_shapes(job, &plan, result);
+    add_choices(job, &plan, result);
+    cJSON *columns = json_add_array(result, "columns");
+    list_each (column, &plan.mapping.columns)
+        override_column_json(job->arena, json_add_object(columns, NULL), column);
+    json_add_texts(result, "nullColumns", &plan.null_columns);
+
+    /* Until a lost protected field is accounted for, its values could show under a new name. */
+    cJSON *rows = json_add_array(result, "rows");
+    if (!err_none(&plan.obstacle))
+        json_add_error(json_add_object(result, "obstacle"), &plan.obstacle);
+    else if (plan.run.id && !preview_json(job, &plan, rows, &trouble))
+        json_add_error(json_add_object(result, "noPreview"), &trouble);
+    return true;
+}
+
+static void resume(const struct job *job, const struct call *call)
+{
+    outcome_list outcomes = sync_resume(job);
+    cJSON *runs = json_add_array(call->result, "runs");
+    list_each (outcome, &outcomes) {
+        log_note("%s", job_describe(job, outcome));
+        job_outcome_json(runs, job, outcome);
+    }
+    service_stand_in(job->config);
+}
+
+bool editor_save(const struct job *job, const struct call *call, struct err *err)
+{
+    struct decision decision = decision_of(call);
+    struct acceptance acceptance;
+    decision.stamp = json_word(call->body, "stamp");
+    if (!accept_held(job, &decision, &acceptance, err))
+        return false;
+    log_note("%s: the console has saved %s", job->resource->name,
+             acceptance.run_id ? acceptance.run_id : "the mapping");
+    if (acceptance.run.id)
+        resume(job, call);
+    return true;
+}
+
+/* The page has asked, and says what it showed. */
+static bool is_as_shown(void *body, const struct job *job, const run_list *doomed, struct err *err)
+{
+    if (run_is_held(doomed->at) &&
+        text_equal(held_stamp(job->arena, doomed->at), json_text(body, "stamp")) &&
+        (cJSON_IsTrue(json_get(body, "skip")) || doomed->len == json_count(body, "runs")))
+        return true;
+    err_set(err, ERR_OPERATOR, "accept.stale", "the queue has moved on, so nothing was discarded");
+    return err_hint(err, "Reload to see what is held now.");
+}
+
+bool editor_discard(const struct job *job, const struct call *call, struct err *err)
+{
+    run_list discarded = {0};
+    struct run head;
+    if (!discard_queued(job, cJSON_IsTrue(json_get(call->body, "skip")),
+                        &(struct consent){is_as_shown, (void *)call->body}, &discarded, err) ||
+        !queue_head(job, &head, err))
+        return false;
+    list_each (run, &discarded)
+        log_note("%s: the console has discarded %s", job->resource->name, run->id);
+    json_add_count(call->result, "discarded", discarded.len);
+    if (head.id)
+        resume(job, call);
+    else
+        service_stand_in(job->config);
+    return true;
+}

@@ -1,0 +1,105 @@
+// The editor's columns, and the preview of what they would hold.
+
+import {folded} from './shapes.js';
+import {
+  attrs, badge, button, card, el, empty, failure, muted, name, plural, prose, row, select, table,
+} from './ui.js';
+
+const TYPES = ['string', 'integer', 'number', 'float', 'boolean', 'date', 'timestamp', 'json'];
+const MOST_OPTIONS = 10000;
+
+const misfits = ({plan}, column) => plan.rows.filter(cells => cells[plan.columns.indexOf(column)].trouble).length;
+const isNew = (review, column) => review.edits.has(column.name) && !review.first.columns.some(each => each.name === column.name);
+
+const matters = (review, column) => review.edits.has(column.name) || misfits(review, column) > 0 ||
+  review.first.changes?.some(change => change.columns.includes(column.name) || change.name === column.from);
+
+const edit = (review, column, values) =>
+  review.change(() => review.edits.set(column.name, {...review.edits.get(column.name), ...values}));
+
+const input = (id, label, value, onchange) =>
+  el('input', attrs({id, 'aria-label': label, value, spellcheck: 'false', onchange: event => onchange(event.target.value.trim())}));
+
+function nameCell(review, column) {
+  return !isNew(review, column) ? name(column.name) : input(`name-${column.name}`, 'Name of the new column', column.name, name => {
+    if (review.plan.columns.some(each => each.name.toLowerCase() === name.toLowerCase())) {
+      review.error = {message: `There is already a column \`${name}\`.`, hint: 'Point that one at the field instead.'};
+      return review.draw();
+    }
+    return review.change(() => {
+      review.edits = new Map([...review.edits].map(([key, values]) => [key === column.name ? name : key, values]));
+    }).then(() => document.getElementById(`from-${name}`)?.focus());
+  });
+}
+
+// In a very wide table, a list gets its options only when it is reached.
+function fieldCell(review, column, lazy) {
+  const all = review.plan.choices.map(choice => choice.from);
+  const own = [column.from, review.plan.nullColumns.includes(column.name) && !all.includes(column.from) ? `${column.from} (gone)` : column.from];
+  const options = (all.includes(column.from) ? [] : [own]).concat(all.map(from => [from]));
+  const make = list => select(`from-${column.name}`, `Field of ${column.name}`, list, column.from, from => edit(review, column, {from}));
+  const node = make(lazy ? [own] : options);
+  if (lazy) {
+    node.addEventListener('focus', () => {
+      node.replaceChildren(...make(options).children);
+      node.value = column.from;
+    }, {once: true});
+  }
+  return node;
+}
+
+function typeCell(review, column) {
+  const id = `type-${column.name}`, label = `Type of ${column.name}`;
+  const options = [...new Set([...TYPES, column.type])].map(type => [type]);
+  const node = select(id, label, [...options, ['', 'with a size…']], column.type, type => {
+    if (type) return edit(review, column, {type});
+    const typed = input(id, label, '', type => edit(review, column, {type: type || column.type}));
+    typed.placeholder = 'number(12,2) or string(40)';
+    node.replaceWith(typed);
+    return typed.focus();
+  });
+  return node;
+}
+
+function noteCell(review, column) {
+  const edited = review.edits.has(column.name), failed = misfits(review, column);
+  const undo = apply => () => review.change(apply).then(() => document.getElementById('add-column').focus({preventScroll: true}));
+  return [
+    review.plan.nullColumns.includes(column.name) && badge('turns NULL', 'bad'), ' ',
+    failed > 0 && badge(`${failed} of ${review.plan.rows.length} ${failed === 1 ? 'does' : 'do'} not fit`, 'bad'), ' ',
+    edited ? [badge(isNew(review, column) ? 'new' : 'edited', 'good'), ' ',
+      button('Undo', undo(() => review.edits.delete(column.name)), {'aria-label': `Undo ${column.name}`}, 'link')]
+      : column.origin === 'override' && [badge('override'), ' ',
+        button('Remove', undo(() => review.edits.set(column.name, {})), {'aria-label': `Remove the override of ${column.name}`}, 'link')],
+  ];
+}
+
+export function columnsCard(review) {
+  const {columns, choices} = review.plan;
+  const [shown, toggle] = folded('other-columns', review.unfolded, columns, column => matters(review, column),
+    'other column', () => review.draw());
+  const lazy = shown.length * choices.length > MOST_OPTIONS;
+  const pick = select('add-field', 'Field for a new column', choices.map((choice, i) => [i, choice.from]),
+    Math.max(0, choices.findIndex(choice => !columns.some(column => column.from === choice.from))), () => {});
+  return card('Columns',
+    choices.length > 0 && [pick, ' ', button('Add column', () => review.addColumn(choices[pick.value]), {id: 'add-column'})],
+    shown.length > 0 && table(['Column', 'From field', 'Type', ''], shown.map(column => row('', [
+      nameCell(review, column), fieldCell(review, column, lazy), typeCell(review, column), noteCell(review, column),
+    ])), 'stacks.editor'),
+    !columns.length && empty('There are no typed columns. Each record is kept whole in ', name('data'), '.'), toggle);
+}
+
+function previewCell({text, original, trouble}) {
+  return trouble ? el('span.misfit', el('s', original), el('small', prose(trouble))) : text ?? el('i.muted', 'NULL');
+}
+
+export function previewCard(review) {
+  const {columns, rows, noPreview, obstacle} = review.plan;
+  if (!columns.length || !(rows.length || noPreview || obstacle)) return null;
+  const order = [...columns.keys()];
+  if (columns.length > 8) order.sort((a, b) => !!matters(review, columns[b]) - !!matters(review, columns[a]));
+  return card('Preview', rows.length > 0 && muted(`the first ${plural(rows.length, 'record')}, as they would load`),
+    noPreview && failure(noPreview.error), obstacle && empty('Records are shown once the lost field is accounted for.'),
+    rows.length > 0 && table(order.map(i => el('div.field', name(columns[i].name), muted(columns[i].type))),
+      rows.map(cells => order.map(i => previewCell(cells[i]))), 'plain.preview'));
+}

@@ -1,0 +1,187 @@
+// The drift review and mapping editor. The page keeps only the operator's decision; after each
+// change of it, Siphon says what would come of that, and the page is drawn anew.
+
+import {columnsCard, previewCard} from './columns.js';
+import {folded, labels, side, sideBySide} from './shapes.js';
+import {
+  ago, attrs, badge, button, call, card, count, el, failure, fill, heading, link, main, muted, name,
+  notice, path, plural, prose, select,
+} from './ui.js';
+
+class Review {
+  renames = new Map(); // an old field, and its new name or null
+  edits = new Map();   // a column, and its `from` and `type`
+  unfolded = {};
+  turn = 0;
+
+  constructor(connection, key, first) {
+    Object.assign(this, {connection, key, first, plan: first, resource: `${connection}/${key}`});
+  }
+
+  get decision() {
+    return {
+      resource: this.resource, stamp: this.first.stamp,
+      renames: [...this.renames].map(([from, to]) => ({from, to})),
+      columns: [...this.edits].map(([name, edit]) => ({name, ...edit})),
+    };
+  }
+
+  // A change that Siphon refuses is taken back, so that the page always shows what would be saved.
+  async change(apply) {
+    const turn = ++this.turn;
+    this.agreed ??= [new Map(this.renames), new Map(this.edits)];
+    apply();
+    main.ariaBusy = 'true';
+    const [plan, error] = await call('review', this.decision).then(plan => [plan], error => [this.plan, error]);
+    if (turn !== this.turn) return;
+    if (error) [this.renames, this.edits] = this.agreed;
+    Object.assign(this, {plan, error, agreed: null});
+    main.ariaBusy = null;
+    this.draw();
+  }
+
+  rename(from, to) {
+    return this.change(() => {
+      for (const [other, taken] of this.renames) if (to && taken === to) this.renames.delete(other);
+      this.renames.set(from, to);
+    });
+  }
+
+  // What became of an old field is the operator's to say.
+  fate(line, change) {
+    const from = line.from.name, to = line.to?.name ?? null;
+    const guess = this.first.changes.find(each => each.kind === 'RENAMED' && each.from === from && each.to === to);
+    const news = this.first.fields.filter(each => each.to && each.from?.name !== each.to.name).map(each => [each.to.name]);
+    const open = !this.renames.has(from) && (to || change.lost);
+    return {
+      right: el('div.field', select(`fate-${from}`, `What became of ${from}`, [['', '(gone)'], ...news], to ?? '',
+        value => this.rename(from, value || null)), line.to && side(line.to).lastChild),
+      more: [
+        guess?.evidence && [el('strong.score', `${Math.round(guess.similarity * 100)}% alike`), ' '],
+        open && button(to ? 'Confirm' : 'Confirm it is gone', () =>
+          this.rename(from, to).then(() => document.getElementById(`fate-${from}`)?.focus()), {id: `confirm-${from}`}, 'small'),
+        this.renames.has(from) && badge('confirmed', 'good'),
+        guess?.evidence && el('p.muted', guess.evidence),
+      ],
+    };
+  }
+
+  adopt(field) {
+    const choice = this.plan.choices.find(each => each.field === field);
+    const column = choice && this.plan.columns.find(each => each.from === choice.from);
+    return column ? muted('feeds ', name(column.name))
+      : choice && button('Map to a column', () => this.addColumn(choice), {id: `map-${field}`}, 'small');
+  }
+
+  async addColumn({name, from, type}) {
+    while (this.plan.columns.some(each => each.name.toLowerCase() === name)) name += '_new';
+    await this.change(() => this.edits.set(name, {from, type}));
+    document.getElementById(`name-${name}`)?.focus();
+  }
+
+  changesOf(line) {
+    return this.plan.changes.filter(({kind, name}) =>
+      name === (kind === 'ADDED' || kind === 'TYPE' ? line.to : line.from)?.name);
+  }
+
+  describe(line) {
+    const changes = this.changesOf(line), has = kind => changes.some(each => each.kind === kind);
+    const fate = (has('RENAMED') || has('REMOVED') && !line.to) && this.fate(line, changes[0]);
+    const columns = [...new Set(changes.flatMap(each => each.columns))];
+    return {
+      words: changes.length ? changes.map(({kind}) => kind === 'TYPE' ? 'retyped' : kind.toLowerCase()) : labels(line),
+      right: fate.right,
+      detail: [
+        fate.more, !line.from && this.adopt(line.to.name),
+        changes.map(({reason, lost}) => [reason && el('p.muted', prose(reason)), lost && el('p.muted', 'named by ', name(lost))]),
+        line.from && columns.length > 0 && el('p.muted', 'feeds ', columns.map((each, i) => [i ? ', ' : '', name(each)])),
+      ],
+    };
+  }
+
+  shapeCard() {
+    const {fields, fromVersion, changes} = this.plan;
+    const unseen = changes.filter(({kind, name}) => kind === 'REMOVED' && !fields.some(line => line.from?.name === name));
+    const all = [...fields, ...unseen.map(({name}) => ({from: {name, type: 'never seen'}}))];
+    const [lines, toggle] = folded('same-fields', this.unfolded, all,
+      line => line.change || this.changesOf(line).length, 'unchanged field', () => this.draw());
+    return card('What changed', muted(plural(changes.length, 'change')),
+      sideBySide([`Version ${fromVersion}`, 'The held run'], lines, line => this.describe(line)), toggle);
+  }
+
+  top() {
+    const {held, destination, table} = this.first;
+    return heading(`${held ? 'Review' : 'Mapping of'} ${this.key}`,
+      [link('/', 'Overview'), link(path('connection', this.connection), this.connection)],
+      held ? [plural(held.records, 'record'), ` for ${destination}, held `, ago(held.heldSince), ' as ', name(held.runId),
+        held.runsBehind > 0 && `, with ${plural(held.runsBehind, 'run')} behind it`]
+        : ['No run is held. These are the columns of ', name(table), ` in ${destination}.`]);
+  }
+
+  bar() {
+    const {held} = this.first, {obstacle, nullColumns} = this.plan, stale = this.error?.code === 'accept.stale';
+    const said = this.error ? failure(this.error, stale && button('Reload', () => location.reload()))
+      : obstacle ? notice('warn', prose(obstacle.error.message), 'Say above what became of it.')
+      : el('p', nullColumns.length ? ['Will turn NULL: ', nullColumns.map((each, i) => [i ? ', ' : '', name(each)])]
+        : muted(held ? 'Nothing is loaded until you save.' : 'A change applies from the next sync.'));
+    return el('div.bar', said, el('div.actions',
+      held && button('Discard…', () => this.askToDiscard(), {id: 'discard', disabled: stale}, 'danger'),
+      button(held ? 'Save and resume' : 'Save', () => main.ariaBusy || this.finish('save', this.decision),
+        {id: 'save', disabled: stale || !!obstacle || !held && !this.edits.size}, 'primary')));
+  }
+
+  draw() {
+    const brake = this.first.held?.changes.find(each => each.kind === 'DELETES');
+    fill(main, this.top(),
+      brake && notice('bad', `This run would delete ${count(brake.deletes)} of ${plural(brake.liveRows, 'row')}`,
+        'Resume if the source has really lost them. Discard it if the export was cut short.'),
+      this.plan.fields && this.shapeCard(), columnsCard(this), previewCard(this), this.bar());
+  }
+
+  askToDiscard() {
+    const {held: {records, runsBehind}, stamp} = this.first;
+    const discard = skip => () => {
+      dialog.close();
+      this.finish('discard', {resource: this.resource, stamp, skip, runs: runsBehind + 1});
+    };
+    const dialog = el('dialog', attrs({'aria-labelledby': 'question', onclose: () => dialog.remove()}),
+      el('h2', attrs({id: 'question'}), runsBehind ? `Discard ${plural(runsBehind + 1, 'run')}?` : `Discard ${plural(records, 'record')}?`),
+      el('p', 'The next sync reads the source again from before. What the source no longer has is lost.'),
+      el('p.muted', 'Skipping discards only the held run, and does not read its file again.'),
+      el('div.actions', button('Keep', () => dialog.close(), {autofocus: true}),
+        button('Skip this run', discard(true), {id: 'skip'}, 'danger'),
+        button('Discard', discard(false), {id: 'discard-all'}, 'danger')));
+    document.body.append(dialog);
+    dialog.showModal();
+  }
+
+  async finish(action, body) {
+    main.ariaBusy = 'true';
+    for (const each of main.querySelectorAll('button, select, input')) each.disabled = true;
+    fill(main.querySelector('.bar > :first-child'), 'Working. A large run takes a while…');
+    try {
+      this.conclude(await call(action, body));
+    } catch (error) {
+      this.error = error;
+      this.draw();
+    }
+    main.ariaBusy = null;
+  }
+
+  conclude({runs = [], discarded}) {
+    const again = el('a.button.primary', attrs({href: location.pathname}), 'Review');
+    fill(main, heading(discarded === undefined ? 'Saved' : `Discarded ${plural(discarded, 'run')}`,
+      [link('/', 'Overview'), link(path('connection', this.connection), this.connection)], this.resource),
+    runs.map(run => run.error ? [notice('warn', `${run.runId} is safe in the outbox, but not delivered`), failure(run.error)]
+      : run.status === 'held' ? notice('warn', `${run.runId} is held too`, null, again)
+      : notice(run.status === 'delivered' ? 'good' : 'plain', `${run.runId} is ${run.status}`,
+        run.status === 'delivered' && `${count(run.read)} read, ${count(run.written)} written, ` +
+          `${count(run.deleted)} deleted, ${count(run.castErrors)} did not fit.`)),
+    el('p', el('a.button', attrs({href: '/'}), 'Back to the overview')));
+    main.focus();
+  }
+}
+
+export async function review(connection, key) {
+  new Review(connection, key, await call('review', {resource: `${connection}/${key}`})).draw();
+}

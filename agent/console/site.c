@@ -1,0 +1,168 @@
+#include "agent/console/site.h"
+
+#include "agent/destination/destination.h"
+#include "agent/review/inspect.h"
+#include "agent/review/lineage.h"
+#include "agent/review/status.h"
+#include "agent/sync/history.h"
+#include "platform/clock.h"
+#include "platform/log.h"
+
+enum { RUNS_CHARTED = 24 };
+
+/* A resource whose state is damaged says so in its status, and has no runs. */
+static void add_to_status(cJSON *entry, const struct job *job)
+{
+    const struct config_resource *resource = job->resource;
+    outcome_list outcomes = {0};
+    json_add_text(entry, "connection", resource->connection);
+    json_add_text(entry, "source", resource->source.driver->type);
+    json_add_text(entry, "destination", resource->destination.name);
+    json_add_texts(entry, "key", &resource->key);
+    cJSON *runs = json_add_array(entry, "runs");
+    (void)history_list(job, RUNS_CHARTED, &outcomes, &(struct err){0});
+    list_each (outcome, &outcomes)
+        if (outcomes.at + outcomes.len - outcome <= RUNS_CHARTED)
+            job_outcome_json(runs, job, outcome);
+}
+
+static bool show_status(const struct job *job, const struct call *call, struct err *err)
+{
+    const char *connection = json_text(call->body, "connection");
+    struct site_status site;
+    if (!status_of_site(job->arena, job->config, job->store, connection, clock_now(), &site, err))
+        return false;
+    if (connection && !site.resources.len)
+        return console_unknown("connection", connection, err);
+    cJSON *status = status_json(job->arena, &site, connection ? STATUS_FIELDS : STATUS_MESSAGES);
+    cJSON *entry = json_get(status, "resources")->child;
+    list_each (each, &site.resources) {
+        add_to_status(entry, each->job);
+        entry = entry->next;
+    }
+    json_add_copy(call->result, "status", status);
+    return true;
+}
+
+/* By default the newest version beside the one that it came from. */
+static bool show_history(const struct job *job, const struct call *call, struct err *err)
+{
+    version_list versions = {0};
+    if (!baseline_versions(job, &versions, err))
+        return false;
+    lineage_history_json(job->arena, call->result, &versions);
+    const struct version *to = lineage_find(&versions, json_count(call->body, "to"));
+    const struct version *from = lineage_find(&versions, json_count(call->body, "from"));
+    if (!versions.len)
+        return true;
+    to = to ? to : &versions.at[versions.len - 1];
+    from = from ? from : lineage_find(&versions, to->parent ? to->parent : to->number);
+    json_add_count(call->result, "from", from ? from->number : 0);
+    json_add_count(call->result, "to", to->number);
+    diff_list lines = lineage_diff(job->arena, &versions, from, to);
+    lineage_diff_json(job->arena, call->result, &lines);
+    sighting_list sightings = lineage_trace(job->arena, &versions, json_word(call->body, "field"));
+    lineage_trace_json(job->arena, call->result, &sightings);
+    return true;
+}
+
+static bool list_destinations(const struct job *job, const struct call *call, struct err *err)
+{
+    cJSON *list = json_add_array(call->result, "destinations");
+    list_each (destination, &job->config->destinations) {
+        cJSON *entry = json_add_object(list, NULL), *users = json_add_array(entry, "resources");
+        json_add_text(entry, "name", destination->name);
+        json_add_text(entry, "type", destination->driver->type);
+        json_add_flag(entry, "hasTables",
+                      ((const struct destination_driver *)destination->driver)->connect);
+        list_each (resource, &job->config->resources)
+            if (text_equal(resource->destination.name, destination->name))
+                json_add_text(users, NULL, resource->name);
+    }
+    return err_none(err);
+}
+
+/* NULL on failure. */
+static const struct endpoint *destination_for(const struct job *job, const struct call *call,
+                                              struct err *err)
+{
+    const char *name = json_word(call->body, "destination");
+    endpoint_list endpoints = inspect_endpoints(job->arena, job->config, job->store, name);
+    list_each (endpoint, &endpoints)
+        if (!endpoint->is_source && text_equal(endpoint->name, name))
+            return endpoint;
+    (void)console_unknown("destination", name, err);
+    return NULL;
+}
+
+static bool test_destination(const struct job *job, const struct call *call, struct err *err)
+{
+    const struct endpoint *endpoint = destination_for(job, call, err);
+    struct probe probe = {job->arena};
+    if (endpoint)
+        inspect_test(endpoint, &probe);
+    inspect_probe_json(call->result, &probe);
+    return endpoint;
+}
+
+static bool list_tables(const struct job *job, const struct call *call, struct err *err)
+{
+    const struct endpoint *endpoint = destination_for(job, call, err);
+    listing columns = {0};
+    bool ok = endpoint && inspect_list(endpoint, &columns, err);
+    inspect_listing_json(call->result, &columns);
+    return ok;
+}
+
+static bool answer_call(const void *context, const struct call *call, struct err *err)
+{
+    static const struct {
+        const char *name;
+        site_call_fn *run;
+        bool of_resource;
+    } calls[] = {
+        {"status", show_status},         {"destinations", list_destinations},
+        {"test", test_destination},      {"tables", list_tables},
+        {"history", show_history, true}, {"review", editor_show, true},
+        {"save", editor_save, true},     {"discard", editor_discard, true},
+    };
+    const struct config *config = context;
+    const char *name = json_word(call->body, "resource");
+    struct job job = {call->arena, config};
+    json_add_text(call->result, "site", config->site);
+    list_each (resource, &config->resources)
+        if (text_equal(resource->name, name))
+            job.resource = resource;
+    for (size_t i = 0; i < COUNT(calls); i++) {
+        if (!text_equal(calls[i].name, call->name))
+            continue;
+        if (calls[i].of_resource && !job.resource)
+            return console_unknown("resource", name, err);
+        job.store = store_open(call->arena, config->state_dir, config->key_file, false, err);
+        return job.store && calls[i].run(&job, call, err);
+    }
+    return console_unknown("call", call->name, err);
+}
+
+static void send_metrics(const struct config *config, struct arena *arena, struct answer *answer)
+{
+    struct site_status site;
+    struct err err = {0};
+    struct store *store = store_open(arena, config->state_dir, config->key_file, false, &err);
+    if (store && status_of_site(arena, config, store, NULL, clock_now(), &site, &err)) {
+        *answer = (struct answer){200, "text/plain; version=0.0.4; charset=utf-8"};
+        status_metrics(&site, &answer->body);
+    } else {
+        answer->status = 500;
+        log_error(&err);
+    }
+}
+
+void site_handle(const struct config *config, const struct request *request, struct answer *answer)
+{
+    if (text_equal(request->path, "/metrics") && console_is_ours(request))
+        send_metrics(config, request->arena, answer);
+    else
+        console_handle(&(struct console){config->state_dir, "site.html", answer_call, config},
+                       request, answer);
+}

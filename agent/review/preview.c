@@ -1,0 +1,68 @@
+#include "agent/review/preview.h"
+
+#include "agent/record/render.h"
+#include "platform/text.h"
+#include "storage/outbox.h"
+
+enum { ROWS_SHOWN = 10, MOST_SEARCHED = 10000, BYTES_SHOWN = 200 };
+
+static void add_excerpt(struct arena *arena, cJSON *cell, const char *name, struct str text)
+{
+    struct str shown = {text.at, text.len > BYTES_SHOWN
+                                     ? text_valid_len((struct str){text.at, BYTES_SHOWN})
+                                     : text.len};
+    json_add_text(
+        cell, name,
+        arena_printf(arena, "%s%s", text_safe(arena, shown), shown.len < text.len ? "…" : ""));
+}
+
+static void add_cell(struct arena *arena, cJSON *cell, const struct cast *cast, struct value value)
+{
+    static const char *const troubles[CAST_RESULTS] = {
+        [CAST_ALTERED] = "has characters that a database cannot store",
+        [CAST_MISFIT] = "does not fit",
+        [CAST_WHICH_ORDER] = "needs `dateOrder`",
+        [CAST_WHICH_MARK] = "needs `decimalMark`",
+        [CAST_WHICH_HOUR] = "is in an hour that `timezone` skips or repeats",
+    };
+    SCOPED(buf_free) struct buf text = {0};
+    enum cast_result result = cast_value(cast, value, &text);
+    if (result == CAST_NULL || result >= CAST_MISFIT)
+        json_add_text(cell, "text", NULL);
+    else
+        add_excerpt(arena, cell, "text", buf_str(&text));
+    if (troubles[result]) {
+        json_add_text(cell, "trouble", troubles[result]);
+        text.len = 0;
+        add_excerpt(arena, cell, "original", render_text(&text, value));
+    }
+}
+
+bool preview_json(const struct job *job, const struct acceptance *plan, cJSON *rows,
+                  struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct mapping *mapping = &plan->mapping;
+    if (!model_fetch_hash_keys(job, mapping->transform, err))
+        return false;
+    struct json_parser *parser = json_parser_open(&arena);
+    struct outbox_reader *reader =
+        outbox_read(&arena, job->store, job->resource->name, plan->run.sequence, plan->run.records);
+    struct outbox_record found;
+    for (size_t shown = 0, searched = 0;
+         shown < ROWS_SHOWN && searched++ < MOST_SEARCHED && outbox_next(reader, &found, err);) {
+        struct str record = transform_renamed(mapping->align, found.record);
+        bool kept;
+        if (!transform_apply(mapping->transform, &record, &kept, err))
+            return false;
+        if (!kept)
+            continue;
+        cJSON *row = json_add_array(rows, NULL);
+        list_each (column, &mapping->columns)
+            add_cell(&arena, json_add_object(row, NULL),
+                     &(struct cast){column->type, column->conventions, .json = parser},
+                     record_find(record, str_of(column->from)));
+        shown++;
+    }
+    return err_none(err);
+}

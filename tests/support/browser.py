@@ -1,0 +1,81 @@
+"""Headless Chromium, and a console to point it at."""
+
+import json
+import os
+import shutil
+import signal
+from contextlib import contextmanager
+from typing import Any, Iterator
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.select import Select
+
+from tests.support.postgres import free_port
+from tests.support.service import eventually
+from tests.support.site import Installation
+
+
+class Browser:
+    def __init__(self) -> None:
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium") or ""
+        for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
+                     "disable-background-networking", "disable-component-update",
+                     "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                     "window-size=1280,900", *["no-sandbox"] * (os.geteuid() == 0)]:
+            options.add_argument(f"--{flag}")
+        self.driver: Any = webdriver.Chrome(options=options,
+                                            service=Service(shutil.which("chromedriver")))
+
+    def open(self, url: str) -> None:
+        self.driver.get(url)
+        self.find("h1")
+
+    def find(self, selector: str) -> Any:
+        """Once the page has caught up with the last change."""
+        return eventually(lambda: self.driver.execute_script(
+            "return !document.querySelector('[aria-busy]') && document.querySelector(arguments[0])",
+            selector))
+
+    def by_id(self, id: str) -> Any:
+        return self.find(f"[id={json.dumps(id)}]")
+
+    def click(self, id: str) -> None:
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", self.by_id(id))
+        self.by_id(id).click()
+
+    def choose(self, id: str, text: str) -> None:
+        Select(self.by_id(id)).select_by_visible_text(text)
+
+    def follow(self, text: str) -> None:
+        self.open(self.driver.find_element("link text", text).get_attribute("href"))
+
+    def press(self, *keys: str) -> None:
+        self.find("main")
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    @property
+    def text(self) -> str:
+        return str(self.driver.execute_script("return document.body.innerText"))
+
+    def shows(self, *words: str) -> None:
+        eventually(lambda: all(each in self.text for each in words), 20, lambda: self.text)
+
+    def complaints(self) -> list[str]:
+        """Errors in scripts and breaches of the content security policy."""
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if entry["source"] != "network"]
+
+
+@contextmanager
+def console(installation: Installation) -> Iterator[str]:
+    """Serves the pages, and gives the sign-in link."""
+    process = installation.start("console", "--listen", f"127.0.0.1:{free_port()}")
+    assert process.stdout
+    try:
+        yield process.stdout.readline().strip()
+    finally:
+        process.send_signal(signal.SIGINT)
+        said = process.communicate(timeout=60)[1]
+    assert process.returncode == 0 and "Sanitizer" not in said and "runtime error" not in said, said
