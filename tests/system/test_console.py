@@ -254,7 +254,8 @@ def test_who_is_let_in(request, which, call):
         good = {"Cookie": welcome.headers["Set-Cookie"].split(";")[0], "Origin": origin,
                 "Siphon_Key": welcome.headers["Location"].split("=")[1]}
         page = ask(link, "/", **good)
-        assert page.status == 200 and "default-src 'none'" in page.headers["Content-Security-Policy"]
+        assert page.status == 200
+        assert "default-src 'none'" in page.headers["Content-Security-Policy"]
         assert json.load(ask(link, call, "POST", **good))
         for wrong, status in [({"Cookie": None}, 401), ({"Siphon_Key": None}, 401),
                               ({"Siphon_Key": good["Cookie"].split("=")[1]}, 401),

@@ -285,7 +285,8 @@ def day(layout):
     (day("%Y-%m-%d"), day("%d/%m/%Y")),
 ], ids=["zeros", "point", "space", "date"])
 def test_keys_in_another_spelling_are_held(site, count, before, after):
-    said = then(site, keyed(before, range(count)), keyed(after, range(count)), 3, key=["id", "site"])
+    ids = range(count)
+    said = then(site, keyed(before, ids), keyed(after, ids), 3, key=["id", "site"])
     assert "spelled another way" in said and len(site.live()) == count
     site.accept()
     assert len(site.live()) == 2 * count
