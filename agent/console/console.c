@@ -137,21 +137,19 @@ bool console_unknown(const char *what, const char *name, struct err *err)
     return err_hint(err, "Check the address, or start from the overview.");
 }
 
-/* Whoever serves holds a shared lock on the folder. */
+/* Whoever serves holds a lock for that address, so that no link is given for a stranger's port. */
 int console_listen(struct arena *arena, const char *dir, const struct net_address *address,
                    struct err *err)
 {
-    SCOPED(arena_free) struct arena briefly = {0};
-    const char *folder = folder_of(&briefly, dir);
+    const char *folder = folder_of(arena, dir);
+    const char *lock = arena_printf(arena, "%s-%s-%s.lock", folder, address->host, address->port);
     int listener = net_listen(arena, address, err);
     if (listener >= 0)
-        return (file_make_folder(folder, 0700) &&
-                file_lock_folder(arena, folder, false, CLOCK_SECOND)) ||
-                       err_system(err, "console.io", "create", folder)
+        return (file_make_folder(folder, 0700) && file_lock(arena, lock, CLOCK_SECOND)) ||
+                       err_system(err, "console.io", "write in", dir)
                    ? listener
                    : -1;
-    if (text_equal(err->code, "listen.taken") && file_exists(folder) &&
-        !file_lock_folder(&briefly, folder, true, 0)) {
+    if (file_is_locked(lock)) {
         err_set(err, ERR_OPERATOR, "console.served", "the console is already served on %s",
                 address->text);
         err_set_hint(err, "End the process that does, such as `siphon console`.");

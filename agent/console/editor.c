@@ -72,10 +72,12 @@ bool editor_show(const struct job *job, const struct call *call, struct err *err
     cJSON *result = call->result;
     if (!held_load(job, &held, err) || !accept_plan(job, &decision, &plan, err))
         return false;
-    json_add_text(result, "stamp", held_stamp(job->arena, &plan.run));
+    json_add_text(result, "stamp", plan.stamp);
+    json_add_text(result, "heldStamp", held_stamp(job->arena, &plan.run));
     json_add_text(result, "destination", job->resource->destination.name);
     json_add_text(result, "table", job->resource->output.table);
-    if (held.run.id && text_equal(held_stamp(job->arena, &held.run), json_text(result, "stamp")))
+    if (held.run.id &&
+        text_equal(held_stamp(job->arena, &held.run), json_text(result, "heldStamp")))
         held_json(job, &held, json_add_object(result, "held"));
     if (plan.examination)
         add_shapes(job, &plan, result);
@@ -85,11 +87,12 @@ bool editor_show(const struct job *job, const struct call *call, struct err *err
         override_column_json(job->arena, json_add_object(columns, NULL), column);
     json_add_texts(result, "nullColumns", &plan.null_columns);
 
-    /* Until a lost protected field is accounted for, its values could show under a new name. */
+    /* Until the gate has looked, and what it found lost is accounted for, protected values could
+     * show under a new name. */
     cJSON *rows = json_add_array(result, "rows");
     if (!err_none(&plan.obstacle))
         json_add_error(json_add_object(result, "obstacle"), &plan.obstacle);
-    else if (plan.run.id && !preview_json(job, &plan, rows, &trouble))
+    else if (plan.run.stage != STAGE_WAITING && !preview_json(job, &plan, rows, &trouble))
         json_add_error(json_add_object(result, "noPreview"), &trouble);
     return true;
 }
@@ -123,10 +126,10 @@ bool editor_save(const struct job *job, const struct call *call, struct err *err
 static bool is_as_shown(void *body, const struct job *job, const run_list *doomed, struct err *err)
 {
     if (run_is_held(doomed->at) &&
-        text_equal(held_stamp(job->arena, doomed->at), json_text(body, "stamp")) &&
+        text_equal(held_stamp(job->arena, doomed->at), json_text(body, "heldStamp")) &&
         (cJSON_IsTrue(json_get(body, "skip")) || doomed->len == json_count(body, "runs")))
         return true;
-    err_set(err, ERR_OPERATOR, "accept.stale", "the queue has moved on, so nothing was discarded");
+    err_set(err, ERR_OPERATOR, "accept.stale", "the queue has changed, so nothing was discarded");
     return err_hint(err, "Reload to see what is held now.");
 }
 

@@ -1,5 +1,7 @@
 #include "agent/review/accept.h"
 
+#include <inttypes.h>
+
 #include "agent/review/held.h"
 #include "agent/review/override.h"
 #include "agent/sync/event.h"
@@ -122,12 +124,18 @@ static void find_null_columns(const struct job *job, const struct examination *e
 }
 
 static bool check_current(const struct job *job, const struct decision *decision,
-                          const struct run *run, struct err *err)
+                          struct acceptance *plan, struct err *err)
 {
+    const struct run *run = &plan->run;
     const char *held = run_is_held(run) ? run->id : "none";
-    if (decision->stamp && !text_equal(decision->stamp, held_stamp(job->arena, run))) {
-        err_set(err, ERR_OPERATOR, "accept.stale", "the queue has moved on, so nothing was saved");
-        return err_hint(err, "Reload to see what is held now.");
+    plan->stamp =
+        arena_printf(job->arena, "%s %" PRIu64 " %" PRIx64, held_stamp(job->arena, run),
+                     plan->model.baseline.version,
+                     hash_mix(job->resource->read_digest, model_overrides_digest(&plan->model)));
+    if (decision->stamp && !text_equal(decision->stamp, plan->stamp)) {
+        err_set(err, ERR_OPERATOR, "accept.stale",
+                "the queue or the mapping has changed, so nothing was saved");
+        return err_hint(err, "Reload to see how things are now.");
     }
     if (!decision->run_id || (run_is_held(run) && text_equal(decision->run_id, held)))
         return true;
@@ -157,11 +165,11 @@ bool accept_plan(const struct job *job, const struct decision *decision, struct 
 {
     const struct run *run = &plan->run;
     *plan = (struct acceptance){0};
-    if (!queue_head(job, &plan->run, err) || !check_current(job, decision, run, err) ||
+    if (!queue_head(job, &plan->run, err) || !model_load(job, &plan->model, err) ||
+        !check_current(job, decision, plan, err) ||
         !(run->stage == STAGE_HELD
               ? plan_drift(job, &decision->corrections, plan, err)
-              : model_load(job, &plan->model, err) &&
-                    (!run->id || queue_shape(job, run->sequence, &plan->shape, err))))
+              : !run->id || queue_shape(job, run->sequence, &plan->shape, err)))
         return false;
     list_each (edit, &decision->edits)
         if (!override_apply(job, &plan->model, edit, err))

@@ -7,14 +7,15 @@
 /* What the operator has decided. Any of it may be left out. */
 struct decision {
     const char *run_id; /* fails unless this is the held run */
-    const char *stamp;  /* fails unless held_stamp still gives this */
+    const char *stamp;  /* fails unless it is still a plan's */
     struct corrections corrections;
     saved_list edits; /* for override_apply, under the names that accepting leaves */
 };
 
 /* What comes of it. Lives in the job's arena. */
 struct acceptance {
-    struct run run;                  /* the head of the queue; `id` is NULL if there is none */
+    const char *stamp; /* of the run, the shape and the mapping that it started from */
+    struct run run;    /* the head of the queue; `id` is NULL if there is none */
     struct examination *examination; /* NULL unless the gate holds it */
     struct shape shape;              /* the run's */
     struct model model;

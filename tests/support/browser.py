@@ -5,11 +5,11 @@ import os
 import shutil
 import signal
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Iterator
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.support.select import Select
 
 from tests.support.postgres import free_port
 from tests.support.service import eventually
@@ -18,15 +18,14 @@ from tests.support.site import Installation
 
 class Browser:
     def __init__(self) -> None:
-        options = webdriver.ChromeOptions()
+        options: Any = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium") or ""
         for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
                      "disable-background-networking", "disable-component-update",
                      "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                      "window-size=1280,900", *["no-sandbox"] * (os.geteuid() == 0)]:
             options.add_argument(f"--{flag}")
-        self.driver: Any = webdriver.Chrome(options=options,
-                                            service=Service(shutil.which("chromedriver")))
+        self.driver: Any = webdriver.Chrome(options=options, service=Service("chromedriver"))
 
     def open(self, url: str) -> None:
         self.driver.get(url)
@@ -34,9 +33,8 @@ class Browser:
 
     def find(self, selector: str) -> Any:
         """Once the page has caught up with the last change."""
-        return eventually(lambda: self.driver.execute_script(
-            "return !document.querySelector('[aria-busy]') && document.querySelector(arguments[0])",
-            selector))
+        script = "return !document.querySelector('[aria-busy]') && document.querySelector(%s)"
+        return eventually(partial(self.driver.execute_script, script % "arguments[0]", selector))
 
     def by_id(self, id: str) -> Any:
         return self.find(f"[id={json.dumps(id)}]")
@@ -46,14 +44,15 @@ class Browser:
         self.by_id(id).click()
 
     def choose(self, id: str, text: str) -> None:
-        Select(self.by_id(id)).select_by_visible_text(text)
+        next(option for option in self.by_id(id).find_elements("tag name", "option")
+             if option.text == text).click()
 
     def follow(self, text: str) -> None:
         self.open(self.driver.find_element("link text", text).get_attribute("href"))
 
     def press(self, *keys: str) -> None:
         self.find("main")
-        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+        self.driver.switch_to.active_element.send_keys(*keys)
 
     @property
     def text(self) -> str:

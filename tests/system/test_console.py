@@ -1,5 +1,6 @@
 """The site's console and the fleet's, in a real browser."""
 
+import fcntl
 import http.client
 import json
 import os
@@ -12,6 +13,7 @@ from selenium.webdriver import Keys
 from tests.support.browser import Browser, console
 from tests.support.postgres import PASSWORD, free_port
 from tests.support.service import eventually
+from tests.support.web import Web
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -117,9 +119,43 @@ def test_a_stale_page_changes_nothing(site, browser, clicks):
         newer = site.sync(exit=3)["runId"]
         for id in clicks:
             browser.click(id)
-        browser.shows("the queue has moved on")
+        browser.shows("has changed, so nothing was")
     status = site.resource_status()
     assert status["held"]["runId"] == newer and status["overrides"] == []
+
+
+def test_a_page_is_stale_once_someone_else_has_changed_the_mapping(site, browser):
+    site.fields(a="string")
+    hold(site, records(a="A", b="B"), records(a="A", c="C"))
+    with console(site) as link:
+        browser.open(link)
+        browser.follow("Review")
+        site.run("mapping", "set", "c/r", "a", "--from", "c")
+        browser.click("save")
+        browser.shows("has changed, so nothing was saved")
+        browser.open(browser.driver.current_url)
+        browser.find("[aria-label='Remove the override of a']").click()
+        browser.choose("type-a", "json")
+        browser.click("save")
+        browser.shows("is delivered")
+    assert site.json("mapping", "show", "c/r")["columns"][0]["from"] == "a"
+
+
+def test_one_choice_undoes_no_other_and_a_click_may_end_an_edit(site, browser):
+    site.configure(output={"fields": "auto"})
+    hold(site, records(a="A", b="B"), [{"id": 99, "newX": 1, "y": 2, "z": 3}])
+    with console(site) as link:
+        browser.open(link)
+        browser.follow("Review")
+        browser.choose("type-new_x", "float")
+        browser.choose("fate-a", "newX")
+        assert browser.by_id("fate-b").text.split() == ["(gone)", "y", "z"]
+        browser.click("add-column")
+        browser.by_id("name-id_new").send_keys(Keys.END, "er")
+        browser.click("save")
+        browser.shows("is delivered")
+    assert site.rows("a, id_newer", "external_id = '99'") == [("1", 99)]
+    assert "new_x" not in site.warehouse.columns("r")
 
 
 def test_deletes_are_not_accepted_from_a_page_that_showed_only_drift(site, browser):
@@ -130,7 +166,7 @@ def test_deletes_are_not_accepted_from_a_page_that_showed_only_drift(site, brows
         browser.follow("Review")
         site.accept(exit=3)
         browser.click("save")
-        browser.shows("the queue has moved on")
+        browser.shows("has changed, so nothing was")
         browser.open(browser.driver.current_url)
         browser.shows("would delete 28 of 30 rows")
         browser.click("discard")
@@ -151,6 +187,22 @@ def test_a_protected_value_is_never_previewed(site, browser):
         browser.choose("fate-name", "who")
         browser.shows("as they would load")
         assert re.search("[0-9a-f]{64}", browser.text) and "Marker" not in browser.text
+
+
+def test_nor_is_a_run_previewed_before_the_gate_has_seen_it(site, browser):
+    site.configure(path="r-*.jsonl", files="new", transform=[{"drop": ["p.ssn"]}],
+                   output={"fields": "auto"})
+    site.export([{"id": 1, "p": {"ssn": "a"}}], "r-1.jsonl")
+    site.sync()
+    site.export([{"id": 2, "p": {"social": "Marker"}}], "r-2.jsonl")
+    with console(site) as link, open(*site.folder.glob("state/*.delivery.lock")) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        waiting = site.start("sync")
+        assert "waiting" in waiting.stderr.readline()
+        browser.open(link)
+        browser.open(beside(link, "/review/c/r"))
+        assert "Columns" in browser.text and "Marker" not in browser.text
+    waiting.communicate()
 
 
 def test_a_mapping_is_edited_while_nothing_is_held(site, browser):
@@ -270,4 +322,6 @@ def test_who_is_let_in(request, which, call):
         (unused,) = installation.folder.glob("*/console/*")
         os.utime(unused, (0, unused.stat().st_mtime - 16 * 60))
         assert ask(link, urlsplit(second["url"]).path).status == 401
+        with Web() as stranger:
+            installation.fails("listen.taken", "console", "--listen", urlsplit(stranger.url).netloc)
     installation.fails("usage.value", "console", "--listen", "0.0.0.0:7470", exit=2)

@@ -14,8 +14,17 @@ const isNew = (review, column) => review.edits.has(column.name) && !review.first
 const matters = (review, column) => review.edits.has(column.name) || misfits(review, column) > 0 ||
   review.first.changes?.some(change => change.columns.includes(column.name) || change.name === column.from);
 
-const edit = (review, column, values) =>
-  review.change(() => review.edits.set(column.name, {...review.edits.get(column.name), ...values}));
+// An edit with neither `from` nor `type` removes an override. One after that starts from what shows.
+function edit(review, column, values) {
+  const earlier = review.edits.get(column.name);
+  const base = !earlier ? {automatic: column.origin === 'auto'} : isRemoval(earlier) ? {from: column.from, type: column.type} : earlier;
+  return review.change(() => review.edits.set(column.name, {...base, ...values}));
+}
+
+const isRemoval = ({from, type}) => !from && !type;
+
+// Where the keyboard goes if what had it is no longer there.
+const thenFocus = id => () => document.activeElement === document.body && document.getElementById(id)?.focus({preventScroll: true});
 
 const input = (id, label, value, onchange) =>
   el('input', attrs({id, 'aria-label': label, value, spellcheck: 'false', onchange: event => onchange(event.target.value.trim())}));
@@ -28,7 +37,7 @@ function nameCell(review, column) {
     }
     return review.change(() => {
       review.edits = new Map([...review.edits].map(([key, values]) => [key === column.name ? name : key, values]));
-    }).then(() => document.getElementById(`from-${name}`)?.focus());
+    }).then(thenFocus(`from-${name}`));
   });
 }
 
@@ -53,7 +62,8 @@ function typeCell(review, column) {
   const options = [...new Set([...TYPES, column.type])].map(type => [type]);
   const node = select(id, label, [...options, ['', 'with a size…']], column.type, type => {
     if (type) return edit(review, column, {type});
-    const typed = input(id, label, '', type => edit(review, column, {type: type || column.type}));
+    const typed = input(id, label, '', type => type && edit(review, column, {type}));
+    typed.onblur = () => typed.value.trim() || setTimeout(() => typed.isConnected && review.draw());
     typed.placeholder = 'number(12,2) or string(40)';
     node.replaceWith(typed);
     return typed.focus();
@@ -63,7 +73,7 @@ function typeCell(review, column) {
 
 function noteCell(review, column) {
   const edited = review.edits.has(column.name), failed = misfits(review, column);
-  const undo = apply => () => review.change(apply).then(() => document.getElementById('add-column').focus({preventScroll: true}));
+  const undo = apply => () => review.change(apply).then(thenFocus('add-column'));
   return [
     review.plan.nullColumns.includes(column.name) && badge('turns NULL', 'bad'), ' ',
     failed > 0 && badge(`${failed} of ${review.plan.rows.length} ${failed === 1 ? 'does' : 'do'} not fit`, 'bad'), ' ',
@@ -86,7 +96,11 @@ export function columnsCard(review) {
     shown.length > 0 && table(['Column', 'From field', 'Type', ''], shown.map(column => row('', [
       nameCell(review, column), fieldCell(review, column, lazy), typeCell(review, column), noteCell(review, column),
     ])), 'stacks.editor'),
-    !columns.length && empty('There are no typed columns. Each record is kept whole in ', name('data'), '.'), toggle);
+    !columns.length && empty('There are no typed columns. Each record is kept whole in ', name('data'), '.'),
+    [...review.edits.keys()].filter(each => !columns.some(column => column.name === each)).map(each =>
+      el('p.foot', name(each), ' will no longer be mapped. ', button('Undo', () =>
+        review.change(() => review.edits.delete(each)).then(thenFocus('add-column')), {}, 'link'))),
+    toggle);
 }
 
 function previewCell({text, original, trouble}) {

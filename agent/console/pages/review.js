@@ -13,6 +13,8 @@ class Review {
   edits = new Map();   // a column, and its `from` and `type`
   unfolded = {};
   turn = 0;
+  content = el('div');
+  said = el('div');
 
   constructor(connection, key, first) {
     Object.assign(this, {connection, key, first, plan: first, resource: `${connection}/${key}`});
@@ -22,12 +24,16 @@ class Review {
     return {
       resource: this.resource, stamp: this.first.stamp,
       renames: [...this.renames].map(([from, to]) => ({from, to})),
-      columns: [...this.edits].map(([name, edit]) => ({name, ...edit})),
+      columns: [...this.edits].map(([name, {from, type}]) => ({name, from, type})),
     };
   }
 
   // A change that Siphon refuses is taken back, so that the page always shows what would be saved.
-  async change(apply) {
+  change(apply) {
+    return this.pending = this.propose(apply);
+  }
+
+  async propose(apply) {
     const turn = ++this.turn;
     this.agreed ??= [new Map(this.renames), new Map(this.edits)];
     apply();
@@ -42,7 +48,10 @@ class Review {
 
   rename(from, to) {
     return this.change(() => {
-      for (const [other, taken] of this.renames) if (to && taken === to) this.renames.delete(other);
+      // The field loses the automatic column that it would have got as a new one.
+      for (const {name, origin, from} of this.plan.columns) {
+        if (from === to && origin === 'override' && this.edits.get(name)?.automatic) this.edits.delete(name);
+      }
       this.renames.set(from, to);
     });
   }
@@ -51,8 +60,10 @@ class Review {
   fate(line, change) {
     const from = line.from.name, to = line.to?.name ?? null;
     const guess = this.first.changes.find(each => each.kind === 'RENAMED' && each.from === from && each.to === to);
-    const news = this.first.fields.filter(each => each.to && each.from?.name !== each.to.name).map(each => [each.to.name]);
-    const open = !this.renames.has(from) && (to || change.lost);
+    const taken = new Set(this.renames.values());
+    const news = this.first.fields.filter(each => each.to && each.from?.name !== each.to.name)
+      .map(each => [each.to.name]).filter(([each]) => each === to || !taken.has(each));
+    const open = !this.renames.has(from) && (to || change.lost && !['key', 'cursor'].includes(change.lost));
     return {
       right: el('div.field', select(`fate-${from}`, `What became of ${from}`, [['', '(gone)'], ...news], to ?? '',
         value => this.rename(from, value || null)), line.to && side(line.to).lastChild),
@@ -118,36 +129,52 @@ class Review {
         : ['No run is held. These are the columns of ', name(table), ` in ${destination}.`]);
   }
 
-  bar() {
-    const {held} = this.first, {obstacle, nullColumns} = this.plan, stale = this.error?.code === 'accept.stale';
-    const said = this.error ? failure(this.error, stale && button('Reload', () => location.reload()))
-      : obstacle ? notice('warn', prose(obstacle.error.message), 'Say above what became of it.')
-      : el('p', nullColumns.length ? ['Will turn NULL: ', nullColumns.map((each, i) => [i ? ', ' : '', name(each)])]
-        : muted(held ? 'Nothing is loaded until you save.' : 'A change applies from the next sync.'));
-    return el('div.bar', said, el('div.actions',
-      held && button('Discard…', () => this.askToDiscard(), {id: 'discard', disabled: stale}, 'danger'),
-      button(held ? 'Save and resume' : 'Save', () => main.ariaBusy || this.finish('save', this.decision),
-        {id: 'save', disabled: stale || !!obstacle || !held && !this.edits.size}, 'primary')));
+  // The buttons outlive each drawing, so that a click which ends an edit still lands.
+  open() {
+    const {held} = this.first;
+    this.discard = held && button('Discard…', () => this.askToDiscard(), {id: 'discard'}, 'danger');
+    this.save = button(held ? 'Save and resume' : 'Save', async () => {
+      const pending = main.ariaBusy;
+      await this.pending;
+      if (!(pending && this.error) && !this.save.disabled) this.finish('save', this.decision);
+    }, {id: 'save'}, 'primary');
+    fill(main, this.top(), this.content, el('div.bar', this.said, el('div.actions', this.discard, this.save)));
+    this.draw();
+  }
+
+  outlook() {
+    const {obstacle, nullColumns} = this.plan, role = obstacle?.error.code.match(/(key|cursor)_lost/)?.[1];
+    if (obstacle) {
+      return notice('warn', prose(obstacle.error.message), role
+        ? prose(`Choose its new name above, set \`${role}\` in the configuration, or discard the run.`)
+        : 'Say above what became of it.');
+    }
+    return nullColumns.length ? ['Will turn NULL: ', nullColumns.map((each, i) => [i ? ', ' : '', name(each)])]
+      : muted(this.first.held ? 'Nothing is loaded until you save.' : 'A change applies from the next sync.');
   }
 
   draw() {
-    const brake = this.first.held?.changes.find(each => each.kind === 'DELETES');
-    fill(main, this.top(),
+    const {held} = this.first, stale = this.error?.code === 'accept.stale';
+    const brake = held?.changes.find(each => each.kind === 'DELETES');
+    fill(this.content,
       brake && notice('bad', `This run would delete ${count(brake.deletes)} of ${plural(brake.liveRows, 'row')}`,
         'Resume if the source has really lost them. Discard it if the export was cut short.'),
-      this.plan.fields && this.shapeCard(), columnsCard(this), previewCard(this), this.bar());
+      this.plan.fields && this.shapeCard(), columnsCard(this), previewCard(this));
+    fill(this.said, this.error ? failure(this.error, stale && button('Reload', () => location.reload())) : this.outlook());
+    this.save.disabled = stale || !!this.plan.obstacle || !held && !this.edits.size;
+    if (held) this.discard.disabled = stale;
   }
 
-  askToDiscard() {
-    const {held: {records, runsBehind}, stamp} = this.first;
+askToDiscard() {
+    const {held: {records, runsBehind}, heldStamp} = this.first;
     const discard = skip => () => {
       dialog.close();
-      this.finish('discard', {resource: this.resource, stamp, skip, runs: runsBehind + 1});
+      this.finish('discard', {resource: this.resource, heldStamp, skip, runs: runsBehind + 1});
     };
     const dialog = el('dialog', attrs({'aria-labelledby': 'question', onclose: () => dialog.remove()}),
       el('h2', attrs({id: 'question'}), runsBehind ? `Discard ${plural(runsBehind + 1, 'run')}?` : `Discard ${plural(records, 'record')}?`),
       el('p', 'The next sync reads the source again from before. What the source no longer has is lost.'),
-      el('p.muted', 'Skipping discards only the held run, and does not read its file again.'),
+      el('p.muted', 'Skipping discards only the held run, and does not read its file again, so those records are never loaded.'),
       el('div.actions', button('Keep', () => dialog.close(), {autofocus: true}),
         button('Skip this run', discard(true), {id: 'skip'}, 'danger'),
         button('Discard', discard(false), {id: 'discard-all'}, 'danger')));
@@ -158,11 +185,11 @@ class Review {
   async finish(action, body) {
     main.ariaBusy = 'true';
     for (const each of main.querySelectorAll('button, select, input')) each.disabled = true;
-    fill(main.querySelector('.bar > :first-child'), 'Working. A large run takes a while…');
+    fill(this.said, 'Working. A large run takes a while…');
     try {
       this.conclude(await call(action, body));
     } catch (error) {
-      this.error = error;
+      this.error = error.code ? error : {...error, hint: 'It may have been done all the same. Reload to see.'};
       this.draw();
     }
     main.ariaBusy = null;
@@ -183,5 +210,5 @@ class Review {
 }
 
 export async function review(connection, key) {
-  new Review(connection, key, await call('review', {resource: `${connection}/${key}`})).draw();
+  new Review(connection, key, await call('review', {resource: `${connection}/${key}`})).open();
 }
