@@ -71,7 +71,7 @@ def test_it_opens_nothing_of_where_it_was_built_and_no_module(ms, postgres, tmp_
     ms.connection["destination"] = "warehouse"
     ms.environment["OTHER"] = postgres.dsn("postgres").replace("127.0.0.1", "localhost")
     ms.export([{"id": 1}])
-    ms.command[:0] = ["strace", "-f", "-o", str(tmp_path / "calls"), "-e", "trace=%file"]
+    ms.command[:0] = ["strace", "-fs4096", "-o", str(tmp_path / "calls"), "-e", "trace=%file"]
     ms.run("test")
     paths = set(re.findall(r'"(/[^"]*)"', (tmp_path / "calls").read_text())) - {str(BINARY)}
     assert "/etc/resolv.conf" in paths
