@@ -6,6 +6,7 @@
 # make packages    puts that in a .deb, an .rpm and a tarball in build/dist
 # make install     installs build/siphon, or BINARY, under DESTDIR and PREFIX
 # make fuzz        ten minutes of libFuzzer for each target
+# make torture     thousands of seeded faults, against a model of the destination
 # make bench       speed beside psql, the accuracy of rename detection, and a home under load
 # make format      lays the C out as the linter wants it
 
@@ -100,6 +101,7 @@ test:
 	$(SUBMAKE) unit
 	$(SUBMAKE) $(FUZZ_TARGETS) FUZZ_LIMIT='-seed=1 -runs=20000'
 	$(SUBMAKE) system
+	$(SUBMAKE) torture-run TORTURE='--faults 100 --no-sweeps'
 	$(SUBMAKE) shipped
 
 unit: build/sanitized/unit
@@ -126,11 +128,11 @@ lint: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))
 	shellcheck $(SCRIPTS)
 
 bench:
-	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES)
-	$(SUBMAKE) -s build/siphon build/static/siphon
-	$(PYTHON) -B -m tests.bench.renames build/siphon
-	$(PYTHON) -B -m tests.bench.load build/siphon
-	$(PYTHON) -B -m tests.bench.tables build/siphon
+	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) pgloader
+	$(SUBMAKE) -s build/static/siphon
+	$(PYTHON) -B -m tests.bench.renames build/static/siphon
+	$(PYTHON) -B -m tests.bench.load build/static/siphon
+	$(PYTHON) -B -m tests.bench.soak build/static/siphon
 	$(PYTHON) -B -m tests.bench.fleet build/static/siphon
 
 format:
@@ -139,5 +141,5 @@ format:
 clean:
 	rm -rf build
 
-include packaging/static/static.mk packaging/packaging.mk tests/fuzz/fuzz.mk
+include packaging/static/static.mk packaging/packaging.mk tests/fuzz/fuzz.mk tests/torture/torture.mk
 -include $(wildcard $(foreach kind,plain sanitized static fuzz,$(C_SOURCES:%.c=build/$(kind)/%.d)))

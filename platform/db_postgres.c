@@ -136,15 +136,10 @@ static bool load_begin(struct db *db, const char *into, const enum db_storage *s
 
 static bool send_lines(struct postgres *pg, struct err *err)
 {
-    for (struct str rest = buf_str(&pg->lines); rest.len;) {
-        struct str piece = str_take(&rest, 2 * (size_t)SEND_SIZE);
-        if (PQputCopyData(pg->conn, piece.at, (int)piece.len) != 1)
-            return fail_connection(pg, err);
-        if (!flush(pg, err))
-            return false;
-    }
+    struct str lines = buf_str(&pg->lines);
     pg->lines.len = 0;
-    return true;
+    return (PQputCopyData(pg->conn, lines.at, (int)lines.len) == 1 || fail_connection(pg, err)) &&
+           flush(pg, err);
 }
 
 static void add_copy_text(struct buf *line, struct str cell)
@@ -167,10 +162,13 @@ static bool load_row(struct db *db, const struct str *cells, struct err *err)
 {
     struct postgres *pg = (struct postgres *)db;
     for (size_t i = 0; i < pg->load_width; i++) {
-        if (cells[i].at)
-            add_copy_text(&pg->lines, cells[i]);
-        else
+        if (!cells[i].at)
             buf_add(&pg->lines, STR("\\N"));
+        for (struct str rest = cells[i]; rest.at && rest.len;) {
+            add_copy_text(&pg->lines, str_take(&rest, SEND_SIZE));
+            if (rest.len && !send_lines(pg, err)) /* a large cell is not held twice */
+                return false;
+        }
         buf_char(&pg->lines, i + 1 < pg->load_width ? '\t' : '\n');
     }
     return pg->lines.len < SEND_SIZE || send_lines(pg, err);

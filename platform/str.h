@@ -22,9 +22,10 @@ static inline struct str str_from(struct str s, size_t offset)
     return (struct str){s.at + offset, s.len - offset};
 }
 
+/* Most comparisons fail at the first byte, which spares them the call. */
 static inline bool str_equal(struct str a, struct str b)
 {
-    return a.len == b.len && (a.len == 0 || memcmp(a.at, b.at, a.len) == 0);
+    return a.len == b.len && (a.len == 0 || (a.at[0] == b.at[0] && memcmp(a.at, b.at, a.len) == 0));
 }
 
 /* NULL equals only NULL. */

@@ -10,6 +10,7 @@ enum key_table {
     TABLE_EVENT = 'E',       /* "", number */
     TABLE_CHANNEL = 'C',     /* "home" or "webhook" */
     TABLE_CREDENTIALS = 'I', /* "" */
+    TABLE_TALLY = 'T',       /* resource */
     TABLE_READING = 'r',     /* resource */
     TABLE_MARK = 'm',        /* resource, keyed digest of the mark's name */
     TABLE_QUEUE = 'q',       /* resource, sequence */

@@ -75,7 +75,8 @@ static bool unwrap_with(const char *path, struct str wrapped, struct buf *plain,
         plain->len >= sizeof(struct data_keys))
         return true;
     err_set(err, ERR_OPERATOR, "key.wrong", "the master key %s does not open this state", path);
-    return err_hint(err, "Put back the key that was made with it, or correct `keyFile`.");
+    return err_hint(err, "Put back the key that was made with it, or correct `keyFile`. If this is "
+                         "that key, the state is damaged: restore it.");
 }
 
 /* Where a link points, so that replacing the key keeps the link. */

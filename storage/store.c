@@ -12,12 +12,15 @@ bool store_check(const struct store *store, int status, struct err *err)
     if (status > 0) {
         /* LMDB reports a short write, which is how a full disk shows first, as EIO. */
         errno = status == EIO ? ENOSPC : status;
-        return err_system(err, "state.io", "use the state in", store->folder);
+        (void)err_system(err, "state.io", "use the state in", store->folder);
+        /* These also come of a page number that is damaged. */
+        return (status == EFBIG || status == EINVAL || status == ENOMEM) &&
+               err_hint(err, "Unless memory or the size of files is limited, the state is "
+                             "damaged. " STORE_DAMAGE_HINT);
     }
     err_set(err, ERR_CORRUPT, "state.damaged", "the state in %s is damaged: %s", store->folder,
             mdb_strerror(status));
-    return err_hint(err,
-                    "Run `siphon state restore DIR`, or move it away to reload from the sources.");
+    return err_hint(err, STORE_DAMAGE_HINT);
 }
 
 bool store_damaged(const struct store *store, struct key key, struct err *err)
@@ -98,7 +101,8 @@ static int move(MDB_cursor *cursor, enum direction direction, MDB_val *key, MDB_
 static bool seek(struct store *store, struct key prefix, struct key *at, enum direction direction,
                  struct buf *value, struct err *err)
 {
-    MDB_txn *txn = store->writing;
+    STORE_GUARD(store);
+    MDB_txn *txn = store->txn;
     if (!store->env || (!txn && !store_check(store, store_start(store, MDB_RDONLY, &txn), err)))
         return false;
     MDB_cursor *cursor = NULL;
@@ -115,7 +119,7 @@ static bool seek(struct store *store, struct key prefix, struct key *at, enum di
         found = !value || unseal(store, *at, str_of_val(sealed), value, err);
     }
     mdb_cursor_close(cursor);
-    if (txn != store->writing)
+    if (txn != store->txn)
         mdb_txn_abort(txn);
     return found;
 }
@@ -144,8 +148,10 @@ bool store_previous(struct store *store, struct key prefix, struct key *at, stru
 
 void store_begin(struct store *store)
 {
+    STORE_GUARD(store);
     store->failure = (struct err){0};
-    (void)store_check(store, store->env ? store_start(store, 0, &store->writing) : ENOENT,
+    store->balance = 0;
+    (void)store_check(store, store->env ? store_start(store, 0, &store->txn) : ENOENT,
                       &store->failure);
 }
 
@@ -154,12 +160,27 @@ struct err *store_failure(struct store *store)
     return &store->failure;
 }
 
+/* Counts out the entry that is about to be replaced or deleted, and says whether there is one. */
+static bool retire(struct store *store, struct str key)
+{
+    MDB_val name = val_of(key), old;
+    int status = mdb_get(store->txn, store->dbi, &name, &old);
+    if (status == MDB_NOTFOUND || !store_check(store, status, &store->failure))
+        return false;
+    store_tally(store, key, str_of_val(old), -1);
+    return true;
+}
+
 void store_put_sealed(struct store *store, struct str key, struct str sealed)
 {
+    STORE_GUARD(store);
     MDB_val name = val_of(key), value = val_of(sealed);
-    if (err_none(&store->failure))
-        (void)store_check(store, mdb_put(store->writing, store->dbi, &name, &value, 0),
-                          &store->failure);
+    if (!err_none(&store->failure))
+        return;
+    (void)retire(store, key);
+    store_tally(store, key, sealed, 1);
+    (void)(!err_none(&store->failure) ||
+           store_check(store, mdb_put(store->txn, store->dbi, &name, &value, 0), &store->failure));
 }
 
 void store_put(struct store *store, struct key key, struct str value)
@@ -172,20 +193,22 @@ void store_put(struct store *store, struct key key, struct str value)
 
 void store_delete(struct store *store, struct key prefix)
 {
+    STORE_GUARD(store);
+    struct err *failure = &store->failure;
     struct key at = prefix;
     do {
         MDB_val name = val_of(key_str(&at));
-        if (!err_none(&store->failure))
-            return;
-        int status = mdb_del(store->writing, store->dbi, &name, NULL);
-        (void)store_check(store, status == MDB_NOTFOUND ? MDB_SUCCESS : status, &store->failure);
-    } while (store_next(store, prefix, &at, NULL, &store->failure));
+        if (err_none(failure) && retire(store, key_str(&at)))
+            (void)store_check(store, mdb_del(store->txn, store->dbi, &name, NULL), failure);
+    } while (err_none(failure) && store_next(store, prefix, &at, NULL, failure));
 }
 
 bool store_commit(struct store *store, struct err *err)
 {
-    MDB_txn *txn = store->writing;
-    store->writing = NULL;
+    STORE_GUARD(store);
+    store_tally_flush(store);
+    MDB_txn *txn = store->txn;
+    store->txn = NULL;
     if (err_none(&store->failure))
         return store_check(store, mdb_txn_commit(txn), err);
     mdb_txn_abort(txn);

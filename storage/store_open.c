@@ -12,7 +12,7 @@ enum { FORMAT_VERSION = 1 };
 static void close_store(void *handle)
 {
     struct store *store = handle;
-    mdb_txn_abort(store->writing);
+    mdb_txn_abort(store->txn);
     mdb_env_close(store->env);
     ZSTD_freeCCtx(store->packer);
     ZSTD_freeDCtx(store->unpacker);
@@ -30,8 +30,10 @@ static struct store *new_store(struct arena *arena, const char *folder)
 
 static bool open_file(struct store *store, const char *path, unsigned flags, struct err *err)
 {
+    STORE_GUARD(store);
     MDB_txn *txn = NULL;
     return store_check(store, mdb_env_create(&store->env), err) &&
+           store_check(store, mdb_env_set_mapsize(store->env, 1 << 20), err) && /* not the file's */
            store_check(store, mdb_env_open(store->env, path, MDB_NOSUBDIR | flags, 0600), err) &&
            store_check(store, mdb_reader_check(store->env, NULL), err) &&
            store_check(store, store_start(store, MDB_RDONLY, &txn), err) &&
@@ -47,9 +49,9 @@ static struct str get_wrapped(struct store *store)
     MDB_val name = val_of(key_str(&key)), value = {0};
     MDB_stat stat = {0};
     struct err *err = &store->failure;
-    if (!err_none(err) || !store_check(store, mdb_stat(store->writing, store->dbi, &stat), err) ||
+    if (!err_none(err) || !store_check(store, mdb_stat(store->txn, store->dbi, &stat), err) ||
         !stat.ms_entries ||
-        !store_check(store, mdb_get(store->writing, store->dbi, &name, &value), err))
+        !store_check(store, mdb_get(store->txn, store->dbi, &name, &value), err))
         return (struct str){0};
     struct str wrapped = str_of_val(value);
     if (str_take_varint(&wrapped) <= FORMAT_VERSION)
@@ -72,6 +74,7 @@ static void put_wrapped(struct store *store, struct str wrapped)
 static bool open_keyring(struct arena *arena, struct store *store, const char *key_file,
                          bool create, struct err *err)
 {
+    STORE_GUARD(store);
     SCOPED(buf_free) struct buf made = {0};
     struct err *failure = &store->failure;
     store_begin(store);
@@ -164,7 +167,8 @@ static void copy_entries(struct store *from, const char *resource, struct store 
         if ((status = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) != MDB_SUCCESS)
             break;
         struct str bytes = str_of_val(key);
-        if (bytes.at[0] != TABLE_SECRET && !str_starts(str_from(bytes, 1), name))
+        if (bytes.at[0] == TABLE_TALLY ||
+            (bytes.at[0] != TABLE_SECRET && !str_starts(str_from(bytes, 1), name)))
             continue;
         store_put_sealed(to, bytes, str_of_val(value));
         if ((pending += value.mv_size) > STORE_BATCH_SIZE && store_commit(to, err)) {

@@ -6,16 +6,21 @@
 
 #include "storage/store.h"
 
+#define STORE_DAMAGE_HINT                                                                          \
+    "Run `siphon state restore DIR`, or move state.mdb away to reload from the sources."
+
 struct store {
     const char *folder;
     MDB_env *env; /* NULL when there is no state */
     MDB_dbi dbi;
-    MDB_txn *writing;
+    MDB_txn *txn; /* the open one */
     struct err failure;
     struct keyring keyring;
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     struct buf packed;
+    struct key tallied; /* the tally that the transaction has yet to change by `balance` */
+    uint64_t balance;
 };
 
 /* Whether an LMDB status is success. */
@@ -28,6 +33,17 @@ struct store *store_open_alone(struct arena *, const char *path, const char *key
 /* mdb_txn_begin, in a map that has room. */
 int store_start(struct store *, unsigned flags, MDB_txn **);
 void store_put_sealed(struct store *, struct str key, struct str sealed);
+
+/* store_audit.c. Inside a transaction: counts an entry in or out, and writes down the count. */
+void store_tally(struct store *, struct str key, struct str sealed, int sign);
+void store_tally_flush(struct store *);
+
+/* LMDB trusts its pages, and crashes on a damaged one. While a guard is in scope, a crash is
+ * reported as damage. */
+#define STORE_GUARD(store)                                                                         \
+    SCOPED(store_unguard) __attribute__((unused)) const char *guarded = store_guard((store)->folder)
+const char *store_guard(const char *folder);
+void store_unguard(const char **outer);
 
 static inline MDB_val val_of(struct str bytes)
 {

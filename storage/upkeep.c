@@ -33,7 +33,9 @@ bool upkeep_verify(struct arena *arena, struct store *store, struct verdict *ver
     for (struct key at = {1}; store_next(store, (struct key){0}, &at, NULL, err);) {
         struct err damage = {0};
         verdict->entries++;
-        if (at.bytes[0] == TABLE_KEYRING || store_get(store, at, &value, &damage))
+        if (at.bytes[0] == TABLE_KEYRING ||
+            (store_get(store, at, &value, &damage) &&
+             (at.bytes[0] != TABLE_TALLY || store_audit(store, key_name(&at), &damage))))
             continue;
         const char *owner = owner_of(arena, &at);
         verdict->damaged++;
@@ -93,6 +95,7 @@ static bool copy_over(struct store *store, const char *key_file, const char *tar
                       struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
+    STORE_GUARD(store);
     struct draft draft;
     return begin_draft(&arena, target, &draft, err) &&
            store_check(&(struct store){file_folder(&arena, target)},
@@ -131,8 +134,9 @@ bool upkeep_restore(struct arena *arena, int backup, const char *folder, const c
             return err_system(err, "state.io", "copy the backup to", folder);
     if (!check_draft(&draft, key_file, "the backup", err))
         return false;
-    *kept = file_exists(path) ? arena_printf(arena, "%s.until-%s", path,
-                                             clock_format(arena, clock_now(), "%Y%m%dT%H%M%SZ"))
+    *kept = file_exists(path) ? arena_printf(arena, "%s.until-%s-%s", path,
+                                             clock_format(arena, clock_now(), "%Y%m%dT%H%M%SZ"),
+                                             crypto_random_hex(arena, 2))
                               : NULL;
     if (*kept && link(path, *kept) != 0)
         return err_system(err, "state.io", "keep the present state as", *kept);

@@ -212,11 +212,16 @@ static bool take_time(struct str *text, struct date *date)
     return minute <= 59 && second <= 60 && take_zone(text, date);
 }
 
-static bool has_digit(struct str text)
+/* Most text is no date, and this says so without a look at names. */
+static bool may_be_date(struct str text)
 {
-    while (text.len && !char_is_digit(text.at[text.len - 1]))
-        text.len--;
-    return text.len;
+    if (text.len < strlen("1/2/26") || text.len > 64)
+        return false;
+    size_t word = 0;
+    while (word < text.len && (char_is_letter(text.at[word]) || text.at[word] & 0x80))
+        word++;
+    return !word || (word >= 3 && word < text.len && strchr("adefgjlmnostw", text.at[0] | 0x20) &&
+                     strchr("-/., ", text.at[word]));
 }
 
 bool date_read(struct str text, enum date_order order, struct date *date)
@@ -225,7 +230,7 @@ bool date_read(struct str text, enum date_order order, struct date *date)
                                            "friday", "saturday", "sunday",    NULL};
     *date = (struct date){0};
     text = str_trim(text);
-    if (text.len < strlen("1/2/26") || text.len > 64 || !has_digit(text))
+    if (!may_be_date(text))
         return false;
     if (take_word(&text, weekdays, 3))
         (void)skip_any(&text, ",. ");

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include <yajl/yajl_parse.h>
-
 #include "agent/record/reader.h"
 #include "platform/text.h"
 
@@ -137,6 +135,29 @@ static struct str mend_surrogates(struct buf *out, struct str text)
     return buf_str(out);
 }
 
+/* yajl does not look at what malloc returns. */
+static void *reallocate(void *unused, void *block, size_t size)
+{
+    (void)unused;
+    return mem_check(realloc(block, size));
+}
+
+static void *allocate(void *unused, size_t size)
+{
+    return reallocate(unused, NULL, size);
+}
+
+static void release(void *unused, void *block)
+{
+    (void)unused;
+    free(block);
+}
+
+yajl_handle json_yajl_open(const yajl_callbacks *callbacks, void *context)
+{
+    return yajl_alloc(callbacks, &(yajl_alloc_funcs){allocate, reallocate, release}, context);
+}
+
 void json_describe_error(yajl_handle yajl, struct buf *out)
 {
     unsigned char *message = mem_check(yajl_get_error(yajl, 0, NULL, 0));
@@ -158,7 +179,7 @@ const char *json_parser_run(struct json_parser *parser, struct str text, struct 
                                              on_number, on_string,  on_object, on_name,
                                              on_close,  on_array,   on_close};
     if (!parser->yajl) {
-        parser->yajl = mem_check(yajl_alloc(&callbacks, NULL, parser));
+        parser->yajl = json_yajl_open(&callbacks, parser);
         (void)yajl_config(parser->yajl, yajl_allow_multiple_values, 1);
         (void)yajl_config(parser->yajl, yajl_dont_validate_strings, 1); /* the input has */
     }

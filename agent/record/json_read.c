@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include <yajl/yajl_parse.h>
-
 #include "agent/record/json_parse.h"
 #include "agent/record/reader.h"
 #include "platform/text.h"
@@ -263,7 +261,7 @@ bool json_read_document(struct arena *arena, struct input *input, struct reading
                                              on_number,     on_text,  on_object,   on_name,
                                              on_object_end, on_array, on_array_end};
     struct document doc = {reading, .cut = {json_parser_open(arena), sink}};
-    doc.yajl = mem_check(yajl_alloc(&callbacks, NULL, &doc));
+    doc.yajl = json_yajl_open(&callbacks, &doc);
     bool ok = read_document(&doc, input, err);
     yajl_free(doc.yajl);
     buf_free(&doc.path);

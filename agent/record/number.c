@@ -13,8 +13,10 @@ static bool strip_currency(struct str *text)
         "$",   "€",   "£",   "¥",   "￥",  "\\",  "円",  "₹",   "₩",   "₽", "₺",   "US$",
         "R$",  "C$",  "A$",  "zł",  "Kč",  "kr.", "kr",  "Fr.", "USD", "EUR", "GBP", "CHF",
         "JPY", "CAD", "AUD", "CNY", "INR", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN"};
+    bool suffixed = text->len && !char_is_digit(text->at[text->len - 1]);
     for (size_t i = 0; i < COUNT(signs); i++)
-        if (str_skip(text, str_of(signs[i])) || str_chop(text, str_of(signs[i])))
+        if ((text->len && text->at[0] == signs[i][0] && str_skip(text, str_of(signs[i]))) ||
+            (suffixed && str_chop(text, str_of(signs[i]))))
             return true;
     return false;
 }
@@ -125,9 +127,9 @@ static bool read_body(struct str text, enum decimal_mark mark, struct number *nu
 static bool may_be_number(struct str text)
 {
     size_t letters = 0;
-    for (size_t i = 0; i < text.len && letters <= 4; i++)
+    for (size_t i = 0; i < text.len && letters <= 3; i++)
         letters += char_is_letter(text.at[i]);
-    return letters <= 4;
+    return letters <= 3;
 }
 
 /* CAD100 and \12 */
@@ -142,9 +144,11 @@ static bool is_prefixed_code(struct str text)
 
 bool number_read(struct str text, enum decimal_mark mark, struct number *number)
 {
-    *number = (struct number){.code = is_prefixed_code(text)};
+    struct str whole = text;
+    *number = (struct number){0};
     if (!is_bare(text) && (!may_be_number(text) || !strip_dress(&text, number)))
         return false;
+    number->code |= is_prefixed_code(whole);
     if (mark != MARK_UNSET)
         return read_body(text, mark, number);
     struct number other = *number;

@@ -133,6 +133,9 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
         if (!queue_next_sequence(job, &receipt->replay_until, err))
             return false;
     }
+    /* Reading may have stopped short of the files that follow, and they are as old. */
+    if (run->followed && run->sequence + 1 == receipt->replay_until)
+        receipt->replay_until++;
     struct load load = {
         run->id,
         &changes->mapping.columns,

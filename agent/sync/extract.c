@@ -77,7 +77,7 @@ static const char *position_for(const struct reader *reader, const struct run *r
     return due || !same_terms(&run->before, &reader->terms) ? NULL : run->before.position;
 }
 
-static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
+static bool read_unit(struct reader *reader, struct unit *unit, bool followed, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job job = job_within(reader->job, &arena);
@@ -85,6 +85,7 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
                       .mark_key = queue_mark_key(&job, unit->part),
                       .mark = reader->terms,
                       .full = reader->terms.full,
+                      .followed = followed,
                       .read_at = clock_now()};
     if (!queue_mark(&job, run.mark_key, &run.before, err))
         return false;
@@ -141,9 +142,12 @@ struct extraction extract(const struct job *job, uint64_t full)
     unit_list units = {0};
     if (!prepare(&reader, &locked, &units, &err))
         fail(&reader, &err);
-    for (size_t i = 0; i < units.len && !reader.result.outbox_full; i++) {
+    /* A bad file is passed over. If it is the state that fails, later files must not overtake. */
+    for (size_t i = 0; i < units.len && !reader.result.outbox_full &&
+                       !str_starts(str_of(err.code), STR("state."));
+         i++) {
         err = (struct err){0};
-        if (!read_unit(&reader, &units.at[i], &err))
+        if (!read_unit(&reader, &units.at[i], i + 1 < units.len, &err))
             fail(&reader, &err);
     }
     log_progress_end();

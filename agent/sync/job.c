@@ -54,10 +54,8 @@ struct job job_within(const struct job *job, struct arena *arena)
     return inner;
 }
 
-bool job_lock(const struct job *job, enum job_lock lock, struct err *err)
+static bool take_lock(const struct job *job, enum job_lock lock, struct err *err)
 {
-    if (job->rehearsal || !store_exists(job->store))
-        return true;
     const char *name = job->resource->name, *work = lock == JOB_READING ? "read" : "delivery";
     const char *path = arena_printf(job->arena, "%s/%016" PRIx64 ".%s.lock",
                                     store_folder(job->store), hash_bytes(str_of(name), 0), work);
@@ -72,6 +70,12 @@ bool job_lock(const struct job *job, enum job_lock lock, struct err *err)
         return err_system(err, "state.io", "lock", path);
     err_set(err, ERR_RETRY, "run.busy", "another Siphon process is still at its %s", work);
     return err_hint(err, "Wait for it, or end it: nothing is lost by that.");
+}
+
+bool job_lock(const struct job *job, enum job_lock lock, struct err *err)
+{
+    return job->rehearsal || !store_exists(job->store) ||
+           (take_lock(job, lock, err) && store_audit(job->store, job->resource->name, err));
 }
 
 /* The digits count up from a random start, so that runs of one second never share an id. */

@@ -59,7 +59,8 @@ static inline struct key job_key(const struct job *job, enum key_table table)
 }
 
 /* Reading takes the first lock and delivering the second; whoever needs both takes them in that
- * order. A lock lasts until the job's arena is freed. */
+ * order. A lock lasts until the job's arena is freed. It is refused if the resource's state has
+ * lost entries. */
 enum job_lock { JOB_READING, JOB_DELIVERY };
 bool job_lock(const struct job *, enum job_lock, struct err *);
 

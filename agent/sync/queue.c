@@ -46,6 +46,7 @@ static const struct json_layout run_layout[] = {
     {"seen", JSON_FLAG, AT(seen)},
     {"part", JSON_TEXT, AT(part)},
     {"version", JSON_COUNT, AT(version)},
+    {"followed", JSON_FLAG, AT(followed)},
     {"guessed", JSON_FLAG, AT(guessed)},
     {"respelled", JSON_FLAG, AT(respelled)},
     {"movedBaseline", JSON_FLAG, AT(moved_baseline)},

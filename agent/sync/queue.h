@@ -35,6 +35,7 @@ struct run {
     struct mark mark, before;
     bool complete; /* a snapshot of the whole resource */
     bool full;     /* to be written whatever the key index says */
+    bool followed; /* a part that was not the last in its listing */
     bool seen;     /* a part that has been through the gate before */
 
     /* From the gate. */

@@ -48,12 +48,13 @@ build_cJSON() {
     with_cmake -DENABLE_CJSON_TEST=OFF -DENABLE_CUSTOM_COMPILER_FLAGS=OFF
 }
 
+# With those two flags its AES-NI code is faster. It still asks the processor before it uses it.
 build_mbedTLS() {
     for unused in SELF_TEST DEBUG_C ARIA_C CAMELLIA_C SSL_PROTO_DTLS SSL_DTLS_ANTI_REPLAY \
         SSL_DTLS_HELLO_VERIFY SSL_DTLS_CLIENT_PORT_REUSE SSL_DTLS_CONNECTION_ID; do
         sed -i "/^#define MBEDTLS_$unused\$/d" include/mbedtls/mbedtls_config.h
     done
-    with_cmake -DENABLE_PROGRAMS=OFF -DENABLE_TESTING=OFF
+    CFLAGS="$CFLAGS -maes -mpclmul" with_cmake -DENABLE_PROGRAMS=OFF -DENABLE_TESTING=OFF
 }
 
 # Siphon names the trusted authorities itself.

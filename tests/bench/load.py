@@ -1,9 +1,11 @@
-"""Times Siphon beside psql on seeded records. Usage: load.py SIPHON [RECORDS]"""
+"""Times Siphon beside psql and pgloader. Usage: load.py SIPHON [RECORDS [PART]...]"""
 
 import csv
 import datetime
 import json
+import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,10 +26,11 @@ WORDS = ("replace inspect bearing seal pump valve motor belt filter leak noise v
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     heap_mb: float
 
 
-def records(count: int, changed: float = 0) -> Iterator[dict[str, Any]]:
+def records(count: int, words: int, changed: float = 0) -> Iterator[dict[str, Any]]:
     """Keys come in random order. The same seed gives the same records, but for `changed` ones."""
     chance, edits = random.Random(1), random.Random(2)
     numbers = list(range(count))
@@ -46,83 +49,159 @@ def records(count: int, changed: float = 0) -> Iterator[dict[str, Any]]:
             "updated_at": moment.isoformat() + "Z",
             "technician": f"tech{chance.randrange(300)}@example.com",
             "location": f"Building {chance.randrange(40)}, Floor {chance.randrange(9)}",
-            "notes": " ".join(chance.choices(WORDS, k=11)),
+            "notes": " ".join(chance.choices(WORDS, k=words)),
         }
 
 
-def export(path: Path, rows: Iterator[dict[str, Any]]) -> None:
+def export(path: Path, count: int, changed: float = 0) -> None:
+    """A CSV record has longer notes in place of the names, so that both have about 330 bytes."""
     with open(path, "w", newline="") as file:
         if path.suffix == ".csv":
             writer = csv.DictWriter(file, list(COLUMNS))
             writer.writeheader()
-            writer.writerows(rows)
+            writer.writerows(records(count, 30, changed))
         else:
-            file.writelines(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
+            file.writelines(json.dumps(row, separators=(",", ":")) + "\n"
+                            for row in records(count, 11, changed))
 
 
-def measure(command: list[str], folder: Path) -> Cost:
-    """The heap is the process's anonymous resident memory, sampled every 5 ms."""
-    began, peak = time.monotonic(), 0
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
-                if line.startswith("RssAnon:"):
-                    peak = max(peak, int(line.split()[1]))
-            time.sleep(0.005)
-    if process.returncode:
-        sys.exit(f"{command[0]} failed")
-    return Cost(time.monotonic() - began, peak / 1000)
+class Bench:
+    def __init__(self, siphon: str, server: Postgres, folder: Path) -> None:
+        self.siphon, self.server, self.folder = siphon, server, folder
+        self.database = server.new_database()
+        self.dsn = server.dsn(self.database)
+        self.heap_mb = 0.0
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.server.query(self.database, sql)
+
+    def measure(self, *command: str) -> Cost:
+        """The heap is the process's anonymous resident memory, sampled every 10 ms."""
+        self.query("CHECKPOINT")
+        os.sync()
+        began, peak = time.monotonic(), 0
+        process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        while not (end := os.wait4(process.pid, os.WNOHANG))[0]:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max(peak, *map(int, status.partition("RssAnon:")[2].split()[:1]), 0)
+            time.sleep(0.01)
+        process.returncode = end[1]
+        assert not process.returncode, f"{command[0]} failed"
+        return Cost(time.monotonic() - began, end[2].ru_utime + end[2].ru_stime, peak / 1000)
+
+    def psql(self, *statements: str) -> Cost:
+        return self.measure(program("psql"), "-qX1", "-v", "ON_ERROR_STOP=1", self.dsn,
+                            *(f"--command={statement}" for statement in statements))
+
+    def sync(self) -> Cost:
+        cost = self.measure(self.siphon, "sync")
+        self.heap_mb = max(self.heap_mb, cost.heap_mb)
+        return cost
+
+    def first_load(self, count: int, lean: bool, **resource: str) -> Cost:
+        """From a new state into a table that is not there. `lean` is without raw and data."""
+        self.query("DROP TABLE IF EXISTS orders, _siphon_raw.orders, _siphon_ledger")
+        shutil.rmtree(self.folder / "state", ignore_errors=True)
+        (self.folder / "dsn").write_text(self.dsn)
+        postgres = {"type": "postgres", "dsn": {"file": "dsn"}}
+        (self.folder / "siphon.yaml").write_text(json.dumps({
+            "destinations": {"warehouse": {**postgres, "raw": not lean, "data": not lean}},
+            "connections": {"bench": {
+                "source": postgres if "table" in resource else {"type": "file"},
+                "resources": {
+                    "orders": {**resource, "key": "id", "output": {"fields": COLUMNS}}}}}}))
+        cost = self.sync()
+        assert self.query("SELECT count(*) FROM orders WHERE _siphon_errors IS NULL") == [(count,)]
+        return cost
+
+    def floor(self, *tables: str) -> Cost:
+        """psql copies the prepared rows into the same tables, which keep their indexes."""
+        self.query(f"TRUNCATE {', '.join(tables)}")
+        return self.psql(*(rf"\copy {table} FROM {table}.rows" for table in tables))
+
+    def prepare(self, *tables: str) -> None:
+        self.psql(*(rf"\copy {table} TO {table}.rows" for table in tables))
+
+    def plain_table(self, name: str) -> None:
+        """With just the typed columns, and the id as its key."""
+        self.query(f"CREATE TABLE {name} AS SELECT {', '.join(COLUMNS)} FROM orders LIMIT 0;"
+                   f"ALTER TABLE {name} ADD PRIMARY KEY (id)")
 
 
-def psql(server: Postgres, database: str, folder: Path, *statements: str) -> Cost:
-    server.query(database, "CHECKPOINT")
-    return measure([program("psql"), "-qX1", "-v", "ON_ERROR_STOP=1", server.dsn(database),
-                    *(f"--command={statement}" for statement in statements)], folder)
-
-
-def compare(siphon: str, server: Postgres, folder: Path, name: str, count: int) -> None:
-    database = server.new_database()
-    (folder / "dsn").write_text(server.dsn(database))
-    (folder / "siphon.yaml").write_text(json.dumps({
-        "destinations": {"warehouse": {"type": "postgres", "dsn": {"file": "dsn"}}},
-        "connections": {"bench": {"source": {"type": "file"}, "resources": {
-            "orders": {"path": name, "key": "id", "output": {"fields": COLUMNS}}}}}}))
-
-    def sync(changed: float) -> Cost:
-        export(folder / name, records(count, changed))
-        subprocess.run(["sync"], check=True)
-        server.query(database, "CHECKPOINT")
-        return measure([siphon, "sync"], folder)
-
-    first = sync(0)
-    loaded = server.query(database, "SELECT count(*) FROM orders WHERE _siphon_errors IS NULL")
-    assert loaded == [(count,)]
-    size = (folder / name).stat().st_size / count
-    psql(server, database, folder, r"\copy orders TO final", r"\copy _siphon_raw.orders TO raw")
-    again = sync(0.01)
-    server.query(database, "TRUNCATE orders, _siphon_raw.orders")
-    floor = psql(server, database, folder,
-                 r"\copy orders FROM final", r"\copy _siphon_raw.orders FROM raw")
-    server.query("postgres", f"DROP DATABASE {database}")
-    print(f"{name}, {count:,} records of {size:.0f} bytes\n"
-          f"  first load, raw and final tables  {first.seconds:6.1f} s"
-          f"   {first.seconds / floor.seconds:.2f} times psql\n"
-          f"  psql, the same prepared rows      {floor.seconds:6.1f} s\n"
-          f"  again with 1% changed             {again.seconds:6.1f} s"
-          f"   {again.seconds / first.seconds:.2f} times the first load\n"
-          f"  peak heap                         {max(first.heap_mb, again.heap_mb):6.1f} MB",
+def report(what: str, own: float, beside: str, other: float) -> None:
+    print(f"  {what:44} {own:6.1f} s   {own / other:5.2f} times {beside} ({other:.1f} s)",
           flush=True)
+
+
+def load_file(bench: Bench, count: int, name: str) -> None:
+    export(bench.folder / name, count)
+    print(f"{name}: {count:,} records of {(bench.folder / name).stat().st_size / count:.0f} bytes")
+    lean = bench.first_load(count, True, path=name)
+    bench.prepare("orders")
+    report("first load, raw: false and data: false", lean.seconds, "psql",
+           bench.floor("orders").seconds)
+    if name.endswith(".csv"):
+        bench.plain_table("rival")
+        rival = bench.measure("pgloader", "--quiet", "--root-dir", str(bench.folder), "--type=csv",
+                              "--with", "skip header = 1", "--with", "fields terminated by ','",
+                              name, f"{bench.dsn}?tablename=rival")
+        assert bench.query("SELECT count(*) FROM rival") == [(count,)]
+        report("the same", lean.seconds, "pgloader", rival.seconds)
+    first = bench.first_load(count, False, path=name)
+    bench.prepare("orders", "_siphon_raw.orders")
+    export(bench.folder / name, count, 0.01)
+    report("again, with 1% changed", bench.sync().seconds, "the first load", first.seconds)
+    report("first load, raw and final tables", first.seconds, "psql",
+           bench.floor("orders", "_siphon_raw.orders").seconds)
+
+
+def copy_table(bench: Bench, count: int) -> None:
+    export(bench.folder / "r.jsonl", count)
+    bench.first_load(count, True, path="r.jsonl")
+    for name in "source", "twin":
+        bench.plain_table(name)
+    bench.query(f"INSERT INTO source SELECT {', '.join(COLUMNS)} FROM orders")
+    bench.query("VACUUM ANALYZE source")
+    print(f"a Postgres table of {count:,} rows")
+    own = bench.first_load(count, True, table="source")
+    pipe = '"$0" -qXc "COPY source TO STDOUT" "$1" | "$0" -qXc "COPY twin FROM STDIN" "$1"'
+    report("to a table, raw: false and data: false", own.seconds, "psql piped into psql",
+           bench.measure("sh", "-c", pipe, program("psql"), bench.dsn).seconds)
+
+
+def scale(bench: Bench, count: int) -> None:
+    costs = []
+    for size in count, 10 * count:
+        export(bench.folder / "r.jsonl", size)
+        costs.append(bench.first_load(size, True, path="r.jsonl"))
+    print(f"{10 * count:,} records, keys in random order")
+    report("the agent's own CPU time", costs[1].cpu_seconds, "a tenth", costs[0].cpu_seconds)
+
+
+def largest(bench: Bench, count: int) -> None:
+    record = next(records(1, 1))
+    with open(bench.folder / "r.jsonl", "w") as file:
+        for number in range(8):
+            notes = random.Random(number).randbytes(2**23 - 500).hex()
+            file.write(json.dumps({**record, "id": str(number), "notes": notes}) + "\n")
+    print("8 records of 16 MiB")
+    bench.first_load(8, False, path="r.jsonl")
 
 
 def main() -> None:
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 1_000_000
-    server = Postgres()
-    try:
-        for name in ("orders.jsonl", "orders.csv"):
+    parts = {"jsonl": lambda bench, count: load_file(bench, count, "r.jsonl"),
+             "csv": lambda bench, count: load_file(bench, count, "r.csv"),
+             "table": copy_table, "scale": scale, "largest": largest}
+    for part in sys.argv[3:] or parts:
+        server = Postgres()
+        try:
             with tempfile.TemporaryDirectory(prefix="siphon-bench-") as folder:
-                compare(str(Path(sys.argv[1]).resolve()), server, Path(folder), name, count)
-    finally:
-        server.remove()
+                bench = Bench(str(Path(sys.argv[1]).resolve()), server, Path(folder))
+                parts[part](bench, count)
+                print(f"  {'peak heap':44} {bench.heap_mb:6.1f} MB", flush=True)
+        finally:
+            server.remove()
 
 
 if __name__ == "__main__":

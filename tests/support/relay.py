@@ -25,6 +25,9 @@ class Relay(socketserver.ThreadingTCPServer):
     def choose(self, client: socket.socket) -> int:
         return self.target
 
+    def forward(self, data: bytes, to: socket.socket, from_client: bool) -> None:
+        to.sendall(data)
+
     def server_close(self) -> None:
         self.closing.set()
         self.shutdown()
@@ -58,7 +61,7 @@ class Passage(socketserver.BaseRequestHandler):
                     if not (data := ready.recv(16384)):
                         return
                     relay.passed.append((ready is self.request, data))
-                    other[ready].sendall(data)
+                    relay.forward(data, other[ready], ready is self.request)
                     passed += len(data)
             if relay.stalls:
                 relay.closing.wait()

@@ -165,6 +165,19 @@ def test_a_reload_of_new_files_repeats_no_version(each, lost):
     assert len(each.rows("1")) == 6
 
 
+def test_nor_does_a_reload_that_the_outbox_cannot_hold_at_once(site):
+    noise = random.Random(1)
+    site.config["outbox"] = {"maxPerResource": "50KiB"}
+    site.configure(path="r-*.jsonl", files="new", syncMode="append")
+    for number in range(7):
+        site.export(items([1], noise.randbytes(20000).hex()), f"r-{number}.jsonl")
+    site.run("sync")
+    before = site.column("data")
+    shutil.rmtree(site.folder / "state")
+    site.run("sync")
+    assert site.column("data") == before and len(before) == 7
+
+
 def test_a_reload_of_new_files_keeps_a_return_to_an_earlier_version(each):
     each.configure(path="r-*.jsonl", files="new", syncMode="append")
     for number, value in enumerate("aba"):

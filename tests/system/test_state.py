@@ -66,6 +66,13 @@ def test_damage_is_named_and_replaces_nothing_good(held):
     assert is_whole(held)
 
 
+def test_a_run_that_a_damaged_page_hides_is_missed(held):
+    state = held.folder / "state" / "state.mdb"
+    state.write_bytes(state.read_bytes().replace(b"qc/r\0", b"qc/s\0"))
+    assert "has lost entries of c/r" in held.fails("state.damaged", "drift", "accept", "c/r")
+    assert "c/r" in held.json("state", "verify", exit=1)["damaged"]
+
+
 def test_compacting_gives_space_back(held):
     held.run("state", "compact")
     assert is_whole(held)
