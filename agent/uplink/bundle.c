@@ -89,10 +89,11 @@ bool bundle_read(struct arena *arena, struct str given, struct bundle *bundle, s
 {
     const char *text = normalise(arena, given), *cert = strstr(text, CERTIFICATE);
     const char *line = cert ? strstr(cert, "\n" SIGNATURE) : NULL;
-    if (!line++) {
+    if (!line) {
         err_set(err, ERR_DATA, "bundle.malformed", "it is not a bundle, or is cut off");
         return err_hint(err, "Copy the whole file that `siphon report export` wrote.");
     }
+    line++;
     bundle->cert = arena_text(arena, (struct str){cert, (size_t)(line - cert)});
     if (!is_signed(bundle->cert, (struct str){text, (size_t)(line - text)},
                    line + strlen(SIGNATURE))) {
