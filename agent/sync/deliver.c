@@ -11,6 +11,8 @@
 /* Losing this many rows or fewer is never suspicious, however small the table. */
 enum { BRAKE_FLOOR = 10 };
 
+#define OPEN_ENDED (UINT64_C(1) << 48)
+
 /* One transaction with the destination, for the run at the head of the queue or for none. */
 struct attempt {
     struct job job;
@@ -133,19 +135,22 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
         if (!queue_next_sequence(job, &receipt->replay_until, err))
             return false;
     }
-    /* Reading may have stopped short of the files that follow, and they are as old. */
-    if (run->followed && run->sequence + 1 == receipt->replay_until)
-        receipt->replay_until++;
-    struct load load = {
-        run->id,
-        &changes->mapping.columns,
-        reload || done->mode != job->resource->mode,
-        run_is_part(run) && run->sequence < receipt->replay_until ? receipt->replay_since : 0,
-        changes_next,
-        changes_confirm,
-        changes,
-        changes->counts.written + changes->counts.deleted,
-        changes->counts.deleted};
+    /* Files that follow are as old, even if they are read later: reading may have stopped short of
+     * them, or their runs be rejected. So a replay lasts until the last file of a listing. */
+    bool replays = run_is_part(run) && run->sequence < receipt->replay_until;
+    if (replays && run->followed)
+        receipt->replay_until = OPEN_ENDED;
+    else if (replays && receipt->replay_until == OPEN_ENDED)
+        receipt->replay_until = run->sequence + 1;
+    struct load load = {run->id,
+                        &changes->mapping.columns,
+                        reload || done->mode != job->resource->mode,
+                        replays ? receipt->replay_since : 0,
+                        changes_next,
+                        changes_confirm,
+                        changes,
+                        changes->counts.written + changes->counts.deleted,
+                        changes->counts.deleted};
     const struct destination_driver *driver = destination_of(job->resource);
     if (!job->rehearsal)
         return (driver->commit || changes_resume(changes, err)) &&
