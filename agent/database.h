@@ -12,7 +12,7 @@ struct database {
     const struct db_server *server;
 };
 
-option_fn option_dsn; /* struct database, for the struct db_server in `detail` */
+option_fn option_database; /* struct database, for the struct db_server in `detail` */
 
 /* The secret is fetched for the moment of connecting. Returns NULL on failure. */
 struct db *database_open(struct arena *, const struct database *, struct store *, int64_t timeout,

@@ -5,19 +5,6 @@
 
 enum { HOSTNAMES_MOST = 20, HOSTNAME_MOST = 253 };
 
-static void read_dsn(struct loader *loader, const struct option *option, const struct node *node,
-                     void *to)
-{
-    const struct config_secret *dsn = to;
-    struct db_address address;
-    option_secret(loader, option, node, to);
-    if (dsn->place == SECRET_PLAIN && !db_postgres.address(loader->arena, dsn->text, &address))
-        node_problem(loader, node, "`dsn` is not a Postgres connection string, such as \"%s\"",
-                     db_postgres.example);
-    else if (dsn->place == SECRET_PLAIN && address.has_password)
-        secret_refuse_plain(loader, option, node);
-}
-
 static void read_hostnames(struct loader *loader, const struct option *option,
                            const struct node *node, void *to)
 {
@@ -41,7 +28,7 @@ static void read_hostnames(struct loader *loader, const struct option *option,
 static const struct option home_options[] = {
     {"listen", option_listen, AT(listen), ":8470"},
     {"hostnames", read_hostnames, AT(hostnames), .flags = OPTION_REQUIRED},
-    {"dsn", read_dsn, AT(dsn), .flags = OPTION_REQUIRED},
+    {"dsn", option_dsn, AT(dsn), .flags = OPTION_REQUIRED, .detail = &db_postgres},
     {"dir", option_path, AT(dir), "ca"},
     {"tls", option_tls, AT(tls)},
     {"webhook", option_webhook, AT(webhook)},

@@ -1,5 +1,6 @@
 #include "config/secret.h"
 
+#include "platform/db.h"
 #include "platform/file.h"
 
 bool config_is_name(const char *name)
@@ -44,6 +45,24 @@ void option_password(struct loader *loader, const struct option *option, const s
 {
     option_secret(loader, option, node, to);
     if (((struct config_secret *)to)->place == SECRET_PLAIN)
+        secret_refuse_plain(loader, option, node);
+}
+
+void option_dsn(struct loader *loader, const struct option *option, const struct node *node,
+                void *to)
+{
+    const struct db_server *server = option->detail;
+    const struct config_secret *dsn = to;
+    struct db_address address;
+    option_secret(loader, option, node, to);
+    if (dsn->place != SECRET_PLAIN)
+        return;
+    if (!server->address(loader->arena, dsn->text, &address))
+        node_problem(loader, node,
+                     "`dsn` is not a %s connection string, such as \"%s\". One with a password "
+                     "must not stand in this file",
+                     server->name, server->example);
+    else if (address.has_password)
         secret_refuse_plain(loader, option, node);
 }
 

@@ -170,6 +170,15 @@ char *text_safe(struct arena *arena, struct str text)
     return arena_text(arena, buf_str(&safe));
 }
 
+char *text_excerpt(struct arena *arena, struct str text)
+{
+    enum { SHOWN = 200 };
+    if (text.len <= SHOWN)
+        return text_safe(arena, text);
+    text.len = text_valid_len((struct str){text.at, SHOWN});
+    return arena_printf(arena, "%s…", text_safe(arena, text));
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;

@@ -38,6 +38,9 @@ const char *text_nearest(const char *word, const text_list *candidates);
 /* With control characters and invalid bytes spelled out, so that a terminal only shows them. */
 char *text_safe(struct arena *, struct str);
 
+/* The same, of at most its first 200 bytes. */
+char *text_excerpt(struct arena *, struct str);
+
 /* The cells that valid text takes on a terminal. */
 size_t text_width(const char *);
 

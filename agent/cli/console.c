@@ -7,11 +7,11 @@
 #include "agent/console/site.h"
 #include "agent/drivers.h"
 #include "agent/home/fleet.h"
+#include "agent/service/service.h"
 #include "platform/child.h"
 #include "platform/clock.h"
 #include "platform/file.h"
 #include "platform/log.h"
-#include "storage/owner.h"
 
 static bool choose_address(const struct cli *cli, const char *usual, struct net_address *address,
                            struct err *err)
@@ -68,19 +68,12 @@ static void handle_site(void *context, const struct request *request, struct ans
     site_handle(ok ? config : first, request, answer);
 }
 
-/* The state is made if need be, but is not open when the server forks. */
-static bool make_state(const struct config *config, struct err *err)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    return owner_become(config->state_dir, config->key_file, true, true, err) &&
-           store_open(&arena, config->state_dir, config->key_file, true, err);
-}
-
 bool command_console(struct cli *cli, struct err *err)
 {
     struct config *config = &cli->config;
     struct net_address address = config->console;
-    return choose_address(cli, "127.0.0.1:7470", &address, err) && make_state(config, err) &&
+    return choose_address(cli, "127.0.0.1:7470", &address, err) &&
+           service_make_state(config, err) &&
            offer(cli, config->state_dir, &address,
                  (struct server_setup){0, NULL, CONSOLE_BODY_MOST, true, handle_site, config}, err);
 }

@@ -11,7 +11,7 @@
 #include "platform/text.h"
 #include "storage/rejects.h"
 
-enum { RUNS_SHOWN = 20, REJECT_SHOWN = 200 };
+enum { RUNS_SHOWN = 20 };
 
 static void add_run(struct grid *grid, const struct job *job, const struct outcome *outcome)
 {
@@ -84,12 +84,9 @@ static void add_reject(const struct cli *cli, const struct job *job, const char 
                *cause = arena_text(&arena, reject->cause);
     cJSON *entry = json_add_object(list, NULL);
     if (!cli_flag(cli, FLAG_JSON)) {
-        struct str shown = reject->text;
-        if (shown.len > REJECT_SHOWN)
-            shown.len = text_valid_len((struct str){shown.at, REJECT_SHOWN});
-        printf("%s %s: %s: line %" PRIu64 ": %s\n  %s%s\n", job->resource->name, run_id,
+        printf("%s %s: %s: line %" PRIu64 ": %s\n  %s\n", job->resource->name, run_id,
                text_safe(&arena, str_of(origin)), reject->line, text_safe(&arena, str_of(cause)),
-               text_safe(&arena, shown), shown.len < reject->text.len ? "…" : "");
+               text_excerpt(&arena, reject->text));
         return;
     }
     json_add_text(job_identify(job, entry), "runId", run_id);

@@ -38,12 +38,11 @@ static void add_choices(const struct job *job, const struct acceptance *plan, cJ
         struct trace trace = transform_trace(transform, field->name);
         if (!trace.name || column_from_problem(job->arena, trace.name))
             continue;
-        const char *type = trace.hashed ? NULL : automatic_type(field);
         cJSON *entry = json_add_object(list, NULL);
         json_add_text(entry, "field", field->name);
         json_add_text(entry, "from", trace.name);
         json_add_text(entry, "name", automatic_name(job->arena, trace.name, false));
-        json_add_text(entry, "type", type ? type : "string");
+        json_add_text(entry, "type", automatic_type(field, trace, "string"));
     }
 }
 

@@ -9,7 +9,7 @@
 #define AT(member) offsetof(struct postgres_options, member)
 
 static const struct option postgres_options[] = {
-    {"dsn", option_dsn, AT(database), .flags = OPTION_REQUIRED, .detail = &db_postgres},
+    {"dsn", option_database, AT(database), .flags = OPTION_REQUIRED, .detail = &db_postgres},
     {"schema", option_identifier, AT(schema), "public"},
     {"rawSchema", option_identifier, AT(raw_schema), "_siphon_raw"},
     {"raw", option_flag, AT(raw), "true"},

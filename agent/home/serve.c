@@ -48,44 +48,51 @@ static _Noreturn void watch(struct fleet *fleet)
     }
 }
 
-/* Of several homes one forwards, so that the order holds. It keeps the lock with its connection.
- * An event that the receiver refuses holds up only its own site. */
-static bool forward_all(struct fleet *fleet, struct err *err)
+enum { NUMBER, ID, EVENT, SITE, CELLS };
+
+/* The oldest that is of none of the `refused` sites. Of several homes only one finds any, so that
+ * the order holds. It keeps the lock with its connection. */
+static bool find_unsent(struct fleet *fleet, struct arena *arena, const text_list *refused,
+                        const char *cells[CELLS], struct err *err)
+{
+    return fleet_ask(fleet, arena,
+                     fleet_sql("SELECT number, md5(site || ' ' || id), event, site FROM events "
+                               "WHERE unsent AND site <> ALL (string_to_array($1, E'\\n')) AND "
+                               "(SELECT pg_try_advisory_lock(8470, 2)) ORDER BY number LIMIT 1",
+                               texts_join(arena, refused, "\n")),
+                     cells, CELLS, err) &&
+           cells[NUMBER];
+}
+
+static bool forward_one(struct fleet *fleet, struct arena *arena, struct webhook *hook,
+                        const char *const cells[CELLS], struct err *err)
+{
+    if (webhook_post(hook, arena_printf(arena, "msg_%s", cells[ID]), str_of(cells[EVENT]), err))
+        return fleet_run(
+            fleet,
+            fleet_sql("UPDATE events SET unsent = false WHERE number = $1::bigint", cells[NUMBER]),
+            err);
+    err_locate(err, "an event of site %s", cells[SITE]);
+    return false;
+}
+
+/* An event that the receiver refuses holds up only its own site, and is told of in `refusal`. */
+static bool forward_all(struct fleet *fleet, struct err *refusal, struct err *err)
 {
     SCOPED(arena_free) struct arena session = {0};
     struct webhook hook = {0};
-    struct err refusal = {0};
     for (text_list refused = {0};;) {
         SCOPED(arena_free) struct arena arena = {0};
-        enum { NUMBER, ID, EVENT, SITE, CELLS };
         const char *cells[CELLS];
-        if (!fleet_ask(fleet, &arena,
-                       fleet_sql("SELECT number, md5(site || ' ' || id), event, site FROM events "
-                                 "WHERE unsent AND site <> ALL (string_to_array($1, E'\\n')) AND "
-                                 "(SELECT pg_try_advisory_lock(8470, 2)) ORDER BY number LIMIT 1",
-                                 texts_join(&arena, &refused, "\n")),
-                       cells, CELLS, err))
-            return false;
-        if (!cells[NUMBER]) {
-            *err = refusal;
-            return true;
-        }
-        if (!hook.web.http && !webhook_open(&session, &fleet->config->webhook, NULL, &hook, err))
-            return false;
-        if (webhook_post(&hook, arena_printf(&arena, "msg_%s", cells[ID]), str_of(cells[EVENT]),
-                         err)) {
-            if (!fleet_run(fleet,
-                           fleet_sql("UPDATE events SET unsent = false WHERE number = $1::bigint",
-                                     cells[NUMBER]),
-                           err))
-                return false;
+        if (!find_unsent(fleet, &arena, &refused, cells, err) ||
+            (!hook.web.http && !webhook_open(&session, &fleet->config->webhook, NULL, &hook, err)))
+            return err_none(err);
+        if (forward_one(fleet, &arena, &hook, cells, err))
             continue;
-        }
-        err_locate(err, "an event of site %s", cells[SITE]);
         if (!text_equal(err->code, "http.refused") || refused.len == MOST_PASSED_OVER)
             return false;
         texts_add(&session, &refused, arena_text(&session, str_of(cells[SITE])));
-        refusal = *err;
+        *refusal = *err;
         *err = (struct err){0};
     }
 }
@@ -94,9 +101,10 @@ static _Noreturn void forward(struct fleet *fleet)
 {
     struct err last = {0};
     for (int64_t pause = CLOCK_SECOND;; clock_sleep(web_jitter(pause) + last.retry_after)) {
-        struct err err = {0};
-        bool ok = forward_all(fleet, &err);
-        if (!ok)
+        struct err refusal = {0}, err = {0};
+        if (forward_all(fleet, &refusal, &err))
+            err = refusal;
+        else
             fleet_close(fleet);
         pause = err_none(&err) ? CLOCK_SECOND : pause < CLOCK_MINUTE / 2 ? 2 * pause : CLOCK_MINUTE;
         log_if_new(&last, &err);

@@ -23,14 +23,16 @@ const char *automatic_name(struct arena *arena, const char *field, bool conteste
                         (unsigned)(hash_bytes(str_of(field), 0) & 0xffffff));
 }
 
-const char *automatic_type(const struct field *field)
+const char *automatic_type(const struct field *field, struct trace trace, const char *otherwise)
 {
+    if (trace.hashed)
+        return "string";
     if (field->declared)
         return field->declared;
     if (field->dated)
         return field->timed ? "timestamp" : "date";
     if (!(field->types & ~(unsigned)(TYPE_OBJECT | TYPE_ARRAY)))
-        return field->types ? "json" : NULL;
+        return field->types ? "json" : otherwise;
     return field->types == TYPE_NUMBER    ? "number"
            : field->types == TYPE_BOOLEAN ? "boolean"
                                           : "string";
@@ -72,8 +74,8 @@ static saved_list wanted_columns(struct arena *arena, const struct transform *tr
     list_each (field, &transform->names.shape->fields) {
         struct trace trace = transform_trace(transform, field->name);
         if (trace.name && (!field->parent || trace.lifted))
-            *list_add(arena, &wanted) = (struct saved_column){
-                NULL, trace.name, trace.hashed ? "string" : automatic_type(field), since};
+            *list_add(arena, &wanted) =
+                (struct saved_column){NULL, trace.name, automatic_type(field, trace, NULL), since};
     }
     list_each (edit, &transform->edits)
         if (edit->kind == STEP_SET)

@@ -16,8 +16,9 @@ extern const struct json_layout saved_column_layout[];
 /* `saved`, with columns for new fields of the transform's shape and types that fit it. */
 saved_list automatic_columns(struct arena *, const saved_list *saved, const struct transform *);
 
-/* The type for a field's column, or NULL while the field has only been null. */
-const char *automatic_type(const struct field *);
+/* The type for the column of a field that ends up as `trace` says. While it has only been null,
+ * that is `otherwise`. */
+const char *automatic_type(const struct field *, struct trace, const char *otherwise);
 
 /* A type that holds the values of both. A column changes to no other, so that no run gets stuck. */
 enum column_kind automatic_widen(enum column_kind was, enum column_kind now);

@@ -197,23 +197,32 @@ void number_write(const struct number *number, struct buf *out)
     }
 }
 
-bool boolean_read(struct str text, bool *truth, bool *plain)
+/* `words` has the false and the true one of each pair, and ends with NULL. */
+static bool find_truth(struct str text, const char *const *words, bool *truth)
 {
-    /* The plain ones come first. Excel writes truth values in its own language. */
-    static const char *const words[] = {
-        "false",     "true",  "no",         "yes",   "falsch", "wahr", "faux", "vrai", "falso",
-        "verdadero", "falso", "verdadeiro", "falso", "vero",   "0",    "1",    "f",    "t",
-        "n",         "y",     "off",        "on",    "nein",   "ja",   "non",  "oui"};
-    text = str_trim(text);
-    for (size_t i = 0; i < COUNT(words) && text.len && text.len <= strlen("verdadeiro"); i++) {
+    for (size_t i = 0; words[i]; i++) {
         if ((text.at[0] | 0x20) == words[i][0] && strlen(words[i]) == text.len &&
             strncasecmp(text.at, words[i], text.len) == 0) {
             *truth = i % 2;
-            *plain = i < 14;
             return true;
         }
     }
     return false;
+}
+
+/* Excel writes truth values in its own language. */
+bool boolean_read(struct str text, bool *truth, bool *plain)
+{
+    static const char *const plain_words[] = {"false", "true",       "no",    "yes",   "falsch",
+                                              "wahr",  "faux",       "vrai",  "falso", "verdadero",
+                                              "falso", "verdadeiro", "falso", "vero",  NULL};
+    static const char *const other_words[] = {"0",  "1",    "f",  "t",   "n",   "y", "off",
+                                              "on", "nein", "ja", "non", "oui", NULL};
+    text = str_trim(text);
+    if (!text.len || text.len > strlen("verdadeiro"))
+        return false;
+    *plain = find_truth(text, plain_words, truth);
+    return *plain || find_truth(text, other_words, truth);
 }
 
 bool number_is_rounded(struct str text)

@@ -30,9 +30,8 @@ static bool find_type(const struct job *job, const struct model *model, const ch
             return true;
         list_each (field, &shape.fields) {
             struct trace trace = transform_trace(transform, field->name);
-            if (trace.name && text_equal(field->name, source) && !trace.hashed &&
-                automatic_type(field))
-                *type = automatic_type(field);
+            if (trace.name && text_equal(field->name, source))
+                *type = automatic_type(field, trace, "string");
             if (trace.name && source &&
                 (text_equal(field->name, source) ||
                  (field->open && shape_within(&shape, source, field->name))))

@@ -4,17 +4,7 @@
 #include "platform/text.h"
 #include "storage/outbox.h"
 
-enum { ROWS_SHOWN = 10, MOST_SEARCHED = 10000, BYTES_SHOWN = 200 };
-
-static void add_excerpt(struct arena *arena, cJSON *cell, const char *name, struct str text)
-{
-    struct str shown = {text.at, text.len > BYTES_SHOWN
-                                     ? text_valid_len((struct str){text.at, BYTES_SHOWN})
-                                     : text.len};
-    json_add_text(
-        cell, name,
-        arena_printf(arena, "%s%s", text_safe(arena, shown), shown.len < text.len ? "…" : ""));
-}
+enum { ROWS_SHOWN = 10, MOST_SEARCHED = 10000 };
 
 static void add_cell(struct arena *arena, cJSON *cell, const struct cast *cast, struct value value)
 {
@@ -27,14 +17,12 @@ static void add_cell(struct arena *arena, cJSON *cell, const struct cast *cast, 
     };
     SCOPED(buf_free) struct buf text = {0};
     enum cast_result result = cast_value(cast, value, &text);
-    if (result == CAST_NULL || result >= CAST_MISFIT)
-        json_add_text(cell, "text", NULL);
-    else
-        add_excerpt(arena, cell, "text", buf_str(&text));
+    bool null = result == CAST_NULL || result >= CAST_MISFIT;
+    json_add_text(cell, "text", null ? NULL : text_excerpt(arena, buf_str(&text)));
     if (troubles[result]) {
         json_add_text(cell, "trouble", troubles[result]);
         text.len = 0;
-        add_excerpt(arena, cell, "original", render_text(&text, value));
+        json_add_text(cell, "original", text_excerpt(arena, render_text(&text, value)));
     }
 }
 

@@ -264,13 +264,17 @@ static void loop(struct service *service)
     }
 }
 
+bool service_make_state(const struct config *config, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    return owner_become(config->state_dir, config->key_file, true, true, err) &&
+           store_open(&arena, config->state_dir, config->key_file, true, err);
+}
+
 static bool claim_state(struct arena *arena, const struct config *config, struct err *err)
 {
-    SCOPED(arena_free) struct arena briefly = {0};
     const char *lock = status_service_lock(arena, config);
-    if (!owner_become(config->state_dir, config->key_file, true, true, err) ||
-        !store_lock(arena, config->state_dir, false, err) ||
-        !store_open(&briefly, config->state_dir, config->key_file, true, err))
+    if (!service_make_state(config, err) || !store_lock(arena, config->state_dir, false, err))
         return false;
     if (file_lock(arena, lock, CLOCK_SECOND))
         return true;

@@ -158,10 +158,7 @@ static const char *explain_retype(struct arena *arena, const struct field *now)
 static void compare_present(struct work *work, const struct field *was, const struct field *now,
                             bool news)
 {
-    struct merged merged = merge_field(was, now, work->turned);
-    if (merged.doubted && work->turned)
-        merged.note = arena_printf(work->arena, "`%s` is written as in another locale; %s",
-                                   work->turned, merged.note);
+    struct merged merged = merge_field(work->arena, was, now, work->turned);
     merged.retyped &= !only_looked_numeric(work, was, now);
     bool dwindled = was->present == was->chances && now->present < now->chances;
     bool vacant = !now->types || now->vacant;

@@ -56,8 +56,8 @@ const char *merge_turned(const struct shape *baseline, const struct shape *run)
 
 /* What was settled cannot be trusted for values that all read either way, if the file looks as if
  * it came from another locale. */
-static void doubt(const struct field *was, const struct field *now, bool turned,
-                  struct merged *merged)
+static void doubt(struct arena *arena, const struct field *was, const struct field *now,
+                  const char *turned, struct merged *merged)
 {
     bool respelled = was->gaps && now->gaps & ~was->gaps;
     if (now->orders == CLUE_DOUBT && now->casts & TYPE_DATE && was->orders != CLUE_DOUBT &&
@@ -71,10 +71,14 @@ static void doubt(const struct field *was, const struct field *now, bool turned,
     } else {
         return;
     }
-    merged->retyped = merged->doubted = true;
+    merged->retyped = true;
+    if (turned)
+        merged->note =
+            arena_printf(arena, "`%s` is written as in another locale; %s", turned, merged->note);
 }
 
-struct merged merge_field(const struct field *was, const struct field *now, bool turned)
+struct merged merge_field(struct arena *arena, const struct field *was, const struct field *now,
+                          const char *turned)
 {
     struct merged merged = {*was};
     struct field *field = &merged.field;
@@ -89,7 +93,7 @@ struct merged merge_field(const struct field *was, const struct field *now, bool
     field->orders = merge_clues(was->orders, now->orders, now->convincing, &merged);
     field->marks = merge_clues(was->marks, now->marks, now->convincing, &merged);
     field->gaps = now->gaps | (flips(was->orders, now->orders) ? 0 : was->gaps);
-    doubt(was, now, turned, &merged);
+    doubt(arena, was, now, turned, &merged);
     field->present += now->present;
     field->chances += was->missed + now->chances;
     field->missed = 0;
@@ -98,7 +102,7 @@ struct merged merge_field(const struct field *was, const struct field *now, bool
 
 struct field merge_new_field(const struct field *now, uint64_t missed)
 {
-    return merge_field(&(struct field){now->name, .missed = missed}, now, false).field;
+    return merge_field(NULL, &(struct field){now->name, .missed = missed}, now, NULL).field;
 }
 
 static bool is_steady(const struct field *field)

@@ -5,15 +5,16 @@
 
 struct merged {
     struct field field;
-    bool retyped, doubted, resettled;
+    bool retyped, resettled;
     const char *note;
 };
 
 /* A field that shows another date order or decimal mark than was settled, or NULL. */
 const char *merge_turned(const struct shape *baseline, const struct shape *run);
 
-/* `turned` says that the run has such a field. */
-struct merged merge_field(const struct field *was, const struct field *now, bool turned);
+/* `turned` is the run's such field. The arena is only for a note that names it. */
+struct merged merge_field(struct arena *, const struct field *was, const struct field *now,
+                          const char *turned);
 
 /* A field that the baseline sees for the first time. `missed` records went by without it. */
 struct field merge_new_field(const struct field *now, uint64_t missed);

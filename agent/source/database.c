@@ -8,12 +8,12 @@ struct sqlite_options {
 };
 
 static const struct option postgres_options[] = {
-    {"dsn", option_dsn, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_postgres},
+    {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_postgres},
     {0},
 };
 
 static const struct option sqlserver_options[] = {
-    {"dsn", option_dsn, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_sqlserver},
+    {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_sqlserver},
     {0},
 };
 

@@ -15,6 +15,7 @@ static bool read_some(void *file, char *into, size_t room, size_t *got, struct e
     *got = len > 0 ? (size_t)len : 0;
     if (status == Z_OK)
         return true;
+    mem_check(status == Z_MEM_ERROR ? NULL : file);
     if (status == Z_ERRNO)
         return err_system(err, "source.unreadable", "read", "the file");
     err_set(err, ERR_DATA, "read.gzip", "the gzip data is cut off or damaged (%s)",

@@ -11,8 +11,6 @@
 /* Losing this many rows or fewer is never suspicious, however small the table. */
 enum { BRAKE_FLOOR = 10 };
 
-#define OPEN_ENDED (UINT64_C(1) << 48)
-
 /* One transaction with the destination, for the run at the head of the queue or for none. */
 struct attempt {
     struct job job;
@@ -137,11 +135,9 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
     }
     /* Files that follow are as old, even if they are read later: reading may have stopped short of
      * them, or their runs be rejected. So a replay lasts until the last file of a listing. */
-    bool replays = run_is_part(run) && run->sequence < receipt->replay_until;
-    if (replays && run->followed)
-        receipt->replay_until = OPEN_ENDED;
-    else if (replays && receipt->replay_until == OPEN_ENDED)
-        receipt->replay_until = run->sequence + 1;
+    bool replays =
+        run_is_part(run) && (run->sequence < receipt->replay_until || done->replay_goes_on);
+    receipt->replay_goes_on = replays && run->more_parts;
     struct load load = {run->id,
                         &changes->mapping.columns,
                         reload || done->mode != job->resource->mode,

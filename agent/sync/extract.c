@@ -77,7 +77,7 @@ static const char *position_for(const struct reader *reader, const struct run *r
     return due || !same_terms(&run->before, &reader->terms) ? NULL : run->before.position;
 }
 
-static bool read_unit(struct reader *reader, struct unit *unit, bool followed, struct err *err)
+static bool read_unit(struct reader *reader, struct unit *unit, bool more_parts, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job job = job_within(reader->job, &arena);
@@ -85,7 +85,7 @@ static bool read_unit(struct reader *reader, struct unit *unit, bool followed, s
                       .mark_key = queue_mark_key(&job, unit->part),
                       .mark = reader->terms,
                       .full = reader->terms.full,
-                      .followed = followed,
+                      .more_parts = more_parts,
                       .read_at = clock_now()};
     if (!queue_mark(&job, run.mark_key, &run.before, err))
         return false;
@@ -113,11 +113,14 @@ static bool read_unit(struct reader *reader, struct unit *unit, bool followed, s
     return false;
 }
 
-static void fail(struct reader *reader, struct err *err)
+/* Returns whether later units may go on. A bad file is passed over, but if the fault is the
+ * state's, they must not overtake. */
+static bool fail(struct reader *reader, struct err *err)
 {
     const struct job *job = reader->job;
     *list_add(job->arena, &reader->result.failures) = job_failed(job, err);
-    reader->result.outbox_full |= text_equal(err->code, "outbox.full");
+    reader->result.outbox_full = text_equal(err->code, "outbox.full");
+    return !reader->result.outbox_full && !str_starts(str_of(err->code), STR("state."));
 }
 
 /* Whoever takes the read lock clears what a killed reader left half-written. */
@@ -140,15 +143,10 @@ struct extraction extract(const struct job *job, uint64_t full)
     struct reader reader = {job, .terms.full = full};
     struct err err = {0};
     unit_list units = {0};
-    if (!prepare(&reader, &locked, &units, &err))
-        fail(&reader, &err);
-    /* A bad file is passed over. If it is the state that fails, later files must not overtake. */
-    for (size_t i = 0; i < units.len && !reader.result.outbox_full &&
-                       !str_starts(str_of(err.code), STR("state."));
-         i++) {
+    bool go = prepare(&reader, &locked, &units, &err) || fail(&reader, &err);
+    for (size_t i = 0; go && i < units.len; i++) {
         err = (struct err){0};
-        if (!read_unit(&reader, &units.at[i], i + 1 < units.len, &err))
-            fail(&reader, &err);
+        go = read_unit(&reader, &units.at[i], i + 1 < units.len, &err) || fail(&reader, &err);
     }
     log_progress_end();
     return reader.result;

@@ -10,6 +10,7 @@ static const struct json_layout receipt_layout[] = {
     {"mode", JSON_SMALL, AT(mode)},
     {"replayUntil", JSON_COUNT, AT(replay_until)},
     {"replaySince", JSON_COUNT, AT(replay_since)},
+    {"replayGoesOn", JSON_FLAG, AT(replay_goes_on)},
     {"automatic", JSON_LIST, AT(automatic), saved_column_layout, sizeof(struct saved_column)},
     {"rehearsed", JSON_FLAG, AT(rehearsed)},
     {"counts", JSON_STRUCT, AT(counts), counts_layout},

@@ -15,7 +15,8 @@ struct receipt {
     int64_t replay_since;
     saved_list automatic;
     struct counts counts;
-    bool rehearsed; /* only pretended, in a copy of the state */
+    bool replay_goes_on; /* past that number */
+    bool rehearsed;      /* only pretended, in a copy of the state */
 };
 
 /* `pending` is written before the destination commits, and becomes `done` when the ledger has it.

@@ -46,7 +46,7 @@ static const struct json_layout run_layout[] = {
     {"seen", JSON_FLAG, AT(seen)},
     {"part", JSON_TEXT, AT(part)},
     {"version", JSON_COUNT, AT(version)},
-    {"followed", JSON_FLAG, AT(followed)},
+    {"moreParts", JSON_FLAG, AT(more_parts)},
     {"guessed", JSON_FLAG, AT(guessed)},
     {"respelled", JSON_FLAG, AT(respelled)},
     {"movedBaseline", JSON_FLAG, AT(moved_baseline)},

@@ -33,10 +33,10 @@ struct run {
     const char *part; /* the name of its unit */
     uint64_t mark_key;
     struct mark mark, before;
-    bool complete; /* a snapshot of the whole resource */
-    bool full;     /* to be written whatever the key index says */
-    bool followed; /* a part that was not the last in its listing */
-    bool seen;     /* a part that has been through the gate before */
+    bool complete;   /* a snapshot of the whole resource */
+    bool full;       /* to be written whatever the key index says */
+    bool more_parts; /* a part that was not the last in its listing */
+    bool seen;       /* a part that has been through the gate before */
 
     /* From the gate. */
     uint64_t version;
