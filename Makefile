@@ -11,8 +11,8 @@
 # make format      lays the C out as the linter wants it
 
 BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcsv-dev libcurl4-openssl-dev \
-	libhttp-parser-dev liblmdb-dev libmbedtls-dev libpq-dev libsqlite3-dev libxxhash-dev \
-	libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
+	libhttp-parser-dev liblmdb-dev libmbedtls-dev libpq-dev libsqlite3-dev libssl-dev \
+	libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
 BENCH_PACKAGES := $(BUILD_PACKAGES) postgresql python3-cryptography python3-psycopg2
 FUZZ_PACKAGES := clang libclang-rt-dev
@@ -20,7 +20,7 @@ STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
 	chromium chromium-driver clang-format clang-tidy curl debootstrap flake8 iproute2 \
-	libcmocka-dev libssl-dev lintian man-db mypy nginx-light procps python3-openssl \
+	libcmocka-dev lintian man-db mypy nginx-light procps python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
 	python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
 
@@ -34,7 +34,7 @@ HOST_LANGUAGE = $(LANGUAGE) -isystem $(shell pg_config --includedir)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Werror -Wno-missing-field-initializers
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-LDLIBS := -lcjson -lcsv -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedcrypto \
+LDLIBS := -lcjson -lcrypto -lcsv -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedcrypto \
 	-lpq -lsqlite3 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
 
 SOURCES := $(sort $(shell find agent config platform storage -name '*.c'))

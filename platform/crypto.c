@@ -3,19 +3,11 @@
 #include <stdlib.h>
 
 #include <mbedtls/base64.h>
-#include <mbedtls/gcm.h>
 #include <mbedtls/md.h>
 #include <mbedtls/platform_util.h>
 
-enum { SEAL_VERSION = 1, NONCE_SIZE = 12, TAG_SIZE = 16, HEAD_SIZE = 1 + NONCE_SIZE };
-
 struct crypto_hmac {
     mbedtls_md_context_t md;
-};
-
-struct crypto_seal {
-    mbedtls_gcm_context gcm;
-    struct buf label;
 };
 
 /* With the arguments given here, mbedTLS fails only when it cannot allocate. */
@@ -117,62 +109,4 @@ void crypto_hmac(struct crypto_hmac *hmac, struct str input, uint8_t out[CRYPTO_
     crypto_hmac_add(hmac, input);
     must(mbedtls_md_hmac_finish(&hmac->md, out));
     must(mbedtls_md_hmac_reset(&hmac->md));
-}
-
-static void close_seal(void *handle)
-{
-    struct crypto_seal *seal = handle;
-    mbedtls_gcm_free(&seal->gcm);
-    buf_free(&seal->label);
-}
-
-struct crypto_seal *crypto_seal_open(struct arena *arena, const void *key)
-{
-    struct crypto_seal *seal = arena_alloc(arena, sizeof *seal);
-    mbedtls_gcm_init(&seal->gcm);
-    must(mbedtls_gcm_setkey(&seal->gcm, MBEDTLS_CIPHER_ID_AES, key, CRYPTO_KEY_SIZE * 8));
-    return arena_own(arena, seal, close_seal);
-}
-
-struct crypto_seal *crypto_seal_throwaway(struct arena *arena)
-{
-    SCOPED(crypto_wipe) struct buf key = {0};
-    crypto_random(buf_room(&key, CRYPTO_KEY_SIZE), CRYPTO_KEY_SIZE);
-    return crypto_seal_open(arena, key.at);
-}
-
-static struct str with_version(struct crypto_seal *seal, struct str label)
-{
-    seal->label.len = 0;
-    buf_char(&seal->label, SEAL_VERSION);
-    buf_add(&seal->label, label);
-    return buf_str(&seal->label);
-}
-
-void crypto_seal(struct crypto_seal *seal, struct str label, struct str plain, struct buf *out)
-{
-    uint8_t *head = (uint8_t *)buf_room(out, HEAD_SIZE + plain.len + TAG_SIZE);
-    head[0] = SEAL_VERSION;
-    crypto_random(head + 1, NONCE_SIZE);
-    label = with_version(seal, label);
-    must(mbedtls_gcm_crypt_and_tag(&seal->gcm, MBEDTLS_GCM_ENCRYPT, plain.len, head + 1, NONCE_SIZE,
-                                   bytes(label), label.len, bytes(plain), head + HEAD_SIZE,
-                                   TAG_SIZE, head + HEAD_SIZE + plain.len));
-    out->len += HEAD_SIZE + plain.len + TAG_SIZE;
-}
-
-bool crypto_unseal(struct crypto_seal *seal, struct str label, struct str sealed, struct buf *out)
-{
-    out->len = 0;
-    if (sealed.len < HEAD_SIZE + TAG_SIZE || sealed.at[0] != SEAL_VERSION)
-        return false;
-    const uint8_t *head = bytes(sealed);
-    size_t len = sealed.len - HEAD_SIZE - TAG_SIZE;
-    label = with_version(seal, label);
-    if (mbedtls_gcm_auth_decrypt(&seal->gcm, len, head + 1, NONCE_SIZE, bytes(label), label.len,
-                                 head + HEAD_SIZE + len, TAG_SIZE, head + HEAD_SIZE,
-                                 (uint8_t *)buf_room(out, len)) != 0)
-        return false;
-    out->len = len;
-    return true;
 }

@@ -1,4 +1,4 @@
-/* Randomness, digests and authenticated encryption, from the kernel and mbedTLS. */
+/* Randomness, digests and authenticated encryption, from the kernel, mbedTLS and OpenSSL. */
 #pragma once
 
 #include "platform/buf.h"

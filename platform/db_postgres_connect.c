@@ -24,7 +24,10 @@ static const struct cause {
 
 bool postgres_address(struct arena *arena, const char *dsn, struct db_address *address)
 {
-    PQconninfoOption *options = PQconninfoParse(dsn, NULL);
+    char *why = NULL; /* is never shown, because it may quote the password */
+    PQconninfoOption *options = PQconninfoParse(dsn, &why);
+    mem_check(options ? (void *)options : why);
+    PQfreemem(why);
     if (!options)
         return false;
     *address = (struct db_address){"", "", "", false};

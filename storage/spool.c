@@ -3,10 +3,19 @@
 /* Records shrink some six times, which gives LMDB values of the size it handles best. */
 enum { BLOCK_SIZE = 256 * 1024 };
 
+static void await_sealer(struct spool_writer *writer)
+{
+    if (writer->sealing)
+        (void)pthread_join(writer->sealer, NULL);
+    writer->sealing = false;
+}
+
 static void close_writer(void *handle)
 {
     struct spool_writer *writer = handle;
+    await_sealer(writer);
     buf_free(&writer->block);
+    buf_free(&writer->full);
     buf_free(&writer->batch);
 }
 
@@ -17,29 +26,52 @@ struct spool_writer *spool_write(struct arena *arena, struct store *store, struc
     return arena_own(arena, writer, close_writer);
 }
 
-static void seal_block(struct spool_writer *writer)
+static void seal_block(struct spool_writer *writer, struct buf *block)
 {
-    if (writer->block.len)
+    if (block->len)
         store_batch_add(writer->store, &writer->batch, key_and(writer->prefix, writer->blocks++),
-                        buf_str(&writer->block));
-    writer->block.len = 0;
+                        buf_str(block));
+    block->len = 0;
+}
+
+static void *seal_full(void *writer)
+{
+    seal_block(writer, &((struct spool_writer *)writer)->full);
+    return NULL;
+}
+
+/* Compressing takes a quarter as long as reading, so another core does it meanwhile. */
+static void start_sealer(struct spool_writer *writer)
+{
+    struct buf empty = writer->full;
+    writer->full = writer->block;
+    writer->block = empty;
+    writer->sealing = pthread_create(&writer->sealer, NULL, seal_full, writer) == 0;
+    if (!writer->sealing)
+        (void)seal_full(writer);
 }
 
 void spool_finish(struct spool_writer *writer)
 {
-    seal_block(writer);
+    await_sealer(writer);
+    seal_block(writer, &writer->block);
     writer->bytes += writer->batch.len;
     if (writer->admit)
         writer->admit(writer->context, writer->batch.len);
     store_batch_put(writer->store, &writer->batch);
 }
 
+/* A block with a huge record ends its batch, so that two such are never in memory. */
 bool spool_added(struct spool_writer *writer, struct err *err)
 {
-    if (writer->block.len >= BLOCK_SIZE)
-        seal_block(writer);
-    if (writer->batch.len < STORE_BATCH_SIZE)
+    if (writer->block.len < BLOCK_SIZE)
         return true;
+    await_sealer(writer);
+    if (writer->batch.len + writer->block.len < STORE_BATCH_SIZE) {
+        start_sealer(writer);
+        return true;
+    }
+    seal_block(writer, &writer->block);
     store_begin(writer->store);
     spool_finish(writer);
     return store_commit(writer->store, err);

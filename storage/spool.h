@@ -2,6 +2,8 @@
  * constant memory, which they give back with their arena. */
 #pragma once
 
+#include <pthread.h>
+
 #include "storage/store.h"
 
 struct spool_writer {
@@ -14,6 +16,9 @@ struct spool_writer {
     void *context;
 
     struct buf block, batch;
+    struct buf full; /* the block before, which a thread seals into `batch` while the next fills */
+    pthread_t sealer;
+    bool sealing;
 };
 
 struct spool_writer *spool_write(struct arena *, struct store *, struct key prefix);

@@ -60,27 +60,36 @@ int store_start(struct store *store, unsigned flags, MDB_txn **txn)
 static void seal(struct store *store, struct key key, struct str value, struct buf *out)
 {
     size_t bound = ZSTD_compressBound(value.len);
+    (void)pthread_mutex_lock(&store->sealing);
     store->packed.len = 0;
-    store->packed.len = ZSTD_compressCCtx(store->packer, buf_room(&store->packed, bound), bound,
-                                          value.at, value.len, 1);
+    store->packed.len =
+        ZSTD_compress2(store->packer, buf_room(&store->packed, bound), bound, value.at, value.len);
     mem_check(ZSTD_isError(store->packed.len) ? NULL : store);
     crypto_seal(store->keyring.entries, key_str(&key), buf_str(&store->packed), out);
+    (void)pthread_mutex_unlock(&store->sealing);
 }
 
-static bool unseal(struct store *store, struct key key, struct str sealed, struct buf *value,
-                   struct err *err)
+static bool unpack(struct store *store, struct buf *value)
 {
-    struct buf *packed = &store->packed;
-    if (!crypto_unseal(store->keyring.entries, key_str(&key), sealed, packed))
-        return store_damaged(store, key, err);
+    const struct buf *packed = &store->packed;
     size_t size = ZSTD_getFrameContentSize(packed->at, packed->len);
     value->len = 0;
     if (size >= ZSTD_CONTENTSIZE_ERROR ||
         ZSTD_decompressDCtx(store->unpacker, buf_room(value, size), size, packed->at,
                             packed->len) != size)
-        return store_damaged(store, key, err);
+        return false;
     value->len = size;
     return true;
+}
+
+static bool unseal(struct store *store, struct key key, struct str sealed, struct buf *value,
+                   struct err *err)
+{
+    (void)pthread_mutex_lock(&store->sealing);
+    bool whole = crypto_unseal(store->keyring.entries, key_str(&key), sealed, &store->packed) &&
+                 unpack(store, value);
+    (void)pthread_mutex_unlock(&store->sealing);
+    return whole || store_damaged(store, key, err);
 }
 
 enum direction { EXACTLY, AFTER, BEFORE };

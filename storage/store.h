@@ -50,7 +50,8 @@ struct err *store_failure(struct store *);
 /* One more than the last number under `prefix`, from 1. Inside a transaction. */
 uint64_t store_next_number(struct store *, struct key prefix);
 
-/* Seals an entry into `batch` now, for a short transaction to write later and empty the batch. */
+/* Seals an entry into `batch` now, for a short transaction to write later and empty the batch. Only
+ * store_batch_add may be called from another thread. */
 enum { STORE_BATCH_SIZE = 2 << 20 };
 void store_batch_add(struct store *, struct buf *batch, struct key, struct str value);
 void store_batch_put(struct store *, struct buf *batch);

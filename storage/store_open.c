@@ -23,7 +23,11 @@ static struct store *new_store(struct arena *arena, const char *folder)
 {
     struct store *store = arena_own(arena, arena_alloc(arena, sizeof *store), close_store);
     store->folder = folder;
+    store->sealing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     store->packer = mem_check(ZSTD_createCCtx());
+    /* Fewer and longer matches make records smaller, and quicker to unpack. */
+    (void)ZSTD_CCtx_setParameter(store->packer, ZSTD_c_compressionLevel, 1);
+    (void)ZSTD_CCtx_setParameter(store->packer, ZSTD_c_minMatch, 7);
     store->unpacker = mem_check(ZSTD_createDCtx());
     return store;
 }

@@ -1,6 +1,8 @@
 /* What store.c and store_open.c share. */
 #pragma once
 
+#include <pthread.h>
+
 #include <lmdb.h>
 #include <zstd.h>
 
@@ -19,7 +21,8 @@ struct store {
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     struct buf packed;
-    struct key tallied; /* the tally that the transaction has yet to change by `balance` */
+    pthread_mutex_t sealing; /* guards those three, and the keyring's `entries` */
+    struct key tallied;      /* the tally that the transaction has yet to change by `balance` */
     uint64_t balance;
 };
 

@@ -20,20 +20,17 @@ static bool is_empty(struct value value)
     return value_is_null(value) || !value.bytes.len;
 }
 
-bool identity_present(const text_list *key, struct str record)
+bool identity_present(const text_list *key, struct str record, const char **rounded)
 {
-    list_each (field, key)
-        if (!is_empty(record_find(record, str_of(*field))))
-            return true;
-    return false;
-}
-
-const char *identity_rounded(const text_list *key, struct str record)
-{
-    list_each (field, key)
-        if (number_is_rounded(record_find(record, str_of(*field)).bytes))
-            return *field;
-    return NULL;
+    bool present = false;
+    *rounded = NULL;
+    list_each (field, key) {
+        struct value value = record_find(record, str_of(*field));
+        present |= !is_empty(value);
+        if (!*rounded && number_is_rounded(value.bytes))
+            *rounded = *field;
+    }
+    return present;
 }
 
 static struct str digested(struct buf *out, struct str text)
@@ -60,9 +57,11 @@ static struct str text_of(struct identity *identity, const struct part *part, st
 const char *identity_of(struct identity *identity, struct str record)
 {
     struct buf *id = &identity->id;
+    bool present = false;
     id->len = 0;
     list_each (part, &identity->parts) {
         struct value value = record_find(record, part->field);
+        present |= !is_empty(value);
         if (identity->parts.len == 1) {
             buf_add(id, text_of(identity, part, value));
             break;
@@ -72,6 +71,8 @@ const char *identity_of(struct identity *identity, struct str record)
                             ? (struct value){VALUE_NULL}
                             : (struct value){VALUE_STRING, text_of(identity, part, value)});
     }
+    if (!present)
+        return NULL;
     if (identity->parts.len > 1)
         buf_char(id, ']');
     size_t most = identity->most_units;

@@ -11,13 +11,11 @@ enum { IDENTITY_MOST = 2048 };
 struct identity *identity_open(struct arena *, const text_list *key, const struct transform *,
                                const struct limits *);
 
-/* Whether any part of the key has a value. */
-bool identity_present(const text_list *key, struct str record);
+/* Whether any part of the key has a value. `*rounded` is a part that has lost digits to a
+ * spreadsheet, so that records would merge; or NULL. */
+bool identity_present(const text_list *key, struct str record, const char **rounded);
 
-/* A part of the key that has lost digits to a spreadsheet, so that records would merge; or NULL. */
-const char *identity_rounded(const text_list *key, struct str record);
-
-/* Of a record that has its key. Never holds a NUL, and lasts until the next call. */
+/* NULL if the record lacks its key. Never holds a NUL, and lasts until the next call. */
 const char *identity_of(struct identity *, struct str record);
 
 /* Differs when the same records would get other ids. */

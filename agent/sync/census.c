@@ -73,7 +73,8 @@ static bool count_record(struct census *census, const struct outbox_record *foun
                          struct err *err)
 {
     const struct mapping *mapping = &census->changes->mapping;
-    if (mapping->key.len && !identity_present(&mapping->key, found->record))
+    const char *id = identity_of(census->identity, found->record);
+    if (mapping->key.len && !id)
         return set_aside(census, found, err);
     struct str loaded = found->record;
     bool kept;
@@ -93,7 +94,6 @@ static bool count_record(struct census *census, const struct outbox_record *foun
     uint64_t content = untouched ? raw.low : record_digest(loaded).low;
     struct census_entry item = {{.raw = raw.low, .loaded = hash_mix(content, census->settings)},
                                 ordinal};
-    const char *id = mapping->key.len ? identity_of(census->identity, found->record) : NULL;
     sample_offer(census->changes->sample, id ? keyindex_hash(id) : raw.high, found->record);
     if (id)
         return add_id(census, id, item, err);

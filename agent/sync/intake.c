@@ -200,10 +200,10 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     struct intake *intake = context;
     const struct config_resource *resource = intake->job->resource;
     struct run *run = intake->run;
-    const char *rounded = intake->catalog ? NULL : identity_rounded(&intake->key, record);
-    if (rounded)
+    const char *rounded;
+    bool keyed = identity_present(&intake->key, record, &rounded) || !intake->key.len;
+    if (rounded && !intake->catalog)
         return refuse_rounded(intake, rounded, record, line, err);
-    bool keyed = !intake->key.len || identity_present(&intake->key, record);
     struct group *group = keyed ? &intake->keyed : &intake->keyless;
     if (!keyed && group->records <= resource->max_bad_records) {
         intake->keyless_origin = intake->origin;

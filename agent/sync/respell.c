@@ -56,6 +56,8 @@ static void look_at(struct search *search, struct str record)
     if (row == MAP_NONE || search->fates[row] == KEPT)
         return;
     const char *id = identity_of(search->identity, record);
+    if (!id)
+        return;
     if (keyindex_hash(id) == search->sample->rows[row].id || strlen(id) > SURELY_UNDIGESTED) {
         search->respelled -= search->fates[row] == RESPELLED; /* 7 and 007 are two records */
         search->fates[row] = KEPT;

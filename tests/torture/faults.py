@@ -27,7 +27,8 @@ def inject(world: World, kind: str, number: int, *args: str) -> bool:
     mark.unlink(missing_ok=True)
     result = world.run(*args, LD_PRELOAD=str(PRELOAD), FAULT=f"{kind} {number}",
                        FAULT_MARK=str(mark))
-    world.crashes += result.exit < 0 and kind != "kill"
+    assert result.exit >= 0 or kind == "kill", f"{kind} {number} is met with a crash: {result}"
+    assert "damaged" not in result.said or world.flipped, f"{kind} {number}: {result}"
     return mark.exists()
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import os
 import random
 import tempfile
 from collections import Counter
@@ -16,7 +17,6 @@ from tests.support.warehouse import PostgresWarehouse, SqliteWarehouse
 from tests.torture.faults import ACCEPT, FAULTS, SYNC, inject
 from tests.torture.world import KINDS, World
 
-CRASHES = "crashes"
 FAULTS_A_HISTORY, CALLS_A_WORLD = 50, 150
 
 
@@ -63,23 +63,22 @@ def history(seed: int) -> Counter[str]:
             world.settle()
     except AssertionError as failure:
         raise AssertionError(f"seed {seed}, after {struck[-5:]}: {failure}") from failure
-    return Counter(struck + [CRASHES] * world.crashes)
+    return Counter(struck)
 
 
-def sweep(task: tuple[str, int]) -> Counter[str]:
+def sweep(task: tuple[str, int, int, int]) -> Counter[str]:
     """Each call of a kind fails in turn, and the next sync must make up for it."""
-    kind, seed = task
-    struck = crashes = 0
+    kind, seed, first, stride = task
+    struck = 0
     while True:
         with new_world(seed) as world:
             for _ in range(CALLS_A_WORLD):
                 world.change()
-                if not inject(world, kind, struck + 1, *SYNC):
-                    return Counter({f"{kind} in turn": struck, CRASHES: crashes + world.crashes})
+                if not inject(world, kind, first + struck * stride, *SYNC):
+                    return Counter({f"{kind} in turn": struck})
                 struck += 1
                 world.check()
                 world.settle()
-            crashes += world.crashes
 
 
 def main() -> None:
@@ -89,15 +88,15 @@ def main() -> None:
     parser.add_argument("--no-sweeps", action="store_true")
     args = parser.parse_args()
     seeds = range(args.seed, args.seed + args.faults // FAULTS_A_HISTORY)
-    sweeps = [("alloc", 0), *itertools.product(["kill", "write", "full"], [2, 3])]
+    cores = os.cpu_count() or 1
+    sweeps = [(kind, seed, 1, 1) for kind in ("kill", "write", "full") for seed in (2, 3)]
+    sweeps += [("alloc", 0, 1 + core, cores) for core in range(cores)]
     with ProcessPoolExecutor() as pool:
         swept = pool.map(sweep, [] if args.no_sweeps else sweeps)
         tally = sum(itertools.chain(pool.map(history, seeds), swept), Counter[str]())
-    crashes = tally.pop(CRASHES, 0)
     for name, count in tally.most_common():
         print(f"{count:6,} {name}")
     print(f"{tally.total():6,} faults, and no record lost, duplicated or wrongly deleted")
-    print(f"{crashes:6,} of them ended Siphon with a crash rather than a message")
 
 
 if __name__ == "__main__":

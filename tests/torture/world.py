@@ -33,7 +33,7 @@ class World:
         self.exports = [Export({}, 0)]
         self.reached = 0  # the newest export that the destination was seen to hold
         self.queued: set[int] = set()  # exports that Siphon has said it has
-        self.shape = self.accepted = self.ids = self.crashes = 0
+        self.shape = self.accepted = self.ids = 0
         self.reloading = self.reloaded = self.flipped = False
         self.archive = site.folder / "archive"
         self.archive.mkdir()
