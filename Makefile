@@ -7,6 +7,7 @@
 # make install     installs build/siphon, or BINARY, under DESTDIR and PREFIX
 # make fuzz        ten minutes of libFuzzer for each target
 # make torture     thousands of seeded faults, against a model of the destination
+# make coverage    the share of lines that the tests run
 # make bench       speed beside psql, the accuracy of rename detection, and a home under load
 # make format      lays the C out as the linter wants it
 
@@ -37,6 +38,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 LDLIBS := -lcjson -lcrypto -lcsv -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedcrypto \
 	-lpq -lsqlite3 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
 
+BUILDS := plain sanitized static fuzz covered
 SOURCES := $(sort $(shell find agent config platform storage -name '*.c'))
 LIBRARY := $(filter-out agent/cli/%,$(SOURCES))
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.c'))
@@ -75,7 +77,7 @@ build/pages.inc: $(sort $(wildcard agent/console/pages/*))
 	@for page in $^; do echo "{\"$${page##*/}\", (const unsigned char[]){"; \
 		od -An -v -tu1 $$page | sed 's/[0-9][0-9]*/&,/g'; echo '0}},'; done >$@
 
-$(patsubst %,build/%/agent/console/console.o,plain sanitized static fuzz): build/pages.inc
+$(patsubst %,build/%/agent/console/console.o,$(BUILDS)): build/pages.inc
 
 # A file is checked again when it or a header changes, which is when its object is rebuilt.
 build/tidy/%.ok: %.c build/sanitized/%.o .clang-tidy
@@ -101,7 +103,7 @@ test:
 	$(SUBMAKE) unit
 	$(SUBMAKE) $(FUZZ_TARGETS) FUZZ_LIMIT='-seed=1 -runs=20000'
 	$(SUBMAKE) system
-	$(SUBMAKE) torture-run TORTURE='--faults 100 --no-sweeps'
+	$(SUBMAKE) torture-run TORTURE='--faults 100 --sweeps write'
 	$(SUBMAKE) shipped
 
 unit: build/sanitized/unit
@@ -141,5 +143,5 @@ format:
 clean:
 	rm -rf build
 
-include packaging/static/static.mk packaging/packaging.mk tests/fuzz/fuzz.mk tests/torture/torture.mk
--include $(wildcard $(foreach kind,plain sanitized static fuzz,$(C_SOURCES:%.c=build/$(kind)/%.d)))
+include packaging/static/static.mk packaging/packaging.mk $(wildcard tests/*/*.mk)
+-include $(wildcard $(foreach kind,$(BUILDS),$(C_SOURCES:%.c=build/$(kind)/%.d)))

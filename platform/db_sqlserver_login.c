@@ -66,11 +66,6 @@ static struct str settings_of(struct arena *arena, const struct attempt *attempt
                                attempt->any_name ? "no" : "yes"));
 }
 
-static void remove_file(void *path)
-{
-    (void)unlink(path);
-}
-
 /* A path that holds `content` while the arena lives: in memory, unless /proc is missing. */
 static char *publish(struct arena *arena, struct str content)
 {
@@ -80,7 +75,7 @@ static char *publish(struct arena *arena, struct str content)
         const char *folder = getenv("TMPDIR");
         path = arena_printf(arena, "%s/siphon-XXXXXX", folder ? folder : P_tmpdir);
         if ((fd = file_own(arena, mkstemp(path))) >= 0)
-            arena_own(arena, path, remove_file);
+            file_doom(arena, path);
     }
     return fd >= 0 && file_write_all(fd, content) ? path : NULL;
 }

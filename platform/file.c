@@ -43,6 +43,14 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
+const char *file_glob_of(struct arena *arena, const char *path)
+{
+    SCOPED(buf_free) struct buf quoted = {0};
+    for (; *path; path++)
+        buf_printf(&quoted, "%s%c", strchr("*?[\\", *path) ? "\\" : "", *path);
+    return arena_text(arena, buf_str(&quoted));
+}
+
 uint64_t file_fingerprint(const struct stat *about)
 {
     const int64_t parts[] = {about->st_size,        (int64_t)about->st_ino,
@@ -193,6 +201,16 @@ int file_own(struct arena *arena, int fd)
     if (fd >= 0)
         *(int *)arena_own(arena, arena_alloc(arena, sizeof fd), close_file) = fd;
     return fd;
+}
+
+static void remove_file(void *path)
+{
+    (void)unlink(path);
+}
+
+void file_doom(struct arena *arena, char *path)
+{
+    arena_own(arena, path, remove_file);
 }
 
 static bool lock(struct arena *arena, int fd, int kind, int64_t patience)

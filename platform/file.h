@@ -12,6 +12,9 @@ const char *file_folder(struct arena *, const char *path);
 const char *file_name(const char *path);
 bool file_exists(const char *path);
 
+/* The glob that matches only `path`. */
+const char *file_glob_of(struct arena *, const char *path);
+
 /* Of what changes when a file's content does, and the error for when it has. */
 uint64_t file_fingerprint(const struct stat *);
 bool file_fail_changed(const char *path, struct err *);
@@ -35,6 +38,9 @@ const char *file_text(struct arena *, const char *path, size_t limit);
 
 /* Returns `fd`, and closes it with the arena unless it is -1. */
 int file_own(struct arena *, int fd);
+
+/* Has arena_free remove the file, if there is one by then. */
+void file_doom(struct arena *, char *path);
 
 /* On the disk that holds `path`, or would. */
 uint64_t file_free_space(const char *path);

@@ -9,9 +9,10 @@ bool store_check(const struct store *store, int status, struct err *err)
 {
     if (status == MDB_SUCCESS)
         return true;
-    if (status > 0) {
-        /* LMDB reports a short write, which is how a full disk shows first, as EIO. */
-        errno = status == EIO ? ENOSPC : status;
+    if (status > 0 || status == MDB_PANIC) {
+        /* LMDB reports a short write, which is how a full disk shows first, as EIO. After a
+         * commit's last write has failed it panics, although the file is whole. */
+        errno = status == EIO || status == MDB_PANIC ? ENOSPC : status;
         (void)err_system(err, "state.io", "use the state in", store->folder);
         /* These also come of a page number that is damaged. */
         return (status == EFBIG || status == EINVAL || status == ENOMEM) &&

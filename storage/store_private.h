@@ -1,4 +1,4 @@
-/* What store.c and store_open.c share. */
+/* What the files of the store share. */
 #pragma once
 
 #include <pthread.h>

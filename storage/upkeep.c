@@ -55,16 +55,12 @@ struct draft {
     int fd;
 };
 
-static void remove_draft(void *path)
-{
-    (void)unlink(path);
-}
-
 static bool begin_draft(struct arena *arena, const char *target, struct draft *draft,
                         struct err *err)
 {
     char *path = arena_printf(arena, "%s.%s", target, crypto_random_hex(arena, 4));
-    draft->path = arena_own(arena, path, remove_draft);
+    file_doom(arena, path);
+    draft->path = path;
     draft->fd = file_own(arena, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     return draft->fd >= 0 || err_system(err, "state.io", "write to", file_folder(arena, path));
 }

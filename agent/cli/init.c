@@ -20,14 +20,11 @@ struct draft {
 
 static void write_path(struct draft *draft)
 {
-    SCOPED(buf_free) struct buf glob = {0};
-    for (const char *c = draft->file; *c; c++)
-        buf_printf(&glob, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
     buf_printf(
         &draft->text,
         "        # For exports with a date in their name, use a wildcard and `files: latest`.\n"
         "        path: %s\n",
-        yaml_text(draft->arena, buf_text(&glob)));
+        yaml_text(draft->arena, file_glob_of(draft->arena, draft->file)));
     if (strpbrk(draft->file, "*?["))
         buf_printf(&draft->text, "        files: latest\n");
 }

@@ -1,4 +1,4 @@
-/* Questions about the fleet, for the command line and the console alike. */
+/* Questions about the fleet, and words for the answers. */
 #pragma once
 
 #include "agent/home/fleet.h"

@@ -82,14 +82,6 @@ static void check(struct loader *loader, const struct node *node,
             resource->detect_deletes ? "detectDeletes" : "syncMode: overwrite");
 }
 
-static const char *glob_quote(struct arena *arena, const char *text)
-{
-    SCOPED(buf_free) struct buf quoted = {0};
-    for (; *text; text++)
-        buf_printf(&quoted, "%s%c", strchr("*?[\\", *text) ? "\\" : "", *text);
-    return arena_text(arena, buf_str(&quoted));
-}
-
 static int stop_unless_missing(const char *path, int cause)
 {
     (void)path;
@@ -104,7 +96,7 @@ static bool find_matches(struct arena *arena, const char *dir, const char *path,
         return err_system(err, "source.unreadable", "open the folder", dir);
     glob_t found = {0};
     int status =
-        glob(file_join(arena, glob_quote(arena, dir), path), 0, stop_unless_missing, &found);
+        glob(file_join(arena, file_glob_of(arena, dir), path), 0, stop_unless_missing, &found);
     bool ok = status == 0 || status == GLOB_NOMATCH ||
               err_system(err, "source.unreadable", "list", file_join(arena, dir, path));
     for (size_t i = 0; ok && i < found.gl_pathc; i++) {

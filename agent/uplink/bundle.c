@@ -5,6 +5,7 @@
 #include "platform/clock.h"
 #include "platform/file.h"
 #include "platform/log.h"
+#include "platform/text.h"
 
 /* The events are measured before they are indented. */
 enum { BUNDLE_FORMAT = 1, EVENTS_MOST = BUNDLE_MOST / 4 };
@@ -67,7 +68,7 @@ bool bundle_export(struct arena *arena, const struct config *config, struct stor
 /* Undoes what Windows does to a text file. JSON and PEM hold no bare carriage return. */
 static char *normalise(struct arena *arena, struct str text)
 {
-    (void)str_skip(&text, STR("\xef\xbb\xbf"));
+    (void)str_skip(&text, STR(TEXT_BYTE_ORDER_MARK));
     text = str_trim(text);
     char *clean = arena_alloc(arena, text.len + 1), *out = clean;
     for (size_t i = 0; i < text.len; i++)

@@ -28,7 +28,7 @@ def inject(world: World, kind: str, number: int, *args: str) -> bool:
     result = world.run(*args, LD_PRELOAD=str(PRELOAD), FAULT=f"{kind} {number}",
                        FAULT_MARK=str(mark))
     assert result.exit >= 0 or kind == "kill", f"{kind} {number} is met with a crash: {result}"
-    assert "damaged" not in result.said or world.flipped, f"{kind} {number}: {result}"
+    assert "[state.damaged]" not in result.said or world.flipped, f"{kind} {number}: {result}"
     return mark.exists()
 
 

@@ -85,14 +85,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the first history")
     parser.add_argument("--faults", type=int, default=2000, help="in the histories")
-    parser.add_argument("--no-sweeps", action="store_true")
+    parser.add_argument("--sweeps", nargs="*", default=["kill", "write", "full", "alloc"])
     args = parser.parse_args()
     seeds = range(args.seed, args.seed + args.faults // FAULTS_A_HISTORY)
     cores = os.cpu_count() or 1
     sweeps = [(kind, seed, 1, 1) for kind in ("kill", "write", "full") for seed in (2, 3)]
     sweeps += [("alloc", 0, 1 + core, cores) for core in range(cores)]
     with ProcessPoolExecutor() as pool:
-        swept = pool.map(sweep, [] if args.no_sweeps else sweeps)
+        swept = pool.map(sweep, [task for task in sweeps if task[0] in args.sweeps])
         tally = sum(itertools.chain(pool.map(history, seeds), swept), Counter[str]())
     for name, count in tally.most_common():
         print(f"{count:6,} {name}")
