@@ -72,6 +72,7 @@ bool spool_added(struct spool_writer *writer, struct err *err)
         return true;
     }
     seal_block(writer, &writer->block);
+    buf_free(&writer->block);
     store_begin(writer->store);
     spool_finish(writer);
     return store_commit(writer->store, err);

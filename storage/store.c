@@ -1,9 +1,14 @@
+#include "platform/log.h"
 #include "storage/store_private.h"
 
 #include <errno.h>
 
 /* The map is kept this far ahead of the data, which is more than any one transaction adds. */
 #define HEADROOM ((size_t)64 << 20)
+
+/* No record depends on these, so damage to one must not stop a delivery. */
+static const char expendable[] = {TABLE_EVENT, TABLE_HEALTH, TABLE_HISTORY, TABLE_SAMPLE,
+                                  TABLE_USAGE};
 
 bool store_check(const struct store *store, int status, struct err *err)
 {
@@ -28,8 +33,9 @@ bool store_damaged(const struct store *store, struct key key, struct err *err)
 {
     err_set(err, ERR_CORRUPT, "state.damaged", "the state in %s is damaged (entry %c %.*s)",
             store->folder, key.bytes[0], KEY_NAME_MOST, key_name(&key));
-    return err_hint(err, "Discard a damaged run with `siphon drift reject`. Otherwise restore the "
-                         "state from a backup, or move it away to reload from the sources.");
+    bool of_run = key.bytes[0] == TABLE_RECORDS || key.bytes[0] == TABLE_SHAPE;
+    return err_hint(err, "%s" STORE_DAMAGE_HINT,
+                    of_run ? "Discard the run with `siphon drift reject`. If that fails: " : "");
 }
 
 /* The size that the map must grow to, or 0 if it has room. */
@@ -90,21 +96,30 @@ static bool unseal(struct store *store, struct key key, struct str sealed, struc
     bool whole = crypto_unseal(store->keyring.entries, key_str(&key), sealed, &store->packed) &&
                  unpack(store, value);
     (void)pthread_mutex_unlock(&store->sealing);
-    return whole || store_damaged(store, key, err);
+    if (whole || !memchr(expendable, key.bytes[0], sizeof expendable))
+        return whole || store_damaged(store, key, err);
+    log_warning("a damaged entry of the state is passed over. Run `siphon state verify`");
+    value->len = 0;
+    return true;
 }
 
 enum direction { EXACTLY, AFTER, BEFORE };
 
+/* A damaged key can be out of order, and would then lead a walk round in circles. */
 static int move(MDB_cursor *cursor, enum direction direction, MDB_val *key, MDB_val *value)
 {
-    struct str from = str_of_val(*key);
+    MDB_val from = *key;
     int status =
         mdb_cursor_get(cursor, key, value, direction == EXACTLY ? MDB_SET_KEY : MDB_SET_RANGE);
     if (direction == BEFORE && (status == MDB_SUCCESS || status == MDB_NOTFOUND))
-        return mdb_cursor_get(cursor, key, value, status == MDB_SUCCESS ? MDB_PREV : MDB_LAST);
-    if (direction == AFTER && status == MDB_SUCCESS && str_equal(str_of_val(*key), from))
-        return mdb_cursor_get(cursor, key, value, MDB_NEXT);
-    return status;
+        status = mdb_cursor_get(cursor, key, value, status == MDB_SUCCESS ? MDB_PREV : MDB_LAST);
+    if (direction == AFTER && status == MDB_SUCCESS &&
+        str_equal(str_of_val(*key), str_of_val(from)))
+        status = mdb_cursor_get(cursor, key, value, MDB_NEXT);
+    if (status != MDB_SUCCESS || direction == EXACTLY)
+        return status;
+    int order = mdb_cmp(mdb_cursor_txn(cursor), mdb_cursor_dbi(cursor), key, &from);
+    return (direction == AFTER ? order > 0 : order < 0) ? MDB_SUCCESS : MDB_CORRUPTED;
 }
 
 /* Moves `at` to an entry under `prefix` and says whether there is one. */

@@ -31,7 +31,8 @@ bool store_exists(const struct store *);
 const char *store_folder(const struct store *);
 const struct keyring *store_keyring(const struct store *);
 
-/* Replaces `value`, which is left empty when there is no such entry. */
+/* Replaces `value`, which is left empty when there is no such entry. So it is when one is damaged
+ * that only informs, such as history. */
 bool store_get(struct store *, struct key, struct buf *value, struct err *);
 
 /* Step `at`, zeroed at first, through the entries under `prefix`. `value` may be NULL. */

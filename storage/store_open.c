@@ -159,6 +159,7 @@ bool store_rotate(struct store *store, const char *key_file, struct err *err)
 
 static void copy_entries(struct store *from, const char *resource, struct store *to)
 {
+    STORE_GUARD(from);
     MDB_txn *txn = NULL;
     MDB_cursor *cursor = NULL;
     MDB_val key, value;
@@ -194,7 +195,7 @@ struct store *store_open_copy(struct arena *arena, struct store *from, const cha
     copy->keyring = from->env ? from->keyring : keyring_throwaway(arena);
     bool ok = open_file(copy, path, MDB_NOLOCK | MDB_NOSYNC, err);
     (void)unlink(path);
-    if (!ok)
+    if (!ok || !store_audit(from, resource, err))
         return NULL;
     store_begin(copy);
     if (from->env)

@@ -32,10 +32,12 @@ bool upkeep_verify(struct arena *arena, struct store *store, struct verdict *ver
     *verdict = (struct verdict){0};
     for (struct key at = {1}; store_next(store, (struct key){0}, &at, NULL, err);) {
         struct err damage = {0};
+        /* Either of the two may be what has gone missing. */
+        bool audits = at.bytes[0] == TABLE_TALLY || at.bytes[0] == TABLE_READING;
         verdict->entries++;
         if (at.bytes[0] == TABLE_KEYRING ||
-            (store_get(store, at, &value, &damage) &&
-             (at.bytes[0] != TABLE_TALLY || store_audit(store, key_name(&at), &damage))))
+            (store_get(store, at, &value, &damage) && value.len &&
+             (!audits || store_audit(store, key_name(&at), &damage))))
             continue;
         const char *owner = owner_of(arena, &at);
         verdict->damaged++;

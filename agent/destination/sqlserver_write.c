@@ -69,6 +69,23 @@ static bool recognise_versions(const struct writing *writing, struct err *err)
                older, older);
 }
 
+/* An older version is added only if its record has none like it, and the newest then moves ahead.
+ */
+static bool make_way_for_older(const struct writing *writing, struct err *err)
+{
+    struct table *table = writing->table;
+    table_take_later_time(table);
+    return table_run(table, err,
+                     "DELETE s FROM #siphon_stage AS s WHERE s._siphon_action = 'o' AND EXISTS "
+                     "(SELECT 1 FROM %s AS t WHERE %s AND %s)",
+                     table->name, writing->match, same_content(writing)) &&
+           table_run(table, err,
+                     "UPDATE t SET _siphon_synced_at = CONVERT(datetimeoffset, $7) FROM %s AS t "
+                     "JOIN #siphon_stage AS s ON %s WHERE s._siphon_action = 'o' AND "
+                     "t._siphon_run_id = s._siphon_version",
+                     table->name, writing->match);
+}
+
 /* HOLDLOCK keeps a key that was found missing from being inserted by anyone else. */
 static bool merge(const struct writing *writing, struct err *err)
 {
@@ -186,7 +203,8 @@ static bool write_rows(struct table *table, const struct load *load, bool create
     bool bulk = sqlserver_options_of(table)->bulk && load->count > BULK_ABOVE;
     return measure_room(table, err) && sqlserver_stage(table, load, bulk, err) &&
            (created || table->resource->mode != SYNC_APPEND || recognise_versions(&writing, err)) &&
-           merge(&writing, err) && (created || mark_deletes(&writing, err)) &&
+           (!load->older || make_way_for_older(&writing, err)) && merge(&writing, err) &&
+           (created || mark_deletes(&writing, err)) &&
            table_run(table, err, "DROP TABLE #siphon_stage");
 }
 

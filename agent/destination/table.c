@@ -1,5 +1,7 @@
 #include "agent/destination/table.h"
 
+#include "platform/clock.h"
+
 struct destination *table_open(struct table *table)
 {
     static const char *const usual[] = {"connection_id", "resource_key", "external_id"};
@@ -104,6 +106,11 @@ text_list table_content(struct table *table, const column_list *columns)
         texts_add(table->arena, &content, db_quote(table->arena, column->name));
     texts_add(table->arena, &content, "_siphon_errors");
     return content;
+}
+
+void table_take_later_time(struct table *table)
+{
+    table->params[PARAM_EXTRA] = clock_iso(table->arena, ++table->now);
 }
 
 bool table_refuse_history(struct table *table, struct err *err)

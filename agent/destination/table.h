@@ -119,6 +119,9 @@ const char *table_each(struct arena *, const text_list *columns, const char *pat
 /* The quoted columns that hold the record: data if the table has it, typed ones, errors. */
 text_list table_content(struct table *, const column_list *);
 
+/* Sets $7 to a time after $4, and before that of the next delivery. */
+void table_take_later_time(struct table *);
+
 /* For a change from `append` to `append_dedup` while older versions exist. Returns false. */
 bool table_refuse_history(struct table *, struct err *);
 

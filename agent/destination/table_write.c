@@ -134,16 +134,38 @@ static const char *is_latest(struct table *table)
                         table->name);
 }
 
+/* That `t` has the content of `s`. With `data`, that one column tells. */
+static const char *same_content(const struct writing *writing)
+{
+    text_list compared = writing->content;
+    if (writing->table->data)
+        compared.len = 1;
+    return table_each(writing->table->arena, &compared, "t.@ IS NOT DISTINCT FROM s.@", " AND ");
+}
+
+/* An older version is added only if its record has none like it, and the newest then moves ahead.
+ */
+static bool make_way_for_older(const struct writing *writing, struct err *err)
+{
+    struct table *table = writing->table;
+    table_take_later_time(table);
+    return table_run(table, err,
+                     "DELETE FROM _siphon_stage AS s WHERE _siphon_action = 'o' AND EXISTS (SELECT "
+                     "1 FROM %s t WHERE " MATCH " AND %s)",
+                     table->name, same_content(writing)) &&
+           table_run(table, err,
+                     "UPDATE %s AS t SET _siphon_synced_at = $7%s FROM _siphon_stage s WHERE " MATCH
+                     " AND s._siphon_action = 'o' AND %s",
+                     table->name, table->dialect->as_time, is_latest(table));
+}
+
 /* Finds the staged rows that the table already has as their record's newest version. In a replay an
  * older version may match instead; it is made the newest, so that a record ends as its last file
  * has it. */
 static bool recognise_versions(const struct writing *writing, struct err *err)
 {
     struct table *table = writing->table;
-    text_list compared = writing->content;
-    if (table->data)
-        compared.len = 1;
-    const char *same = table_each(table->arena, &compared, "t.@ IS NOT DISTINCT FROM s.@", " AND ");
+    const char *same = same_content(writing);
     const char *recognise =
         arena_printf(table->arena,
                      "UPDATE _siphon_stage AS s SET _siphon_action = 's' WHERE _siphon_action IN "
@@ -170,7 +192,8 @@ static bool merge_versions(const struct writing *writing, struct err *err)
     struct table *table = writing->table;
     const char *mark =
         arena_printf(table->arena, "UPDATE %s AS t SET _siphon_deleted_at", table->name);
-    return recognise_versions(writing, err) &&
+    return (!writing->load->older || make_way_for_older(writing, err)) &&
+           recognise_versions(writing, err) &&
            table_run(table, err,
                      "UPDATE %s AS t SET %s FROM _siphon_stage s WHERE " MATCH
                      " AND s._siphon_action = 's' AND %s",

@@ -11,6 +11,7 @@ enum row_action {
     ROW_NEW = 'n',     /* nothing: the destination may have it all the same */
     ROW_CHANGED = 'c', /* it differs from the one last delivered */
     ROW_SAME = 's',    /* it is that one, written again in today's form */
+    ROW_OLDER = 'o',   /* it is a version from before that one, which a reload must make good */
     ROW_GONE = 'g',    /* it has vanished; the row has only its id */
 };
 

@@ -36,12 +36,13 @@ static void mark_skipped(const struct job *job, const struct run *run)
 
 /* The key index no longer says what the receiver has, so each record is sent once more when it is
  * next read. */
-static void doubt_receiver(const struct job *job)
+static void doubt_receiver(const struct job *job, bool reload)
 {
     struct delivery delivery;
     if (!ledger_load(job, &delivery, store_failure(job->store)))
         return;
     delivery.doubts++;
+    delivery.reloads += reload;
     ledger_save(job, &delivery);
 }
 
@@ -51,7 +52,7 @@ static void remove_runs(const struct job *job, const run_list *runs, bool skip)
     if (head->moved_baseline)
         baseline_undo(job);
     if (head->plan)
-        doubt_receiver(job);
+        doubt_receiver(job, false);
     baseline_reject_version(job, head->version);
     for (size_t i = runs->len; i--;) {
         if (skip)
@@ -107,6 +108,13 @@ bool discard_for_take_over(const struct job *job, const struct consent *consent,
     const struct job locked = job_within(job, &arena);
     const char *foreign_run;
     enum standing standing;
+    if (!destination_of(job->resource)->begin) { /* no ledger says what it has */
+        if (!job_lock(&locked, JOB_DELIVERY, err))
+            return false;
+        store_begin(job->store);
+        doubt_receiver(job, true);
+        return store_commit(job->store, err);
+    }
     if (!deliver_probe(job, &foreign_run, &standing, err))
         return false;
     if (standing <= STANDING_RELOAD)

@@ -13,5 +13,6 @@ struct consent {
 bool discard_queued(const struct job *, bool skip, const struct consent *, run_list *discarded,
                     struct err *);
 
-/* If the ledger is another's, discards the queue and lets the next sync reload over it. */
+/* If the ledger is another's, discards the queue and lets the next sync reload over it. A
+ * destination without a ledger is always reloaded. */
 bool discard_for_take_over(const struct job *, const struct consent *, struct err *);

@@ -21,6 +21,7 @@ struct changes {
     struct counts counts;
     struct sample *sample; /* to keep for the next run's renames */
     uint64_t live, added;  /* rows before the run, and new ones among the written */
+    uint64_t older;        /* the written that are ROW_OLDER */
     struct changes_private *work;
 };
 

@@ -128,25 +128,18 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
     const struct job *job = &attempt->job;
     const struct receipt *done = &attempt->model.delivery.done;
     const struct run *run = &attempt->run;
-    if (run_is_part(run) && changes->live && (reload || run->mark.reload > done->reload)) {
-        receipt->replay_since = attempt->ledger.now;
-        if (!queue_next_sequence(job, &receipt->replay_until, err))
-            return false;
-    }
-    /* Files that follow are as old, even if they are read later: reading may have stopped short of
-     * them, or their runs be rejected. So a replay lasts until the last file of a listing. */
-    bool replays =
-        run_is_part(run) && (run->sequence < receipt->replay_until || done->replay_goes_on);
-    receipt->replay_goes_on = replays && run->more_parts;
+    if (reload || run->mark.reload > done->reload)
+        receipt->replay_since = changes->live ? attempt->ledger.now : 0;
     struct load load = {run->id,
                         &changes->mapping.columns,
                         reload || done->mode != job->resource->mode,
-                        replays ? receipt->replay_since : 0,
+                        run->replay ? receipt->replay_since : 0,
                         changes_next,
                         changes_confirm,
                         changes,
                         changes->counts.written + changes->counts.deleted,
-                        changes->counts.deleted};
+                        changes->counts.deleted,
+                        changes->older};
     const struct destination_driver *driver = destination_of(job->resource);
     if (!job->rehearsal)
         return (driver->commit || changes_resume(changes, err)) &&
@@ -192,7 +185,7 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
                               run->mark.reload,
                               changes.key_digest,
                               job->resource->mode,
-                              done->replay_until,
+
                               done->replay_since,
                               changes.mapping.automatic};
     if (!write_rows(attempt, &changes, reload, &receipt, err))

@@ -1,7 +1,6 @@
 #include "agent/sync/event.h"
 
 #include "platform/clock.h"
-#include "platform/log.h"
 
 /* An event that a receiver refused for its size would hold up all that follow. */
 enum { EVENT_MOST = 512 * 1024, PRUNE_AT_ONCE = 100 };
@@ -58,23 +57,19 @@ static bool read_next(struct arena *arena, struct store *store, uint64_t *number
 {
     SCOPED(buf_free) struct buf text = {0};
     struct key at = key_at(TABLE_EVENT, "", *number);
-    bool whole = store_next(store, key_of(TABLE_EVENT, ""), &at, &text, err);
-    if (!whole && (err->kind != ERR_CORRUPT || key_last_number(&at) <= *number))
+    if (!store_next(store, key_of(TABLE_EVENT, ""), &at, &text, err))
         return false;
-    *err = (struct err){0};
     *number = key_last_number(&at);
-    *envelope = whole ? json_parse(arena, buf_str(&text)) : NULL;
+    *envelope = json_parse(arena, buf_str(&text));
     return true;
 }
 
 bool event_next(struct arena *arena, struct store *store, uint64_t *number, const cJSON **envelope,
                 struct err *err)
 {
-    while (read_next(arena, store, number, envelope, err)) {
+    while (read_next(arena, store, number, envelope, err))
         if (*envelope)
             return true;
-        log_warning("a damaged event is left out. Run `siphon state verify`");
-    }
     return false;
 }
 

@@ -8,7 +8,8 @@
 struct reader {
     const struct job *job;
     struct model model;
-    struct mark terms; /* what a mark must have been read under to count */
+    struct mark terms;  /* what a mark must have been read under to count */
+    bool first_listing; /* of this state, or since a reload was asked for */
     struct extraction result;
 };
 
@@ -53,7 +54,9 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
         mark->resumed = unit->resumed;
         if (run_is_part(run)) {
             run->seen = identical && !before->skipped;
-            mark->rank = identical ? before->rank : run->sequence;
+            mark->rank = identical || mark_is_reserved(before) ? before->rank : run->sequence;
+            run->replay =
+                before->digest ? before->reload != mark->reload : mark_is_reserved(before);
             /* The table is about to differ from any earlier snapshot. */
             queue_save_mark(job, queue_mark_key(job, ""), &(struct mark){0});
         }
@@ -77,7 +80,7 @@ static const char *position_for(const struct reader *reader, const struct run *r
     return due || !same_terms(&run->before, &reader->terms) ? NULL : run->before.position;
 }
 
-static bool read_unit(struct reader *reader, struct unit *unit, bool more_parts, struct err *err)
+static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job job = job_within(reader->job, &arena);
@@ -85,7 +88,7 @@ static bool read_unit(struct reader *reader, struct unit *unit, bool more_parts,
                       .mark_key = queue_mark_key(&job, unit->part),
                       .mark = reader->terms,
                       .full = reader->terms.full,
-                      .more_parts = more_parts,
+
                       .read_at = clock_now()};
     if (!queue_mark(&job, run.mark_key, &run.before, err))
         return false;
@@ -98,6 +101,11 @@ static bool read_unit(struct reader *reader, struct unit *unit, bool more_parts,
     if (!queue_next_sequence(&job, &run.sequence, err) || !clear(&job, run.sequence, err) ||
         !(intake = intake_open(&job, &reader->model, &run, err)))
         return false;
+    /* The destination may have a file of the first listing from an earlier state. So it keeps its
+     * place among the others, even if it fails now or its run is rejected. */
+    bool reserves = reader->first_listing && !run.before.digest && !run.before.rank;
+    if (reserves)
+        run.before.rank = run.sequence;
     const struct baseline *baseline = &reader->model.baseline;
     struct source_call call = {
         &arena,    job.config,          job.resource,
@@ -109,31 +117,56 @@ static bool read_unit(struct reader *reader, struct unit *unit, bool more_parts,
     if (source_of(job.resource)->read(&call, unit, err) &&
         conclude(reader, &job, unit, &run, intake, err))
         return true;
-    (void)clear(&job, run.sequence, &(struct err){0});
+    store_begin(job.store);
+    queue_abandon(&job, run.sequence);
+    if (reserves)
+        queue_reserve(&job, &run);
+    (void)store_commit(job.store, reserves ? err : &(struct err){0});
     return false;
 }
 
-/* Returns whether later units may go on. A bad file is passed over, but if the fault is the
- * state's, they must not overtake. */
+/* Takes the error, and returns whether later units may go on. A bad file is passed over, but if the
+ * fault is the state's, they must not overtake. */
 static bool fail(struct reader *reader, struct err *err)
 {
     const struct job *job = reader->job;
-    *list_add(job->arena, &reader->result.failures) = job_failed(job, err);
-    reader->result.outbox_full = text_equal(err->code, "outbox.full");
-    return !reader->result.outbox_full && !str_starts(str_of(err->code), STR("state."));
+    struct outcome failed = *list_add(job->arena, &reader->result.failures) = job_failed(job, err);
+    *err = (struct err){0};
+    reader->result.outbox_full = text_equal(failed.failure.code, "outbox.full");
+    return !reader->result.outbox_full && !str_starts(str_of(failed.failure.code), STR("state."));
+}
+
+/* A listing of parts has a mark of its own, under a name that no file has. */
+static uint64_t listing_key(const struct job *job)
+{
+    return queue_mark_key(job, "/");
 }
 
 /* Whoever takes the read lock clears what a killed reader left half-written. */
 static bool prepare(struct reader *reader, const struct job *job, unit_list *units, struct err *err)
 {
     uint64_t sequence;
+    struct mark listing;
     if (!job_lock(job, JOB_READING, err) || !queue_next_sequence(job, &sequence, err) ||
-        !clear(job, sequence, err) || !model_load(job, &reader->model, err))
+        !clear(job, sequence, err) || !model_load(job, &reader->model, err) ||
+        !queue_mark(job, listing_key(job), &listing, err) ||
+        !source_list(job->arena, job->resource, units, err))
         return false;
     reader->terms.settings =
         hash_mix(job->resource->read_digest, model_overrides_digest(&reader->model));
     reader->terms.reload = reader->model.delivery.reloads;
-    return source_list(job->arena, job->resource, units, err);
+    reader->first_listing = units->len && units->at->part[0] &&
+                            (!listing.digest || listing.reload != reader->terms.reload);
+    return true;
+}
+
+static bool mark_listing(const struct reader *reader, struct err *err)
+{
+    const struct job *job = reader->job;
+    store_begin(job->store);
+    queue_save_mark(job, listing_key(job),
+                    &(struct mark){.digest = 1, .reload = reader->terms.reload});
+    return store_commit(job->store, err);
 }
 
 struct extraction extract(const struct job *job, uint64_t full)
@@ -143,11 +176,13 @@ struct extraction extract(const struct job *job, uint64_t full)
     struct reader reader = {job, .terms.full = full};
     struct err err = {0};
     unit_list units = {0};
-    bool go = prepare(&reader, &locked, &units, &err) || fail(&reader, &err);
-    for (size_t i = 0; go && i < units.len; i++) {
-        err = (struct err){0};
-        go = read_unit(&reader, &units.at[i], i + 1 < units.len, &err) || fail(&reader, &err);
-    }
+    bool go = prepare(&reader, &locked, &units, &err);
+    if (!go)
+        (void)fail(&reader, &err);
+    for (size_t i = 0; go && i < units.len; i++)
+        go = read_unit(&reader, &units.at[i], &err) || fail(&reader, &err);
+    if (go && reader.first_listing && !mark_listing(&reader, &err))
+        (void)fail(&reader, &err);
     log_progress_end();
     return reader.result;
 }

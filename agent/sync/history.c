@@ -51,7 +51,8 @@ bool history_list(const struct job *job, uint64_t limit, outcome_list *outcomes,
     struct outcome outcome;
     while (err_none(err) &&
            document_next(job->arena, job->store, prefix, &at, outcome_layout, &outcome, err))
-        *list_add(job->arena, outcomes) = outcome;
+        if (outcome.run_id) /* or else it is damaged */
+            *list_add(job->arena, outcomes) = outcome;
     run_list queued = {0};
     if (!err_none(err) || !queue_list(job, &queued, err))
         return false;

@@ -11,12 +11,11 @@ struct receipt {
     uint64_t reload;    /* that the run was read for */
     uint64_t key_digest;
     enum sync_mode mode;
-    uint64_t replay_until; /* a sequence number */
-    int64_t replay_since;
+    int64_t replay_since; /* when the last reload began, if it found rows */
     saved_list automatic;
     struct counts counts;
-    bool replay_goes_on; /* past that number */
-    bool rehearsed;      /* only pretended, in a copy of the state */
+
+    bool rehearsed; /* only pretended, in a copy of the state */
 };
 
 /* `pending` is written before the destination commits, and becomes `done` when the ledger has it.

@@ -35,6 +35,19 @@ static bool vanish(void *context, const char *id, struct err *err)
     return schedule(merge, UINT64_MAX, ROW_GONE, id, err);
 }
 
+/* An old file is read after a newer one, whose record stays the current one. */
+static bool outranked(struct merge *merge, const struct keyindex_entry *now,
+                      const struct keyindex_entry *old, struct err *err)
+{
+    const struct config_resource *resource = merge->setup->job->resource;
+    bool has_history = resource->mode == SYNC_APPEND && destination_of(resource)->commit;
+    if (!has_history || !merge->setup->run->replay || now->raw == old->raw)
+        return true;
+    merge->changes->counts.written++;
+    merge->changes->older++;
+    return schedule(merge, merge->last.ordinal, ROW_OLDER, now->id, err);
+}
+
 /* An entry whose digests are 0 stands for a row that only the destination knows. */
 static bool decide(struct merge *merge, struct err *err)
 {
@@ -49,8 +62,8 @@ static bool decide(struct merge *merge, struct err *err)
 
     bool known = old.raw || old.loaded;
     now.rank = run->mark.rank;
-    if (now.rank && old.rank > now.rank) /* an old file, read again, against a newer one */
-        return keyindex_put(merge->index, &old, err);
+    if (now.rank && old.rank > now.rank)
+        return keyindex_put(merge->index, &old, err) && outranked(merge, &now, &old, err);
     merge->changes->added += !old.id && !merge->present;
     if (known && old.loaded == now.loaded && !run->full)
         return keyindex_put(merge->index, &now, err);

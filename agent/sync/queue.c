@@ -46,7 +46,7 @@ static const struct json_layout run_layout[] = {
     {"seen", JSON_FLAG, AT(seen)},
     {"part", JSON_TEXT, AT(part)},
     {"version", JSON_COUNT, AT(version)},
-    {"moreParts", JSON_FLAG, AT(more_parts)},
+    {"replay", JSON_FLAG, AT(replay)},
     {"guessed", JSON_FLAG, AT(guessed)},
     {"respelled", JSON_FLAG, AT(respelled)},
     {"movedBaseline", JSON_FLAG, AT(moved_baseline)},
@@ -130,6 +130,12 @@ void queue_add(const struct job *job, const struct run *run, const struct shape 
     queue_save_mark(job, run->mark_key, &run->mark);
     document_put(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence), shape_layout,
                  shape);
+    document_put(job->store, job_key(job, TABLE_READING), sequence_layout, &run->sequence);
+}
+
+void queue_reserve(const struct job *job, const struct run *run)
+{
+    queue_save_mark(job, run->mark_key, &run->before);
     document_put(job->store, job_key(job, TABLE_READING), sequence_layout, &run->sequence);
 }
 

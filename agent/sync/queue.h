@@ -20,6 +20,12 @@ struct mark {
     int64_t complete_at; /* when the last one that was began */
 };
 
+/* A part that has its rank before it has been read. */
+static inline bool mark_is_reserved(const struct mark *mark)
+{
+    return mark->rank && !mark->digest;
+}
+
 /* Stored: never renumber. */
 enum stage { STAGE_WAITING, STAGE_HELD, STAGE_PASSED, STAGE_BRAKED };
 
@@ -33,10 +39,10 @@ struct run {
     const char *part; /* the name of its unit */
     uint64_t mark_key;
     struct mark mark, before;
-    bool complete;   /* a snapshot of the whole resource */
-    bool full;       /* to be written whatever the key index says */
-    bool more_parts; /* a part that was not the last in its listing */
-    bool seen;       /* a part that has been through the gate before */
+    bool complete; /* a snapshot of the whole resource */
+    bool full;     /* to be written whatever the key index says */
+    bool replay;   /* a part that the destination may have from before a reload */
+    bool seen;     /* a part that has been through the gate before */
 
     /* From the gate. */
     uint64_t version;
@@ -82,6 +88,9 @@ bool queue_mark(const struct job *, uint64_t mark_key, struct mark *, struct err
 void queue_add(const struct job *, const struct run *, const struct shape *);
 void queue_save(const struct job *, const struct run *);
 void queue_save_mark(const struct job *, uint64_t mark_key, const struct mark *);
+
+/* For a run that has failed: keeps the mark from before it, and uses up its sequence number. */
+void queue_reserve(const struct job *, const struct run *);
 
 /* Takes the run and its records out, and writes how it ended into the history. */
 void queue_remove(const struct job *, const struct run *, enum status, const struct counts *);

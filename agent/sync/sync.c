@@ -60,8 +60,11 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
             if (!again || outcome->status == STATUS_DELIVERED)
                 *list_add(job->arena, &outcomes) = *outcome;
     }
+    /* What has stopped both halves is said once. */
+    const struct outcome last = outcomes.len ? outcomes.at[outcomes.len - 1] : (struct outcome){0};
     list_each (outcome, &extraction.failures)
-        *list_add(job->arena, &outcomes) = *outcome;
+        if (last.sequence || !text_equal(outcome->failure.message, last.failure.message))
+            *list_add(job->arena, &outcomes) = *outcome;
     if (reads && !outcomes.len)
         *list_add(job->arena, &outcomes) =
             (struct outcome){job_new_run_id(job), STATUS_UNCHANGED, clock_now()};

@@ -178,6 +178,75 @@ def test_nor_does_a_reload_that_the_outbox_cannot_hold_at_once(site):
     assert site.column("data") == before and len(before) == 7
 
 
+def publish(site, **files):
+    """Each file has one version of record 1, or for "!" is cut off."""
+    for name, value in files.items():
+        site.export(items([1], value), f"r-{name}.jsonl")
+        if value == "!":
+            site.write("{", f"r-{name}.jsonl")
+
+
+def versions(site):
+    return "".join(data["v"] for data in site.column("data"))
+
+
+def lose(site, what):
+    if what == "state":
+        shutil.rmtree(site.folder / "state")
+    else:
+        site.warehouse.query("DROP TABLE r")
+
+
+@pytest.mark.parametrize("mode, expected", [("append", "ABCD"), ("append_dedup", "D")])
+def test_a_new_file_that_arrives_with_a_reload_hides_no_older_version(each, mode, expected):
+    each.configure(path="r-*.jsonl", files="new", syncMode=mode)
+    publish(each, a="A", b="B", b2="B", c="C")
+    each.run("sync")
+    lose(each, "table")
+    publish(each, d="D")
+    each.run("sync")
+    assert versions(each) == expected
+
+
+@pytest.mark.parametrize("lost", ["table", "state"])
+@pytest.mark.parametrize("mode, expected", [("append", "ABC"), ("append_dedup", "C")])
+def test_a_file_that_fails_in_a_reload_keeps_its_place(each, lost, mode, expected):
+    each.configure(path="r-*.jsonl", files="new", syncMode=mode)
+    publish(each, a="A", b="B", c="C")
+    each.run("sync")
+    lose(each, lost)
+    publish(each, b="!")
+    each.fails("read.bad_record")
+    publish(each, b="B")
+    each.run("sync")
+    assert "".join(sorted(versions(each))) == expected and versions(each)[-1] == "C"
+
+
+def test_a_reload_ends_although_its_last_file_stays_bad(site):
+    site.configure(path="r-*.jsonl", files="new", syncMode="append")
+    publish(site, a="A", b="B")
+    site.run("sync")
+    (site.exports / "r-a.jsonl").unlink()
+    lose(site, "state")
+    for files in {"z": "!"}, {"c": "A"}:
+        publish(site, **files)
+        site.fails("read.bad_record")
+    assert versions(site) == "ABA"
+
+
+def test_a_reload_that_is_rejected_and_read_again_repeats_no_version(site):
+    site.configure(path="r-*.jsonl", files="new", syncMode="append")
+    publish(site, a="A", b="B", c="C")
+    site.run("sync")
+    lose(site, "state")
+    site.config["site"] = "another"
+    site.fails("ledger.foreign")
+    site.config["site"] = "plant-7"
+    site.run("drift", "reject", "c/r", "--yes")
+    site.run("sync")
+    assert versions(site) == "ABC"
+
+
 def test_a_reload_of_new_files_keeps_a_return_to_an_earlier_version(each):
     each.configure(path="r-*.jsonl", files="new", syncMode="append")
     for number, value in enumerate("aba"):

@@ -70,7 +70,36 @@ def test_a_run_that_a_damaged_page_hides_is_missed(held):
     state = held.folder / "state" / "state.mdb"
     state.write_bytes(state.read_bytes().replace(b"qc/r\0", b"qc/s\0"))
     assert "has lost entries of c/r" in held.fails("state.damaged", "drift", "accept", "c/r")
+    assert held.fails("state.damaged").count("has lost entries") == 1
+    held.fails("state.damaged", "sync", "--dry-run")
     assert "c/r" in held.json("state", "verify", exit=1)["damaged"]
+
+
+@pytest.mark.parametrize("key", [b"Kc/r\0", b"Tc/q\0"], ids=["out of order", "in order"])
+def test_a_state_without_its_tally_makes_no_backup(held, key):
+    state = held.folder / "state" / "state.mdb"
+    state.write_bytes(state.read_bytes().replace(b"Tc/r\0", key))
+    held.fails("state.damaged", "state", "backup", "saved")
+
+
+@pytest.mark.parametrize("key", [b"hc/r\0", b"ec/r\0", b"yc/r\0" + (1).to_bytes(8, "big")],
+                         ids=["health", "sample", "history"])
+def test_damage_to_what_only_informs_stops_no_delivery(site, key):
+    site.export([{"id": 1, "v": 1}])
+    site.sync()
+    state = site.folder / "state" / "state.mdb"
+    state.write_bytes(state.read_bytes().replace(key + b"\1", key + b"\2"))
+    site.fails("state.damaged", "state", "verify")
+    site.export([{"id": 1, "v": 2}])
+    assert "damaged entry" in site.run("sync").stderr
+    assert site.live()["1"]["v"] == 2 and site.statuses("runs")[-1] == "delivered"
+
+
+def test_the_hosts_settings_for_openssl_do_not_reach_the_seals(held):
+    (held.folder / "openssl.cnf").write_text(
+        "openssl_conf = a\n[a]\nalg_section = b\n[b]\ndefault_properties = fips=yes\n")
+    held.environment["OPENSSL_CONF"] = "openssl.cnf"
+    assert is_whole(held)
 
 
 def test_compacting_gives_space_back(held):

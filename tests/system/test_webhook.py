@@ -44,6 +44,19 @@ def refuse(hook, record_id, answer):
     hook.answer = lambda request: answer if b'"id":%d,' % record_id in request.body else Answer()
 
 
+def test_taking_over_after_a_restore_sends_every_record(site, hook):
+    site.export(items([1, 2]))
+    site.sync()
+    site.run("state", "backup", "saved")
+    site.export(items([1], "b"))
+    site.sync()
+    site.export(items([1, 2]))
+    site.run("state", "restore", "saved")
+    batches(hook)
+    site.sync("--take-over")
+    assert batches(hook) == [[1, 2]]
+
+
 def test_changes_arrive_in_batches(site, hook):
     site.configure(detectDeletes=True, transform=[{"drop": ["note"]}])
     site.export({**item, "note": "private"} for item in items(range(1, 8)))
