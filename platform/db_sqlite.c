@@ -21,7 +21,7 @@ struct sqlite {
 static bool fail(struct sqlite *lite, struct err *err)
 {
     int status = sqlite3_errcode(lite->conn);
-    const char *why = sqlite3_errmsg(lite->conn);
+    const char *why = sqlite3_errmsg(mem_check(status == SQLITE_NOMEM ? NULL : lite->conn));
     if (status == SQLITE_BUSY || status == SQLITE_LOCKED) {
         err_set(err, ERR_RETRY, "sqlite.locked", "%s: %s", lite->path, why);
         return err_hint(err, "End the transaction that another program has open on it.");

@@ -14,15 +14,16 @@ bool store_check(const struct store *store, int status, struct err *err)
 {
     if (status == MDB_SUCCESS)
         return true;
-    if (status > 0 || status == MDB_PANIC) {
-        /* LMDB reports a short write, which is how a full disk shows first, as EIO. After a
-         * commit's last write has failed it panics, although the file is whole. */
-        errno = status == EIO || status == MDB_PANIC ? ENOSPC : status;
+    /* LMDB reports a short write, which is how a full disk shows first, as EIO. After a commit's
+     * last write has failed it panics, although the file is whole. It can hide a failed allocation.
+     */
+    errno = status == EIO || status == MDB_PANIC ? ENOSPC : status == MDB_BAD_TXN ? ENOMEM : status;
+    if (errno > 0) {
+        bool doubtful =
+            errno == EFBIG || errno == EINVAL || errno == ENOMEM; /* a damaged page number? */
         (void)err_system(err, "state.io", "use the state in", store->folder);
-        /* These also come of a page number that is damaged. */
-        return (status == EFBIG || status == EINVAL || status == ENOMEM) &&
-               err_hint(err, "Unless memory or the size of files is limited, the state is "
-                             "damaged. " STORE_DAMAGE_HINT);
+        return doubtful && err_hint(err, "If this goes on, with no limit on memory or the size of "
+                                         "files, the state is damaged. " STORE_DAMAGE_HINT);
     }
     err_set(err, ERR_CORRUPT, "state.damaged", "the state in %s is damaged: %s", store->folder,
             mdb_strerror(status));

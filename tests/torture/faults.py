@@ -174,6 +174,18 @@ def state_lost(world: World) -> bool:
     return True
 
 
+def half_copied_file(world: World) -> bool:
+    """One of the files that are provided again for a reload is at first cut off."""
+    if not world.parts or not world.chance.choice([table_dropped, state_lost])(world):
+        return False
+    path = world.chance.choice(sorted(world.site.exports.iterdir()))
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-5])
+    world.run(*SYNC)
+    path.write_bytes(whole)
+    return True
+
+
 def state_cloned(world: World) -> bool:
     world.settle()
     if world.flipped:
@@ -182,7 +194,7 @@ def state_cloned(world: World) -> bool:
     shutil.copytree(world.site.folder, clone.folder, dirs_exist_ok=True)
     clone.writes_config = False
     move_on(world)
-    clone.export([{"id": "0", "v": "a clone's", f"extra{world.shape}": True}],
+    clone.export([{"id": "0", "v": "a clone's", "pad": "", f"extra{world.shape}": True}],
                  "r-x.jsonl" if world.parts else "r.jsonl")
     clone.fails("ledger.ahead")
     shutil.rmtree(clone.folder)
@@ -225,6 +237,7 @@ FAULTS: dict[str, tuple[int, Callable[[World], bool]]] = {  # with how often eac
     "table dropped": (1, table_dropped),
     "state restored": (1, state_restored),
     "state lost": (1, state_lost),
+    "half-copied file": (2, half_copied_file),
     "state cloned": (1, state_cloned),
     "flipped bytes": (3, flip_bytes),
 }

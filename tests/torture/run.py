@@ -29,7 +29,7 @@ def new_world(seed: int) -> Iterator[World]:
             folder = Path(name)
             site = (Site(folder / "site", PostgresWarehouse(server, folder)) if server else
                     Site(folder / "site", SqliteWarehouse(folder)))
-            yield World(site, KINDS[seed % 4], random.Random(seed))
+            yield World(site, *KINDS[seed % len(KINDS)], random.Random(seed))
     finally:
         if server:
             server.remove()
@@ -39,7 +39,8 @@ def step(world: World) -> str | None:
     """Returns the name of the fault, if one has struck."""
     chance, roll = world.chance, world.chance.random()
     if chance.random() < 0.8:
-        world.change(drifts=chance.random() < 0.1 and not world.reloading)
+        world.change(drifts=chance.random() < 0.1 and not world.reloading,
+                     large=chance.random() < 0.08)
     if roll < 0.1:
         world.settle()
     elif roll < 0.13:
@@ -73,7 +74,7 @@ def sweep(task: tuple[str, int, int, int]) -> Counter[str]:
     while True:
         with new_world(seed) as world:
             for _ in range(CALLS_A_WORLD):
-                world.change()
+                world.change(large=kind != "alloc" and seed == 3)
                 if not inject(world, kind, first + struck * stride, *SYNC):
                     return Counter({f"{kind} in turn": struck})
                 struck += 1

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from tests.support.site import Site
 
-KINDS = ["append_dedup", "overwrite", "append", "new files"]
+KINDS = [("append_dedup", False), ("overwrite", False), ("append", False), ("append", True),
+         ("append_dedup", True)]  # the sync mode, and whether it is `files: new`
 
 
 class Export(NamedTuple):
@@ -24,12 +25,13 @@ class Result(NamedTuple):
 
 
 class World:
-    """Each drift replaces the field `extra<n>`. Under `new files` a file is taken away once Siphon
-    has said that it has it, so that the outbox holds the only copy."""
+    """Each drift replaces the field `extra<n>`. Under `files: new` a file is taken away once Siphon
+    has said that it has it, so that the outbox holds the only copy. The field `pad` is dropped,
+    and only makes some runs take many blocks and transactions."""
 
-    def __init__(self, site: Site, kind: str, chance: random.Random) -> None:
-        self.site, self.chance, self.parts = site, chance, kind == "new files"
-        self.versions = kind in ("append", "new files")
+    def __init__(self, site: Site, mode: str, parts: bool, chance: random.Random) -> None:
+        self.site, self.chance, self.parts = site, chance, parts
+        self.versions = mode == "append"
         self.exports = [Export({}, 0)]
         self.reached = 0  # the newest export that the destination was seen to hold
         self.queued: set[int] = set()  # exports that Siphon has said it has
@@ -37,7 +39,7 @@ class World:
         self.reloading = self.reloaded = self.flipped = False
         self.archive = site.folder / "archive"
         self.archive.mkdir()
-        site.configure(syncMode="append" if self.versions else kind, settle="0s", timeout="20s")
+        site.configure(syncMode=mode, settle="0s", timeout="20s", transform=[{"drop": ["pad"]}])
         if self.parts:
             site.configure(path="r-*.jsonl", files="new")
         else:
@@ -47,7 +49,7 @@ class World:
         self.change()
         self.settle()
 
-    def change(self, drifts: bool = False) -> None:
+    def change(self, drifts: bool = False, large: bool = False) -> None:
         number, values = len(self.exports), dict(self.exports[-1].values)
         touched = self.chance.sample(sorted(values), min(len(values), self.chance.randint(1, 12)))
         for key in touched[:0 if self.parts else len(touched) // 2]:
@@ -58,8 +60,11 @@ class World:
         values.update({key: f"v{number}-{key}" for key in touched})
         self.shape += drifts
         self.exports.append(Export(values, self.shape))
-        self.site.export(({"id": key, "v": values[key], f"extra{self.shape}": True}
-                          for key in (touched if self.parts else values)), "draft")
+        repeated = [] if drifts else [key for key in list(values)[-12:] if key not in touched]
+        keys = touched + repeated[::3] if self.parts else list(values)
+        self.site.export(({"id": key, "v": values[key], f"extra{self.shape}": True,
+                           "pad": self.chance.randbytes(large * 3_000_000 // len(keys)).hex()}
+                          for key in keys), "draft")
         (self.site.exports / "draft").rename(
             self.site.exports / (f"r-{number:05}.jsonl" if self.parts else "r.jsonl"))
 
@@ -142,5 +147,7 @@ class World:
         self.check()
         assert self.reached == len(self.exports) - 1, "the last export has not arrived"
         logged = {value for _, _, value, _ in self.rows()}
-        for number in self.queued if self.versions else []:
+        # Every file is provided again after a loss, whereas an old snapshot is gone.
+        due = range(len(self.exports)) if self.parts else self.queued
+        for number in due if self.versions else []:
             assert logged >= set(self.exports[number].values.values()), f"run {number} was lost"
