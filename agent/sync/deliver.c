@@ -185,7 +185,6 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
                               run->mark.reload,
                               changes.key_digest,
                               job->resource->mode,
-
                               done->replay_since,
                               changes.mapping.automatic};
     if (!write_rows(attempt, &changes, reload, &receipt, err))

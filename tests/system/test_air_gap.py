@@ -88,3 +88,16 @@ def test_a_bundle_needs_a_good_certificate(site, home, tmp_path, postgres):
     export(site, home, "revoked")
     home.run("revoke", "plant-7")
     home.fails("home.revoked", "import", "revoked")
+
+
+def test_signing_for_a_name_that_is_taken_warns(site, home):
+    site.config["home"] = {"offline": True}
+    site.run("enroll", "--request", str(home.folder / "request"))
+    assert ["already has a certificate" in home.run("sign", "request").stderr
+            for _ in "12"] == [False, True]
+
+
+def test_a_file_too_large_for_a_bundle_is_refused(home):
+    with open(home.folder / "disk.img", "wb") as file:
+        file.truncate(2**36)
+    assert "at most 64 MiB" in home.run("import", "disk.img", exit=1).stderr

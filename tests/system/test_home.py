@@ -267,6 +267,18 @@ def test_two_homes_raise_and_forward_silence_and_a_clone_once(idle, home, tmp_pa
     assert [request.json() for request in hook.requests] == home.events()
 
 
+def test_a_site_that_enrols_again_is_not_silent_for_the_time_it_was_revoked(idle, home):
+    with home.serve():
+        home.enroll(idle, heartbeat="1s")
+        with idle.serve():
+            eventually(lambda: home.states() == {"plant-7": "ok"})
+            home.run("revoke", "plant-7")
+        home.postgres.query(home.database, "UPDATE siphon_home.sites "
+                            "SET last_contact = last_contact - interval '1 day'")
+        home.enroll(idle)
+        assert home.states() != {"plant-7": "silent"}
+
+
 def test_sites_shows_trouble_first_and_groups_the_same_drift(home, tmp_path):
     with home.serve(), ExitStack() as services:
         for name, field in {"a": "v", "b": "w", "c": "w", "d": "x", "e": None}.items():
