@@ -47,11 +47,10 @@ bool postgres_begin_reading(struct db *db, struct err *err)
     int64_t timeout = ((struct postgres *)db)->timeout;
     const char *settings = arena_printf(
         &arena,
-        "SELECT set_config(name, value, true) FROM (VALUES ('timezone', 'UTC'), ('datestyle', "
-        "'ISO'), "
-        "('intervalstyle', 'postgres'), ('extra_float_digits', '3'), ('bytea_output', 'hex'), "
-        "('synchronize_seqscans', 'off'), ('lock_timeout', '%" PRId64
-        "'), ('statement_timeout', '%" PRId64 "')) "
+        "SELECT set_config(name, value, true) FROM (VALUES ('timezone', 'UTC'), "
+        "('datestyle', 'ISO'), ('intervalstyle', 'postgres'), ('extra_float_digits', '3'), "
+        "('bytea_output', 'hex'), ('synchronize_seqscans', 'off'), "
+        "('lock_timeout', '%" PRId64 "'), ('statement_timeout', '%" PRId64 "')) "
         "AS settings (name, value)",
         db_lock_patience(timeout), timeout);
     return db->query(db, &(struct db_query){"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},

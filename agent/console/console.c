@@ -14,8 +14,8 @@
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "                    \
     "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'\r\n"         \
     "Cross-Origin-Opener-Policy: same-origin\r\nCross-Origin-Resource-Policy: same-origin\r\n"     \
-    "X-Content-Type-Options: nosniff\r\nReferrer-Policy: same-origin\r\nCache-Control: "           \
-    "no-store\r\n"
+    "X-Content-Type-Options: nosniff\r\nReferrer-Policy: same-origin\r\n"                          \
+    "Cache-Control: no-store\r\n"
 
 static const struct {
     const char *name;

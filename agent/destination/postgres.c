@@ -50,10 +50,9 @@ static bool start(struct table *table, struct err *err)
            table_run(
                table, err,
                "SELECT set_config(name, value, true) FROM (VALUES ('timezone', 'UTC'), "
-               "('datestyle', 'ISO'), ('extra_float_digits', '3'), ('lock_timeout', '%" PRId64
-               "'), "
-               "('statement_timeout', '%" PRId64
-               "'), ('idle_in_transaction_session_timeout', '%" PRId64 "'), "
+               "('datestyle', 'ISO'), ('extra_float_digits', '3'), "
+               "('lock_timeout', '%" PRId64 "'), ('statement_timeout', '%" PRId64 "'), "
+               "('idle_in_transaction_session_timeout', '%" PRId64 "'), "
                "('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'))"
                ") AS settings (name, value)",
                db_lock_patience(timeout), timeout, timeout);

@@ -250,13 +250,13 @@ bool inbox_find_silent(struct fleet *fleet, int64_t watched, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct silence silence = {&arena, json_add_array(json_object(&arena), "rows")};
-    const struct db_query query = fleet_sql(
-        "UPDATE sites SET silent = true WHERE site IN (SELECT site FROM sites "
-        "WHERE NOT silent AND NOT revoked AND "
-        "greatest(last_contact, now() - $1::interval) < now() - " FLEET_PATIENCE
-        " FOR UPDATE SKIP LOCKED) "
-        "RETURNING site, org_id, (1000 * extract(epoch FROM last_contact))::bigint",
-        arena_printf(&arena, "%" PRId64 " seconds", watched / CLOCK_SECOND));
+    const struct db_query query =
+        fleet_sql("UPDATE sites SET silent = true WHERE site IN (SELECT site FROM sites "
+                  "WHERE NOT silent AND NOT revoked AND "
+                  "greatest(last_contact, now() - $1::interval) < now() - " FLEET_PATIENCE
+                  " FOR UPDATE SKIP LOCKED) "
+                  "RETURNING site, org_id, (1000 * extract(epoch FROM last_contact))::bigint",
+                  arena_printf(&arena, "%" PRId64 " seconds", watched / CLOCK_SECOND));
     return fleet_each(fleet, query, note_silent, &silence, err) &&
            insert_rows(fleet, &arena, silence.rows, &(uint64_t){0}, err);
 }

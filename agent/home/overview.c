@@ -27,12 +27,12 @@ static const char sites_query[] =
 /* Drift counts for a week, and for as long as it holds a run. */
 static const char drifts_query[] =
     "WITH held AS (SELECT e.drift, e.site FROM sites s, json_array_elements(s.trouble) t, events e "
-    "WHERE e.site = s.site AND e.run_id = t->>'heldRunId' AND e.drift IS NOT NULL AND NOT "
-    "s.revoked), "
+    "WHERE e.site = s.site AND e.run_id = t->>'heldRunId' "
+    "AND e.drift IS NOT NULL AND NOT s.revoked), "
     "found AS (SELECT drift, site, bool_or(held) AS held FROM (SELECT *, true AS held FROM held "
     "UNION ALL SELECT drift, site, false FROM events WHERE drift IS NOT NULL AND "
-    "received_at > now() - interval '7 days') d WHERE $1 IS NULL OR site = $1 GROUP BY drift, "
-    "site) "
+    "received_at > now() - interval '7 days') d WHERE $1 IS NULL OR site = $1 "
+    "GROUP BY drift, site) "
     "SELECT json_build_object('drift', drift, 'sites', json_agg(site ORDER BY site), 'held', "
     "coalesce(json_agg(site ORDER BY site) FILTER (WHERE held), '[]')) FROM found GROUP BY drift "
     "ORDER BY count(*) FILTER (WHERE held) DESC, count(*) DESC, drift";

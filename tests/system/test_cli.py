@@ -189,3 +189,36 @@ def test_the_demo(tmp_path):
     shown = subprocess.run([ROOT / "docs" / "demo" / "run.sh", "bin/siphon", "demo"], cwd=tmp_path,
                            check=True, capture_output=True, text=True).stdout
     assert "DRIFT DETECTED" in shown and "Kiln 1" in shown
+
+
+def test_status_tells_in_words_what_needs_doing(site):
+    site.fields(v="string")
+    site.export({"id": i, "v": f"text {i}"} for i in range(30))
+    site.sync()
+    site.export({"id": i, "w": f"text {i}"} for i in range(30))
+    site.sync(exit=3)
+    assert "See `siphon drift show c/r`." in site.run("status", exit=3).stdout
+    resources = site.connection["resources"]
+    resources["s"] = resources.pop("r")
+    assert "c/r has queued runs but is no longer configured" in site.run("status").stdout
+    resources["r"] = resources.pop("s")
+    site.run("drift", "accept", "c/r")
+    (site.exports / "r.jsonl").unlink()
+    site.fails("source.missing")
+    said = site.run("status", "c/r", exit=1).stdout
+    for words in "Follows the rename v → w.", "[source.missing]", "c/r: shape version 2":
+        assert words in said
+
+
+def test_a_secret_that_is_typed_is_not_shown(site):
+    site.run("check")
+    terminal, keyboard = pty.openpty()
+    with subprocess.Popen([*site.command, "secret", "set", "dsn"], cwd=site.folder,
+                          env=site.environment, stdin=keyboard, stderr=keyboard) as process:
+        shown = os.read(terminal, 999)
+        os.write(terminal, b"hunter2\n")
+    os.write(keyboard, b"end")
+    while not shown.endswith(b"end"):
+        shown += os.read(terminal, 999)
+    assert process.returncode == 0 and b"hunter2" not in shown
+    assert "dsn" in site.run("secret", "list").stdout

@@ -60,6 +60,9 @@ def test_events_arrive_in_order_and_once_through_an_outage(idle, home):
             drift(idle, name)
         eventually(lambda: error(idle))
         assert idle.status()["home"]["unsentEvents"] == 3
+        said = idle.run("status").stdout
+        assert "3 events to send" in said and "The certificate of plant-7 lasts until" in said
+        assert f"[{error(idle)}]" in said
         with home.serve():
             eventually(lambda: not idle.status()["home"]["unsentEvents"])
     assert home.events() == idle.events() and len(idle.events()) == 4
@@ -223,6 +226,16 @@ def test_an_event_that_is_refused_holds_up_only_its_site(home):
             eventually(lambda: {r.json()["id"] for r in hook.requests} == {"a1", "b1", "b2"})
 
 
+def test_an_event_that_a_receiver_might_refuse_for_its_size_is_cut(site):
+    site.export([{"id": 1}])
+    site.sync()
+    site.export([{"id": 1, **{f"{n:0100}": 1 for n in range(9000)}}])
+    site.sync()
+    (event,) = site.events()
+    assert event["data"]["truncated"]
+    assert 2**17 < len(json.dumps(event, separators=(",", ":"))) <= 2**19
+
+
 def test_a_damaged_event_holds_up_no_other(site):
     for name in "ab":
         drift(site, name)
@@ -234,7 +247,8 @@ def test_a_damaged_event_holds_up_no_other(site):
         state.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1:])
         said = subprocess.run([*site.command, "events", "--json"], cwd=site.folder, text=True,
                               env=site.environment, capture_output=True)
-        if "damaged event" in said.stderr and second["id"] in said.stdout:
+        if "damaged entry" in said.stderr and second["id"] in said.stdout and \
+                len(said.stdout.splitlines()) == 1:
             break
     with Web() as hook:
         site.config["webhook"] = {"url": hook.url}
@@ -271,7 +285,7 @@ def test_a_site_that_enrols_again_is_not_silent_for_the_time_it_was_revoked(idle
     with home.serve():
         home.enroll(idle, heartbeat="1s")
         with idle.serve():
-            eventually(lambda: home.states() == {"plant-7": "ok"})
+            eventually(lambda: idle.status()["home"]["lastContact"])
             home.run("revoke", "plant-7")
         home.postgres.query(home.database, "UPDATE siphon_home.sites "
                             "SET last_contact = last_contact - interval '1 day'")
