@@ -7,6 +7,7 @@ import socket
 import time
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Callable
 
 import psycopg2
@@ -21,12 +22,15 @@ PRELOAD = ROOT / "build" / "torture" / "fault.so"
 SYNC, ACCEPT = ("sync", "--json"), ("drift", "accept", "c/r")
 
 
+def armed(kind: str, number: int, mark: Path) -> dict[str, str]:
+    """The environment for fault.c."""
+    return {"LD_PRELOAD": str(PRELOAD), "FAULT": f"{kind} {number}", "FAULT_MARK": str(mark)}
+
+
 def inject(world: World, kind: str, number: int, *args: str) -> bool:
-    """See fault.c."""
     mark = world.site.folder / "struck"
     mark.unlink(missing_ok=True)
-    result = world.run(*args, LD_PRELOAD=str(PRELOAD), FAULT=f"{kind} {number}",
-                       FAULT_MARK=str(mark))
+    result = world.run(*args, **armed(kind, number, mark))
     assert result.exit >= 0 or kind == "kill", f"{kind} {number} is met with a crash: {result}"
     assert "[state.damaged]" not in result.said or world.flipped, f"{kind} {number}: {result}"
     return mark.exists()

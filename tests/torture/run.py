@@ -15,6 +15,7 @@ from tests.support.postgres import Postgres
 from tests.support.site import Site
 from tests.support.warehouse import PostgresWarehouse, SqliteWarehouse
 from tests.torture.faults import ACCEPT, FAULTS, SYNC, inject
+from tests.torture.returning import sweep_returning
 from tests.torture.world import KINDS, World
 
 FAULTS_A_HISTORY, CALLS_A_WORLD = 50, 150
@@ -94,7 +95,9 @@ def main() -> None:
     sweeps += [("alloc", 0, 1 + core, cores) for core in range(cores)]
     with ProcessPoolExecutor() as pool:
         swept = pool.map(sweep, [task for task in sweeps if task[0] in args.sweeps])
-        tally = sum(itertools.chain(pool.map(history, seeds), swept), Counter[str]())
+        returning = pool.map(sweep_returning, itertools.product(
+            [kind for kind in args.sweeps if kind != "alloc"], [True, False]))
+        tally = sum(itertools.chain(pool.map(history, seeds), swept, returning), Counter[str]())
     for name, count in tally.most_common():
         print(f"{count:6,} {name}")
     print(f"{tally.total():6,} faults, and no record lost, duplicated or wrongly deleted")
