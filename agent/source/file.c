@@ -160,17 +160,26 @@ static bool list(struct arena *arena, const struct config_resource *resource, un
     return true;
 }
 
-/* Stillness is timed on the steady clock, because a file server's may be far from ours. */
+static bool examine(struct match *match, struct err *err)
+{
+    return stat(match->path, &match->about) == 0 ||
+           err_system(err, "source.unreadable", "examine", match->path);
+}
+
+/* The file may have been replaced since it was listed. Stillness is timed on the steady clock,
+ * because a file server's may be far from ours. */
 static bool settle(struct match *match, int64_t span, int64_t timeout, struct err *err)
 {
+    if (!examine(match, err))
+        return false;
     int64_t start = clock_steady(), age = age_of(match), since = start - (age > 0 ? age : 0);
     if (start - since < span)
         log_note("waiting for %s to settle", match->path);
     while (clock_steady() - since < span) {
         uint64_t before = file_fingerprint(&match->about);
         clock_sleep(50);
-        if (stat(match->path, &match->about) != 0)
-            return err_system(err, "source.unreadable", "examine", match->path);
+        if (!examine(match, err))
+            return false;
         if (file_fingerprint(&match->about) != before)
             since = clock_steady();
         if (clock_steady() - start > timeout)

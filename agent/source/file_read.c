@@ -28,11 +28,22 @@ static void close_file(void *file)
     (void)gzclose(file);
 }
 
+/* A newer export that is renamed over the open file takes its link, and leaves it whole. */
+static bool has_changed(int fd, const struct stat *before)
+{
+    struct stat after;
+    if (fstat(fd, &after) != 0)
+        return true;
+    if (after.st_nlink != before->st_nlink)
+        after.st_ctim = before->st_ctim;
+    return file_fingerprint(&after) != file_fingerprint(before);
+}
+
 bool file_read_records(const char *path, const struct stat *expected, const char *encoding,
                        struct reading *reading, const struct sink *sink, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct stat before, after;
+    struct stat before;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return err_system(err, "source.unreadable", "open", path);
@@ -45,8 +56,7 @@ bool file_read_records(const char *path, const struct stat *expected, const char
         reader_read(&arena, input_open(&arena, read_some, file, encoding), reading, sink, err);
 
     /* A half-written file also fails to parse, and the change is then the cause to name. */
-    uint64_t fingerprint = file_fingerprint(expected ? expected : &before);
-    if (fstat(fd, &after) != 0 || file_fingerprint(&after) != fingerprint)
+    if (has_changed(fd, expected ? expected : &before))
         return file_fail_changed(path, err);
     if (!ok)
         err_locate(err, "%s", path);

@@ -10,12 +10,12 @@ T = TypeVar("T")
 
 
 def eventually(look: Callable[[], T], patience: float = 60,
-               explain: Callable[[], str] = str) -> T:
+               explain: Callable[[], str] = str, pause: float = 0.05) -> T:
     """The first true answer. The patience is for a busy machine, and is no target."""
     deadline = time.monotonic() + patience
     while not (seen := look()):
         assert time.monotonic() < deadline, f"still {seen!r} {explain()}"
-        time.sleep(0.05)
+        time.sleep(pause)
     return seen
 
 

@@ -2,8 +2,12 @@
 
 import gzip
 import json
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
+
+from tests.support.service import eventually
 
 CLEAN = "id,name,qty\n1,Bolt,5\n2,Nut,7\n"
 
@@ -223,3 +227,22 @@ def test_a_file_that_changes_while_it_is_read(site):
             growing.write('{"id": 0}\n')
     assert "[source.changing]" in process.communicate()[1]
     assert site.warehouse.columns("r") == []
+
+
+@pytest.mark.parametrize("name", ["r-1.jsonl", "r-2.jsonl"], ids=["being read", "listed"])
+def test_a_file_that_is_replaced_by_a_rename_is_no_failure(site, name):
+    site.configure(path="r-*.jsonl", files="new")
+    site.export(({"id": i} for i in range(200000)), "r-1.jsonl")
+    site.export([{"id": -1}], "r-2.jsonl")
+    site.export([{"id": -2}], "draft")
+    process = site.start("sync")
+    eventually(lambda: has_open(process.pid, "r-1.jsonl"), pause=0)
+    (site.exports / "draft").rename(site.exports / name)
+    assert process.communicate()[1] == "" and process.returncode == 0
+    site.run("sync")
+    assert site.column("external_id", "external_id IN ('-2', '199999')") == ["-2", "199999"]
+
+
+def has_open(pid, name):
+    with suppress(FileNotFoundError):
+        return any(fd.readlink().name == name for fd in Path(f"/proc/{pid}/fd").iterdir())

@@ -15,7 +15,7 @@ torture-run: build/siphon build/torture/fault.so build/torture/no-ledger
 	$(PYTHON) -B -m tests.torture.run $(TORTURE)
 	@echo "Without the ledger check it must fail:"
 	@SIPHON=build/torture/no-ledger $(PYTHON) -B -m tests.torture.run --faults 100 --sweeps 2>&1 | \
-		grep '^AssertionError: seed'
+		grep -m 1 '^AssertionError: seed'
 
 torture:
 	@packaging/need.sh $(BENCH_PACKAGES)
