@@ -6,7 +6,7 @@
 /* The map is kept this far ahead of the data, which is more than any one transaction adds. */
 #define HEADROOM ((size_t)64 << 20)
 
-/* No record depends on these, so damage to one must not stop a delivery. */
+/* No record is kept in these, so damage to one must not stop a delivery. */
 static const char expendable[] = {TABLE_EVENT, TABLE_HEALTH, TABLE_HISTORY, TABLE_SAMPLE,
                                   TABLE_USAGE};
 

@@ -30,8 +30,8 @@ struct load {
     bool (*next)(void *context, struct row *, struct err *);
     bool (*confirm)(void *context, struct err *); /* the rows so far need not be given again */
     void *context;
-    uint64_t count, deletes,
-        older; /* all rows, and those of them that are ROW_GONE and ROW_OLDER */
+    uint64_t count;          /* of all rows */
+    uint64_t deletes, older; /* of those that are ROW_GONE and ROW_OLDER */
 };
 
 /* Drivers put this at the start of their own struct. */

@@ -38,8 +38,8 @@ static const char *same_content(const struct writing *writing)
 }
 
 /* Gives each staged row the version that it is, if the table has it: the newest of its record, or
- * in a replay an older one. That gets the action r and is made the newest, so that a record ends as
- * its last file has it. */
+ * in a replay an older one. A replay gives it a new time, so that a record ends as its last file
+ * has it, and no later file is taken for it again. */
 static bool recognise_versions(const struct writing *writing, struct err *err)
 {
     struct table *table = writing->table;
@@ -63,7 +63,7 @@ static bool recognise_versions(const struct writing *writing, struct err *err)
     return !replay_since ||
            table_run(
                table, err,
-               "UPDATE s SET _siphon_action = 'r', _siphon_version = (SELECT TOP (1) "
+               "UPDATE s SET _siphon_action = 's', _siphon_version = (SELECT TOP (1) "
                "t._siphon_run_id FROM %s ORDER BY t._siphon_synced_at) FROM #siphon_stage AS s "
                "WHERE s._siphon_action IN ('n', 'c') AND EXISTS (SELECT 1 FROM %s)",
                older, older);
@@ -96,11 +96,10 @@ static bool merge(const struct writing *writing, struct err *err)
     for (size_t i = 0; i < writing->content.len; i++)
         texts_add(arena, &sets,
                   arena_printf(arena, "%s = %s", writing->content.at[i], writing->values.at[i]));
-    texts_add(arena, &sets,
-              versions ? "_siphon_synced_at = CASE s._siphon_action WHEN 'r' THEN " NOW
-                         " ELSE t._siphon_synced_at END"
-                       : "_siphon_run_id = $3, _siphon_synced_at = " NOW
-                         ", _siphon_deleted_at = NULL");
+    if (!versions || writing->load->replay_since)
+        texts_add(arena, &sets, "_siphon_synced_at = " NOW);
+    if (!versions)
+        texts_add(arena, &sets, "_siphon_run_id = $3, _siphon_deleted_at = NULL");
     return table_run(
         table, err,
         "MERGE INTO %s WITH (HOLDLOCK) AS t USING #siphon_stage AS s ON %s%s "
@@ -109,8 +108,7 @@ static bool merge(const struct writing *writing, struct err *err)
         "_siphon_run_id, _siphon_synced_at, %s) "
         "VALUES ($1, $2, " STAGED_ID ", " STAGED_LENGTH ", $3, " NOW ", %s);",
         table->name, writing->match,
-        versions ? " AND t._siphon_run_id = s._siphon_version AND s._siphon_action IN ('s', 'r')"
-                 : "",
+        versions ? " AND t._siphon_run_id = s._siphon_version AND s._siphon_action = 's'" : "",
         texts_join(arena, &sets, ", "),
         table->resource->mode == SYNC_OVERWRITE ? " WHEN MATCHED THEN DELETE" : "",
         table->keys[KEY_CONNECTION], table->keys[KEY_RESOURCE], table->keys[KEY_ID],

@@ -161,7 +161,7 @@ static bool make_way_for_older(const struct writing *writing, struct err *err)
 
 /* Finds the staged rows that the table already has as their record's newest version. In a replay an
  * older version may match instead; it is made the newest, so that a record ends as its last file
- * has it. */
+ * has it. Either gets a new time then, so that no later file is taken for it again. */
 static bool recognise_versions(const struct writing *writing, struct err *err)
 {
     struct table *table = writing->table;
@@ -192,13 +192,16 @@ static bool merge_versions(const struct writing *writing, struct err *err)
     struct table *table = writing->table;
     const char *mark =
         arena_printf(table->arena, "UPDATE %s AS t SET _siphon_deleted_at", table->name);
+    const char *stamp = writing->load->replay_since
+                            ? arena_printf(table->arena, ", _siphon_synced_at = %s", writing->now)
+                            : "";
     return (!writing->load->older || make_way_for_older(writing, err)) &&
            recognise_versions(writing, err) &&
            table_run(table, err,
-                     "UPDATE %s AS t SET %s FROM _siphon_stage s WHERE " MATCH
+                     "UPDATE %s AS t SET %s%s FROM _siphon_stage s WHERE " MATCH
                      " AND s._siphon_action = 's' AND %s",
                      table->name, table_each(table->arena, &writing->content, "@ = s.@", ", "),
-                     is_latest(table)) &&
+                     stamp, is_latest(table)) &&
            insert_staged(writing, "_siphon_action <> 's' OR ", err) &&
            table_run(table, err, "%s = NULL WHERE _siphon_deleted_at IS NOT NULL AND " STAGED, mark,
                      "<> 'g'") &&

@@ -88,6 +88,11 @@ static int stop_unless_missing(const char *path, int cause)
     return cause != ENOENT && cause != ENOTDIR;
 }
 
+static const char *dir_of(const struct config_resource *resource)
+{
+    return ((const struct folder_options *)resource->source.options)->dir;
+}
+
 static bool find_matches(struct arena *arena, const char *dir, const char *path,
                          match_list *matches, struct err *err)
 {
@@ -116,16 +121,21 @@ static int64_t age_of(const struct match *match)
            (match->about.st_ctim.tv_sec * CLOCK_SECOND + match->about.st_ctim.tv_nsec / 1000000);
 }
 
+static uint64_t fingerprint_of(const match_list *matches)
+{
+    uint64_t all = 0;
+    list_each (match, matches)
+        all = hash_mix(all,
+                       hash_bytes(str_of(file_name(match->path)), file_fingerprint(&match->about)));
+    return all;
+}
+
 static const char *stamp_of(struct arena *arena, const match_list *matches)
 {
-    uint64_t stamp = 0;
-    list_each (match, matches) {
+    list_each (match, matches)
         if (age_of(match) < TIME_GRAIN)
             return NULL;
-        stamp = hash_mix(
-            stamp, hash_bytes(str_of(file_name(match->path)), file_fingerprint(&match->about)));
-    }
-    return arena_printf(arena, "%016" PRIx64, stamp);
+    return arena_printf(arena, "%016" PRIx64, fingerprint_of(matches));
 }
 
 static void add_unit(struct arena *arena, unit_list *units, const char *part, match_list matches)
@@ -139,7 +149,7 @@ static bool list(struct arena *arena, const struct config_resource *resource, un
                  struct err *err)
 {
     const struct file_options *options = resource->options;
-    const char *dir = ((const struct folder_options *)resource->source.options)->dir;
+    const char *dir = dir_of(resource);
     match_list matches = {0};
     if (!find_matches(arena, dir, options->path, &matches, err))
         return false;
@@ -188,15 +198,36 @@ static bool settle(struct match *match, int64_t span, int64_t timeout, struct er
     return true;
 }
 
+/* While one part of a snapshot settles, others may arrive or change. */
+static bool settle_all(const struct source_call *call, match_list *matches, struct err *err)
+{
+    const struct file_options *options = call->resource->options;
+    int64_t usual = call->config->unattended ? 10 * CLOCK_SECOND : 0;
+    int64_t timeout = call->resource->timeout, start = clock_steady();
+    for (;;) {
+        list_each (match, matches)
+            if (!settle(match, options->settle ? options->settle - 1 : usual, timeout, err))
+                return false;
+        if (options->files != FILES_ALL)
+            return true;
+        match_list now = {0};
+        if (!find_matches(call->arena, dir_of(call->resource), options->path, &now, err))
+            return false;
+        if (fingerprint_of(&now) == fingerprint_of(matches))
+            return true;
+        if (!now.len || clock_steady() - start > timeout)
+            return file_fail_changed(options->path, err);
+        *matches = now;
+        clock_sleep(50);
+    }
+}
+
 static bool read_unit(const struct source_call *call, struct unit *unit, struct err *err)
 {
     const struct file_options *options = call->resource->options;
     match_list *matches = unit->detail;
-    int64_t usual = call->config->unattended ? 10 * CLOCK_SECOND : 0;
-    list_each (match, matches)
-        if (!settle(match, options->settle ? options->settle - 1 : usual, call->resource->timeout,
-                    err))
-            return false;
+    if (!settle_all(call, matches, err))
+        return false;
     unit->stamp = stamp_of(call->arena, matches);
     list_each (match, matches) {
         struct reading reading = options->reading;

@@ -10,9 +10,10 @@ struct store;
 /* What one run reads. */
 struct unit {
     const char *part; /* its name, or "" if it stands for the whole resource */
-    const char
-        *stamp;   /* the same as last time only if the content is; NULL if there is no telling */
-    void *detail; /* the driver's */
+    /* The same as last time only if the content is. NULL if there is no telling. */
+    const char *stamp;
+    void *detail;  /* the driver's */
+    uint64_t rank; /* the caller's, to order parts by */
 
     /* Set by reading with a cursor. */
     const char *position; /* from where the next read may go on */

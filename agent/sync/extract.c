@@ -1,5 +1,7 @@
 #include "agent/sync/extract.h"
 
+#include <stdlib.h>
+
 #include "agent/source/source.h"
 #include "agent/sync/intake.h"
 #include "platform/clock.h"
@@ -55,8 +57,9 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
         if (run_is_part(run)) {
             run->seen = identical && !before->skipped;
             mark->rank = identical || mark_is_reserved(before) ? before->rank : run->sequence;
+            bool stale = before->digest && before->reload != mark->reload;
             run->replay =
-                before->digest ? before->reload != mark->reload : mark_is_reserved(before);
+                mark_is_reserved(before) || (stale && (identical || reader->first_listing));
             /* The table is about to differ from any earlier snapshot. */
             queue_save_mark(job, queue_mark_key(job, ""), &(struct mark){0});
         }
@@ -141,6 +144,27 @@ static uint64_t listing_key(const struct job *job)
     return queue_mark_key(job, "/");
 }
 
+/* Parts that have no rank go last. */
+static int by_rank(const void *a, const void *b)
+{
+    const struct unit *x = a, *y = b;
+    if (x->rank == y->rank)
+        return strcmp(x->part, y->part);
+    return x->rank - 1 < y->rank - 1 ? -1 : 1;
+}
+
+static bool order_as_delivered(const struct job *job, unit_list *units, struct err *err)
+{
+    list_each (unit, units) {
+        struct mark mark;
+        if (!queue_mark(job, queue_mark_key(job, unit->part), &mark, err))
+            return false;
+        unit->rank = mark.rank;
+    }
+    qsort(units->at, units->len, sizeof *units->at, by_rank);
+    return true;
+}
+
 /* Whoever takes the read lock clears what a killed reader left half-written. */
 static bool prepare(struct reader *reader, const struct job *job, unit_list *units, struct err *err)
 {
@@ -156,7 +180,7 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
     reader->terms.reload = reader->model.delivery.reloads;
     reader->first_listing = units->len && units->at->part[0] &&
                             (!listing.digest || listing.reload != reader->terms.reload);
-    return true;
+    return !reader->first_listing || order_as_delivered(job, units, err);
 }
 
 static bool mark_listing(const struct reader *reader, struct err *err)

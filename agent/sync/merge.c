@@ -9,7 +9,7 @@ struct merge {
     struct changes *changes;
     struct sorter *todo;
     struct keyindex *index;
-    bool deletes;
+    bool deletes, rekeyed;
     uint64_t repeats;
 
     /* The id being gathered: its last record, and whether the destination has it. */
@@ -35,13 +35,25 @@ static bool vanish(void *context, const char *id, struct err *err)
     return schedule(merge, UINT64_MAX, ROW_GONE, id, err);
 }
 
+/* An id that the run does not have is gone after a reload, and has no rank under a new key. */
+static bool forget(void *context, const char *id, struct err *err)
+{
+    struct merge *merge = context;
+    return merge->setup->reload ||
+           keyindex_put(merge->index, &(struct keyindex_entry){keyindex_hash(id), id}, err);
+}
+
+static bool has_history(const struct config_resource *resource)
+{
+    return resource->mode == SYNC_APPEND && destination_of(resource)->commit;
+}
+
 /* An old file is read after a newer one, whose record stays the current one. */
 static bool outranked(struct merge *merge, const struct keyindex_entry *now,
                       const struct keyindex_entry *old, struct err *err)
 {
-    const struct config_resource *resource = merge->setup->job->resource;
-    bool has_history = resource->mode == SYNC_APPEND && destination_of(resource)->commit;
-    if (!has_history || !merge->setup->run->replay || now->raw == old->raw)
+    const struct changes_setup *setup = merge->setup;
+    if (!has_history(setup->job->resource) || !setup->run->replay || now->raw == old->raw)
         return true;
     merge->changes->counts.written++;
     merge->changes->older++;
@@ -56,15 +68,20 @@ static bool decide(struct merge *merge, struct err *err)
     now.id = buf_text(&merge->id);
     if (!keyindex_find(merge->index, now.hash, now.id, &old, err))
         return false;
+    if (merge->rekeyed)
+        old.rank = 0;
+    if (merge->setup->reload)
+        old = merge->present ? (struct keyindex_entry){now.hash, now.id, .rank = old.rank}
+                             : (struct keyindex_entry){0};
     merge->changes->live += merge->present;
     if (!merge->last.ordinal)
-        return merge->deletes ? vanish(merge, now.id, err) : keyindex_put(merge->index, &now, err);
+        return merge->deletes ? vanish(merge, now.id, err) : keyindex_put(merge->index, &old, err);
 
     bool known = old.raw || old.loaded;
     now.rank = run->mark.rank;
     if (now.rank && old.rank > now.rank)
         return keyindex_put(merge->index, &old, err) && outranked(merge, &now, &old, err);
-    merge->changes->added += !old.id && !merge->present;
+    merge->changes->added += !old.id;
     if (known && old.loaded == now.loaded && !run->full)
         return keyindex_put(merge->index, &now, err);
     enum row_action action = !known                                           ? ROW_NEW
@@ -98,15 +115,29 @@ static bool walk(struct merge *merge, struct census *census, struct err *err)
 
 /* A record that could not be parsed may be the very one that seems gone. After a change of key the
  * rows under the old ids are not current, whether or not deletes are asked for. */
-static bool may_delete(const struct changes_setup *setup, struct changes *changes)
+static bool may_delete(const struct changes_setup *setup, struct changes *changes, bool rekeyed)
 {
     const struct config_resource *resource = setup->job->resource;
-    const struct receipt *done = &setup->model->delivery.done;
-    bool rekeyed = done->key_digest && done->key_digest != changes->key_digest;
     if (rekeyed && setup->run->complete && setup->run->unparsed)
-        changes->key_digest = done->key_digest; /* leave it to the next clean run */
+        changes->key_digest = setup->model->delivery.done.key_digest; /* for the next clean run */
     return setup->run->complete && !setup->run->unparsed &&
            (resource->detect_deletes || resource->mode == SYNC_OVERWRITE || rekeyed);
+}
+
+/* A reload keeps nothing of the index but ranks, so that no older file overwrites a row whose own
+ * file is gone. A history cannot use them: it would put versions behind a row that may be older. */
+static struct keyindex_update update_for(struct merge *merge)
+{
+    const struct changes_setup *setup = merge->setup;
+    const struct config_resource *resource = setup->job->resource;
+    struct keyindex_update update = {resource->name, setup->model->delivery.done.serial,
+                                     setup->generation, merge->deletes ? vanish : NULL, merge};
+    bool part = run_is_part(setup->run);
+    if (setup->reload && (!part || has_history(resource)))
+        update.from = 0;
+    if (part && (setup->reload || merge->rekeyed))
+        update.vanish = forget;
+    return update;
 }
 
 bool merge_run(const struct changes_setup *setup, struct changes *changes, struct sorter *todo,
@@ -114,14 +145,15 @@ bool merge_run(const struct changes_setup *setup, struct changes *changes, struc
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job *job = setup->job;
-    struct merge merge = {setup, changes, todo, .deletes = may_delete(setup, changes)};
-    struct keyindex_update update = {job->resource->name,
-                                     setup->reload ? 0 : setup->model->delivery.done.serial,
-                                     setup->generation, merge.deletes ? vanish : NULL, &merge};
+    const struct receipt *done = &setup->model->delivery.done;
+    struct merge merge = {setup, changes, todo,
+                          .rekeyed = done->key_digest && done->key_digest != changes->key_digest};
+    merge.deletes = may_delete(setup, changes, merge.rekeyed);
+    struct keyindex_update update = update_for(&merge);
     struct census *census = census_take(&arena, setup, changes, err);
     if (!census || !(merge.index = keyindex_open(&arena, job->store, &update, err)))
         return false;
-    changes->live = keyindex_count(merge.index);
+    changes->live = setup->reload ? 0 : keyindex_count(merge.index);
     bool ok = walk(&merge, census, err);
     buf_free(&merge.id);
     buf_free(&merge.payload);

@@ -219,6 +219,16 @@ def test_reading_waits_for_a_file_to_settle(site):
     assert process.returncode == 0 and len(site.live()) == 2
 
 
+def test_a_part_that_arrives_while_others_settle_belongs_to_the_snapshot(site):
+    site.configure(path="r-*.jsonl", files="all", settle="2s")
+    site.export([{"id": 1}], "r-1.jsonl")
+    process = site.start("sync")
+    assert "settle" in process.stderr.readline()
+    site.export([{"id": 2}], "r-2.jsonl")
+    process.communicate()
+    assert process.returncode == 0 and len(site.live()) == 2
+
+
 def test_a_file_that_changes_while_it_is_read(site):
     site.export({"id": i} for i in range(200000))
     process = site.start("sync")
