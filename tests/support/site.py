@@ -16,6 +16,10 @@ DIST = ROOT / "build" / "dist"
 SHARED = ROOT.parent / "shared" / "data"
 
 
+def items(ids: Iterable[Any], value: Any = "a") -> list[dict[str, Any]]:
+    return [{"id": i, "v": value} for i in ids]
+
+
 class Installation:
     """A folder with a configuration, in which the binary is run."""
 

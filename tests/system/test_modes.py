@@ -5,13 +5,9 @@ import hashlib
 import pytest
 
 from tests.support.postgres import PASSWORD
-from tests.support.site import ROOT, Site
+from tests.support.site import ROOT, Site, items
 
 MODES = ["append_dedup", "overwrite", "append"]
-
-
-def items(ids, value="a"):
-    return [{"id": i, "v": value} for i in ids]
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -9,13 +9,9 @@ import time
 import pytest
 
 from tests.support.postgres import PASSWORD
-from tests.support.site import Site
+from tests.support.site import Site, items
 
 MODES = ["append_dedup", "overwrite", "append"]
-
-
-def items(ids, value="a"):
-    return [{"id": i, "v": value} for i in ids]
 
 
 def test_an_outage_loses_nothing_and_the_state_shows_nothing(pg):

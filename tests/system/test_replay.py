@@ -5,9 +5,34 @@ import shutil
 
 import pytest
 
+from tests.support.site import items
 
-def items(ids, value="a"):
-    return [{"id": i, "v": value} for i in ids]
+
+def publish(site, **files):
+    """Each file has one version of record 1, or for "!" is cut off."""
+    for name, value in files.items():
+        site.export(items([1], value), f"r-{name}.jsonl")
+        if value == "!":
+            site.write("{", f"r-{name}.jsonl")
+
+
+def deliver(site, **files):
+    for name, value in files.items():
+        publish(site, **{name: value})
+        site.run("sync")
+
+
+def versions(site):
+    return "".join(data["v"] for data in site.column("data"))
+
+
+def lose(site, what):
+    if what == "state":
+        shutil.rmtree(site.folder / "state")
+    elif what == "backup":
+        site.warehouse.restore()
+    else:
+        site.warehouse.query("DROP TABLE r")
 
 
 @pytest.mark.parametrize("lost", ["table", "backup", "state"])
@@ -18,12 +43,7 @@ def test_a_reload_of_new_files_repeats_no_version(each, lost):
         each.sync()
         if number == 1:
             each.warehouse.backup()
-    if lost == "table":
-        each.warehouse.query("DROP TABLE r")
-    elif lost == "backup":
-        each.warehouse.restore()
-    else:
-        shutil.rmtree(each.folder / "state")
+    lose(each, lost)
     assert each.statuses("sync") == ["delivered"] * 3
     assert [data["v"] for data in each.column("data", "external_id = '1'")] == ["a", "b", "c"]
     assert len(each.rows("1")) == 6
@@ -37,28 +57,9 @@ def test_nor_does_a_reload_that_the_outbox_cannot_hold_at_once(site):
         site.export(items([1], noise.randbytes(20000).hex()), f"r-{number}.jsonl")
     site.run("sync")
     before = site.column("data")
-    shutil.rmtree(site.folder / "state")
+    lose(site, "state")
     site.run("sync")
     assert site.column("data") == before and len(before) == 7
-
-
-def publish(site, **files):
-    """Each file has one version of record 1, or for "!" is cut off."""
-    for name, value in files.items():
-        site.export(items([1], value), f"r-{name}.jsonl")
-        if value == "!":
-            site.write("{", f"r-{name}.jsonl")
-
-
-def versions(site):
-    return "".join(data["v"] for data in site.column("data"))
-
-
-def lose(site, what):
-    if what == "state":
-        shutil.rmtree(site.folder / "state")
-    else:
-        site.warehouse.query("DROP TABLE r")
 
 
 @pytest.mark.parametrize("mode, expected", [("append", "ABCD"), ("append_dedup", "D")])
@@ -113,18 +114,10 @@ def test_a_reload_that_is_rejected_and_read_again_repeats_no_version(site):
 
 def test_a_reload_of_new_files_keeps_a_return_to_an_earlier_version(each):
     each.configure(path="r-*.jsonl", files="new", syncMode="append")
-    for number, value in enumerate("aba"):
-        if number == 2:
-            shutil.rmtree(each.folder / "state")
-        each.export(items([1], value), f"r-{number}.jsonl")
-        each.run("sync")
+    deliver(each, a="a", b="b")
+    lose(each, "state")
+    deliver(each, c="a")
     assert [data["v"] for data in each.column("data")] == ["a", "b", "a"]
-
-
-def deliver(site, **files):
-    for name, value in files.items():
-        publish(site, **{name: value})
-        site.run("sync")
 
 
 def test_a_reload_keeps_a_row_whose_newest_file_is_gone(each):

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support.site import ROOT
+from tests.support.site import ROOT, items
 from tests.support.web import Answer, Web
 
 SECRET = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
@@ -27,10 +27,6 @@ def hook(site):
             "signingSecret": {"env": "SIGNING"}, "headers": {"X-Plant": "7"}}
         site.environment["SIGNING"] = SECRET
         yield web
-
-
-def items(ids, value="a"):
-    return [{"id": i, "v": value} for i in ids]
 
 
 def batches(hook):
