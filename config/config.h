@@ -7,6 +7,7 @@
 #include "config/schedule.h"
 #include "config/step.h"
 #include "config/uplink.h"
+#include "config/warning.h"
 #include "platform/buf.h"
 
 struct config_resource;
@@ -72,8 +73,10 @@ struct config_resource {
     double max_deletes; /* percent */
     uint64_t max_bad_records;
     int64_t stale_after, timeout;
+    text_list nulls;
     struct conventions conventions;
     struct config_drift drift;
+    bool ignored_warnings[WARNING_CODES];
     rename_list renamed;
     step_list transform;
     struct config_output output;

@@ -48,6 +48,8 @@ static const struct option resource_options[] = {
     {"maxBadRecords", option_count, AT(max_bad_records)},
     {"staleAfter", option_duration, AT(stale_after)},
     {"timeout", option_duration, AT(timeout), "1h"},
+    {"ignoreWarnings", option_warning_codes, AT(ignored_warnings)},
+    {"nulls", option_texts, AT(nulls), .flags = OPTION_REWRITE},
     {"dateOrder", option_choice, AT(conventions.order), .flags = OPTION_REWRITE,
      CHOICES("", "dmy", "mdy")},
     {"decimalMark", option_choice, AT(conventions.mark), .flags = OPTION_REWRITE,

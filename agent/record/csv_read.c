@@ -7,7 +7,7 @@
 #include "platform/text.h"
 
 struct header {
-    text_list names;
+    text_list names, numbered;
     struct str *spelled; /* the same, measured */
     struct str cells;    /* as they stand in the file */
     size_t familiar;     /* names that the resource already had */
@@ -40,6 +40,8 @@ static void name_columns(struct arena *arena, struct str cells, size_t count,
         header->datalike += csv_is_datalike(cell, i == 0);
         texts_add(arena, &header->names, index == MAP_NONE ? name : sink->known.at[index]);
         header->spelled[i] = str_of(header->names.at[i]);
+        if (name != plain || !cell.len)
+            texts_add(arena, &header->numbered, header->names.at[i]);
     }
 }
 
@@ -81,15 +83,6 @@ static bool read_header(struct arena *arena, const struct csv_row *row, size_t u
                          err);
 }
 
-static bool is_blank(struct str cell, const text_list *nulls)
-{
-    cell = str_trim(cell);
-    list_each (null, nulls)
-        if (str_equal(cell, str_of(*null)))
-            return true;
-    return !cell.len;
-}
-
 /* After a stray quote there is no telling how many rows were swallowed, so each line counts. */
 static bool set_aside(const struct csv_row *row, const struct sink *sink, struct err *err)
 {
@@ -109,9 +102,8 @@ static bool set_aside(const struct csv_row *row, const struct sink *sink, struct
     return true;
 }
 
-static bool take_row(struct csv_row *row, const struct header *header,
-                     const struct reading *reading, const struct sink *sink, struct buf *record,
-                     struct err *err)
+static bool take_row(struct csv_row *row, const struct header *header, const struct sink *sink,
+                     struct buf *record, struct err *err)
 {
     size_t width = header->names.len;
     record->len = 0;
@@ -127,7 +119,7 @@ static bool take_row(struct csv_row *row, const struct header *header,
     }
     for (size_t i = 0; i < width; i++) {
         struct str cell = str_take_sized(&row->cells);
-        enum value_kind kind = is_blank(cell, &reading->nulls) ? VALUE_BLANK : VALUE_CELL;
+        enum value_kind kind = str_trim(cell).len ? VALUE_CELL : VALUE_BLANK;
         member_put(record, (struct member){header->spelled[i], {kind, cell}});
     }
     return sink->record(sink->context, buf_str(record), row->line, err);
@@ -156,11 +148,11 @@ bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
         return err_hint(err, "Correct `headerRow`, or export the file again.");
     }
     if (!read_header(arena, &row, layout.reach, reading, sink, &header, err) ||
-        !sink->header(sink->context, &header.names, err))
+        !sink->header(sink->context, &header.names, &header.numbered, err))
         return false;
 
     SCOPED(buf_free) struct buf record = {0};
-    while (csv_rows_next(rows, &row, err) && take_row(&row, &header, reading, sink, &record, err))
+    while (csv_rows_next(rows, &row, err) && take_row(&row, &header, sink, &record, err))
         continue;
     return err_none(err);
 }

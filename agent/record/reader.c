@@ -37,9 +37,10 @@ static bool pass_part(void *context, const char *origin, struct err *err)
     return err_none(err);
 }
 
-static bool pass_header(void *context, const text_list *names, struct err *err)
+static bool pass_header(void *context, const text_list *names, const text_list *numbered,
+                        struct err *err)
 {
-    (void)context, (void)names;
+    (void)context, (void)names, (void)numbered;
     return err_none(err);
 }
 

@@ -14,7 +14,7 @@ struct reading {
     const char *records;
     char delimiter;
     uint64_t header_row;
-    text_list nulls;
+
     uint64_t header_found;
     const char *sought;      /* the path of a value outside the records */
     struct buf *found;       /* for its text, if that is set */
@@ -35,7 +35,8 @@ struct sink {
 
     /* A new file or page starts. `origin` must last for the run. */
     bool (*part)(void *context, const char *origin, struct err *);
-    bool (*header)(void *context, const text_list *names, struct err *);
+    /* `numbered` has the names that depend on a column's place, as total_2 and column_3 do. */
+    bool (*header)(void *context, const text_list *names, const text_list *numbered, struct err *);
     bool (*catalog)(void *context, const struct shape *, struct err *); /* lasts for the run */
     bool (*record)(void *context, struct str record, uint64_t line, struct err *);
     bool (*bad)(void *context, const char *cause, struct str text, uint64_t line, struct err *);

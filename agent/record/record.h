@@ -11,6 +11,7 @@
 
 #include "platform/buf.h"
 #include "platform/hash.h"
+#include "platform/mem.h"
 
 enum { RECORD_MOST_BYTES = 16 << 20, RECORD_MOST_DEPTH = 64, RECORD_MOST_FIELDS = 10000 };
 
@@ -76,6 +77,10 @@ void value_close(struct buf *, size_t opened);
 
 /* The value at a name such as `address.city`, or null. Of repeated names the last counts. */
 struct value record_find(struct str record, struct str path);
+
+/* `record`, with each top-level text that is one of `nulls` made blank. It may be built in `out`.
+ */
+struct str record_with_nulls(struct str record, const text_list *nulls, struct buf *out);
 
 /* The same for records that differ only in the order of their fields. It ends up in the key index
  * and in the ids of records without a key, so it can never change. */

@@ -3,6 +3,7 @@
 #include "agent/destination/destination.h"
 #include "agent/shape/observe.h"
 #include "agent/source/source.h"
+#include "platform/crypto.h"
 #include "platform/db.h"
 
 enum { GLIMPSE_RECORDS = 1000 };
@@ -11,6 +12,8 @@ enum { GLIMPSE_RECORDS = 1000 };
 
 struct glimpse {
     struct observer *observer;
+    const text_list *nulls;
+    struct buf *blanked;
     uint64_t records;
 };
 
@@ -65,6 +68,7 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
     struct glimpse *glimpse = context;
+    record = record_with_nulls(record, glimpse->nulls, glimpse->blanked);
     return observer_add(glimpse->observer, record, line, err) &&
            ++glimpse->records < GLIMPSE_RECORDS;
 }
@@ -73,7 +77,8 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
 static bool glimpse_at(const struct job *job, struct shape *shape, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct glimpse glimpse = {observer_open(job->arena, &job->resource->conventions)};
+    struct glimpse glimpse = {observer_open(job->arena, &job->resource->conventions),
+                              &job->resource->nulls, crypto_buffer(&arena)};
     struct sink sink = reader_sink(&glimpse, on_record);
     sink.expected = job->resource->key;
     struct source_call call = {&arena, job->config, job->resource, job->store, &sink};

@@ -19,8 +19,10 @@ struct look {
     bool unfit[MOST_CANDIDATES];
 };
 
-static bool on_header(void *context, const text_list *names, struct err *err)
+static bool on_header(void *context, const text_list *names, const text_list *numbered,
+                      struct err *err)
 {
+    (void)numbered;
     ((struct look *)context)->listed = names->len;
     return err_none(err);
 }

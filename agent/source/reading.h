@@ -15,9 +15,8 @@ option_fn option_encoding;  /* const char * */
         {"delimiter", option_delimiter, offsetof(type, reading.delimiter),                         \
          .flags = OPTION_REREAD},                                                                  \
         {"headerRow", option_count, offsetof(type, reading.header_row), .flags = OPTION_REREAD},   \
-        {"encoding", option_encoding, offsetof(type, encoding), .flags = OPTION_REREAD},           \
     {                                                                                              \
-        "nulls", option_texts, offsetof(type, reading.nulls), .flags = OPTION_REWRITE              \
+        "encoding", option_encoding, offsetof(type, encoding), .flags = OPTION_REREAD              \
     }
 
 /* `implied` is the format that holds if none is set. */

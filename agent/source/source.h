@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/record/reader.h"
+#include "agent/warning.h"
 #include "config/config.h"
 
 struct db;
@@ -18,6 +19,12 @@ struct unit {
     /* Set by reading with a cursor. */
     const char *position; /* from where the next read may go on */
     bool resumed;         /* it went on from the last position, and so left records out */
+
+    /* Set by reading, as soon as it is known, in the call's arena. */
+    bool partial;          /* records may be missing, so none counts as gone. A warning says why */
+    warning_list warnings; /* they stand until a read of this unit has none */
+    uint64_t scope;   /* a digest of the rules on which rows the reader sees; 0 if none can exist */
+    const char *memo; /* for the resource's next read; NULL to keep the last */
 };
 
 typedef LIST(struct unit) unit_list;
@@ -30,6 +37,7 @@ struct source_call {
     const struct sink *sink;
     text_list cursor;     /* the names that the cursor's field may have by now */
     const char *position; /* NULL to read everything */
+    const char *memo;     /* NULL before the first */
 };
 
 struct source_driver {

@@ -7,6 +7,7 @@
 #include "agent/shape/catalog.h"
 #include "agent/shape/observe.h"
 #include "platform/clock.h"
+#include "platform/crypto.h"
 #include "platform/log.h"
 #include "platform/text.h"
 #include "storage/outbox.h"
@@ -25,7 +26,7 @@ struct intake {
     text_list key; /* under every name that it may have */
     struct outbox_writer *outbox;
     struct spool_writer *rejects;
-
+    struct buf *blanked;
     const char *origin;
     bool origin_listed;
     const struct shape *catalog;
@@ -106,8 +107,10 @@ static bool take_list(struct intake *intake, const struct shape *list, const cha
     return true;
 }
 
-static bool on_header(void *context, const text_list *names, struct err *err)
+static bool on_header(void *context, const text_list *names, const text_list *numbered,
+                      struct err *err)
 {
+    (void)numbered;
     struct intake *intake = context;
     struct arena *arena = intake->job->arena;
     struct shape header = {.listed = true, .records = 1};
@@ -201,6 +204,7 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     const struct config_resource *resource = intake->job->resource;
     struct run *run = intake->run;
     const char *rounded;
+    record = record_with_nulls(record, &resource->nulls, intake->blanked);
     bool keyed = identity_present(&intake->key, record, &rounded) || !intake->key.len;
     if (rounded && !intake->catalog)
         return refuse_rounded(intake, rounded, record, line, err);
@@ -270,6 +274,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
             (struct outbox_limits){job->config->outbox_size, job->config->outbox_per_resource}),
         .rejects =
             spool_write(arena, job->store, rejects_key(resource->name, run->sequence, REJECT_READ)),
+        .blanked = crypto_buffer(arena),
         .keyed.observer = observer_open(arena, &resource->conventions),
         .keyless.observer = observer_open(arena, &resource->conventions),
     };

@@ -60,8 +60,10 @@ static bool drip(void *context, char *into, size_t room, size_t *got, struct err
     return err_none(err);
 }
 
-static bool on_header(void *context, const text_list *names, struct err *err)
+static bool on_header(void *context, const text_list *names, const text_list *numbered,
+                      struct err *err)
 {
+    (void)numbered;
     return context && names->len && err_none(err);
 }
 

@@ -1,0 +1,33 @@
+/* Something that is wrong although runs are delivered, and the words for it. A warning holds names
+ * and a count, never a record's value, so it may leave the site. */
+#pragma once
+
+#include "config/warning.h"
+#include "platform/json.h"
+
+struct warning {
+    const char *code;
+    uint64_t count; /* of rows, records, files or fields */
+    text_list fields;
+    int64_t since; /* when it was raised; 0 until then, and while it is ignored */
+};
+
+/* Each code at most once. */
+typedef LIST(struct warning) warning_list;
+
+extern const struct json_layout warning_layout[];
+
+/* NULL if the list has none. */
+struct warning *warning_find(const warning_list *, enum warning_code);
+
+/* Adds to the code's count, and lists `field` unless it is NULL. The name is copied. Nothing is
+ * added for a count of 0 while the list lacks the code. */
+void warning_add(struct arena *, warning_list *, enum warning_code, uint64_t count,
+                 const char *field);
+
+/* The same with the count and the names of `more`, which may be NULL. */
+void warning_join(struct arena *, warning_list *, const struct warning *more);
+
+/* What is wrong, and how to end it. */
+const char *warning_message(struct arena *, const struct warning *);
+const char *warning_hint(const struct warning *);

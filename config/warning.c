@@ -1,0 +1,47 @@
+#include "config/warning.h"
+
+const char *const warning_names[WARNING_CODES + 1] = {
+    [WARNING_VALUES_UNFIT] = "values.unfit",
+    [WARNING_RECORDS_REJECTED] = "records.rejected",
+    [WARNING_KEYS_REPEATED] = "keys.repeated",
+    [WARNING_KEYS_MISSING] = "keys.missing",
+    [WARNING_ROWS_HIDDEN] = "rows.hidden",
+    [WARNING_PAGES_UNREAD] = "pages.unread",
+    [WARNING_FILE_CUT] = "file.cut",
+    [WARNING_IDS_GUESSABLE] = "ids.guessable",
+    [WARNING_DATES_AMBIGUOUS] = "dates.ambiguous",
+    [WARNING_COLUMNS_MISMATCHED] = "columns.mismatched",
+    [WARNING_COLUMNS_TEXT] = "columns.text",
+    [WARNING_COLUMNS_OMITTED] = "columns.omitted",
+    [WARNING_CONFIG_REJECTED] = "config.rejected",
+};
+
+enum warning_code warning_code_of(const char *name)
+{
+    enum warning_code code = 0;
+    while (code < WARNING_CODES && !text_equal(warning_names[code], name))
+        code++;
+    return code;
+}
+
+static void read_code(struct loader *loader, const struct node *node, bool *listed)
+{
+    enum warning_code code = WARNING_CODES;
+    option_choice(loader, &(struct option){"warning", .detail = warning_names}, node, &code);
+    if (code < WARNING_CODES)
+        listed[code] = true;
+    if (code == WARNING_CONFIG_REJECTED)
+        node_problem(loader, node,
+                     "`%s` is about the whole site, and ends with a reload. Remove it", node->text);
+}
+
+void option_warning_codes(struct loader *loader, const struct option *option,
+                          const struct node *node, void *to)
+{
+    (void)option;
+    if (node->kind != NODE_LIST)
+        read_code(loader, node, to);
+    else
+        list_each (item, &node->items)
+            read_code(loader, item->value, to);
+}

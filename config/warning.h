@@ -1,0 +1,29 @@
+/* The codes of warnings, and the `ignoreWarnings` setting. */
+#pragma once
+
+#include "config/option.h"
+
+/* Warnings are stored and sent by name, so the order is only that in which they are shown. */
+enum warning_code {
+    WARNING_VALUES_UNFIT,
+    WARNING_RECORDS_REJECTED,
+    WARNING_KEYS_REPEATED,
+    WARNING_KEYS_MISSING,
+    WARNING_ROWS_HIDDEN,
+    WARNING_PAGES_UNREAD,
+    WARNING_FILE_CUT,
+    WARNING_IDS_GUESSABLE,
+    WARNING_DATES_AMBIGUOUS,
+    WARNING_COLUMNS_MISMATCHED,
+    WARNING_COLUMNS_TEXT,
+    WARNING_COLUMNS_OMITTED,
+    WARNING_CONFIG_REJECTED, /* of the site; the others are of a resource */
+    WARNING_CODES,
+};
+
+extern const char *const warning_names[WARNING_CODES + 1];
+
+/* WARNING_CODES for a name that this version does not know. */
+enum warning_code warning_code_of(const char *name);
+
+option_fn option_warning_codes; /* bool[WARNING_CODES] */
