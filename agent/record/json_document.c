@@ -1,70 +1,13 @@
-/* JSON Lines and JSON documents. Both cut out the text of one record at a time, so that a bad one
- * costs only itself and a huge one is refused before it is held in memory. */
+/* A JSON document: the records of one array, and what is sought around them. */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "agent/record/json_cutting.h"
 #include "agent/record/json_parse.h"
-#include "agent/record/reader.h"
 #include "platform/text.h"
 
 /* yajl reads a long value again from its start for each piece of it. */
 enum { OUTSIDE_MOST = 1 << 20 };
-
-/* The text of the record being cut out. */
-struct cutting {
-    struct json_parser *parser;
-    const struct sink *sink;
-    struct buf text;
-    uint64_t line;
-    bool refused;
-};
-
-static bool cutting_add(struct cutting *cut, struct str text, uint64_t line, struct err *err)
-{
-    if (!cut->text.len) /* exports joined end to end */
-        (void)str_skip(&text, STR(TEXT_BYTE_ORDER_MARK));
-    while (!cut->text.len && text.len && char_is_space(text.at[0]))
-        text = str_from(text, 1);
-    if (cut->refused)
-        return true;
-    if (!cut->text.len)
-        cut->line = line;
-    buf_add(&cut->text, text);
-    cut->refused = cut->text.len > RECORD_MOST_BYTES + strlen("\r\n");
-    return !cut->refused || cut->sink->bad(cut->sink->context, READER_TOO_LARGE,
-                                           (struct str){cut->text.at, 1024}, cut->line, err);
-}
-
-static bool cutting_end(struct cutting *cut, struct err *err)
-{
-    struct str text = str_trim(buf_str(&cut->text));
-    bool skip = cut->refused || !text.len;
-    cut->text.len = 0;
-    cut->refused = false;
-    if (skip)
-        return true;
-    struct value value = {0};
-    const char *problem = json_parser_run(cut->parser, text, &value);
-    if (problem ? text.at[0] == '[' && cut->line == 1 : value.kind == VALUE_ARRAY)
-        problem =
-            "the record is an array, not a JSON object (a whole document needs `format: json`)";
-    else if (!problem && value.kind != VALUE_OBJECT)
-        problem = "the record is not a JSON object";
-    return problem ? cut->sink->bad(cut->sink->context, problem, text, cut->line, err)
-                   : cut->sink->record(cut->sink->context, value.bytes, cut->line, err);
-}
-
-bool json_read_lines(struct arena *arena, struct input *input, const struct sink *sink,
-                     struct err *err)
-{
-    struct cutting cut = {json_parser_open(arena), sink};
-    struct piece piece;
-    while (input_next(input, &piece, err) && cutting_add(&cut, piece.text, piece.line, err) &&
-           (!piece.ends_line || cutting_end(&cut, err)))
-        continue;
-    buf_free(&cut.text);
-    return err_none(err);
-}
 
 /* yajl reads what surrounds the array of records, and is shown that array as empty. */
 struct document {
@@ -79,7 +22,7 @@ struct document {
 
     bool inside, in_string, escaped, closed;
     size_t nesting;
-    struct cutting cut;
+    struct json_cutting cut;
 };
 
 static int on_token(void *context)
@@ -210,13 +153,13 @@ static bool read_inside(struct document *doc, struct str *text, uint64_t line, s
             doc->closed = !--doc->nesting;
         }
     }
-    if (!cutting_add(&doc->cut, str_take(text, len), line, err))
+    if (!json_cutting_add(&doc->cut, str_take(text, len), line, err))
         return false;
     if (!text->len)
         return true;
     doc->inside = str_skip(text, STR(","));
     doc->closed = false;
-    return cutting_end(&doc->cut, err);
+    return json_cutting_end(&doc->cut, err);
 }
 
 static bool fail_no_records(const struct reading *reading, struct err *err)
