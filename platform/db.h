@@ -73,6 +73,8 @@ struct db {
     /* Each column of each table and view that the user can see, in order: schema, table, column,
      * type, and 1 or 0 for whether it is nullable and whether it is in the primary key. */
     const char *catalog_query;
+
+    unsigned version; /* of a Postgres server, such as 150004; otherwise 0 */
 };
 
 /* `name` as a quoted identifier. */

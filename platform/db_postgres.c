@@ -202,10 +202,10 @@ static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t ti
                          postgres_describe,
                          postgres_catalog_query};
     pg->timeout = timeout < INT_MAX ? timeout : INT_MAX;
-    return postgres_connect(pg, dsn, err) &&
-                   (PQsetnonblocking(pg->conn, 1) == 0 || fail_connection(pg, err))
-               ? &pg->db
-               : NULL;
+    if (!postgres_connect(pg, dsn, err))
+        return NULL;
+    pg->db.version = (unsigned)PQserverVersion(pg->conn);
+    return PQsetnonblocking(pg->conn, 1) == 0 || fail_connection(pg, err) ? &pg->db : NULL;
 }
 
 const struct db_server db_postgres = {"Postgres", "host=db dbname=plant user=siphon",

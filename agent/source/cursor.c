@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
-#include "agent/record/date.h"
+#include "agent/source/moment.h"
 #include "platform/clock.h"
 
 #define USUAL_SPAN (5 * CLOCK_MINUTE)
@@ -19,86 +18,125 @@ void option_lookback(struct loader *loader, const struct option *option, const s
     (count ? option_count : option_duration)(loader, option, node, &lookback->amount);
 }
 
-/* On the value's own clock: its fraction and offset stay as they are. */
-static const char *time_back(struct arena *arena, const char *value, int64_t span)
-{
-    static const char *const forms[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M",
-                                        "%Y-%m-%d %H:%M", "%Y-%m-%d"};
-    for (size_t i = 0; i < COUNT(forms) && strspn(value, "0123456789") == 4; i++) {
-        struct tm parts = {0};
-        const char *rest = strptime(value, forms[i], &parts);
-        if (!rest)
-            continue;
-        int64_t seconds = timegm(&parts) - (span + CLOCK_SECOND - 1) / CLOCK_SECOND;
-        /* Placeholders such as 0001-01-01 stand for no time that a late commit could have. */
-        if (parts.tm_year < 0)
-            return value;
-        return arena_printf(arena, "%s%s", clock_format(arena, seconds * CLOCK_SECOND, forms[i]),
-                            rest);
-    }
-    return NULL;
-}
-
-const char *cursor_back(struct arena *arena, const char *value, struct lookback lookback)
-{
-    if (lookback.kind == LOOKBACK_UNSET) {
-        const char *earlier = time_back(arena, value, USUAL_SPAN);
-        return earlier ? earlier : value;
-    }
-    if (!lookback.amount)
-        return value;
-    if (lookback.kind == LOOKBACK_SPAN)
-        return time_back(arena, value, lookback.amount);
-    char *end;
-    errno = 0;
-    long long number = strtoll(value, &end, 10);
-    if (*end || errno || __builtin_sub_overflow(number, lookback.amount, &number))
-        return NULL;
-    return arena_printf(arena, "%lld", number);
-}
-
 /* A long double holds every integer of 64 bits. */
-static bool as_number(struct str text, const struct conventions *conventions, long double *number)
+static bool as_number(struct str text, long double *number)
 {
     char digits[64] = "", *end;
-    struct date date;
-    int64_t utc = 0;
-    if (text.len && text.len < sizeof digits) {
-        *number = strtold(memcpy(digits, text.at, text.len), &end);
-        if (!*end)
-            return isfinite(*number);
-    }
-    if (!date_read(text, conventions->order, &date) || date.ambiguous)
+    if (!text.len || text.len >= sizeof digits)
         return false;
-    (void)date_moment(&date, "UTC", &utc);
-    *number = (long double)utc * 1000000 + date.microseconds;
+    *number = strtold(memcpy(digits, text.at, text.len), &end);
+    return !*end && isfinite(*number);
+}
+
+static bool as_whole(const char *text, long long *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return end > text && !*end && !errno;
+}
+
+static bool is_counted(const char *value, struct lookback lookback, long long *number)
+{
+    return lookback.kind == LOOKBACK_COUNT && as_whole(value, number);
+}
+
+bool cursor_is_time(const char *value, const struct conventions *conventions)
+{
+    return moment_read(str_of(value), conventions, &(struct moment){0});
+}
+
+bool cursor_instant(struct str value, const struct conventions *conventions, int64_t *microseconds)
+{
+    struct moment moment;
+    if (!moment_read(value, conventions, &moment) || moment.date.ambiguous)
+        return false;
+    *microseconds = moment.microseconds;
     return true;
 }
 
 bool cursor_is_measure(const char *value, const struct conventions *conventions)
 {
-    return as_number(str_of(value), conventions, &(long double){0});
+    return as_number(str_of(value), &(long double){0}) || cursor_is_time(value, conventions);
+}
+
+bool cursor_suits(const char *value, struct lookback lookback,
+                  const struct conventions *conventions)
+{
+    return !lookback.amount || is_counted(value, lookback, &(long long){0}) ||
+           (lookback.kind == LOOKBACK_SPAN && cursor_is_time(value, conventions));
+}
+
+static int64_t seconds_of(int64_t span)
+{
+    return span / CLOCK_SECOND + (span % CLOCK_SECOND > 0);
+}
+
+/* How far to turn a local time back for `seconds` of real time. In the hour that clocks repeat,
+ * what is yet to come can show any time of that hour. The hour that they skip counts for nothing.
+ */
+static int64_t local_seconds(const char *zone, int64_t wall, int64_t seconds)
+{
+    const int64_t minute = CLOCK_MINUTE / CLOCK_SECOND;
+    int64_t earlier = wall, from, to;
+    while (clock_from_zone(zone, earlier, &from) != 1)
+        earlier -= minute;
+    earlier -= seconds;
+    while (!clock_from_zone(zone, earlier, &to) || to > from - seconds)
+        earlier -= minute;
+    return wall - earlier;
+}
+
+const char *cursor_back(struct arena *arena, const char *value, struct lookback lookback,
+                        const struct conventions *conventions)
+{
+    long long number;
+    struct moment moment;
+    if (!cursor_suits(value, lookback, conventions))
+        return NULL;
+    if (lookback.amount && is_counted(value, lookback, &number))
+        return __builtin_sub_overflow(number, lookback.amount, &number)
+                   ? NULL
+                   : arena_printf(arena, "%lld", number);
+    if (!moment_read(str_of(value), conventions, &moment))
+        return value;
+    /* Placeholders such as 0001-01-01 stand for no time that a late commit could have. */
+    if (moment.notation == MOMENT_DATE && moment.date.year < 1900)
+        return value;
+    int64_t seconds = seconds_of(lookback.kind == LOOKBACK_UNSET ? USUAL_SPAN : lookback.amount);
+    if (moment.date.timed && !moment.date.zoned && conventions->zone)
+        seconds = local_seconds(conventions->zone, moment_wall(&moment), seconds);
+    if (!seconds && moment.notation == MOMENT_DATE && !moment.date.ambiguous)
+        return value;
+    return moment_earlier(arena, value, &moment, seconds, conventions);
 }
 
 /* A time without an offset may be on any clock, and the slowest is 12 hours behind. */
 const char *cursor_capped(struct arena *arena, const char *value, int64_t began,
-                          const struct conventions *conventions)
+                          struct lookback lookback, const struct conventions *conventions)
 {
-    struct date date;
-    int64_t utc = 0;
-    if (!date_read(str_of(value), conventions->order, &date) || date.compact)
+    struct moment moment;
+    if (is_counted(value, lookback, &(long long){0}))
         return value;
-    (void)date_moment(&date, conventions->zone, &utc);
-    int64_t lead = utc * CLOCK_SECOND - began;
-    return lead > 0 ? time_back(arena, value, lead + (date.zoned ? USUAL_SPAN : 12 * CLOCK_HOUR))
-                    : value;
+    if (!moment_read(str_of(value), conventions, &moment))
+        return moment_is_uuid(str_of(value)) ? NULL : value;
+    int64_t lead = moment.microseconds / 1000 - began;
+    if (lead <= 0)
+        return moment.date.ambiguous ? NULL : value;
+    bool local = moment.notation == MOMENT_DATE && !moment.date.zoned;
+    return moment_earlier(arena, value, &moment,
+                          seconds_of(lead + (local ? 12 * CLOCK_HOUR : USUAL_SPAN)), conventions);
 }
 
 bool cursor_precedes(struct str a, struct str b, const struct conventions *conventions)
 {
     long double first, second;
-    if (as_number(a, conventions, &first) && as_number(b, conventions, &second))
+    int64_t sooner, later;
+    if (as_number(a, &first) && as_number(b, &second))
         return first < second;
+    if (cursor_instant(a, conventions, &sooner) && cursor_instant(b, conventions, &later) &&
+        sooner != later)
+        return sooner < later;
     int order = memcmp(a.at, b.at, a.len < b.len ? a.len : b.len);
     return order ? order < 0 : a.len < b.len;
 }

@@ -1,4 +1,5 @@
-/* A cursor's values, which are text: whole numbers, times, or anything else that sorts. */
+/* A cursor's values, which are text: whole numbers, times, or anything else that sorts. Where an
+ * answer is NULL there is no safe place to go on from, so the caller reads everything. */
 #pragma once
 
 #include "config/config.h"
@@ -10,16 +11,28 @@ struct lookback {
 
 option_fn option_lookback; /* struct lookback */
 
-/* The value `lookback` before `value`, written in the same way. NULL if the two do not go together.
- */
-const char *cursor_back(struct arena *, const char *value, struct lookback);
+/* Whether it is written as a time: in a form that date_read knows, as Unix seconds, milliseconds
+ * or microseconds between 2001 and 2100, or as a version 7 UUID. A large id can pass for one. */
+bool cursor_is_time(const char *value, const struct conventions *);
+
+/* Gives a time as microseconds since 1970. False also if its day and month can be read two ways. */
+bool cursor_instant(struct str value, const struct conventions *, int64_t *microseconds);
 
 /* Whether it is a finite number or a time. */
 bool cursor_is_measure(const char *value, const struct conventions *);
 
+/* False if `lookback` is a duration and `value` no time, or a count and `value` no whole number. */
+bool cursor_suits(const char *value, struct lookback, const struct conventions *);
+
+/* The value `lookback` before `value`, written in the same way, or NULL. Unless it is set, that is
+ * 5 minutes for a time and nothing otherwise. A local time also allows for changing clocks. */
+const char *cursor_back(struct arena *, const char *value, struct lookback,
+                        const struct conventions *);
+
 /* `value`, unless it is a time after the read `began`: going on from there would skip what is
- * written before then. Gives an earlier time in that case, or NULL if it cannot write one. */
-const char *cursor_capped(struct arena *, const char *value, int64_t began,
+ * written before then. Gives an earlier time in that case, or NULL. A random UUID and a date that
+ * reads two ways give NULL. With a count for `lookback`, a whole number is never a time. */
+const char *cursor_capped(struct arena *, const char *value, int64_t began, struct lookback,
                           const struct conventions *);
 
 /* Whether `a` comes before `b`: as numbers or times if both are, and otherwise by their bytes. */

@@ -227,7 +227,7 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
     }
     if (crawl.top->len)
         unit->position = cursor_capped(call->arena, arena_text(call->arena, buf_str(crawl.top)),
-                                       began, &call->resource->conventions);
+                                       began, (struct lookback){0}, &call->resource->conventions);
     return true;
 }
 

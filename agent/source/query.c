@@ -98,9 +98,10 @@ static bool find_top(const struct reader *reader, const struct db_column *cursor
 
     /* Infinity, or text among SQLite's numbers, is above every row that is yet to come. */
     const struct conventions *conventions = &reader->call->resource->conventions;
+    const struct query_options *options = reader->call->resource->options;
     bool lettered = cursor->kind == KIND_TEXT || cursor->kind == KIND_VERSION;
     *top = *top && (lettered || cursor_is_measure(*top, conventions))
-               ? cursor_capped(arena, *top, clock_now(), conventions)
+               ? cursor_capped(arena, *top, clock_now(), options->lookback, conventions)
                : NULL;
     return true;
 }
@@ -131,10 +132,12 @@ static bool follow_cursor(struct reader *reader, const struct db_column *cursor,
     bool fallen;
     if (!find_top(reader, cursor, last, &top, &fallen, err))
         return false;
-    if (top && !cursor_back(call->arena, top, lookback))
+    if (top && !cursor_suits(top, lookback, &call->resource->conventions))
         return refuse_lookback(cursor, lookback, err);
     unit->position = top ? arena_printf(call->arena, "%s%s", layout, top) : NULL;
-    reader->floor = last && !fallen ? cursor_back(call->arena, last, lookback) : NULL;
+    reader->floor = last && !fallen
+                        ? cursor_back(call->arena, last, lookback, &call->resource->conventions)
+                        : NULL;
     if (!reader->floor)
         return true;
     const char *name = db_quote(call->arena, cursor->name);
