@@ -1,11 +1,13 @@
 /* What `siphon test` finds: one line for each thing that a run needs. */
 #pragma once
 
+#include "agent/warning.h"
 #include "platform/mem.h"
 
 struct finding {
     const char *need;          /* such as "create tables in schema public" */
     const struct err *failure; /* NULL if it is met */
+    warning_list warnings;     /* that a run would raise */
 };
 
 struct probe {

@@ -1,5 +1,6 @@
 #include "agent/warning.h"
 
+#include "platform/log.h"
 #include "platform/text.h"
 
 /* A heartbeat carries every warning of the site, so each is kept small. */
@@ -21,9 +22,10 @@ static const struct words {
                               "The originals are in _siphon_errors. Correct them at the source, or "
                               "change the column's type, `nulls`, `dateOrder`, `decimalMark` or "
                               "`epoch`."},
-    [WARNING_RECORDS_REJECTED] = {"", "bad record", " could not be loaded",
-                                  "See `siphon rejects`, and correct them at the source. With a "
-                                  "`cursor`, then run `siphon sync --full`."},
+    [WARNING_RECORDS_REJECTED] =
+        {"", "bad record", " could not be loaded",
+         "See `siphon rejects`, and correct them at the source; no row is deleted meanwhile. With "
+         "a `cursor`, then run `siphon sync --full`."},
     [WARNING_KEYS_REPEATED] = {"", "record", " lost out to a different one with the same key",
                                "Set `key` to fields that together identify a record."},
     [WARNING_KEYS_MISSING] = {"the table keeps ", "row", " that the source no longer has",
@@ -88,14 +90,40 @@ void warning_add(struct arena *arena, warning_list *list, enum warning_code code
     texts_add(arena, &warning->fields, arena_text(arena, (struct str){field, len}));
 }
 
-void warning_join(struct arena *arena, warning_list *list, const struct warning *more)
+static void add_copy(struct arena *arena, warning_list *list, const struct warning *warning)
 {
-    enum warning_code code = more ? warning_code_of(more->code) : WARNING_CODES;
+    enum warning_code code = warning_code_of(warning->code);
     if (code == WARNING_CODES)
         return;
-    warning_add(arena, list, code, more->count, NULL);
-    list_each (field, &more->fields)
+    warning_add(arena, list, code, warning->count, NULL);
+    list_each (field, &warning->fields)
         warning_add(arena, list, code, 0, *field);
+}
+
+void warning_join(struct arena *arena, warning_list *list, const warning_list *more)
+{
+    list_each (warning, more)
+        add_copy(arena, list, warning);
+}
+
+void warning_take(struct arena *arena, warning_list *list, enum warning_code code,
+                  const warning_list *other)
+{
+    warning_list next = {0};
+    list_each (warning, list)
+        if (warning != warning_find(list, code))
+            add_copy(arena, &next, warning);
+    if (warning_find(other, code))
+        add_copy(arena, &next, warning_find(other, code));
+    *list = next;
+}
+
+void warning_json(cJSON *object, const struct warning *warning)
+{
+    json_add_text(object, "code", warning->code);
+    json_add_time(object, "since", warning->since);
+    json_add_count(object, "count", warning->count);
+    json_add_texts(object, "fields", &warning->fields);
 }
 
 const char *warning_message(struct arena *arena, const struct warning *warning)
@@ -110,4 +138,11 @@ const char *warning_message(struct arena *arena, const struct warning *warning)
 const char *warning_hint(const struct warning *warning)
 {
     return words[warning_code_of(warning->code)].hint;
+}
+
+void warning_log(const char *subject, const struct warning *warning)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    log_warning("%s: %s [%s]", subject, warning_message(&arena, warning), warning->code);
+    log_report(str_of(arena_printf(&arena, "  %s\n", warning_hint(warning))));
 }

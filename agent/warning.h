@@ -9,7 +9,7 @@ struct warning {
     const char *code;
     uint64_t count; /* of rows, records, files or fields */
     text_list fields;
-    int64_t since; /* when it was raised; 0 until then, and while it is ignored */
+    int64_t since; /* when it was raised, once it has been */
 };
 
 /* Each code at most once. */
@@ -25,9 +25,16 @@ struct warning *warning_find(const warning_list *, enum warning_code);
 void warning_add(struct arena *, warning_list *, enum warning_code, uint64_t count,
                  const char *field);
 
-/* The same with the count and the names of `more`, which may be NULL. */
-void warning_join(struct arena *, warning_list *, const struct warning *more);
+/* The same with the counts and the names of `more`. */
+void warning_join(struct arena *, warning_list *, const warning_list *more);
+
+/* Replaces the code's entry with a copy of the one in `other`, or removes it if that has none. */
+void warning_take(struct arena *, warning_list *, enum warning_code, const warning_list *other);
+
+/* Adds `code`, `since`, `count` and `fields`. */
+void warning_json(cJSON *object, const struct warning *);
 
 /* What is wrong, and how to end it. */
 const char *warning_message(struct arena *, const struct warning *);
 const char *warning_hint(const struct warning *);
+void warning_log(const char *subject, const struct warning *);

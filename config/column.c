@@ -27,9 +27,8 @@ const char *column_type_parse(struct arena *arena, const char *text, struct colu
         type->kind++;
     if (type->kind == COUNT(kinds)) {
         text_list all = {kinds, COUNT(kinds)};
-        return arena_printf(arena, "unknown type `%s`. Did you mean `%s`? (one of: %s)", text,
-                            text_nearest(arena_text(arena, word), &all),
-                            texts_join(arena, &all, ", "));
+        return arena_printf(arena, "unknown type `%s`. %s", text,
+                            text_suggest(arena, arena_text(arena, word), &all));
     }
     if (!str_skip(&rest, STR("(")))
         return NULL;

@@ -113,10 +113,8 @@ static void read_connection(struct loader *loader, const struct node_item *item,
          .detail = extraction_options},
         {0},
     };
-    static const struct option later_options[] = {LATER(source, OPTION_REQUIRED),
-                                                  LATER(destination, 0),
-                                                  LATER(resources, OPTION_REQUIRED),
-                                                  {0}};
+    static const struct option later_options[] = {
+        LATER(source, OPTION_REQUIRED), LATER(destination, 0), LATER(resources, 0), {0}};
 
     const char *name = item->key->text;
     struct config_resource shared = {.org_id = config->org_id,
@@ -137,6 +135,8 @@ static void read_connection(struct loader *loader, const struct node_item *item,
     if (later.source)
         read_endpoint(loader, name, later.source, drivers->sources, &shared.source);
 
+    if (!later.resources || !later.resources->items.len)
+        *list_add(loader->arena, &config->bare_connections) = shared;
     /* Which keys a resource has depends on its source. */
     if (!shared.source.driver || !later.resources ||
         !option_is_map(loader, "resources", later.resources))
@@ -179,7 +179,7 @@ void config_parse(struct loader *loader, struct str text, const struct config_dr
     const struct node *root = node_parse(loader, text);
     if (!root)
         return;
-
+    config->digest = root->digest;
     struct later later = {0};
     const struct option_group groups[] = {{config_options, config}, {later_options, &later}};
     options_read(loader, "the configuration", root, groups, COUNT(groups));
@@ -229,6 +229,16 @@ bool config_load(struct loader *loader, const char *path, const struct config_dr
         return false;
     config_parse(loader, buf_str(&text), drivers, config);
     return true;
+}
+
+bool config_is_outdated(const struct config *config)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    SCOPED(buf_free) struct buf text = {0};
+    struct loader loader = {&arena};
+    const struct node *root =
+        file_read(config->path, CONFIG_MOST, &text) ? node_parse(&loader, buf_str(&text)) : NULL;
+    return !root || loader.problems.len || root->digest != config->digest;
 }
 
 bool config_refuse_problems(const struct loader *loader, const char *path, struct err *err)

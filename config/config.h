@@ -97,6 +97,7 @@ struct config {
     uint64_t outbox_size, outbox_per_resource;
     int64_t history;
     uint64_t parallel;
+    uint64_t digest; /* of its keys and values, whatever their order and the comments */
     bool unattended; /* set by the service */
     struct config_webhook webhook;
     struct config_home home;
@@ -104,6 +105,8 @@ struct config {
     text_list secret_variables; /* of the environment, which no child process may see */
     LIST(struct config_endpoint) destinations;
     LIST(struct config_resource) resources;
+    LIST(struct config_resource)
+    bare_connections; /* what a resource would inherit, where none is */
 };
 
 /* `given`, else $SIPHON_CONFIG, else NULL. */
@@ -118,6 +121,9 @@ void config_parse(struct loader *, struct str text, const struct config_drivers 
 /* The same from a file, failing only if it cannot be read. */
 bool config_load(struct loader *, const char *path, const struct config_drivers *, struct config *,
                  struct err *);
+
+/* Whether the file that it was loaded from now says something else. */
+bool config_is_outdated(const struct config *);
 
 /* For a file of any kind: reads it, and has relative paths start at its folder. */
 bool config_read(struct loader *, const char *path, struct buf *text, struct err *);

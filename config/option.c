@@ -36,6 +36,9 @@ void option_unknown(struct loader *loader, const char *what, const struct node *
     if (nearest)
         node_problem(loader, node, "unknown %s `%s`. Did you mean `%s`?%s", what, shown, nearest,
                      all);
+    else if (valid->len)
+        node_problem(loader, node, "unknown %s `%s` (one of: %s)", what, shown,
+                     texts_join(loader->arena, valid, ", "));
     else
         node_problem(loader, node, "unknown %s `%s`: none is defined", what, shown);
 }

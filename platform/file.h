@@ -19,6 +19,12 @@ const char *file_glob_of(struct arena *, const char *path);
 uint64_t file_fingerprint(const struct stat *);
 bool file_fail_changed(const char *path, struct err *);
 
+/* In milliseconds since 1970. */
+static inline int64_t file_changed_at(const struct stat *about)
+{
+    return about->st_mtim.tv_sec * 1000 + about->st_mtim.tv_nsec / 1000000;
+}
+
 /* Reads to the end, failing with EFBIG past `limit`. `out` is never moved, so it can be wiped. */
 bool file_read_fd(int fd, size_t limit, struct buf *out);
 bool file_read(const char *path, size_t limit, struct buf *out);

@@ -135,6 +135,14 @@ size_t text_distance(const char *a, const char *b)
     return edits[rows][columns];
 }
 
+/* A slip of the pen, or a name with something left off or added. */
+static bool is_near(const char *word, const char *candidate)
+{
+    size_t shorter = smaller(strlen(word), strlen(candidate));
+    return text_distance(word, candidate) <= (shorter + 1) / 3 ||
+           (shorter >= 3 && (strcasestr(candidate, word) || strcasestr(word, candidate)));
+}
+
 const char *text_nearest(const char *word, const text_list *candidates)
 {
     const char *nearest = NULL;
@@ -143,12 +151,24 @@ const char *text_nearest(const char *word, const text_list *candidates)
         /* As a share of the longer name, or short candidates would win by default. */
         size_t longer = strlen(word) > strlen(*candidate) ? strlen(word) : strlen(*candidate);
         size_t distance = 1000 * text_distance(word, *candidate) / (longer + 1);
-        if (distance < least) {
+        if (distance < least && is_near(word, *candidate)) {
             least = distance;
             nearest = *candidate;
         }
     }
     return nearest;
+}
+
+const char *text_suggest(struct arena *arena, const char *word, const text_list *candidates)
+{
+    enum { LISTED_MOST = 12 };
+    const char *nearest = text_nearest(word, candidates);
+    text_list listed = {candidates->at, smaller(candidates->len, LISTED_MOST)};
+    if (nearest)
+        return arena_printf(arena, "Did you mean `%s`?", nearest);
+    return !listed.len ? "There is none."
+                       : arena_printf(arena, "Use one of: %s%s.", texts_join(arena, &listed, ", "),
+                                      listed.len < candidates->len ? ", …" : "");
 }
 
 char *text_safe(struct arena *arena, struct str text)

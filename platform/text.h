@@ -32,8 +32,11 @@ char *text_snake_case(struct arena *, const char *);
 /* Edits between the first 64 bytes of two names. Swapping neighbours is one edit; case is none. */
 size_t text_distance(const char *a, const char *b);
 
-/* The candidate spelled most like `word`, or NULL when there are none. */
+/* The candidate spelled most like `word`, or NULL when none is near. */
 const char *text_nearest(const char *word, const text_list *candidates);
+
+/* A sentence that offers that one, or else lists the first few. */
+const char *text_suggest(struct arena *, const char *word, const text_list *candidates);
 
 /* With control characters and invalid bytes spelled out, so that a terminal only shows them. */
 char *text_safe(struct arena *, struct str);

@@ -26,6 +26,7 @@ enum key_table {
     TABLE_MANIFEST = 'g',    /* resource, generation */
     TABLE_INDEX = 'i',       /* resource, block */
     TABLE_HEALTH = 'h',      /* resource */
+    TABLE_WARNINGS = 'w',    /* resource, or "" for the site */
     TABLE_HISTORY = 'y',     /* resource, number */
 };
 

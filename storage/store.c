@@ -7,8 +7,8 @@
 #define HEADROOM ((size_t)64 << 20)
 
 /* No record is kept in these, so damage to one must not stop a delivery. */
-static const char expendable[] = {TABLE_EVENT, TABLE_HEALTH, TABLE_HISTORY, TABLE_SAMPLE,
-                                  TABLE_USAGE};
+static const char expendable[] = {TABLE_EVENT,  TABLE_HEALTH, TABLE_HISTORY,
+                                  TABLE_SAMPLE, TABLE_USAGE,  TABLE_WARNINGS};
 
 bool store_check(const struct store *store, int status, struct err *err)
 {

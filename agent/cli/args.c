@@ -29,6 +29,7 @@ static const struct {
     [FLAG_AT] = {"--at", "TIME", "the shape at this time, in UTC unless it has an offset"},
     [FLAG_LIMIT] = {"--limit", "N", "only the last N, or 0 for all"},
     [FLAG_PROMETHEUS] = {"--prometheus", NULL, "print metrics in Prometheus's text format"},
+    [FLAG_STRICT] = {"--strict", NULL, "also exit with 1 while a warning stands"},
     [FLAG_REQUEST] = {"--request", "FILE", "offline: write a request to carry to home"},
     [FLAG_ACCEPT] = {"--accept", "FILE", "offline: take what `siphon home sign` printed"},
     [FLAG_DAYS] = {"--days", "N", "how long it lasts: 7 for a token, 1095 for a certificate"},
@@ -79,7 +80,9 @@ static bool take_flag(struct cli *cli, char ***rest, struct err *err)
         return true;
     }
     err_set(err, ERR_USAGE, "usage.option", "unknown option %.*s", (int)len, word);
-    return err_hint(err, "Did you mean %s?", text_nearest(word, &names));
+    const char *nearest = text_nearest(word, &names);
+    return nearest ? err_hint(err, "Did you mean %s?", nearest)
+                   : err_hint(err, "See `siphon --help`.");
 }
 
 static bool find_command(struct cli *cli, const struct command **found, struct err *err)
@@ -104,8 +107,9 @@ static bool find_command(struct cli *cli, const struct command **found, struct e
             family.len && words->len > 1 ? two : words->at[0]);
     if (family.len)
         return err_hint(err, "Use one of: %s.", texts_join(cli->arena, &family, ", "));
-    return err_hint(err, "Did you mean `%s`? See `siphon --help`.",
-                    text_nearest(words->at[0], &names));
+    const char *nearest = text_nearest(words->at[0], &names);
+    return nearest ? err_hint(err, "Did you mean `%s`? See `siphon --help`.", nearest)
+                   : err_hint(err, "See `siphon --help`.");
 }
 
 static unsigned flags_of(const struct command *command)

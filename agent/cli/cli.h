@@ -25,6 +25,7 @@ enum flag {
     FLAG_AT,
     FLAG_LIMIT,
     FLAG_PROMETHEUS,
+    FLAG_STRICT,
     FLAG_REQUEST,
     FLAG_ACCEPT,
     FLAG_DAYS,

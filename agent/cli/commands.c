@@ -16,7 +16,7 @@ const struct command commands[] = {
      F(FULL) | F(DRY_RUN) | F(TAKE_OVER) | F(YES) | F(JSON)},
     {"serve", "", "sync on schedule and send events, until SIGTERM", command_serve},
     {"status", "[TARGET]", "show health, also as the exit code", command_status, NEEDS_STATE,
-     TARGET_MANY, F(PROMETHEUS) | F(JSON)},
+     TARGET_MANY, F(PROMETHEUS) | F(STRICT) | F(JSON)},
     {"runs", "[TARGET]", "list past and queued runs", command_runs, NEEDS_STATE, TARGET_MANY,
      F(LIMIT) | F(JSON)},
     {"events", "[TARGET]", "list events, oldest first", command_events, NEEDS_STATE, TARGET_MANY,

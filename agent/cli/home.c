@@ -147,10 +147,10 @@ bool command_home_sites(struct cli *cli, struct err *err)
         grid_add(&grid, json_word(each, "site"), state, overview_contact(arena, each),
                  json_word(each, "version"), overview_expiry(arena, each),
                  overview_note(arena, each))
-            ->colour = !cli_colour(STDOUT_FILENO)  ? NULL
-                       : grave                     ? "31"
-                       : text_equal(state, "held") ? "33"
-                                                   : NULL;
+            ->colour = !cli_colour(STDOUT_FILENO)                              ? NULL
+                       : grave                                                 ? "31"
+                       : text_equal(state, "held") || overview_is_warned(each) ? "33"
+                                                                               : NULL;
     }
     bool text = !cli_flag(cli, FLAG_JSON) && grid.rows.len > 1;
     if (text)

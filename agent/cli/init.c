@@ -88,8 +88,12 @@ static void write_columns(struct draft *draft)
 {
     struct arena *arena = draft->arena;
     struct names names = {&draft->survey.shape};
-    saved_list columns = automatic_columns(arena, &(saved_list){0},
-                                           transform_open(arena, &(step_list){0}, &names, NULL));
+    text_list omitted = {0};
+    saved_list columns = automatic_columns(
+        arena, &(saved_list){0}, transform_open(arena, &(step_list){0}, &names, NULL), &omitted);
+    if (omitted.len)
+        log_warning("a table takes 1,000 columns, so %s from `%s` on will only be in `data`",
+                    text_plural(arena, omitted.len, "field"), omitted.at[0]);
     buf_printf(&draft->text,
                "        output:\n"
                "          # Typed columns. The whole record is kept in `data` as well.\n"

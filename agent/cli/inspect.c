@@ -24,7 +24,7 @@ static bool choose(struct cli *cli, endpoint_list *endpoints, struct err *err)
         texts_add(cli->arena, &names, endpoint->name);
     err_set(err, ERR_USAGE, "usage.target", "%s has no connection or destination `%s`",
             cli->config.path, name);
-    return err_hint(err, "Did you mean `%s`?", text_nearest(name, &names));
+    return err_hint(err, "%s", text_suggest(cli->arena, name, &names));
 }
 
 static cJSON *introduce(const struct cli *cli, const struct endpoint *endpoint, cJSON *entry)
@@ -43,7 +43,17 @@ static void report_probe(struct cli *cli, const struct probe *probe, cJSON *entr
     inspect_probe_json(entry, probe);
     struct grid grid = {cli->arena, "  "};
     list_each (finding, &probe->findings) {
-        grid_add(&grid, finding->failure ? "FAILED" : "ok    ", finding->need);
+        grid_add(&grid,
+                 finding->failure        ? "FAILED"
+                 : finding->warnings.len ? "WARNED"
+                                         : "ok    ",
+                 finding->need);
+        list_each (warning, &finding->warnings) {
+            grid_add(&grid, "",
+                     arena_printf(cli->arena, "%s [%s]", warning_message(cli->arena, warning),
+                                  warning->code));
+            grid_add(&grid, "", warning_hint(warning));
+        }
         if (!finding->failure)
             continue;
         const struct err *failure = finding->failure;

@@ -6,6 +6,7 @@
 #include "agent/cli/cli.h"
 #include "agent/review/held.h"
 #include "agent/sync/event.h"
+#include "agent/sync/warning_state.h"
 #include "platform/clock.h"
 #include "platform/log.h"
 #include "platform/text.h"
@@ -100,6 +101,10 @@ void cli_report(struct cli *cli, const struct job *job, const outcome_list *outc
                                      failure->hint));
         cli_exit(cli, failure->code ? EXIT_FAILED : held ? EXIT_HELD : EXIT_DONE);
     }
+    warning_list warnings = {0};
+    if (job->store && warnings_load(job, &warnings, &(struct err){0}))
+        list_each (warning, &warnings)
+            warning_log(job->resource->name, warning);
 }
 
 static bool ask(void *context, const struct job *job, const run_list *doomed, struct err *err)

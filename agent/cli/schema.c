@@ -168,7 +168,7 @@ bool command_schema_trace(struct cli *cli, struct err *err)
             list_each (field, &version->shape.fields)
                 texts_add(arena, &names, field->name);
         err_set(err, ERR_USAGE, "schema.no_field", "no version has a field `%s`", name);
-        return err_hint(err, "Did you mean `%s`?", names.len ? text_nearest(name, &names) : "");
+        return err_hint(err, "%s", text_suggest(cli->arena, name, &names));
     }
     cJSON *result = job_identify(cli->jobs.at, json_object(arena));
     lineage_trace_json(arena, result, &sightings);

@@ -19,7 +19,8 @@ static bool choose_jobs(struct cli *cli, const struct command *command, struct e
     text_list names = {0}, chosen = {0};
     list_each (resource, &cli->config.resources) {
         texts_add(cli->arena, &names, resource->name);
-        texts_add(cli->arena, &names, resource->connection);
+        if (!texts_have(&names, resource->connection))
+            texts_add(cli->arena, &names, resource->connection);
         if (config_targets(target, resource)) {
             *list_add(cli->arena, &cli->jobs) = (struct job){cli->arena, &cli->config, resource};
             texts_add(cli->arena, &chosen, resource->name);
@@ -28,7 +29,7 @@ static bool choose_jobs(struct cli *cli, const struct command *command, struct e
     if (target && !chosen.len) {
         err_set(err, ERR_USAGE, "usage.target", "%s has no connection or resource `%s`",
                 cli->config.path, target);
-        return names.len ? err_hint(err, "Did you mean `%s`?", text_nearest(target, &names))
+        return names.len ? err_hint(err, "%s", text_suggest(cli->arena, target, &names))
                          : err_hint(err, "Add it under `connections`.");
     }
     if (chosen.len == 1 || command->target == TARGET_MANY)

@@ -15,6 +15,23 @@ static const char *ago(struct arena *arena, int64_t time)
     return time ? arena_printf(arena, "%s ago", clock_span(arena, clock_now() - time)) : "never";
 }
 
+static const char *state_text(struct arena *arena, enum condition condition, size_t warnings)
+{
+    return warnings ? arena_printf(arena, "%s, with %s", condition_names[condition],
+                                   text_plural(arena, warnings, "warning"))
+                    : condition_names[condition];
+}
+
+static void add_warnings(struct grid *notes, const warning_list *warnings)
+{
+    struct arena *arena = notes->arena;
+    list_each (warning, warnings) {
+        grid_add(notes, arena_printf(arena, "Warning since %s: %s [%s]", ago(arena, warning->since),
+                                     warning_message(arena, warning), warning->code));
+        grid_add(notes, warning_hint(warning));
+    }
+}
+
 static void print_row(struct grid *grid, const struct resource_status *status)
 {
     struct arena *arena = grid->arena;
@@ -22,7 +39,8 @@ static void print_row(struct grid *grid, const struct resource_status *status)
         arena_printf(arena, "%s, %s, oldest %s", text_plural(arena, status->queued.len, "run"),
                      text_plural(arena, status->queued_records, "record"),
                      ago(arena, status->queued.len ? status->queued.at->read_at : 0));
-    grid_add(grid, status->job->resource->name, condition_names[status->condition],
+    grid_add(grid, status->job->resource->name,
+             state_text(arena, status->condition, status->warnings.len),
              ago(arena, status->health.last_success),
              status->version.number ? arena_printf(arena, "v%" PRIu64, status->version.number)
                                     : "-",
@@ -49,6 +67,7 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
         grid_add(&notes,
                  arena_printf(arena, "The source last changed %s, which is past `staleAfter`.",
                               ago(arena, status->health.last_change)));
+    add_warnings(&notes, &status->warnings);
     list_each (rename, &status->model.baseline.followed)
         grid_add(&notes,
                  arena_printf(arena, "Follows the rename %s → %s.", rename->from, rename->to));
@@ -100,9 +119,13 @@ static void print_channel(const struct cli *cli, const struct site_status *site,
 static void print_text(const struct cli *cli, const struct site_status *site)
 {
     printf("Site %s: %s. The service is %srunning.\nOutbox: %s of %s, with %s free on its disk.\n",
-           cli_safe(cli, cli->config.site), condition_names[site->condition],
-           site->serving ? "" : "not ", text_size(cli->arena, site->outbox_bytes),
+           cli_safe(cli, cli->config.site),
+           state_text(cli->arena, site->condition, site->all_warnings), site->serving ? "" : "not ",
+           text_size(cli->arena, site->outbox_bytes),
            text_size(cli->arena, cli->config.outbox_size), text_size(cli->arena, site->free_bytes));
+    struct grid notes = {cli->arena, "  "};
+    add_warnings(&notes, &site->warnings);
+    grid_print(&notes);
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         if (channel_is_used(site->config, kind))
             print_channel(cli, site, kind);
@@ -141,5 +164,7 @@ bool command_status(struct cli *cli, struct err *err)
     cli_exit(cli, site.condition > CONDITION_HELD    ? EXIT_FAILED
                   : site.condition == CONDITION_HELD ? EXIT_HELD
                                                      : EXIT_DONE);
+    if (site.all_warnings && cli_flag(cli, FLAG_STRICT))
+        cli_exit(cli, EXIT_FAILED);
     return true;
 }

@@ -10,6 +10,16 @@
 
 enum { RUNS_CHARTED = 24 };
 
+static void explain_warnings(struct arena *arena, const cJSON *owner, const warning_list *warnings)
+{
+    cJSON *entry = json_get(owner, "warnings")->child;
+    list_each (warning, warnings) {
+        json_add_text(entry, "message", warning_message(arena, warning));
+        json_add_text(entry, "hint", warning_hint(warning));
+        entry = entry->next;
+    }
+}
+
 /* A resource whose state is damaged says so in its status, and has no runs. */
 static void add_to_status(cJSON *entry, const struct job *job)
 {
@@ -36,8 +46,10 @@ static bool show_status(const struct job *job, const struct call *call, struct e
         return console_unknown("connection", connection, err);
     cJSON *status = status_json(job->arena, &site, connection ? STATUS_FIELDS : STATUS_MESSAGES);
     cJSON *entry = json_get(status, "resources")->child;
+    explain_warnings(job->arena, status, &site.warnings);
     list_each (each, &site.resources) {
         add_to_status(entry, each->job);
+        explain_warnings(job->arena, entry, &each->warnings);
         entry = entry->next;
     }
     json_add_copy(call->result, "status", status);

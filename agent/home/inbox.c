@@ -125,6 +125,23 @@ bool inbox_events(struct fleet *fleet, struct arena *arena, const char *site, co
     return insert_rows(fleet, arena, rows, added, err);
 }
 
+/* `owner` is the status of a resource, or of the site. */
+static void add_warnings(cJSON *trouble, const cJSON *owner)
+{
+    const cJSON *warning;
+    cJSON_ArrayForEach (warning, json_get(owner, "warnings")) {
+        cJSON *entry = json_add_object(trouble, NULL);
+        json_add_text(entry, "connectionId", json_text(owner, "connectionId"));
+        json_add_text(entry, "resourceKey", json_text(owner, "resourceKey"));
+        json_add_text(entry, "code", json_word(warning, "code"));
+        json_add_text(entry, "since", json_text(warning, "since"));
+        json_add_count(entry, "count", json_count(warning, "count"));
+        cJSON *fields = json_add_array(entry, "fields"), *field;
+        cJSON_ArrayForEach (field, json_get(warning, "fields"))
+            json_add_text(fields, NULL, cJSON_GetStringValue(field));
+    }
+}
+
 /* What `home sites` needs, so that it does not have to read every site's whole status. */
 static const char *digest_status(struct arena *arena, const char *site, const cJSON *status)
 {
@@ -135,8 +152,10 @@ static const char *digest_status(struct arena *arena, const char *site, const cJ
     json_add_text(row, "state", json_text(status, "state"));
     json_add_copy(row, "status", status);
     stamp_site(row->child->prev, site);
+    add_warnings(trouble, status);
     cJSON_ArrayForEach (resource, json_get(status, "resources")) {
         const char *state = json_word(resource, "state");
+        add_warnings(trouble, resource);
         if (text_equal(state, "ok") || text_equal(state, "new"))
             continue;
         cJSON *entry = json_add_object(trouble, NULL);

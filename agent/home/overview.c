@@ -22,7 +22,8 @@ static const char sites_query[] =
     "WHEN last_contact < now() - " FLEET_PATIENCE " THEN 'silent' "
     "WHEN state IN ('failing', 'held', 'stale', 'queued', 'ok') THEN state "
     "ELSE 'new' END AS shown FROM sites WHERE $1 IS NULL OR site = $1) s "
-    "ORDER BY array_position('{silent,failing,held,stale,queued,new,ok,revoked}', shown), site";
+    "ORDER BY array_position('{silent,failing,held,stale,queued,new,ok,revoked}', shown), "
+    "json_array_length(trouble) = 0 AND shown = 'ok', site";
 
 /* Drift counts for a week, and for as long as it holds a run. */
 static const char drifts_query[] =
@@ -57,12 +58,25 @@ static void collect(void *array, const cJSON *row)
     json_add_copy(array, NULL, row);
 }
 
+/* Warnings are stored among the troubles, as those that have no state. */
+static void collect_site(void *array, const cJSON *row)
+{
+    collect(array, row);
+    cJSON *site = ((cJSON *)array)->child->prev, *warnings = json_add_array(site, "warnings");
+    cJSON *trouble = cJSON_GetObjectItemCaseSensitive(site, "trouble");
+    for (cJSON *entry = trouble->child, *next; entry; entry = next) {
+        next = entry->next;
+        if (!json_text(entry, "state"))
+            (void)cJSON_AddItemToArray(warnings, cJSON_DetachItemViaPointer(trouble, entry));
+    }
+}
+
 bool overview_sites(struct fleet *fleet, struct arena *arena, const char *site, cJSON **result,
                     struct err *err)
 {
     *result = json_object(arena);
     return fleet_each(fleet, fleet_sql(sites_query, site), read_row,
-                      &(struct reader){collect, json_add_array(*result, "sites")}, err) &&
+                      &(struct reader){collect_site, json_add_array(*result, "sites")}, err) &&
            fleet_each(fleet, fleet_sql(drifts_query, site), read_row,
                       &(struct reader){collect, json_add_array(*result, "drifts")}, err);
 }
@@ -79,22 +93,30 @@ bool overview_events(struct fleet *fleet, const char *site, uint64_t limit,
         read_row, &(struct reader){each, context}, err);
 }
 
+bool overview_is_warned(const cJSON *site)
+{
+    return json_get(site, "warnings")->child && !text_equal(json_text(site, "state"), "revoked");
+}
+
 const char *overview_tally(struct arena *arena, const cJSON *sites)
 {
     text_list parts = {0};
-    uint64_t alike = 0, all = 0;
+    uint64_t alike = 0, all = 0, warned = 0;
     const cJSON *site;
     cJSON_ArrayForEach (site, sites) {
         const char *state = json_word(site, "state");
         alike++;
         all++;
+        warned += overview_is_warned(site);
         if (text_equal(state, json_text(site->next, "state")))
             continue;
         texts_add(arena, &parts, arena_printf(arena, "%s %s", text_count(arena, alike), state));
         alike = 0;
     }
-    return arena_printf(arena, "%s%s%s", text_plural(arena, all, "site"), all ? ": " : "",
-                        texts_join(arena, &parts, ", "));
+    return arena_printf(
+        arena, "%s%s%s%s", text_plural(arena, all, "site"), all ? ": " : "",
+        texts_join(arena, &parts, ", "),
+        warned ? arena_printf(arena, "; %s with warnings", text_count(arena, warned)) : "");
 }
 
 const char *overview_contact(struct arena *arena, const cJSON *site)
@@ -112,21 +134,29 @@ const char *overview_expiry(struct arena *arena, const cJSON *site)
     return arena_printf(arena, "%s left", text_plural(arena, (uint64_t)days->valuedouble, "day"));
 }
 
+static void add_notes(struct arena *arena, text_list *notes, const cJSON *list, const char *lead)
+{
+    const cJSON *entry;
+    int shown = 0, count = cJSON_GetArraySize(list);
+    cJSON_ArrayForEach (entry, list) {
+        const char *resource = json_text(entry, "resourceKey");
+        const char *word = json_word(entry, json_text(entry, "code") ? "code" : "state");
+        if (shown++ < TROUBLES_SHOWN)
+            texts_add(arena, notes,
+                      resource ? arena_printf(arena, "%s/%s %s%s", json_word(entry, "connectionId"),
+                                              resource, lead, word)
+                               : arena_printf(arena, "%s%s", lead, word));
+    }
+    if (count > TROUBLES_SHOWN)
+        texts_add(arena, notes, arena_printf(arena, "%d more", count - TROUBLES_SHOWN));
+}
+
 const char *overview_note(struct arena *arena, const cJSON *site)
 {
     text_list notes = {0};
-    const cJSON *list = json_get(site, "trouble"), *trouble;
-    int shown = 0, count = cJSON_GetArraySize(list);
     if (cJSON_IsTrue(json_get(site, "duplicate")))
         texts_add(arena, &notes, "two agents use this identity");
-    cJSON_ArrayForEach (trouble, list)
-        if (shown++ < TROUBLES_SHOWN)
-            texts_add(
-                arena, &notes,
-                arena_printf(arena, "%s/%s %s", json_word(trouble, "connectionId"),
-                             json_word(trouble, "resourceKey"),
-                             json_word(trouble, json_text(trouble, "code") ? "code" : "state")));
-    if (count > TROUBLES_SHOWN)
-        texts_add(arena, &notes, arena_printf(arena, "%d more", count - TROUBLES_SHOWN));
+    add_notes(arena, &notes, json_get(site, "trouble"), "");
+    add_notes(arena, &notes, json_get(site, "warnings"), "warning ");
     return texts_join(arena, &notes, "; ");
 }

@@ -19,3 +19,4 @@ const char *overview_tally(struct arena *, const cJSON *sites);
 const char *overview_contact(struct arena *, const cJSON *site);
 const char *overview_expiry(struct arena *, const cJSON *site);
 const char *overview_note(struct arena *, const cJSON *site);
+bool overview_is_warned(const cJSON *site);

@@ -87,7 +87,7 @@ static saved_list wanted_columns(struct arena *arena, const struct transform *tr
 enum { BY_FIELD, BY_NAME, CLAIMS };
 
 saved_list automatic_columns(struct arena *arena, const saved_list *saved,
-                             const struct transform *transform)
+                             const struct transform *transform, text_list *omitted)
 {
     saved_list columns = {0}, wanted = wanted_columns(arena, transform);
     struct map index = {0};
@@ -108,7 +108,9 @@ saved_list automatic_columns(struct arena *arena, const saved_list *saved,
         size_t at = map_get(&index, BY_FIELD, str_of(column->from));
         if (at < columns.len) {
             columns.at[at].type = widen(arena, columns.at[at].type, column->type);
-        } else if (columns.len < COLUMNS_MOST) {
+        } else if (columns.len == COLUMNS_MOST) {
+            texts_add(arena, omitted, column->from);
+        } else {
             /* Of new fields with one name, none wins by coming first: order may differ by site. */
             const char *plain = text_snake_case(arena, column->from);
             bool contested =

@@ -73,9 +73,9 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
     struct names names = {inputs->baseline, inputs->followed, resource->renamed};
     struct mapping mapping = {.automatic = inputs->automatic};
     if (resource->output.automatic)
-        mapping.automatic =
-            automatic_columns(arena, &inputs->automatic,
-                              transform_open(arena, &resource->transform, &names, &(use_list){0}));
+        mapping.automatic = automatic_columns(
+            arena, &inputs->automatic,
+            transform_open(arena, &resource->transform, &names, &(use_list){0}), &mapping.omitted);
 
     if (inputs->run && inputs->run->records)
         names = (struct names){inputs->run, names.followed, names.approved, inputs->old};

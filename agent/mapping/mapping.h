@@ -35,6 +35,7 @@ struct mapping {
     column_list columns;
     use_list uses;
     saved_list automatic; /* to keep once rows have been written under it */
+    text_list omitted;    /* the fields for which `auto` has no column left */
 };
 
 struct mapping mapping_bind(struct arena *, const struct mapping_inputs *);

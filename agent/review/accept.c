@@ -13,7 +13,7 @@ static bool refuse_name(struct arena *arena, const char *name, const struct shap
 {
     text_list names = shape_names(arena, shape, false);
     err_set(err, ERR_USAGE, "accept.unknown_field", "%s has no field `%s`", whose, name);
-    return err_hint(err, "Did you mean `%s`?", names.len ? text_nearest(name, &names) : "");
+    return err_hint(err, "%s", text_suggest(arena, name, &names));
 }
 
 /* Checks the names, and spells them as the shapes do. */

@@ -82,7 +82,10 @@ void held_write(const struct job *job, const struct held *held, bool evidence, b
     struct grid grid = {arena, "  "};
     if (!held->examination)
         grid_add(&grid, "DELETES", deletes_text(job, run),
-                 arena_printf(arena, "(maxDeletes: %g%%)", job->resource->max_deletes), "high")
+                 run->rescoped
+                     ? "(row security has changed, so they may only be hidden)"
+                     : arena_printf(arena, "(maxDeletes: %g%%)", job->resource->max_deletes),
+                 "high")
             ->colour = colour ? "31" : NULL;
     else if (held->examination->drift.changes.len)
         report_changes(&grid, &held->examination->drift, evidence, colour);
@@ -110,6 +113,7 @@ void held_json(const struct job *job, const struct held *held, cJSON *object)
     json_add_text(entry, "kind", "DELETES");
     json_add_count(entry, "deletes", run->deletes);
     json_add_count(entry, "liveRows", run->live);
+    json_add_flag(entry, "rowSecurity", run->rescoped);
     json_add_text(entry, "severity", "high");
     json_add_flag(entry, "pauses", true);
 }

@@ -1,27 +1,17 @@
 #include "agent/review/inspect.h"
 
 #include "agent/destination/destination.h"
-#include "agent/shape/observe.h"
+#include "agent/review/glimpse.h"
 #include "agent/source/source.h"
-#include "platform/crypto.h"
 #include "platform/db.h"
 
-enum { GLIMPSE_RECORDS = 1000 };
-
 #define LONGEST_WAIT CLOCK_MINUTE
-
-struct glimpse {
-    struct observer *observer;
-    const text_list *nulls;
-    struct buf *blanked;
-    uint64_t records;
-};
 
 static void add_job(struct arena *arena, endpoint_list *endpoints, struct job job, bool is_source)
 {
     struct config_resource *hurried = arena_alloc(arena, sizeof *hurried);
     *hurried = *job.resource;
-    if (hurried->timeout > LONGEST_WAIT)
+    if (!hurried->timeout || hurried->timeout > LONGEST_WAIT)
         hurried->timeout = LONGEST_WAIT;
     job.resource = hurried;
     const char *name = is_source ? hurried->connection : hurried->destination.name;
@@ -42,6 +32,9 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
     list_each (resource, &config->resources)
         if (config_targets(name, resource))
             add_job(arena, &endpoints, (struct job){arena, config, resource, store}, true);
+    list_each (connection, &config->bare_connections)
+        if (!name || text_equal(name, connection->connection))
+            add_job(arena, &endpoints, (struct job){arena, config, connection, store}, true);
     list_each (destination, &config->destinations) {
         bool named = !name || text_equal(name, destination->name), used = false;
         list_each (resource, &config->resources) {
@@ -57,38 +50,12 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
                                       "test",
                                       "test",
                                       .destination = *destination,
-                                      .timeout = LONGEST_WAIT,
+
                                       .output.table = "siphon_test"};
         if (named && !used)
             add_job(arena, &endpoints, (struct job){arena, config, &any, store}, false);
     }
     return endpoints;
-}
-
-static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
-{
-    struct glimpse *glimpse = context;
-    record = record_with_nulls(record, glimpse->nulls, glimpse->blanked);
-    return observer_add(glimpse->observer, record, line, err) &&
-           ++glimpse->records < GLIMPSE_RECORDS;
-}
-
-/* The first records of the resource's newest unit. Bad ones are for a run to report. */
-static bool glimpse_at(const struct job *job, struct shape *shape, struct err *err)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    struct glimpse glimpse = {observer_open(job->arena, &job->resource->conventions),
-                              &job->resource->nulls, crypto_buffer(&arena)};
-    struct sink sink = reader_sink(&glimpse, on_record);
-    sink.expected = job->resource->key;
-    struct source_call call = {&arena, job->config, job->resource, job->store, &sink};
-    unit_list units = {0};
-    if (source_list(&arena, job->resource, &units, err) && units.len)
-        (void)source_of(job->resource)->read(&call, &units.at[units.len - 1], err);
-    if (glimpse.records == GLIMPSE_RECORDS)
-        *err = (struct err){0};
-    *shape = observer_shape(glimpse.observer, false);
-    return err_none(err);
 }
 
 static struct db *connect_to(struct arena *arena, const struct endpoint *endpoint, struct err *err)
@@ -105,6 +72,18 @@ static bool is_database(const struct endpoint *endpoint)
     return endpoint->is_source ? source_of(resource)->connect : destination_of(resource)->connect;
 }
 
+static void test_reading(const struct job *given, struct probe *probe)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job job = job_within(given, &arena);
+    struct glimpse glimpse;
+    if (probe_note(probe, arena_printf(probe->arena, "read %s", job.resource->resource_key),
+                   glimpse_take(&job, &glimpse, &probe->err) &&
+                       glimpse_check_names(&job, &glimpse, &probe->err)))
+        warning_join(probe->arena, &probe->findings.at[probe->findings.len - 1].warnings,
+                     &glimpse.warnings);
+}
+
 void inspect_test(const struct endpoint *endpoint, struct probe *probe)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -112,11 +91,10 @@ void inspect_test(const struct endpoint *endpoint, struct probe *probe)
         !probe_note(probe, "connect", connect_to(&arena, endpoint, &probe->err)))
         return;
     list_each (job, &endpoint->jobs) {
-        if (endpoint->is_source)
-            (void)probe_note(probe,
-                             arena_printf(probe->arena, "read %s", job->resource->resource_key),
-                             glimpse_at(job, &(struct shape){0}, &probe->err));
-        else if (!probe->findings.len || !probe->findings.at->failure) /* it can be reached */
+        if (endpoint->is_source && job->resource->name)
+            test_reading(job, probe);
+        else if (!endpoint->is_source &&
+                 (!probe->findings.len || !probe->findings.at->failure)) /* it can be reached */
             destination_of(job->resource)->test(probe, job->resource, job->store);
     }
 }
@@ -137,10 +115,18 @@ static bool list_column(void *context, const struct str *cells, struct err *err)
 
 static bool list_fields(const struct job *job, listing *columns, struct err *err)
 {
-    struct shape shape;
-    if (!glimpse_at(job, &shape, err))
+    struct glimpse glimpse;
+    if (!job->resource->name) {
+        err_set(err, ERR_USAGE, "usage.target",
+                "%s has no resources, and only a database lists what it has",
+                job->resource->connection);
+        return err_hint(
+            err,
+            "Add one under `resources`, with just its `path` or `command`, to see its fields.");
+    }
+    if (!glimpse_take(job, &glimpse, err))
         return false;
-    list_each (field, &shape.fields)
+    list_each (field, &glimpse.shape.fields)
         if (field_is_shown(field))
             *list_add(job->arena, columns) =
                 (struct listed_column){NULL,
@@ -182,6 +168,9 @@ void inspect_probe_json(cJSON *object, const struct probe *probe)
         cJSON *check = json_add_object(checks, NULL);
         json_add_text(check, "need", finding->need);
         json_add_flag(check, "ok", !finding->failure);
+        cJSON *warnings = json_add_array(check, "warnings");
+        list_each (warning, &finding->warnings)
+            warning_json(json_add_object(warnings, NULL), warning);
         if (finding->failure)
             json_add_error(check, finding->failure);
     }

@@ -4,8 +4,8 @@
 #include "agent/probe.h"
 #include "agent/sync/job.h"
 
-/* A connection's source or a destination, with a job for each resource that uses it. A destination
- * that none uses has a made-up one. */
+/* A connection's source or a destination, with a job for each resource that uses it. One that
+ * has none gets a made-up one, which for a source has no name. */
 struct endpoint {
     const struct config_endpoint *config;
     const char *name;

@@ -44,8 +44,7 @@ static bool find_type(const struct job *job, const struct model *model, const ch
         return true; /* nothing has been read yet */
     err_set(err, ERR_USAGE, "mapping.unknown_field",
             "%s has no field `%s`, as `transform` leaves it", job->resource->name, from);
-    return err_hint(err, "Did you mean `%s`? Name the field with --from.",
-                    text_nearest(from, &names));
+    return err_hint(err, "%s Name the field with --from.", text_suggest(job->arena, from, &names));
 }
 
 static struct saved_column *find_override(const saved_list *overrides, const char *column)

@@ -1,6 +1,7 @@
 #include "agent/review/status.h"
 
 #include "agent/sync/event.h"
+#include "agent/sync/warning_state.h"
 #include "agent/uplink/credentials.h"
 #include "platform/clock.h"
 #include "platform/file.h"
@@ -26,12 +27,13 @@ static void add_resource(struct site_status *site, const struct job *job)
     status->job = job;
     if (!health_load(job, &status->health, &err) || !model_load(job, &status->model, &err) ||
         !baseline_version(job, status->model.baseline.version, &status->version, &err) ||
-        !queue_list(job, &status->queued, &err))
+        !queue_list(job, &status->queued, &err) || !warnings_load(job, &status->warnings, &err))
         status->health.delivery = failure_of(job->arena, &err);
     list_each (run, &status->queued) {
         status->queued_records += run->records;
         status->queued_bytes += run->bytes;
     }
+    site->all_warnings += status->warnings.len;
     status->stale = health_is_stale(&status->health, job->resource, site->now);
     status->condition = condition_of(status);
     if (status->condition > site->condition)
@@ -70,6 +72,10 @@ bool status_of_site(struct arena *arena, const struct config *config, struct sto
 {
     *site = (struct site_status){config, now, .free_bytes = file_free_space(config->state_dir),
                                  .serving = file_is_locked(status_service_lock(arena, config))};
+    if (site->serving &&
+        !warnings_load(&(struct job){arena, config, NULL, store}, &site->warnings, err))
+        return false;
+    site->all_warnings = site->warnings.len;
     list_each (resource, &config->resources) {
         if (!config_targets(target, resource))
             continue;

@@ -5,6 +5,7 @@
 #include "agent/sync/model.h"
 #include "agent/sync/queue.h"
 #include "agent/uplink/channel.h"
+#include "agent/warning.h"
 #include "platform/x509.h"
 
 /* From good to grave. A site is in its gravest resource's condition. */
@@ -24,6 +25,7 @@ struct resource_status {
     enum condition condition;
     bool stale;
     struct health health;
+    warning_list warnings;
     struct model model;
     struct version version; /* the baseline's */
     run_list queued;
@@ -34,6 +36,8 @@ struct site_status {
     const struct config *config;
     int64_t now;
     enum condition condition;
+    warning_list warnings; /* its own */
+    size_t all_warnings;   /* with those of the resources */
     LIST(struct resource_status) resources;
     uint64_t outbox_bytes, free_bytes;
     text_list orphans; /* resources with queued runs that the configuration no longer has */

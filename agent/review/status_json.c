@@ -15,6 +15,13 @@ static void add_error(cJSON *entry, const struct failure *failure, enum status_d
         json_pack(json_add_object(entry, "error"), failure_layout, failure);
 }
 
+static void add_warnings(cJSON *entry, const warning_list *warnings)
+{
+    cJSON *list = json_add_array(entry, "warnings");
+    list_each (warning, warnings)
+        warning_json(json_add_object(list, NULL), warning);
+}
+
 static void add_queue(cJSON *entry, const struct resource_status *status)
 {
     const struct run *head = status->queued.at;
@@ -44,6 +51,7 @@ static void add_resource(cJSON *entry, const struct site_status *site,
     else
         json_add_count(entry, "lagSeconds", (uint64_t)status_lag(site, status));
     add_error(entry, health_failure(&status->health), detail);
+    add_warnings(entry, &status->warnings);
     add_queue(entry, status);
     json_add_count(entry, "shapeVersion", status->version.number);
     json_add_time(entry, "shapeChangedAt", status->version.time);
@@ -85,6 +93,7 @@ cJSON *status_json(struct arena *arena, const struct site_status *site, enum sta
     json_add_text(result, "version", SIPHON_VERSION);
     json_add_time(result, "timestamp", site->now);
     json_add_text(result, "state", condition_names[site->condition]);
+    add_warnings(result, &site->warnings);
     json_add_flag(result, "serving", site->serving);
     cJSON *outbox = json_add_object(result, "outbox");
     json_add_count(outbox, "bytes", site->outbox_bytes);

@@ -85,6 +85,20 @@ static double measure(const struct site_status *site, const struct resource_stat
     return values[which];
 }
 
+/* The site's own have no resource. A resource without any has a 0, with no code. */
+static void add_warnings(struct page *page, const struct site_status *site)
+{
+    family(page, "resource_warnings", "1 for the code of each warning that stands.");
+    list_each (warning, &site->warnings)
+        sample(page, label(page, "code", warning->code), NULL, 1);
+    list_each (status, &site->resources) {
+        if (!status->warnings.len)
+            sample(page, labels_of(page, status), NULL, 0);
+        list_each (warning, &status->warnings)
+            sample(page, labels_of(page, status), label(page, "code", warning->code), 1);
+    }
+}
+
 static void add_resources(struct page *page, const struct site_status *site)
 {
     family(page, "resource_state", "1 for the state that the resource is in.");
@@ -126,5 +140,6 @@ void status_metrics(const struct site_status *site, struct buf *out)
             sample(&page, label(&page, "to", channel_names[kind]), NULL,
                    (double)site->unsent[kind]);
     add_resources(&page, site);
+    add_warnings(&page, site);
     arena_free(&page.arena);
 }

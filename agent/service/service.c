@@ -12,6 +12,7 @@
 #include "agent/drivers.h"
 #include "agent/review/status.h"
 #include "agent/service/task.h"
+#include "agent/sync/warning_state.h"
 #include "agent/version.h"
 #include "platform/child.h"
 #include "platform/clock.h"
@@ -37,7 +38,8 @@ struct service {
     struct arena listening;
     struct server *server;
     int64_t last_tick, last_wall, last_ping;
-    int64_t state_time, lock_time;
+    int64_t state_time, lock_time, config_time;
+    int64_t compare_at; /* when a child should compare the configuration with its file, or 0 */
 };
 
 static void close_term(struct term *term)
@@ -163,7 +165,7 @@ static bool has_changed(const char *path, int64_t *seen, int64_t wall)
 {
     struct stat about = {0};
     (void)stat(path, &about);
-    int64_t time = about.st_mtim.tv_sec * CLOCK_SECOND + about.st_mtim.tv_nsec / 1000000;
+    int64_t time = file_changed_at(&about);
     bool changed = time != *seen;
     *seen = llabs(wall - time) > 50 ? time : 0;
     return changed;
@@ -178,8 +180,12 @@ static void tick(struct service *service, int64_t now)
     int64_t wall = clock_now();
     bool stored = has_changed(store_path(&arena, config->state_dir), &service->state_time, wall);
     bool touched = has_changed(status_service_lock(&arena, config), &service->lock_time, wall);
+    if (has_changed(config->path, &service->config_time, wall) && service->last_tick)
+        service->compare_at = now + WARNING_RELOAD_GRACE;
+    bool edited = service->compare_at && service->compare_at <= now;
+    service->compare_at = edited ? 0 : service->compare_at;
     list_each (task, &service->term->tasks) {
-        if (task->resource ? touched : stored)
+        if (edited || (task->resource ? touched : stored))
             timetable_ask(&task->timetable, WORK_PART, now);
         if (task->resource && schedule_fires(&task->resource->schedule, service->last_wall, wall))
             timetable_ask(&task->timetable, WORK_WHOLE, now);

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/sync/warning_state.h"
 #include "agent/uplink/send.h"
 #include "platform/child.h"
 #include "platform/clock.h"
@@ -55,6 +56,8 @@ static void work(const struct task *task, const struct config *config, const cha
         err_set(&err, ERR_OPERATOR, "state.missing", "the state in %s is gone", config->state_dir);
         err_set_hint(&err, "Restart the service to begin a new one.");
     }
+    if (instance && err_none(&err)) /* a failure of the state shows in the work itself */
+        (void)warnings_update_site(config, store, &(struct err){0});
     report->failed[task->work] = !err_none(&err) || task->last_words;
     if (!err_none(&err)) {
         log_failure(task->name, err.code, err.message, err.hint);

@@ -74,14 +74,16 @@ static bool count_record(struct census *census, const struct outbox_record *foun
 {
     const struct mapping *mapping = &census->changes->mapping;
     const char *id = identity_of(census->identity, found->record);
-    if (mapping->key.len && !id)
-        return set_aside(census, found, err);
+    bool keyless = mapping->key.len && !id;
     struct str loaded = found->record;
     bool kept;
     if (!transform_apply(mapping->transform, &loaded, &kept, err)) {
         err_locate(err, "line %" PRIu64, found->line);
         return false;
     }
+    census->changes->keyless += keyless && kept;
+    if (keyless)
+        return set_aside(census, found, err);
     if (!kept)
         return true;
 

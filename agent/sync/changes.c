@@ -131,3 +131,28 @@ void changes_conclude(struct changes *changes)
         }
     }
 }
+
+warning_list changes_warnings(const struct changes *changes)
+{
+    const struct changes_setup *setup = &changes->work->setup;
+    const struct config_resource *resource = setup->job->resource;
+    struct arena *arena = setup->job->arena;
+    warning_list warnings = setup->model->delivery.done.warnings, found = {0};
+    if (!setup->run->complete && !run_is_part(setup->run))
+        return warnings;
+    if (setup->run->complete) {
+        list_each (field, &changes->mapping.key)
+            warning_add(arena, &found, WARNING_KEYS_REPEATED,
+                        field == changes->mapping.key.at ? changes->clashes : 0, *field);
+        if (!changes->mapping.key.len && resource->mode == SYNC_DEDUP && !resource->detect_deletes)
+            warning_add(
+                arena, &found, WARNING_KEYS_MISSING,
+                changes->live + changes->added - changes->counts.deleted - changes->distinct, NULL);
+    }
+    if (!resource->key.len) /* a read knows nothing of a primary key */
+        warning_add(arena, &found, WARNING_RECORDS_REJECTED, changes->keyless, NULL);
+    warning_take(arena, &warnings, WARNING_KEYS_REPEATED, &found);
+    warning_take(arena, &warnings, WARNING_KEYS_MISSING, &found);
+    warning_take(arena, &warnings, WARNING_RECORDS_REJECTED, &found);
+    return warnings;
+}

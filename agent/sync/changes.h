@@ -19,9 +19,12 @@ struct changes {
     uint64_t key_digest; /* differs when records get other ids than before */
     uint64_t digest;     /* of the rows to be written; 0 if there are none */
     struct counts counts;
-    struct sample *sample; /* to keep for the next run's renames */
-    uint64_t live, added;  /* rows before the run, and new ones among the written */
-    uint64_t older;        /* the written that are ROW_OLDER */
+    struct sample *sample;      /* to keep for the next run's renames */
+    uint64_t live, added;       /* rows before the run, and new ones among the written */
+    uint64_t older;             /* the written that are ROW_OLDER */
+    uint64_t keyless;           /* records that would be loaded if they had their key */
+    uint64_t distinct, clashes; /* ids in the run; and records that lost out to a different one */
+    bool whole;                 /* the run has every record, so the rest are gone */
     struct changes_private *work;
 };
 
@@ -37,3 +40,6 @@ bool changes_resume(struct changes *, struct err *);
 
 /* After the last row: counts what did not fit, and warns of it. */
 void changes_conclude(struct changes *);
+
+/* The last delivery's warnings, as far as this run's keys bear on them. */
+warning_list changes_warnings(const struct changes *);

@@ -100,6 +100,10 @@ static uint64_t braked_rows(const struct attempt *attempt, const struct changes 
         lost -= changes->added < lost ? changes->added : lost;
     bool many =
         lost > BRAKE_FLOOR && (double)lost * 100 > resource->max_deletes * (double)changes->live;
+    if (attempt->run.rescoped) {
+        many = true;
+        lost = changes->counts.deleted;
+    }
     return many && lost > attempt->run.deletes_accepted ? lost : 0;
 }
 
@@ -176,6 +180,7 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
                                               serial, reload},
                       &changes, err))
         return false;
+    run->rescoped = done->scope && run->mark.scope && run->mark.scope != done->scope;
     uint64_t lost = braked_rows(attempt, &changes);
     if (lost)
         return brake(attempt, lost, changes.live, err);
@@ -191,6 +196,8 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
         return false;
     changes_conclude(&changes);
     receipt.counts = changes.counts;
+    receipt.scope = changes.whole || !done->scope ? run->mark.scope : done->scope;
+    receipt.warnings = changes_warnings(&changes);
     receipt.rehearsed = job->rehearsal;
     delivery->pending = receipt;
     store_begin(job->store);

@@ -22,8 +22,9 @@ struct event event_about(struct arena *arena, const char *type, const char *org_
 struct event event_new(const struct job *job, const char *type, const char *run_id)
 {
     struct event event = event_about(job->arena, type, job->config->org_id, job->config->site,
-                                     job->resource->connection_id, run_id);
-    json_add_text(event.data, "resourceKey", job->resource->resource_key);
+                                     job->resource ? job->resource->connection_id : NULL, run_id);
+    if (job->resource)
+        json_add_text(event.data, "resourceKey", job->resource->resource_key);
     return event;
 }
 
@@ -107,7 +108,8 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
         text_list names = {0};
         cJSON_ArrayForEach (entry, item)
             texts_add(arena, &names,
-                      json_text(entry, "name")
+                      cJSON_IsString(entry) ? entry->valuestring
+                      : json_text(entry, "name")
                           ? json_text(entry, "name")
                           : arena_printf(arena, "%s → %s", json_word(entry, "from"),
                                          json_word(entry, "to")));
@@ -119,7 +121,8 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
         else if (cJSON_IsNumber(item) && !text_equal(item->string, "fromVersion"))
             texts_add(arena, &parts,
                       arena_printf(arena, "%s %.0f", item->string, item->valuedouble));
-        else if (cJSON_IsString(item) && !text_equal(item->string, "resourceKey"))
+        else if (cJSON_IsString(item) && !text_equal(item->string, "resourceKey") &&
+                 !text_equal(item->string, "since"))
             texts_add(arena, &parts, arena_printf(arena, "%s %s", item->string, item->valuestring));
     }
     return texts_join(arena, &parts, "; ");

@@ -12,6 +12,7 @@ struct reader {
     struct model model;
     struct mark terms;  /* what a mark must have been read under to count */
     bool first_listing; /* of this state, or since a reload was asked for */
+    struct mark memo;   /* its `position` is what the source wants to remember */
     struct extraction result;
 };
 
@@ -34,6 +35,38 @@ static bool clear(const struct job *job, uint64_t sequence, struct err *err)
     return store_commit(job->store, err);
 }
 
+/* The listing of parts and the source's memo have marks, under names that no file has. */
+static uint64_t listing_key(const struct job *job)
+{
+    return queue_mark_key(job, "/");
+}
+
+static uint64_t memo_key(const struct job *job)
+{
+    return queue_mark_key(job, "//");
+}
+
+static void keep_memo(struct reader *reader, const char *memo)
+{
+    if (!memo || text_equal(memo, reader->memo.position))
+        return;
+    reader->memo.position = arena_text(reader->job->arena, str_of(memo));
+    queue_save_mark(reader->job, memo_key(reader->job), &reader->memo);
+}
+
+/* A bad record that the cursor has passed is still not loaded. */
+static warning_list warnings_of(const struct job *job, const struct unit *unit,
+                                const struct mark *before, const struct intake *intake)
+{
+    warning_list warnings = unit->warnings;
+    const struct warning *earlier = warning_find(&before->warnings, WARNING_RECORDS_REJECTED);
+    uint64_t bad = intake_bad_records(intake);
+    if (unit->resumed && earlier && earlier->count > bad)
+        bad = earlier->count;
+    warning_add(job->arena, &warnings, WARNING_RECORDS_REJECTED, bad, NULL);
+    return warnings;
+}
+
 /* A complete read can show what is gone, and so is never the same as one that left records out. */
 static bool conclude(struct reader *reader, const struct job *job, const struct unit *unit,
                      struct run *run, struct intake *intake, struct err *err)
@@ -42,18 +75,24 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     struct mark *mark = &run->mark, *before = &run->before;
     if (!intake_check(intake, &shape, err))
         return false;
-    bool identical = mark->digest == before->digest && (unit->resumed || !before->resumed);
-    bool changed = !identical && !(unit->position && text_equal(unit->position, before->position));
-    bool queued = !identical || !may_stand(before, &reader->terms, unit);
-    run->complete = !run_is_part(run) && !unit->resumed;
+    bool whole = !unit->resumed && !unit->partial;
+    bool identical = mark->digest == before->digest && (!whole || !before->resumed);
+    bool changed = run->records && !identical &&
+                   !(unit->position && text_equal(unit->position, before->position));
+    bool queued = !identical || !may_stand(before, &reader->terms, unit) ||
+                  (before->scope && unit->scope != before->scope);
+    run->complete = !run_is_part(run) && whole;
     if (!queued)
         *mark = *before;
+    mark->warnings = warnings_of(job, unit, before, intake);
+    mark->scope = unit->scope;
     mark->stamp = unit->stamp;
     mark->position = unit->position;
     mark->complete_at = run->complete ? run->read_at : before->complete_at;
     store_begin(job->store);
+    keep_memo(reader, unit->memo);
     if (queued) {
-        mark->resumed = unit->resumed;
+        mark->resumed = !whole;
         if (run_is_part(run)) {
             run->seen = identical && !before->skipped;
             mark->rank = identical || mark_is_reserved(before) ? before->rank : run->sequence;
@@ -73,6 +112,12 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
         return false;
     reader->result.changed |= changed;
     return true;
+}
+
+static void keep_warnings(struct reader *reader, const struct mark *mark)
+{
+    if (!mark->skipped)
+        warning_join(reader->job->arena, &reader->result.warnings, &mark->warnings);
 }
 
 /* A last complete read that lies in the future means that the clock was set back. */
@@ -95,8 +140,10 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
     if (!queue_mark(&job, run.mark_key, &run.before, err))
         return false;
     if (unit->stamp && text_equal(unit->stamp, run.before.stamp) &&
-        may_stand(&run.before, &reader->terms, unit))
+        may_stand(&run.before, &reader->terms, unit)) {
+        keep_warnings(reader, &run.before);
         return true;
+    }
 
     run.id = job_new_run_id(&job);
     struct intake *intake;
@@ -109,15 +156,21 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
     if (reserves)
         run.before.rank = run.sequence;
     const struct baseline *baseline = &reader->model.baseline;
-    struct source_call call = {
-        &arena,    job.config,          job.resource,
-        job.store, intake_sink(intake), .position = position_for(reader, &run)};
+    struct source_call call = {&arena,
+                               job.config,
+                               job.resource,
+                               job.store,
+                               intake_sink(intake),
+                               .position = position_for(reader, &run),
+                               .memo = reader->memo.position};
     if (job.resource->cursor)
         call.cursor = names_all(
             &arena, &(struct names){&baseline->shape, baseline->followed, job.resource->renamed},
             job.resource->cursor, 0);
-    if (source_of(job.resource)->read(&call, unit, err) &&
-        conclude(reader, &job, unit, &run, intake, err))
+    bool ok = source_of(job.resource)->read(&call, unit, err) &&
+              conclude(reader, &job, unit, &run, intake, err);
+    keep_warnings(reader, ok ? &run.mark : &run.before);
+    if (ok)
         return true;
     store_begin(job.store);
     queue_abandon(&job, run.sequence);
@@ -136,12 +189,6 @@ static bool fail(struct reader *reader, struct err *err)
     *err = (struct err){0};
     reader->result.outbox_full = text_equal(failed.failure.code, "outbox.full");
     return !reader->result.outbox_full && !str_starts(str_of(failed.failure.code), STR("state."));
-}
-
-/* A listing of parts has a mark of its own, under a name that no file has. */
-static uint64_t listing_key(const struct job *job)
-{
-    return queue_mark_key(job, "/");
 }
 
 /* Parts that have no rank go last. */
@@ -173,6 +220,7 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
     if (!job_lock(job, JOB_READING, err) || !queue_next_sequence(job, &sequence, err) ||
         !clear(job, sequence, err) || !model_load(job, &reader->model, err) ||
         !queue_mark(job, listing_key(job), &listing, err) ||
+        !queue_mark(job, memo_key(job), &reader->memo, err) ||
         !source_list(job->arena, job->resource, units, err))
         return false;
     reader->terms.settings =
@@ -206,6 +254,7 @@ struct extraction extract(const struct job *job, uint64_t full)
         go = read_unit(&reader, &units.at[i], &err) || fail(&reader, &err);
     if (go && reader.first_listing && !mark_listing(&reader, &err))
         (void)fail(&reader, &err);
+    reader.result.finished = go;
     log_progress_end();
     return reader.result;
 }

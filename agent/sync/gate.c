@@ -114,9 +114,7 @@ static void warn_of_unknown_fields(const struct job *job, const struct examinati
                     use->field,
                     near ? arena_printf(job->arena, ". Did you mean `%s`?", near->name) : "");
     }
-    if (mapping.automatic.len == COLUMNS_MOST)
-        log_warning("%s: `auto` stops at 1,000 columns. Further fields are only in `data`",
-                    job->resource->name);
+
     list_each (column, &mapping.columns)
         if (!column->source && column->origin != ORIGIN_AUTOMATIC &&
             !transform_sets(mapping.transform, column->from))

@@ -78,9 +78,11 @@ static bool on_part(void *context, const char *origin, struct err *err)
     return true;
 }
 
-static bool refuse_unknown(const struct use *use, const struct shape *shape, const char *lack,
-                           struct err *err)
+bool intake_refuse_unknown(const struct use *use, const struct shape *shape, struct err *err)
 {
+    const char *lack = shape->catalogued                                 ? "is none of its columns"
+                       : shape->listed && !shape_find(shape, use->field) ? "the header lacks"
+                                                                         : "no record has";
     SCOPED(arena_free) struct arena arena = {0};
     text_list names = shape_names(&arena, shape, false);
     const char *user = use->column ? arena_printf(&arena, "column `%s` is mapped from", use->column)
@@ -89,12 +91,11 @@ static bool refuse_unknown(const struct use *use, const struct shape *shape, con
             "%s `%s`, which %s", user, use->field, lack);
     if (shape_find(shape, use->field) || !names.len)
         return err_hint(err, "Name a field that every record fills.");
-    return err_hint(err, "Did you mean `%s`?", text_nearest(use->field, &names));
+    return err_hint(err, "%s", text_suggest(&arena, use->field, &names));
 }
 
 /* `list` has the names of a header or a catalog. */
-static bool take_list(struct intake *intake, const struct shape *list, const char *lack,
-                      struct err *err)
+static bool take_list(struct intake *intake, const struct shape *list, struct err *err)
 {
     bind_key(intake, list);
     intake->origin_listed = true;
@@ -103,7 +104,7 @@ static bool take_list(struct intake *intake, const struct shape *list, const cha
     struct mapping mapping = model_mapping(intake->job, intake->model, list);
     list_each (use, &mapping.uses)
         if (!shape_may_have(list, use->field))
-            return refuse_unknown(use, list, lack, err);
+            return intake_refuse_unknown(use, list, err);
     return true;
 }
 
@@ -119,7 +120,7 @@ static bool on_header(void *context, const text_list *names, const text_list *nu
     shape_index(arena, &header);
     if (!intake->sink.known.len)
         intake->sink.known = shape_names(arena, &header, true);
-    return take_list(intake, &header, "the header lacks", err);
+    return take_list(intake, &header, err);
 }
 
 static bool on_catalog(void *context, const struct shape *catalog, struct err *err)
@@ -131,13 +132,17 @@ static bool on_catalog(void *context, const struct shape *catalog, struct err *e
     observer_skip_inside(intake->keyed.observer, intake->opaque);
     observer_skip_inside(intake->keyless.observer, intake->opaque);
     intake->run->mark.digest = catalog_digest(catalog);
-    return take_list(intake, catalog, "is none of its columns", err);
+    return take_list(intake, catalog, err);
+}
+
+uint64_t intake_bad_records(const struct intake *intake)
+{
+    return intake->run->unparsed + (intake->keyed.records ? intake->keyless.records : 0);
 }
 
 static bool too_many_bad(const struct intake *intake)
 {
-    uint64_t keyless = intake->keyed.records ? intake->keyless.records : 0;
-    return intake->run->unparsed + keyless > intake->job->resource->max_bad_records;
+    return intake_bad_records(intake) > intake->job->resource->max_bad_records;
 }
 
 static bool refuse_keyless(const struct intake *intake, struct err *err)
@@ -234,7 +239,7 @@ bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
         *shape = catalog_shape(intake->job->arena, intake->catalog, shape, &intake->opaque);
     if (!keyless || !intake->first)
         return true;
-    (void)refuse_unknown(&(struct use){USE_KEY, intake->key.at[0]}, shape, "no record has", err);
+    (void)intake_refuse_unknown(&(struct use){USE_KEY, intake->key.at[0]}, shape, err);
     err_locate(err, "%s", intake->origin);
     return false;
 }

@@ -3,6 +3,7 @@
 
 #include "agent/destination/destination.h"
 #include "agent/sync/job.h"
+#include "agent/warning.h"
 
 /* What holds once a run is in the destination. */
 struct receipt {
@@ -14,6 +15,8 @@ struct receipt {
     int64_t replay_since; /* when the last reload began, if it found rows */
     saved_list automatic;
     struct counts counts;
+    uint64_t scope;        /* of the last run that could delete */
+    warning_list warnings; /* of what the destination then holds */
 
     bool rehearsed; /* only pretended, in a copy of the state */
 };

@@ -77,6 +77,7 @@ static bool decide(struct merge *merge, struct err *err)
     if (!merge->last.ordinal)
         return merge->deletes ? vanish(merge, now.id, err) : keyindex_put(merge->index, &old, err);
 
+    merge->changes->distinct++;
     bool known = old.raw || old.loaded;
     now.rank = run->mark.rank;
     if (now.rank && old.rank > now.rank)
@@ -100,6 +101,8 @@ static bool walk(struct merge *merge, struct census *census, struct err *err)
         if (gathering && item.entry.hash == merge->last.entry.hash &&
             text_equal(item.entry.id, buf_text(&merge->id))) {
             merge->repeats += merge->last.ordinal != 0;
+            merge->changes->clashes +=
+                merge->last.ordinal && merge->last.entry.loaded != item.entry.loaded;
         } else {
             if (gathering && !decide(merge, err))
                 return false;
@@ -113,14 +116,15 @@ static bool walk(struct merge *merge, struct census *census, struct err *err)
            keyindex_finish(merge->index, err);
 }
 
-/* A record that could not be parsed may be the very one that seems gone. After a change of key the
+/* A bad record may be the very one that seems gone. After a change of key the
  * rows under the old ids are not current, whether or not deletes are asked for. */
 static bool may_delete(const struct changes_setup *setup, struct changes *changes, bool rekeyed)
 {
     const struct config_resource *resource = setup->job->resource;
-    if (rekeyed && setup->run->complete && setup->run->unparsed)
+    changes->whole = setup->run->complete && !setup->run->unparsed && !changes->keyless;
+    if (rekeyed && !run_is_part(setup->run) && !changes->whole)
         changes->key_digest = setup->model->delivery.done.key_digest; /* for the next clean run */
-    return setup->run->complete && !setup->run->unparsed &&
+    return changes->whole &&
            (resource->detect_deletes || resource->mode == SYNC_OVERWRITE || rekeyed);
 }
 
@@ -148,10 +152,12 @@ bool merge_run(const struct changes_setup *setup, struct changes *changes, struc
     const struct receipt *done = &setup->model->delivery.done;
     struct merge merge = {setup, changes, todo,
                           .rekeyed = done->key_digest && done->key_digest != changes->key_digest};
+    struct census *census = census_take(&arena, setup, changes, err);
+    if (!census)
+        return false;
     merge.deletes = may_delete(setup, changes, merge.rekeyed);
     struct keyindex_update update = update_for(&merge);
-    struct census *census = census_take(&arena, setup, changes, err);
-    if (!census || !(merge.index = keyindex_open(&arena, job->store, &update, err)))
+    if (!(merge.index = keyindex_open(&arena, job->store, &update, err)))
         return false;
     changes->live = setup->reload ? 0 : keyindex_count(merge.index);
     bool ok = walk(&merge, census, err);

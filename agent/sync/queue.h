@@ -3,6 +3,7 @@
 
 #include "agent/shape/drift.h"
 #include "agent/sync/job.h"
+#include "agent/warning.h"
 
 /* The position of one unit of the source: what was last read of it, and under which terms. */
 struct mark {
@@ -13,10 +14,12 @@ struct mark {
     uint64_t full;     /* the --full that it answered */
     uint64_t rank;     /* of a part: the sequence number under which this content was first read */
     bool skipped;
+    warning_list warnings; /* of the last read */
+    uint64_t scope;        /* as the unit gave it */
 
     /* With a cursor. */
     const char *position;
-    bool resumed;        /* `digest` is not of a complete read */
+    bool resumed;        /* `digest` is not of a complete read, also where there is no cursor */
     int64_t complete_at; /* when the last one that was began */
 };
 
@@ -51,6 +54,7 @@ struct run {
 
     /* From the delete brake. */
     uint64_t deletes, live, deletes_accepted;
+    bool rescoped; /* those rows may only be hidden */
 
     /* From a destination that takes a run in batches: which rows there were, and how many it has.
      */

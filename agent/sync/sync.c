@@ -4,6 +4,7 @@
 #include "agent/sync/extract.h"
 #include "agent/sync/health.h"
 #include "agent/sync/history.h"
+#include "agent/sync/warning_state.h"
 #include "agent/uplink/channel.h"
 #include "platform/clock.h"
 
@@ -21,7 +22,8 @@ static struct deliveries deliver_locked(const struct job *job)
 }
 
 /* Queued runs enter the history when they leave the queue; the others enter it here. */
-static void record(const struct job *job, outcome_list *outcomes, struct health_news *news)
+static void record(const struct job *job, outcome_list *outcomes, struct health_news *news,
+                   const warning_list *read)
 {
     struct err err = {0};
     news->caught_up = true;
@@ -34,6 +36,7 @@ static void record(const struct job *job, outcome_list *outcomes, struct health_
             history_add(job, outcome);
     }
     health_update(job, news, clock_now());
+    warnings_update(job, read);
     channel_prune(job->store, job->config, clock_now());
     if (!store_commit(job->store, &err) && news->caught_up)
         *list_add(job->arena, outcomes) = job_failed(job, &err);
@@ -71,7 +74,7 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
     const struct failure none = {0};
     if (reads)
         news.read = extraction.failures.len ? &extraction.failures.at[0].failure : &none;
-    record(job, &outcomes, &news);
+    record(job, &outcomes, &news, extraction.finished ? &extraction.warnings : NULL);
     return outcomes;
 }
 

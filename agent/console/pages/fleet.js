@@ -15,6 +15,9 @@ function expiry({certificateDaysLeft: days}) {
   return days < EXPIRING_DAYS ? badge(text, days < 0 ? 'bad' : 'warn') : text;
 }
 
+const isWarned = site => site.warnings.length > 0 && site.state !== 'revoked';
+const stateOf = site => [badge(site.state), isWarned(site) && [' ', badge(plural(site.warnings.length, 'warning'), 'warn')]];
+
 const siteLink = site => link(path('site', site), site);
 
 async function fleet() {
@@ -52,12 +55,12 @@ async function fleet() {
       el('ul.groups', drifts.slice(0, view.drifts).map(driftRow)), more('drifts', drifts.length - view.drifts, PAGE)));
     fill(list, found.length ? table(['Site', 'State', 'Last contact', 'Version', 'Certificate', 'Trouble'],
       found.slice(0, view.sites).map(site =>
-        [siteLink(site.site), badge(site.state), contact(site), site.version, expiry(site), site.note && muted(site.note)]))
+        [siteLink(site.site), stateOf(site), contact(site), site.version, expiry(site), site.note && muted(site.note)]))
       : sites.length ? empty('No site matches.') : empty('Enrol the first with ', name('siphon home token SITE'), '.'),
     more('sites', found.length - view.sites, PAGE));
   }
 
-  const troubled = sites.filter(site => ['silent', 'failing', 'held', 'stale'].includes(site.state)).length;
+  const troubled = sites.filter(site => ['silent', 'failing', 'held', 'stale'].includes(site.state) || isWarned(site)).length;
   fill(main, heading(troubled ? `${plural(troubled, 'site')} need${troubled === 1 ? 's' : ''} you`
     : sites.length ? 'All is well' : 'No sites yet', [], `${plural(sites.length, 'site')} in the fleet`),
   states, groups, card('Sites', sites.length > 0 && search('Find a site, version or error', words => show({words})), list));
@@ -72,15 +75,21 @@ function resourcesTable(resources) {
   ]));
 }
 
+const warningsTable = warnings => table(['Resource', 'Warning', 'Since', 'Count#', 'Fields'], warnings.map(each => [
+  each.resourceKey ? `${each.connectionId}/${each.resourceKey}` : muted('the site'), name(each.code), ago(each.since),
+  count(each.count), each.fields.join(', '),
+]));
+
 async function site(which) {
   const {fleet: {sites: [site]}, events} = await call('sites', {site: which});
   const status = site.status, resources = Array.isArray(status?.resources) ? status.resources : [];
-  fill(main, heading(site.site, [link('/', 'Fleet')], [badge(site.state), ' ', site.note]),
+  fill(main, heading(site.site, [link('/', 'Fleet')], [stateOf(site), ' ', site.note]),
     el('div.tiles',
       tile('Last contact', contact(site), site.lastContact && moment(site.lastContact)),
       tile('Version', site.version ?? '–', site.orgId && `organisation ${site.orgId}`),
       tile('Certificate', expiry(site), site.certificateExpiresAt && `until ${site.certificateExpiresAt.slice(0, 10)}`),
       status?.outbox && tile('Outbox', size(status.outbox.bytes), `of ${size(status.outbox.maxBytes)}; ${size(status.disk?.freeBytes)} of disk free`)),
+    isWarned(site) && card('Warnings', null, warningsTable(site.warnings)),
     card('Health', status && muted(`as of ${moment(status.timestamp)}`),
       resources.length ? resourcesTable(resources) : empty('It has reported no resources yet.')),
     card('Events', events.length > 0 && muted('newest first'), events.length

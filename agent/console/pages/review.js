@@ -158,7 +158,8 @@ class Review {
     const brake = held?.changes.find(each => each.kind === 'DELETES');
     fill(this.content,
       brake && notice('bad', `This run would delete ${count(brake.deletes)} of ${plural(brake.liveRows, 'row')}`,
-        'Resume if the source has really lost them. Discard it if the export was cut short.'),
+        brake.rowSecurity ? 'Row security has changed, so they may only be hidden. Resume if that is meant.'
+          : 'Resume if the source has really lost them. Discard it if the export was cut short.'),
       this.plan.fields && this.shapeCard(), columnsCard(this), previewCard(this));
     fill(this.said, this.error ? failure(this.error, stale && button('Reload', () => location.reload())) : this.outlook());
     this.save.disabled = stale || !!this.plan.obstacle || !held && !this.edits.size;

@@ -29,6 +29,12 @@ function chart(runs) {
       }));
 }
 
+const warningsOf = (title, {warnings}) => warnings.map(({code, message, hint, since}) =>
+  notice('warn', [`${title}: `, prose(message)], [prose(hint), ' ', muted('Raised ', ago(since), ` [${code}]`)]));
+
+const stateOf = ({state, warnings}) =>
+  [badge(state), warnings.length > 0 && [' ', badge(plural(warnings.length, 'warning'), 'warn')]];
+
 function troublesOf(resource) {
   const {held, queued, error} = resource;
   return [
@@ -40,6 +46,7 @@ function troublesOf(resource) {
       [prose(error.message), '. ', prose(error.hint), ' ', muted(`[${error.code}]`)]),
     resource.state === 'stale' && notice('warn', `${titleOf(resource)} is stale`,
       ['Its source last changed ', ago(resource.lastChange), '.']),
+    ...warningsOf(titleOf(resource), resource),
   ].filter(Boolean);
 }
 
@@ -62,7 +69,7 @@ function connectionCard(connection, resources) {
   return card(link(path('connection', connection), connection), muted(`${resources[0].source} source`),
     table(['Resource', 'State', 'Destination', 'Lag#', 'Outbox#', 'Recent runs'], resources.map(resource => [
       link(`${path('connection', connection)}#${encodeURIComponent(resource.resourceKey)}`, resource.resourceKey),
-      badge(resource.state), resource.destination,
+      stateOf(resource), resource.destination,
       resource.lagSeconds === null ? muted('–') : span(resource.lagSeconds),
       resource.queued.runs ? size(resource.queued.bytes) : muted('empty'), chart(resource.runs),
     ]), 'stacks.even'));
@@ -75,10 +82,11 @@ async function overview() {
   const connections = [...new Set(resources.map(resource => resource.connection))];
   fill(main,
     heading(troubled ? `${plural(troubled, 'resource')} need${troubled === 1 ? 's' : ''} you`
+                     : status.warnings.length ? 'The service needs you'
                      : resources.some(resource => resource.state !== 'new') ? 'All is well'
                      : resources.length ? 'Nothing has run yet' : 'Nothing is configured yet', [],
       `${plural(resources.length, 'resource')} in ${plural(connections.length, 'connection')}`),
-    resources.map(troublesOf),
+    warningsOf(status.site, status), resources.map(troublesOf),
     channelsOf(status).map(([title, {error}]) => error && notice('bad', `${title} cannot be reached`,
       [prose(error.message), '. ', prose(error.hint)])),
     status.outbox.orphans.map(orphan => notice('warn', `${orphan} has queued runs, but is no longer configured`,
@@ -113,7 +121,7 @@ const fieldsTable = resource => table(['Field', 'Type', 'Nullable', 'Present#'],
 function resourceSection(resource) {
   const changed = resource.shapeVersion > 1 ? 'last changed' : 'first seen';
   return el('section.resource', attrs({id: resource.resourceKey}),
-    el('div.heading', el('h2', resource.resourceKey, ' ', badge(resource.state)), el('div.actions',
+    el('div.heading', el('h2', resource.resourceKey, ' ', stateOf(resource)), el('div.actions',
       action('History', pageOf('history', resource)), action('Mapping', pageOf('review', resource)))),
     troublesOf(resource),
     card('Recent runs', muted(`to ${resource.destination}; last success `, ago(resource.lastSuccess)),
