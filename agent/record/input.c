@@ -6,19 +6,24 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "agent/record/gunzip.h"
 #include "platform/text.h"
 
 /* A piece is short so that the search for LF stays cheap in a file that has only CR. */
 enum { READ_SIZE = 128 * 1024, PIECE_SIZE = 2048, LONGEST_CHARACTER = 4 };
 
+/* A crash or an unfinished copy leaves zeros for what was not written: whole pages, or the end of
+ * a file. Fewer may pad a cell, or be part of a character in UTF-32. */
+enum { HOLE_SIZE = 4096, LAST_HOLE_SIZE = 4 };
+
 struct input {
-    input_fn *read;
-    void *context;
+    struct gunzip *bytes;
     const char *encoding;
     iconv_t converter;
     struct buf raw, text; /* not yet decoded, and decoded */
     struct str ahead;     /* the end of `text` */
     uint64_t line;
+    size_t zeros; /* at the end of what is decoded */
     bool started, ended;
 };
 
@@ -85,13 +90,27 @@ static bool refuse_workbook(struct str start, struct err *err)
     return err_hint(err, "Save it as CSV, or unpack it.");
 }
 
+static bool refuse_hole(struct input *input, struct str fresh, struct err *err)
+{
+    while (fresh.len && input->zeros < HOLE_SIZE) {
+        const char *zero = memchr(fresh.at, '\0', fresh.len);
+        input->zeros = (zero == fresh.at ? input->zeros : 0) + (zero != NULL);
+        fresh = str_from(fresh, zero ? (size_t)(zero - fresh.at) + 1 : fresh.len);
+    }
+    if (input->zeros < (input->ended ? LAST_HOLE_SIZE : HOLE_SIZE))
+        return true;
+    err_set(err, ERR_DATA, "read.incomplete",
+            "a run of NUL bytes stands in place of text, as after a crash or an unfinished copy");
+    return err_hint(err, "Nothing was loaded. Copy or export the file again.");
+}
+
 static bool fill(struct input *input, size_t len, struct err *err)
 {
     while (input->ahead.len < len && !input->ended) {
         memmove(buf_text(&input->text), input->ahead.at, input->ahead.len);
         input->text.len = input->ahead.len;
         size_t got = 0;
-        if (!input->read(input->context, buf_room(&input->raw, READ_SIZE), READ_SIZE, &got, err))
+        if (!gunzip_read(input->bytes, buf_room(&input->raw, READ_SIZE), READ_SIZE, &got, err))
             return false;
         input->raw.len += got;
         input->ended = got == 0;
@@ -101,6 +120,8 @@ static bool fill(struct input *input, size_t len, struct err *err)
             return false;
         if (!decode(input))
             return refuse(input, err);
+        if (!refuse_hole(input, str_from(buf_str(&input->text), input->ahead.len), err))
+            return false;
         input->ahead = buf_str(&input->text);
         if (input->ended)
             (void)str_chop(&input->ahead, STR("\x1a")); /* how DOS ends a file */
@@ -152,7 +173,8 @@ static void close_input(void *handle)
 struct input *input_open(struct arena *arena, input_fn *read, void *context, const char *encoding)
 {
     struct input *input = arena_alloc(arena, sizeof *input);
-    *input = (struct input){read, context, encoding, .ahead = STR(""), .line = 1};
+    *input =
+        (struct input){gunzip_open(arena, read, context), encoding, .ahead = STR(""), .line = 1};
     if (encoding) {
         input->converter = open_converter(encoding);
         mem_check(opened(input->converter) ? input : NULL);
@@ -162,8 +184,7 @@ struct input *input_open(struct arena *arena, input_fn *read, void *context, con
 
 struct input *input_of_text(struct arena *arena, struct str text)
 {
-    struct input *input = input_open(arena, NULL, NULL, NULL);
-    input->ahead = text;
-    input->ended = true;
+    struct input *input = arena_alloc(arena, sizeof *input);
+    *input = (struct input){.ahead = text, .line = 1, .ended = true};
     return input;
 }
