@@ -43,7 +43,9 @@ enum db_kind {
 struct db_column {
     const char *name;
     const char *select; /* an expression of the column that gives the text its kind promises */
-    const char *bind;   /* an expression of $1, which is such a text, to compare the column with */
+    /* An expression of $1, which is such a text, to compare the column with. NULL if the order of
+     * its type has nothing to do with which value came later. */
+    const char *bind;
     enum db_kind kind;
     unsigned precision, scale; /* of a decimal; 0 when unlimited */
     bool nullable;             /* of a table's column; false for a query's */
@@ -51,9 +53,18 @@ struct db_column {
 
     /* Any cell can hold anything, so each starts with n for a number or s for text. */
     bool tagged;
+
+    const char
+        *order; /* what to sort by to agree with a comparison with `bind`, if not the column */
 };
 
 typedef LIST(struct db_column) db_column_list;
+
+/* Rules in the database on which rows a user sees. */
+struct db_security {
+    bool applies;
+    uint64_t tables, policies; /* how many tables may have such rules, and a digest of those */
+};
 
 struct db {
     bool (*query)(struct db *, const struct db_query *, struct err *);
@@ -70,11 +81,17 @@ struct db {
     /* The columns of `from`: a quoted table, or else a subquery in brackets with its alias. */
     bool (*describe)(struct db *, struct arena *, const char *from, db_column_list *, struct err *);
 
+    /* NULL if there is no telling. Call it after `describe` with a zeroed struct, and with the same
+     * once `from` has been `read`, when it also knows of the tables that functions have used. */
+    bool (*security)(struct db *, const char *from, bool read, struct db_security *, struct err *);
+
     /* Each column of each table and view that the user can see, in order: schema, table, column,
      * type, and 1 or 0 for whether it is nullable and whether it is in the primary key. */
     const char *catalog_query;
 
-    unsigned version; /* of a Postgres server, such as 150004; otherwise 0 */
+    unsigned version;    /* of a Postgres server, such as 150004; otherwise 0 */
+    bool limits_by_top;  /* SELECT TOP (n), in place of LIMIT n */
+    bool lacks_encoding; /* it keeps text as bytes, of which only the user knows the meaning */
 };
 
 /* `name` as a quoted identifier. */
@@ -105,6 +122,12 @@ struct db_server {
 };
 
 extern const struct db_server db_postgres, db_sqlserver;
+
+/* Has a connection to a SQL_ASCII database convert from and to `encoding`, or if that is NULL pass
+ * bytes on unchecked. Text that cannot be decoded arrives as invalid UTF-8. Other databases convert
+ * by themselves. */
+bool db_postgres_decode(struct arena *, struct db *, const char *encoding, struct err *);
+bool db_postgres_can_decode(const char *encoding);
 
 /* Makes the file only if `writable`. Returns NULL on failure. */
 struct db *db_open_sqlite(struct arena *, const char *path, bool writable, int64_t timeout,

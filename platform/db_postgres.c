@@ -45,11 +45,19 @@ static bool fail_result(struct postgres *pg, const PGresult *result, struct err 
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     if (!sqlstate)
         return fail_connection(pg, err);
+    SCOPED(arena_free) struct arena arena = {0};
+    /* Only the name of the server's function tells this refusal from a missing GRANT. */
+    if (text_equal(PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION), "check_enable_rls")) {
+        err_set(err, ERR_OPERATOR, "postgres.row_security",
+                "row security applies to this user, whose `row_security` is off");
+        return err_hint(err, "Give the user BYPASSRLS, or turn that setting on.");
+    }
     const struct cause *cause = causes;
     while (!str_starts(str_of(sqlstate), str_of(cause->sqlstate)))
         cause++;
+    struct str message = str_of(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
     err_set(err, cause->kind, cause->code, "Postgres says: %s (SQLSTATE %s)",
-            PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), sqlstate);
+            postgres_decoded(&arena, pg, message, TEXT_OID).at, sqlstate);
     return err_hint(err, "%s", cause->hint);
 }
 
@@ -84,11 +92,13 @@ static bool hand_over(struct postgres *pg, const PGresult *result, const struct 
     for (int i = 0; i < count; i++)
         cells[i] = (struct str){PQgetisnull(result, 0, i) ? NULL : PQgetvalue(result, 0, i),
                                 (size_t)PQgetlength(result, 0, i)};
+    SCOPED(arena_free) struct arena arena = {0};
+    for (int i = 0; pg->decoder && i < count; i++)
+        cells[i] = postgres_decoded(&arena, pg, cells[i], PQftype(result, i));
     return query->row(query->context, cells, err);
 }
 
-/* Reads the results of what was sent, up to their end or to the start of a COPY. */
-static bool collect(struct postgres *pg, const struct db_query *query, struct err *err)
+bool postgres_collect(struct postgres *pg, const struct db_query *query, struct err *err)
 {
     for (bool ok = flush(pg, err); ok;) {
         while (PQisBusy(pg->conn))
@@ -114,14 +124,21 @@ static bool collect(struct postgres *pg, const struct db_query *query, struct er
 static bool run_query(struct db *db, const struct db_query *query, struct err *err)
 {
     struct postgres *pg = (struct postgres *)db;
+    SCOPED(arena_free) struct arena arena = {0};
     Oid types[MOST_PARAMS];
-    for (size_t i = 0; i < COUNT(types); i++)
+    const char *sql = query->sql, *params[MOST_PARAMS];
+    if (!postgres_encode(&arena, pg, &sql, err))
+        return false;
+    for (size_t i = 0; i < query->param_count; i++) {
         types[i] = TEXT_OID;
-    if (!PQsendQueryParams(pg->conn, query->sql, (int)query->param_count, types, query->params,
-                           NULL, NULL, 0) ||
+        params[i] = query->params[i];
+        if (!postgres_encode(&arena, pg, &params[i], err))
+            return false;
+    }
+    if (!PQsendQueryParams(pg->conn, sql, (int)query->param_count, types, params, NULL, NULL, 0) ||
         !PQsetSingleRowMode(pg->conn))
         return fail_connection(pg, err);
-    return collect(pg, query, err);
+    return postgres_collect(pg, query, err);
 }
 
 static bool load_begin(struct db *db, const char *into, const enum db_storage *storage,
@@ -178,7 +195,7 @@ static bool load_end(struct db *db, struct err *err)
 {
     struct postgres *pg = (struct postgres *)db;
     return send_lines(pg, err) && (PQputCopyEnd(pg->conn, NULL) == 1 || fail_connection(pg, err)) &&
-           collect(pg, NULL, err);
+           postgres_collect(pg, NULL, err);
 }
 
 static void close_postgres(void *handle)
@@ -200,6 +217,7 @@ static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t ti
                          load_end,
                          postgres_begin_reading,
                          postgres_describe,
+                         postgres_security,
                          postgres_catalog_query};
     pg->timeout = timeout < INT_MAX ? timeout : INT_MAX;
     if (!postgres_connect(pg, dsn, err))

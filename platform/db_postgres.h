@@ -1,6 +1,8 @@
 /* Private to the files that make up the Postgres handle. */
 #pragma once
 
+#include <iconv.h>
+
 #include <libpq-fe.h>
 
 #include "platform/db.h"
@@ -12,7 +14,19 @@ struct postgres {
     int64_t timeout;
     size_t load_width;
     struct buf lines, cells;
+    iconv_t decoder, encoder; /* NULL unless db_postgres_decode needs them */
 };
+
+/* db_postgres.c. Reads the results of what was sent, up to their end or to the start of a COPY. */
+bool postgres_collect(struct postgres *, const struct db_query *, struct err *);
+
+/* db_postgres_encoding.c */
+struct str postgres_decoded(struct arena *, const struct postgres *, struct str text, Oid type);
+bool postgres_encode(struct arena *, const struct postgres *, const char **text, struct err *);
+
+/* db_postgres_security.c */
+bool postgres_security(struct db *, const char *from, bool read, struct db_security *,
+                       struct err *);
 
 /* db_postgres_connect.c */
 bool postgres_address(struct arena *, const char *dsn, struct db_address *);

@@ -280,8 +280,13 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
                           struct err *err)
 {
     struct sqlite *lite = arena_own(arena, arena_alloc(arena, sizeof *lite), close_sqlite);
-    lite->db = (struct db){run_query,     load_begin, load_row,     load_end,
-                           begin_reading, describe,   catalog_query};
+    lite->db = (struct db){run_query,
+                           load_begin,
+                           load_row,
+                           load_end,
+                           begin_reading,
+                           describe,
+                           .catalog_query = catalog_query};
     lite->path = path;
     lite->deadline = clock_steady() + timeout;
     const char *uri = writable ? NULL : dormant_uri(arena, lite);

@@ -56,7 +56,8 @@ static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t 
         .db = {.query = sqlserver_query,
                .begin_reading = sqlserver_begin_reading,
                .describe = sqlserver_describe,
-               .catalog_query = sqlserver_catalog_query},
+               .catalog_query = sqlserver_catalog_query,
+               .limits_by_top = true},
         .arena = arena,
         .timeout = timeout,
     };

@@ -24,6 +24,7 @@ struct sqlserver {
     int64_t timeout;
     struct trouble trouble;
     struct buf cells, text; /* of the row being read or sent */
+    struct str from;        /* what was described: the user's text, in which $1 is money */
 
     struct sqlserver_load {
         const char *table;

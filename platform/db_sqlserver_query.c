@@ -128,10 +128,12 @@ bool sqlserver_query(struct db *db, const struct db_query *query, struct err *er
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buf_free) struct buf sql = {0};
+    struct sqlserver *server = (struct sqlserver *)db;
     LIST(struct str) used = {0};
     size_t *places = arena_alloc(&arena, (query->param_count + 1) * sizeof *places);
     for (struct str rest = str_of(query->sql); rest.len;) {
-        struct str token = str_take(&rest, token_len(rest.at));
+        bool verbatim = str_starts(server->from, STR("(")) && str_starts(rest, server->from);
+        struct str token = str_take(&rest, verbatim ? server->from.len : token_len(rest.at));
         char *end = NULL;
         size_t n = token.at[0] == '$' ? strtoul(token.at + 1, &end, 10) : 0;
         if (!n || n > query->param_count || end != rest.at) {
@@ -146,7 +148,6 @@ bool sqlserver_query(struct db *db, const struct db_query *query, struct err *er
             buf_printf(&sql, "@p%zu", places[n]);
         }
     }
-    struct sqlserver *server = (struct sqlserver *)db;
     return sqlserver_send(server, buf_text(&sql), used.at, used.len, err) &&
            sqlserver_collect(server, query, err);
 }

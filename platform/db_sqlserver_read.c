@@ -47,7 +47,7 @@ static const struct native {
     {SYBINT2, KIND_INTEGER, "CONVERT(bigint, $1)"},
     {SYBINT4, KIND_INTEGER, "CONVERT(bigint, $1)"},
     {SYBINT8, KIND_INTEGER, "CONVERT(bigint, $1)"},
-    {SYBBIT, KIND_BOOLEAN, "CONVERT(bit, $1)"},
+    {SYBBIT, KIND_BOOLEAN},
     {SYBMONEY, KIND_DECIMAL, "CONVERT(money, $1)", 19, 4},
     {SYBMONEY4, KIND_DECIMAL, "CONVERT(money, $1)", 10, 4},
     {SYBREAL, KIND_FLOAT, "CONVERT(real, $1)"},
@@ -58,7 +58,7 @@ static const struct native {
     {SYBDATETIME, KIND_TIME, "CONVERT(datetime, CONVERT(datetime2, $1))"},
     {SYBMSDATETIME2, KIND_TIME, "CONVERT(datetime2, $1)"},
     {SYBMSDATETIMEOFFSET, KIND_TIME, "CONVERT(datetimeoffset, $1)"},
-    {SQLSERVER_GUID, KIND_TEXT, "CONVERT(uniqueidentifier, $1)"},
+    {SQLSERVER_GUID, KIND_TEXT}, /* sorts by its last bytes first */
     {SYBBINARY, KIND_TEXT, "CONVERT(varbinary(4000), SUBSTRING($1, 3, 8000), 2)"},
     {SYBIMAGE, KIND_TEXT, "CONVERT(varbinary(4000), SUBSTRING($1, 3, 8000), 2)"},
 };
@@ -80,8 +80,10 @@ static const char *as_text(struct arena *arena, const char *quoted, const DBCOL 
 static struct db_column column_of(struct arena *arena, const char *name, const DBCOL *info)
 {
     struct db_column column = {arena_text(arena, str_of(name)), db_quote(arena, name)};
+    bool is_native = false;
     for (const struct native *native = natives; native < natives + COUNT(natives); native++) {
         if (native->type == info->Type) {
+            is_native = true;
             column.kind = native->kind;
             column.bind = native->bind;
             column.precision = native->precision;
@@ -96,9 +98,12 @@ static struct db_column column_of(struct arena *arena, const char *name, const D
         column.precision = info->Precision;
         column.scale = info->Scale;
         column.bind = arena_printf(arena, "CONVERT(decimal(38,%u), $1)", column.scale);
-    } else if (!column.bind) {
+    } else if (!is_native) {
         column.select = as_text(arena, column.select, info);
-        column.bind = "$1";
+        column.bind = info->Type == SQLSERVER_VARIANT ? NULL : "$1";
+        /* A parameter is Unicode, which a SQL_ collation sorts by other rules than a varchar. */
+        if (info->Type == SYBCHAR || info->Type == SYBTEXT)
+            column.order = column.select;
     }
     return column;
 }
@@ -117,6 +122,7 @@ bool sqlserver_describe(struct db *db, struct arena *arena, const char *from,
 {
     struct sqlserver *server = (struct sqlserver *)db;
     bool table = from[0] != '(';
+    server->from = str_of(from);
     if (!sqlserver_send(server, arena_printf(arena, "SELECT TOP (0) * FROM %s", from), NULL, 0,
                         err))
         return false;

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "agent/source/moment.h"
 #include "platform/clock.h"
 
 #define USUAL_SPAN (5 * CLOCK_MINUTE)
@@ -87,6 +86,14 @@ static int64_t local_seconds(const char *zone, int64_t wall, int64_t seconds)
     return wall - earlier;
 }
 
+int64_t cursor_reach(const struct moment *moment, struct lookback lookback,
+                     const struct conventions *conventions)
+{
+    int64_t seconds = seconds_of(lookback.kind == LOOKBACK_UNSET ? USUAL_SPAN : lookback.amount);
+    bool local = moment->date.timed && !moment->date.zoned && conventions->zone;
+    return local ? local_seconds(conventions->zone, moment_wall(moment), seconds) : seconds;
+}
+
 const char *cursor_back(struct arena *arena, const char *value, struct lookback lookback,
                         const struct conventions *conventions)
 {
@@ -103,9 +110,7 @@ const char *cursor_back(struct arena *arena, const char *value, struct lookback 
     /* Placeholders such as 0001-01-01 stand for no time that a late commit could have. */
     if (moment.notation == MOMENT_DATE && moment.date.year < 1900)
         return value;
-    int64_t seconds = seconds_of(lookback.kind == LOOKBACK_UNSET ? USUAL_SPAN : lookback.amount);
-    if (moment.date.timed && !moment.date.zoned && conventions->zone)
-        seconds = local_seconds(conventions->zone, moment_wall(&moment), seconds);
+    int64_t seconds = cursor_reach(&moment, lookback, conventions);
     if (!seconds && moment.notation == MOMENT_DATE && !moment.date.ambiguous)
         return value;
     return moment_earlier(arena, value, &moment, seconds, conventions);

@@ -2,7 +2,7 @@
  * answer is NULL there is no safe place to go on from, so the caller reads everything. */
 #pragma once
 
-#include "config/config.h"
+#include "agent/source/moment.h"
 
 struct lookback {
     enum { LOOKBACK_UNSET, LOOKBACK_COUNT, LOOKBACK_SPAN } kind;
@@ -23,6 +23,9 @@ bool cursor_is_measure(const char *value, const struct conventions *);
 
 /* False if `lookback` is a duration and `value` no time, or a count and `value` no whole number. */
 bool cursor_suits(const char *value, struct lookback, const struct conventions *);
+
+/* How many seconds cursor_back takes from a time. */
+int64_t cursor_reach(const struct moment *, struct lookback, const struct conventions *);
 
 /* The value `lookback` before `value`, written in the same way, or NULL. Unless it is set, that is
  * 5 minutes for a time and nothing otherwise. A local time also allows for changing clocks. */

@@ -7,10 +7,37 @@ struct sqlite_options {
     const char *path;
 };
 
+struct postgres_options {
+    struct database database;
+    const char *encoding;
+};
+
+static void read_encoding(struct loader *loader, const struct option *option,
+                          const struct node *node, void *to)
+{
+    option_text(loader, option, node, to);
+    if (!db_postgres_can_decode(node->text))
+        node_problem(loader, node,
+                     "`%s` is no encoding that a database can hold. Use a name such as "
+                     "windows-1252 or shift_jis; `iconv -l` lists them",
+                     node->text);
+}
+
 static const struct option postgres_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_postgres},
+    {"encoding", read_encoding, offsetof(struct postgres_options, encoding),
+     .flags = OPTION_REREAD},
     {0},
 };
+
+static const struct option postgres_resource_options[] = {
+    QUERY_OPTIONS,
+    {"encoding", read_encoding, offsetof(struct query_options, encoding), .flags = OPTION_REREAD},
+    {"rowSecurity", option_flag, offsetof(struct query_options, row_security)},
+    {0},
+};
+
+static const struct option resource_options[] = {QUERY_OPTIONS, {0}};
 
 static const struct option sqlserver_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_sqlserver},
@@ -28,6 +55,16 @@ static struct db *connect_server(struct arena *arena, const struct config_resour
     return database_open(arena, resource->source.options, store, resource->timeout, err);
 }
 
+static struct db *connect_postgres(struct arena *arena, const struct config_resource *resource,
+                                   struct store *store, struct err *err)
+{
+    const struct postgres_options *source = resource->source.options;
+    const struct query_options *own = resource->options;
+    const char *encoding = own && own->encoding ? own->encoding : source->encoding;
+    struct db *db = connect_server(arena, resource, store, err);
+    return db && db_postgres_decode(arena, db, encoding, err) ? db : NULL;
+}
+
 static struct db *connect_sqlite(struct arena *arena, const struct config_resource *resource,
                                  struct store *store, struct err *err)
 {
@@ -37,21 +74,21 @@ static struct db *connect_sqlite(struct arena *arena, const struct config_resour
 }
 
 const struct source_driver postgres_source = {
-    {"postgres", postgres_options, sizeof(struct database), NULL, query_options,
+    {"postgres", postgres_options, sizeof(struct postgres_options), NULL, postgres_resource_options,
      sizeof(struct query_options), query_check, true},
     .read = query_read,
-    .connect = connect_server,
+    .connect = connect_postgres,
 };
 
 const struct source_driver sqlserver_source = {
-    {"sqlserver", sqlserver_options, sizeof(struct database), NULL, query_options,
+    {"sqlserver", sqlserver_options, sizeof(struct database), NULL, resource_options,
      sizeof(struct query_options), query_check, true},
     .read = query_read,
     .connect = connect_server,
 };
 
 const struct source_driver sqlite_source = {
-    {"sqlite", sqlite_options, sizeof(struct sqlite_options), NULL, query_options,
+    {"sqlite", sqlite_options, sizeof(struct sqlite_options), NULL, resource_options,
      sizeof(struct query_options), query_check, true},
     .read = query_read,
     .connect = connect_sqlite,

@@ -63,8 +63,9 @@ bool moment_read(struct str text, const struct conventions *conventions, struct 
         (date.compact && date.year != 9999 && (date.year < 1970 || date.year > 2100)))
         return false;
     int64_t utc;
-    (void)date_moment(&date, conventions->zone ? conventions->zone : "UTC", &utc);
-    *moment = (struct moment){MOMENT_DATE, utc * MILLION + date.microseconds, .date = date};
+    bool skipped = !date_moment(&date, conventions->zone ? conventions->zone : "UTC", &utc);
+    *moment =
+        (struct moment){MOMENT_DATE, utc * MILLION + date.microseconds, .date = date, skipped};
     return true;
 }
 

@@ -8,6 +8,7 @@ struct moment {
     int64_t microseconds; /* since 1970 */
     int64_t per_second;   /* of a Unix time */
     struct date date;     /* of MOMENT_DATE, and otherwise zero */
+    bool skipped;         /* by the clocks of its zone, so it is not from there */
 };
 
 bool moment_read(struct str text, const struct conventions *, struct moment *);

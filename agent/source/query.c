@@ -1,10 +1,11 @@
 #include "agent/source/query.h"
 
-#include <inttypes.h>
-
 #include "agent/shape/catalog.h"
+#include "agent/source/resume.h"
 #include "agent/source/rows.h"
 #include "platform/clock.h"
+#include "platform/hash.h"
+#include "platform/text.h"
 
 struct reader {
     const struct source_call *call;
@@ -12,12 +13,14 @@ struct reader {
     const char *from;
     db_column_list columns;
     const struct shape *catalog;
-    const char *where, *floor; /* the filter, and its parameter */
+    struct db_security security;
+    struct resume resume;
+    struct rows *rows;
 };
 
 /* Dots part a name, except inside "" or []. */
-static void read_table(struct loader *loader, const struct option *option, const struct node *node,
-                       void *to)
+void option_table(struct loader *loader, const struct option *option, const struct node *node,
+                  void *to)
 {
     if (!option_is_text(loader, option->key, node))
         return;
@@ -33,15 +36,6 @@ static void read_table(struct loader *loader, const struct option *option, const
     if (((text_list *)to)->len > 2 || texts_have(to, ""))
         node_problem(loader, node, "`table` must be a name such as orders or sales.orders");
 }
-
-#define AT(member) offsetof(struct query_options, member)
-
-const struct option query_options[] = {
-    {"table", read_table, AT(table), .flags = OPTION_REREAD},
-    {"query", option_text, AT(query), .flags = OPTION_REREAD},
-    {"lookback", option_lookback, AT(lookback)},
-    {0},
-};
 
 void query_check(struct loader *loader, const struct node *node,
                  const struct config_resource *resource)
@@ -75,86 +69,94 @@ static const struct db_column *find_cursor(const struct reader *reader)
     return NULL;
 }
 
-/* It is taken before the rows, so that one which arrives in between is read again and not missed.
- * `fallen` says whether it is below `last`. */
-static bool find_top(const struct reader *reader, const struct db_column *cursor, const char *last,
-                     const char **top, bool *fallen, struct err *err)
+/* Either would fail in the statement that Siphon builds from the names. */
+static bool check_names(const struct reader *reader, struct err *err)
 {
-    struct arena *arena = reader->call->arena;
-    const char *name = db_quote(arena, cursor->name), *cells[2];
-    const char *highest =
-        cursor->kind == KIND_VERSION
-            ? arena_printf(arena, "MIN_ACTIVE_ROWVERSION() AS %s", name)
-            : arena_printf(arena, "max(%s) AS %s FROM %s", name, name, reader->from);
-    const char *below =
-        last ? arena_printf(arena, "CASE WHEN %s >= %s THEN 0 ELSE 1 END", name, cursor->bind)
-             : "0";
-    const char *sql =
-        arena_printf(arena, "SELECT %s, %s FROM (SELECT %s) q", cursor->select, below, highest);
-    if (!db_ask(reader->db, arena, (struct db_query){sql, &last, last != NULL}, cells, 2, err))
-        return false;
-    *top = cells[0] ? cells[0] + cursor->tagged : NULL;
-    *fallen = !text_equal(cells[1], "0");
-
-    /* Infinity, or text among SQLite's numbers, is above every row that is yet to come. */
-    const struct conventions *conventions = &reader->call->resource->conventions;
-    const struct query_options *options = reader->call->resource->options;
-    bool lettered = cursor->kind == KIND_TEXT || cursor->kind == KIND_VERSION;
-    *top = *top && (lettered || cursor_is_measure(*top, conventions))
-               ? cursor_capped(arena, *top, clock_now(), options->lookback, conventions)
-               : NULL;
+    text_list names = {0};
+    list_each (column, &reader->columns) {
+        struct str name = str_of(column->name);
+        if (reader->db->lacks_encoding && text_valid_len(name) < name.len) {
+            err_set(err, ERR_OPERATOR, "read.encoding", "the name of column %zu cannot be decoded",
+                    names.len + 1);
+            return err_hint(err, "Set `encoding` to what this SQL_ASCII database holds, such as "
+                                 "windows-1252.");
+        }
+        if (texts_have(&names, column->name)) {
+            err_set(err, ERR_OPERATOR, "query.columns", "two columns are named %s", column->name);
+            return err_hint(err, "In `query`, give each column its own name with AS.");
+        }
+        texts_add(reader->call->arena, &names, column->name);
+    }
     return true;
 }
 
-static bool refuse_lookback(const struct db_column *cursor, struct lookback lookback,
-                            struct err *err)
+static bool describe(struct reader *reader, struct err *err)
 {
-    bool count = lookback.kind == LOOKBACK_COUNT;
-    err_set(err, ERR_OPERATOR, "cursor.lookback",
-            "`lookback` is a %s, but column %s does not hold %s", count ? "count" : "duration",
-            cursor->name, count ? "whole numbers" : "times");
-    return err_hint(err, "Give a duration such as 5m for times, or a count for whole numbers.");
+    if (reader->db->describe(reader->db, reader->call->arena, reader->from, &reader->columns, err))
+        return check_names(reader, err);
+    if (reader->from[0] != '(' || err->kind != ERR_OPERATOR ||
+        !(text_equal(err->code, "postgres.refused") || text_equal(err->code, "sqlserver.refused")))
+        return false;
+    return err_hint(err, "Correct `query`. It runs as a subquery, so it must be a single SELECT%s.",
+                    reader->db->limits_by_top
+                        ? " without WITH or ORDER BY, in which each column has its own name"
+                        : " with nothing after its semicolon");
+}
+
+static bool check_security(struct reader *reader, bool read, struct unit *unit, struct err *err)
+{
+    const struct query_options *options = reader->call->resource->options;
+    struct db_security *security = &reader->security;
+    if (!reader->db->security || security->applies)
+        return true;
+    if (!reader->db->security(reader->db, reader->from, read, security, err))
+        return false;
+    unit->scope = security->applies ? security->policies | 2 : 1;
+    if (security->applies && !options->row_security)
+        warning_add(reader->call->arena, &unit->warnings, WARNING_ROWS_HIDDEN, 1, NULL);
+    return true;
 }
 
 /* A position holds only for the columns that it was taken with: a new column may have been filled
- * in old rows, and a rename is best told from all of them. It also lapses when the cursor falls,
- * as it does when the table is refilled. */
+ * in old rows, and a rename is best told from all of them. Other policies may show old rows too. */
 static bool follow_cursor(struct reader *reader, const struct db_column *cursor, struct unit *unit,
                           struct err *err)
 {
     const struct source_call *call = reader->call;
-    const struct lookback lookback =
-        ((const struct query_options *)call->resource->options)->lookback;
-    const char *layout =
-        arena_printf(call->arena, "%016" PRIx64 " ", catalog_digest(reader->catalog));
-    struct str position = str_of(call->position);
-    const char *last = str_skip(&position, str_of(layout)) ? position.at : NULL, *top;
-    bool fallen;
-    if (!find_top(reader, cursor, last, &top, &fallen, err))
+    struct resume *resume = &reader->resume;
+    *resume = (struct resume){
+        call->arena,
+        reader->db,
+        reader->from,
+        cursor,
+        ((const struct query_options *)call->resource->options)->lookback,
+        &call->resource->conventions,
+        clock_now(),
+        .next = {catalog_digest(reader->catalog), hash_bytes(str_of(cursor->bind), unit->scope)}};
+    const text_list *key = call->resource->key.len ? &call->resource->key : &reader->catalog->key;
+    resume->is_key = key->len == 1 && text_equal(key->at[0], cursor->name);
+    if (!resume_plan(resume, call->position, err))
         return false;
-    if (top && !cursor_suits(top, lookback, &call->resource->conventions))
-        return refuse_lookback(cursor, lookback, err);
-    unit->position = top ? arena_printf(call->arena, "%s%s", layout, top) : NULL;
-    reader->floor = last && !fallen
-                        ? cursor_back(call->arena, last, lookback, &call->resource->conventions)
-                        : NULL;
-    if (!reader->floor)
-        return true;
-    const char *name = db_quote(call->arena, cursor->name);
-    unit->resumed = true;
-    reader->where =
-        arena_printf(call->arena, " WHERE (%s >= %s OR %s IS NULL)%s", name, cursor->bind, name,
-                     cursor->kind == KIND_VERSION
-                         ? arena_printf(call->arena, " AND %s < MIN_ACTIVE_ROWVERSION()", name)
-                         : "");
+    unit->position = position_write(call->arena, &resume->next);
+    unit->resumed = resume->resumed;
     return true;
+}
+
+static bool take_row(void *context, const struct str *cells, struct err *err)
+{
+    const struct reader *reader = context;
+    const struct resume *resume = &reader->resume;
+    if (resume->resumed && resume->next.by_instant &&
+        resume_is_past(resume, cells[resume->column - reader->columns.at]))
+        return true;
+    return rows_take(reader->rows, cells, err);
 }
 
 static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
 {
     struct arena *arena = reader->call->arena;
     const struct sink *sink = reader->call->sink;
-    if (!reader->db->describe(reader->db, arena, reader->from, &reader->columns, err))
+    if (!describe(reader, err) || !check_security(reader, false, unit, err))
         return false;
     reader->catalog = rows_catalog(arena, &reader->columns);
     const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */
@@ -164,11 +166,13 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
     text_list selected = {0};
     list_each (column, &reader->columns)
         texts_add(arena, &selected, column->select);
-    struct db_query query = {
-        arena_printf(arena, "SELECT %s FROM %s%s", texts_join(arena, &selected, ", "), reader->from,
-                     reader->where),
-        &reader->floor, reader->floor != NULL, rows_take, rows_open(arena, &reader->columns, sink)};
-    return reader->db->query(reader->db, &query, err);
+    reader->rows = rows_open(arena, reader->db, &reader->columns, sink);
+    struct db_query query = resume_query(
+        &reader->resume,
+        arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from));
+    query.row = take_row;
+    query.context = reader;
+    return reader->db->query(reader->db, &query, err) && check_security(reader, true, unit, err);
 }
 
 static void advise_grant(const struct reader *reader, const char *user, struct err *err)
@@ -202,7 +206,7 @@ bool query_read(const struct source_call *call, struct unit *unit, struct err *e
             : arena_printf(call->arena, "table %s", texts_join(call->arena, &options->table, "."));
     struct reader reader = {
         call, source_of(call->resource)->connect(&connection, call->resource, call->store, err),
-        from_of(call->arena, options), .where = ""};
+        from_of(call->arena, options)};
     const char *user = NULL;
     if (!reader.db || !reader.db->begin_reading(reader.db, err) ||
         (source_of(call->resource) != &sqlite_source &&

@@ -10,6 +10,7 @@ enum { MOST_PRECISION = 38 };
 struct rows {
     const db_column_list *columns;
     const struct sink *sink;
+    const char *invalid; /* what to say of bytes that are no text */
     struct json_parser *json;
     struct buf record;
     uint64_t count;
@@ -69,7 +70,8 @@ static const char *read_cell(struct rows *rows, const struct db_column *column, 
         type = !number ? TYPE_STRING : type == TYPE_BOOLEAN && truth ? TYPE_BOOLEAN : TYPE_NUMBER;
     }
     if (type & (TYPE_OBJECT | TYPE_ARRAY))
-        return json_parser_run(rows->json, cell, value);
+        return text_valid_len(cell) == cell.len ? json_parser_run(rows->json, cell, value)
+                                                : rows->invalid;
     if (type == TYPE_BOOLEAN)
         *value =
             (struct value){VALUE_BOOLEAN, strchr("1t", cell.at[0]) ? STR("true") : STR("false")};
@@ -78,7 +80,7 @@ static const char *read_cell(struct rows *rows, const struct db_column *column, 
     else if (text_valid_len(cell) == cell.len)
         *value = (struct value){VALUE_STRING, cell};
     else
-        return "the text is not valid UTF-8";
+        return rows->invalid;
     return NULL;
 }
 
@@ -116,9 +118,13 @@ static void close_rows(void *rows)
     buf_free(&((struct rows *)rows)->record);
 }
 
-struct rows *rows_open(struct arena *arena, const db_column_list *columns, const struct sink *sink)
+struct rows *rows_open(struct arena *arena, const struct db *db, const db_column_list *columns,
+                       const struct sink *sink)
 {
     struct rows *rows = arena_own(arena, arena_alloc(arena, sizeof *rows), close_rows);
-    *rows = (struct rows){columns, sink, json_parser_open(arena)};
+    const char *invalid = db->lacks_encoding ? "the text cannot be decoded. Set `encoding` to what "
+                                               "this SQL_ASCII database holds, such as windows-1252"
+                                             : "the text is not valid UTF-8";
+    *rows = (struct rows){columns, sink, invalid, json_parser_open(arena)};
     return rows;
 }

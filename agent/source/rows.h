@@ -9,5 +9,6 @@
 const struct shape *rows_catalog(struct arena *, const db_column_list *);
 
 /* A query's `context` for rows_take, which hands each row to the sink. Lives in the arena. */
-struct rows *rows_open(struct arena *, const db_column_list *, const struct sink *);
+struct rows *rows_open(struct arena *, const struct db *, const db_column_list *,
+                       const struct sink *);
 db_row_fn rows_take;

@@ -275,7 +275,7 @@ def test_a_whole_number_cursor_looks_back_by_a_count(site, plant):
     site.sync()
     add(plant, 28, None)
     add(plant, 100, None)
-    assert site.sync()["read"] == 2
+    assert (site.sync()["read"], site.sync()["read"]) == (4, 1)
     site.configure(lookback=72)
     assert (site.sync()["read"], len(ids(site))) == (4, 31)
     site.configure(lookback="5m")

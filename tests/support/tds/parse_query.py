@@ -92,6 +92,8 @@ class QueryParser(Tokens):
         if kind in ("text", "number", "binary", "variable"):
             self.take()
             return ("variable", text.lower()) if kind == "variable" else literal(kind, text)
+        if self.skip("$"):
+            return ("convert", Type("money", 19, 4), self.primary(), None)
         if self.skip("null"):
             return ("value", NULL, None)
         if self.skip("case"):
