@@ -5,6 +5,11 @@
 
 bool json_cutting_add(struct json_cutting *cut, struct str text, uint64_t line, struct err *err)
 {
+    /* An empty element of an array counts as a line, and the lines within a record do not. */
+    bool line_end = !text.len || text.at[text.len - 1] == '\n' || text.at[text.len - 1] == '\r';
+    if (!filler_add(&cut->filler, text.len, line_end && (!cut->text.len || cut->refused), line,
+                    err))
+        return false;
     if (!cut->text.len) /* exports joined end to end */
         (void)str_skip(&text, STR(TEXT_BYTE_ORDER_MARK));
     while (!cut->text.len && text.len && char_is_space(text.at[0]))
@@ -29,11 +34,13 @@ bool json_cutting_end(struct json_cutting *cut, struct err *err)
         return true;
     struct value value = {0};
     const char *problem = json_parser_run(cut->parser, text, &value);
-    if (problem ? text.at[0] == '[' && cut->line == 1 : value.kind == VALUE_ARRAY)
+    if (!problem && value.kind == VALUE_ARRAY)
         problem =
             "the record is an array, not a JSON object (a whole document needs `format: json`)";
     else if (!problem && value.kind != VALUE_OBJECT)
         problem = "the record is not a JSON object";
-    return problem ? cut->sink->bad(cut->sink->context, problem, text, cut->line, err)
-                   : cut->sink->record(cut->sink->context, value.bytes, cut->line, err);
+    if (problem)
+        return cut->sink->bad(cut->sink->context, problem, text, cut->line, err);
+    cut->filler = (struct filler){0};
+    return cut->sink->record(cut->sink->context, value.bytes, cut->line, err);
 }

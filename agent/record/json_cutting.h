@@ -2,6 +2,7 @@
  * a huge one is refused before it is held in memory. */
 #pragma once
 
+#include "agent/record/filler.h"
 #include "agent/record/reader.h"
 
 /* The caller sets `parser` and `sink`, and frees `text`. */
@@ -11,6 +12,7 @@ struct json_cutting {
     struct buf text;
     uint64_t line;
     bool refused;
+    struct filler filler;
 };
 
 bool json_cutting_add(struct json_cutting *, struct str text, uint64_t line, struct err *);

@@ -2,18 +2,22 @@
 
 #include <stdlib.h>
 
+#include "agent/record/json_repeats.h"
 #include "agent/record/reader.h"
 #include "platform/text.h"
 
 struct json_parser {
     yajl_handle yajl;
     struct buf out, mended, message;
+    struct json_repeats repeats;
     const char *problem;
     bool complete;
     size_t depth, fields;
+    uint64_t opened; /* objects and arrays so far */
     struct level {
         size_t opened, fields;
-        bool array;
+        uint64_t number;
+        bool array, may_repeat;
     } levels[RECORD_MOST_DEPTH];
 };
 
@@ -59,6 +63,9 @@ static int on_name(void *context, const unsigned char *text, size_t len)
     struct json_parser *parser = context;
     if (++parser->fields > RECORD_MOST_FIELDS)
         return stop(parser, READER_TOO_WIDE);
+    struct level *level = &parser->levels[parser->depth - 1];
+    level->may_repeat |= json_repeats_suspect(
+        &parser->repeats, (struct str){(const char *)text, len}, level->number, parser->depth);
     if (!memchr(text, '\0', len)) {
         buf_sized(&parser->out, (struct str){(const char *)text, len});
         return 1;
@@ -76,8 +83,8 @@ static int on_open(struct json_parser *parser, enum value_kind kind)
         return stop(parser, TRAILING);
     if (parser->depth == RECORD_MOST_DEPTH)
         return stop(parser, "the record nests deeper than the limit of 64 levels");
-    parser->levels[parser->depth++] =
-        (struct level){value_open(&parser->out, kind), parser->fields, kind == VALUE_ARRAY};
+    parser->levels[parser->depth++] = (struct level){value_open(&parser->out, kind), parser->fields,
+                                                     ++parser->opened, kind == VALUE_ARRAY};
     return 1;
 }
 
@@ -95,6 +102,9 @@ static int on_close(void *context)
 {
     struct json_parser *parser = context;
     const struct level *level = &parser->levels[--parser->depth];
+    if (level->may_repeat)
+        json_repeats_remove(&parser->repeats, &parser->out, level->opened,
+                            parser->fields - level->fields);
     value_close(&parser->out, level->opened);
     parser->complete = parser->depth == 0;
     if (parser->depth && level[-1].array) /* the next element has the same fields, not more */
@@ -213,6 +223,7 @@ static void close_parser(void *handle)
     buf_free(&parser->out);
     buf_free(&parser->mended);
     buf_free(&parser->message);
+    json_repeats_free(&parser->repeats);
 }
 
 struct json_parser *json_parser_open(struct arena *arena)
