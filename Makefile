@@ -11,7 +11,7 @@
 # make bench       speed beside psql, the accuracy of rename detection, and a home under load
 # make format      lays the C out as the linter wants it
 
-BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcsv-dev libcurl4-openssl-dev \
+BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcurl4-openssl-dev \
 	libhttp-parser-dev liblmdb-dev libmbedtls-dev libpq-dev libsqlite3-dev libssl-dev \
 	libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
@@ -35,7 +35,7 @@ HOST_LANGUAGE = $(LANGUAGE) -isystem $(shell pg_config --includedir)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Werror -Wno-missing-field-initializers
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-LDLIBS := -lcjson -lcrypto -lcsv -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedcrypto \
+LDLIBS := -lcjson -lcrypto -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedcrypto \
 	-lpq -lsqlite3 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
 
 BUILDS := plain sanitized static fuzz covered

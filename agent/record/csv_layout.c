@@ -2,12 +2,8 @@
 
 #include <inttypes.h>
 
-#include "agent/record/date.h"
-#include "agent/record/number.h"
 #include "platform/map.h"
 #include "platform/text.h"
-
-enum { SAMPLE_ROWS = 100 };
 
 /* How the sample reads under one delimiter. */
 struct attempt {
@@ -19,34 +15,36 @@ struct attempt {
 
 struct outline {
     size_t count, filled, reach, familiar, datalike;
-    uint64_t line;
-    bool tight; /* an unquoted cell follows its delimiter without a space */
+    uint64_t line, last_line;
+    bool tight;    /* an unquoted cell follows its delimiter without a space */
+    bool numbered; /* it starts with a number */
+    bool broken;   /* it has a delimiter, and then cannot be split */
 };
 
-bool csv_is_datalike(struct str cell, bool first)
+static bool needs_quotes(struct str cell, const struct csv_dialect *dialect)
 {
-    struct number number;
-    struct date date;
-    bool year = cell.len == 4 && (str_starts(cell, STR("19")) || str_starts(cell, STR("20")));
-    return number_read(cell, MARK_UNSET, &number) ? first || !year
-                                                  : first && date_read(cell, ORDER_UNSET, &date);
+    return memchr(cell.at, dialect->delimiter, cell.len) ||
+           memchr(cell.at, dialect->quote, cell.len) || memchr(cell.at, '\n', cell.len);
 }
 
-static bool needs_quotes(struct str cell, char delimiter)
+static struct outline outline_of(const struct map *names, struct csv_row row,
+                                 const struct csv_dialect *dialect)
 {
-    return memchr(cell.at, delimiter, cell.len) || memchr(cell.at, '"', cell.len) ||
-           memchr(cell.at, '\n', cell.len);
-}
-
-static struct outline outline_of(const struct map *names, struct csv_row row, char delimiter)
-{
+    if (row.problem && row.reach <= RECORD_MOST_FIELDS)
+        return (struct outline){.filled = RECORD_MOST_FIELDS,
+                                .line = row.line,
+                                .last_line = row.last_line,
+                                .broken = row.count > 0};
     SCOPED(arena_free) struct arena arena = {0};
-    struct outline outline = {row.count, row.filled, row.reach, .line = row.line};
+    struct outline outline = {row.count, row.filled, row.reach, .line = row.line,
+                              .last_line = row.last_line};
     for (bool first = true; row.cells.len; first = false) {
         struct str cell = str_take_sized(&row.cells);
-        outline.tight |= !first && cell.len && cell.at[0] != ' ' && !needs_quotes(cell, delimiter);
+        outline.tight |= !first && cell.len && cell.at[0] != ' ' && !needs_quotes(cell, dialect);
         outline.familiar += map_get(names, 0, str_of(text_fold(&arena, cell))) != MAP_NONE;
-        outline.datalike += csv_is_datalike(cell, true);
+        enum csv_kind kind = csv_kind_of(cell);
+        outline.datalike += kind > CSV_TEXT;
+        outline.numbered |= first && kind == CSV_NUMBER;
     }
     return outline;
 }
@@ -68,7 +66,7 @@ static size_t usual_reach(const struct outline *rows, size_t count)
 
 static bool stands_apart(const struct outline *row)
 {
-    return row[1].line > row->line + 1;
+    return row[1].line > row->last_line + 1;
 }
 
 /* A title stops short of the table's width and is mostly empty, or stands apart. One as wide as the
@@ -97,23 +95,38 @@ static size_t find_header(const struct outline *rows, size_t count, size_t reach
     return header;
 }
 
+/* Looks at the titles that no blank line parts from the header, unless one follows that too. */
+static void doubt_titles(const struct outline *rows, size_t header, struct csv_layout *layout)
+{
+    bool spaced_out = header + 1 < CSV_SAMPLE_ROWS && stands_apart(&rows[header]);
+    for (size_t i = header; i-- && (spaced_out || !stands_apart(&rows[i]));) {
+        if (rows[i].filled > 1 && !rows[i].datalike)
+            layout->names_line = rows[i].line;
+        if (rows[i].numbered && rows[i].count == rows[header].count)
+            layout->record_line = rows[i].line;
+    }
+}
+
 static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
                                   uint64_t first_line, bool fixed, const struct map *names)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct csv_rows *reader =
         csv_rows_open(&arena, input_of_text(&arena, sample), dialect, first_line);
-    struct outline rows[SAMPLE_ROWS] = {0};
+    struct outline rows[CSV_SAMPLE_ROWS] = {0};
     size_t count = 0;
     struct err unused = {0};
-    for (struct csv_row row; count < SAMPLE_ROWS && csv_rows_next(reader, &row, &unused); count++)
-        rows[count] = row.problem ? (struct outline){.line = row.line, .filled = RECORD_MOST_FIELDS}
-                                  : outline_of(names, row, dialect.delimiter);
+    for (struct csv_row row; count < COUNT(rows) && csv_rows_next(reader, &row, &unused); count++)
+        rows[count] = outline_of(names, row, &dialect);
     size_t reach = usual_reach(rows, count);
     size_t at = fixed ? 0 : find_header(rows, count, reach, names->len);
     const struct outline *header = &rows[at];
     struct attempt attempt = {
-        {dialect, count ? header->line : first_line, reach}, header->familiar, 0, header->reach};
+        {dialect, count ? header->line : first_line, reach, header->familiar, at > 0},
+        .familiar = header->familiar,
+        .agreeing = header->broken, /* or it would load as one column under another delimiter */
+        .width = header->reach};
+    doubt_titles(rows, at, &attempt.layout);
     size_t spaced = 0;
     for (size_t i = at; i < count && header->count > 1; i++) {
         attempt.agreeing += rows[i].count >= header->reach && rows[i].reach <= header->count;
@@ -160,10 +173,16 @@ static struct attempt try_delimiters(struct str sample, const char *candidates,
     uint64_t first_line = reading->header_row           ? reading->header_row
                           : announced_delimiter(sample) ? 2
                                                         : 1;
+    struct csv_dialect dialect = {.quote = (char)(reading->quote.set ? reading->quote.mark : '"'),
+                                  .escape = reading->escape,
+                                  .trusted = reading->quote.set || reading->escape};
+    if (dialect.escape == dialect.quote) /* which is how doubling is often described */
+        dialect.escape = '\0';
     struct attempt best = {0};
     for (const char *c = candidates; *c; c++) {
+        dialect.delimiter = *c;
         struct attempt attempt =
-            try_dialect(sample, (struct csv_dialect){*c}, first_line, reading->header_row, names);
+            try_dialect(sample, dialect, first_line, reading->header_row, names);
         int order = c == candidates ? 1 : compare_attempts(&attempt, &best);
         if (order > 0) {
             best = attempt;

@@ -1,86 +1,73 @@
-/* CSV and TSV: names the columns from the header, and makes a record of each row. */
+/* CSV and TSV: makes a record of each row that is one. */
 #include <inttypes.h>
 
-#include "agent/record/csv_layout.h"
-#include "agent/record/csv_rows.h"
-#include "platform/map.h"
-#include "platform/text.h"
+#include "agent/record/csv_footer.h"
+#include "agent/record/csv_joined.h"
+#include "agent/record/csv_totals.h"
 
-struct header {
-    text_list names, numbered;
-    struct str *spelled; /* the same, measured */
-    struct str cells;    /* as they stand in the file */
-    size_t familiar;     /* names that the resource already had */
-    size_t datalike;     /* names that are numbers or dates */
+struct table {
+    struct reading *reading;
+    const struct sink *sink;
+    struct input *input;
+    struct csv_rows *rows;
+    struct csv_header header;
+    struct csv_joined *joined;
+    struct csv_totals *totals;
+    uint64_t under_header;    /* rows so far */
+    struct buf skipped;       /* the cells of those that `skipRows` left out, each row sized */
+    struct str skipped_again; /* those that may yet follow a repeated header */
+
+    /* A record waits for the next row, which shows that it is not the last. */
+    struct buf record, text;
+    uint64_t line;
 };
 
-/* A column without a name is `column_3`, and the second `total` is `total_2`. */
-static void name_columns(struct arena *arena, struct str cells, size_t count,
-                         const struct sink *sink, struct header *header)
+static bool give_record(struct table *table, struct err *err)
 {
-    struct map known = {0}, taken = {0};
-    for (size_t i = sink->known.len; i--;)
-        map_put(arena, &known, 0, str_of(text_fold(arena, str_of(sink->known.at[i]))), i);
-    header->spelled = arena_alloc(arena, count * sizeof *header->spelled);
-    for (size_t i = 0; i < count; i++) {
-        struct str cell = text_trim(str_take_sized(&cells));
-        const char *plain =
-            cell.len ? arena_text(arena, cell) : arena_printf(arena, "column_%zu", i + 1);
-        const char *name = plain;
-        struct str first = str_of(text_fold(arena, str_of(plain))), folded = first;
-        size_t copy = map_get(&taken, 0, first);
-        while (map_get(&taken, 0, folded) != MAP_NONE) {
-            name = arena_printf(arena, "%s_%zu", plain, ++copy);
-            folded = str_of(text_fold(arena, str_of(name)));
-            map_put(arena, &taken, 0, first, copy);
-        }
-        map_put(arena, &taken, 0, folded, 1);
-        size_t index = map_get(&known, 0, folded);
-        header->familiar += index != MAP_NONE && cell.len;
-        header->datalike += csv_is_datalike(cell, i == 0);
-        texts_add(arena, &header->names, index == MAP_NONE ? name : sink->known.at[index]);
-        header->spelled[i] = str_of(header->names.at[i]);
-        if (name != plain || !cell.len)
-            texts_add(arena, &header->numbered, header->names.at[i]);
-    }
+    struct str record = buf_str(&table->record);
+    table->record.len = 0;
+    if (record.len && !table->reading->footer_rows.set)
+        csv_totals_add(table->totals, record);
+    return !record.len || table->sink->record(table->sink->context, record, table->line, err);
 }
 
-static bool refuse_header(const struct csv_row *row, const char *why, struct err *err)
+/* Before a row that is no record, and at the end: the places where totals stand. */
+static bool end_records(struct table *table, struct err *err)
 {
-    err_set(err, ERR_DATA, "read.header", "line %" PRIu64 ": %s", row->line, why);
-    return err_hint(err,
-                    "Export the file with its header. If this line is the header, set "
-                    "`headerRow: %" PRIu64 "`; if another is, set that.",
-                    row->line);
-}
-
-static bool read_header(struct arena *arena, const struct csv_row *row, size_t usual_reach,
-                        const struct reading *reading, const struct sink *sink,
-                        struct header *header, struct err *err)
-{
-    if (memchr(row->text.at, '\0', row->text.len)) {
-        err_set(err, ERR_DATA, "read.encoding", "line %" PRIu64 ": the header has NUL bytes in it",
-                row->line);
-        return err_hint(err, "If the file is UTF-16, set `encoding: utf-16le`.");
-    }
-    if (row->problem)
-        return refuse_header(row, row->problem, err);
-
-    /* Unnamed columns at the end are padding, unless most rows fill them. */
-    size_t count = usual_reach > row->reach && usual_reach <= row->count ? usual_reach : row->reach;
-    header->cells = (struct str){arena_text(arena, row->cells), row->cells.len};
-    name_columns(arena, row->cells, count, sink, header);
-    if (reading->header_row || header->familiar)
+    struct reading *reading = table->reading;
+    struct str record = buf_str(&table->record);
+    if (record.len)
+        reading->last_record = hash_bytes(record, 0);
+    enum csv_totals_verdict verdict =
+        reading->footer_rows.set ? CSV_NOT_TOTALS : csv_totals_judge(table->totals, record);
+    if (verdict == CSV_NOT_TOTALS || (verdict == CSV_MAYBE_TOTALS && reading->filtered))
+        return give_record(table, err);
+    table->record.len = 0;
+    csv_totals_reset(table->totals);
+    if (verdict == CSV_TOTALS) {
+        reading->totals_line = table->line;
         return true;
-    if (sink->known.len)
-        return refuse_header(
-            row,
-            "the header shares no name with the fields seen before, so it may be a row of data",
-            err);
-    return !header->datalike ||
-           refuse_header(row,
-                         "the header has a number or a date for a name, so it may be a row of data",
-                         err);
+    }
+    return table->sink->bad(table->sink->context,
+                            "the row is labelled as a total, but holds only some of the sums (set "
+                            "`footerRows: 1` to leave it out, or 0 if it is a record)",
+                            buf_str(&table->text), table->line, err);
+}
+
+static bool take_record(struct table *table, struct csv_row *row, struct err *err)
+{
+    if (!give_record(table, err))
+        return false;
+    for (size_t i = 0; i < table->header.names.len; i++) {
+        struct str cell = str_take_sized(&row->cells);
+        enum value_kind kind = str_trim(cell).len ? VALUE_CELL : VALUE_BLANK;
+        member_put(&table->record, (struct member){table->header.spelled[i], {kind, cell}});
+    }
+    table->text.len = 0;
+    buf_add(&table->text, str_trim(row->text));
+    table->line = row->line;
+    csv_rows_gave_record(table->rows);
+    return true;
 }
 
 /* After a stray quote there is no telling how many rows were swallowed, so each line counts. */
@@ -102,27 +89,109 @@ static bool set_aside(const struct csv_row *row, const struct sink *sink, struct
     return true;
 }
 
-static bool take_row(struct csv_row *row, const struct header *header, const struct sink *sink,
-                     struct buf *record, struct err *err)
+static bool has_escape(struct str text, char delimiter)
 {
-    size_t width = header->names.len;
-    record->len = 0;
-    if (row->problem)
-        return set_aside(row, sink, err);
-    if (width > 1 && str_equal(row->cells, header->cells)) /* exports joined end to end */
+    return memmem(text.at, text.len, (char[]){'\\', delimiter}, 2) ||
+           memmem(text.at, text.len, "\\\"", 2) || str_chop(&text, STR("\\"));
+}
+
+/* The setting that may explain a row of the wrong width. It may be the rest of the one before. */
+static const char *width_advice(const struct table *table, const struct csv_row *row)
+{
+    const struct reading *reading = table->reading;
+    struct str before = buf_str(&table->text), ahead = input_ahead(table->input);
+    if (!reading->escape &&
+        (has_escape(str_trim(row->text), reading->delimiter) || str_chop(&before, STR("\\"))))
+        return CSV_TRY_ESCAPE;
+    if (row->last_line > row->line)
+        return CSV_TRY_NO_QUOTE;
+    if (row->count < table->header.names.len && !memchr(ahead.at, reading->delimiter, ahead.len))
+        return " (if it is a footer, set `footerRows`)";
+    return "";
+}
+
+static bool refuse_other_header(const struct table *table, uint64_t line, struct err *err)
+{
+    err_set(err, ERR_DATA, "read.header",
+            "line %" PRIu64 ": this looks like the header of another export, with other columns "
+            "than line %" PRIu64 " or in another order",
+            line, table->header.row.line);
+    return err_hint(
+        err,
+        "Put each export in a file of its own, and set `files: all`. If it is a record, "
+        "set `headerRow: %" PRIu64 "`; if it belongs to the header, `skipRows`.",
+        table->header.row.line);
+}
+
+/* Once a resource has a shape, words in its columns of numbers are drift. */
+static bool is_subheader(const struct table *table, const struct csv_row *row)
+{
+    const struct csv_columns *columns = &table->header.columns;
+    return table->header.first && !table->reading->skip_rows.set && !table->reading->filtered &&
+           table->under_header == 1 && csv_columns_have_subheader(columns, row);
+}
+
+static bool is_skipped(struct table *table, const struct csv_row *row)
+{
+    if (++table->under_header <= table->reading->skip_rows.count && csv_may_leave_out(row)) {
+        buf_sized(&table->skipped, row->cells);
+        table->skipped_again.len = 0;
         return true;
-    if (row->count < width || row->reach > width) {
+    }
+    if (table->skipped_again.len && !row->problem &&
+        str_equal(str_take_sized(&table->skipped_again), row->cells))
+        return true;
+    table->skipped_again.len = 0;
+    return false;
+}
+
+static bool take_row(struct table *table, struct csv_row *row, struct err *err)
+{
+    const struct sink *sink = table->sink;
+    size_t width = table->header.names.len;
+    if (is_skipped(table, row))
+        return true;
+    if (row->problem)
+        return end_records(table, err) && set_aside(row, sink, err);
+    SCOPED(buf_free) struct buf cause = {0};
+    enum csv_joint joint = csv_joined_judge(table->joined, row);
+    if (joint == CSV_SAME_HEADER) {
+        table->skipped_again = buf_str(&table->skipped);
+        return end_records(table, err);
+    }
+    if (joint == CSV_OTHER_HEADER ||
+        (joint == CSV_LABELS && table->under_header > table->header.columns.subheaders))
+        return refuse_other_header(table, row->line, err);
+    if (is_subheader(table, row)) {
+        buf_printf(&cause,
+                   "the row looks like units or more of the header (set `skipRows: %zu` to leave "
+                   "that out, 0 if it is a record, or `headerRow` if it has the names)",
+                   table->header.columns.subheaders);
+    } else if (row->count < width || row->reach > width) {
         size_t cells = row->count < width ? row->count : row->reach;
-        buf_printf(record, "the row has %zu cell%s where the header has %zu", cells,
-                   cells == 1 ? "" : "s", width);
-        return sink->bad(sink->context, buf_text(record), str_trim(row->text), row->line, err);
+        buf_printf(&cause, "the row has %zu cell%s where the header has %zu%s", cells,
+                   cells == 1 ? "" : "s", width, width_advice(table, row));
+    } else {
+        return take_record(table, row, err);
     }
-    for (size_t i = 0; i < width; i++) {
-        struct str cell = str_take_sized(&row->cells);
-        enum value_kind kind = str_trim(cell).len ? VALUE_CELL : VALUE_BLANK;
-        member_put(record, (struct member){header->spelled[i], {kind, cell}});
-    }
-    return sink->record(sink->context, buf_str(record), row->line, err);
+    return end_records(table, err) &&
+           sink->bad(sink->context, buf_text(&cause), str_trim(row->text), row->line, err);
+}
+
+static bool read_body(struct arena *arena, struct table *table, struct err *err)
+{
+    struct reading *reading = table->reading;
+    struct csv_footer *body = csv_footer_open(arena, table->rows, reading->footer_rows.count);
+    table->joined = csv_joined_open(arena, &table->header, reading->header_row);
+    table->totals = csv_totals_open(arena, &table->header.columns);
+    for (struct csv_row row; csv_footer_next(body, &row, err) && take_row(table, &row, err);)
+        continue;
+    bool ok = err_none(err) && end_records(table, err);
+    reading->ending = csv_rows_unended(table->rows) ? ENDING_IN_CELL : ENDING_WHOLE;
+    buf_free(&table->skipped);
+    buf_free(&table->record);
+    buf_free(&table->text);
+    return ok;
 }
 
 bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
@@ -133,26 +202,24 @@ bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
     if (!input_peek(input, CSV_SAMPLE_SIZE, &sample, err) ||
         !csv_find_layout(sample, reading, sink, &layout, err))
         return false;
+    sample.at = arena_text(arena, sample); /* reading the header may move it */
     reading->delimiter = layout.dialect.delimiter;
     reading->header_found = layout.header_line;
-    bool empty = !str_trim(sample).len;
 
-    struct csv_rows *rows = csv_rows_open(arena, input, layout.dialect, layout.header_line);
+    struct table table = {reading, sink, input,
+                          csv_rows_open(arena, input, layout.dialect, layout.header_line)};
     struct csv_row row;
-    struct header header = {0};
-    if (!csv_rows_next(rows, &row, err)) {
-        if (!err_none(err) || empty || !reading->header_row)
+    if (!csv_rows_next(table.rows, &row, err)) {
+        reading->ending = ENDING_BEFORE_HEADER;
+        if (!err_none(err) || !str_trim(sample).len || !reading->header_row)
             return err_none(err);
         err_set(err, ERR_DATA, "read.header", "the file ends before line %" PRIu64,
                 reading->header_row);
         return err_hint(err, "Correct `headerRow`, or export the file again.");
     }
-    if (!read_header(arena, &row, layout.reach, reading, sink, &header, err) ||
-        !sink->header(sink->context, &header.names, &header.numbered, err))
+    if (!csv_header_read(arena, &row, sample, &layout, reading, sink, &table.header, err))
         return false;
-
-    SCOPED(buf_free) struct buf record = {0};
-    while (csv_rows_next(rows, &row, err) && take_row(&row, &header, sink, &record, err))
-        continue;
-    return err_none(err);
+    reading->header_guessed = table.header.guessed;
+    return sink->header(sink->context, &table.header.names, &table.header.numbered, err) &&
+           read_body(arena, &table, err);
 }

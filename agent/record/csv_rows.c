@@ -2,81 +2,33 @@
 
 #include <inttypes.h>
 
-#include <csv.h>
-
+#include "agent/record/csv_swallow.h"
+#include "agent/record/filler.h"
 #include "agent/record/reader.h"
 #include "platform/text.h"
 
-enum { STRICT = CSV_STRICT | CSV_STRICT_FINI };
-
 struct csv_rows {
     struct input *input;
-    struct csv_dialect dialect;
-    struct csv_parser parser;
     uint64_t first_line;
-    struct buf cells, text;
+    struct csv_split split;
+    struct buf text;
+    size_t line_start; /* in `text` */
     struct csv_row row;
-    bool complete;
+    struct filler filler;
+    bool complete, unended;
+    bool wrapped; /* some cell has had several lines */
     uint64_t overlong_line;
-    bool overlong, in_quotes; /* passing over the rest of a row that is too large */
+    bool overlong, in_quotes, escaped; /* passing over the rest of a row that is too large */
 };
-
-static void on_cell(void *text, size_t len, void *context)
-{
-    struct csv_rows *rows = context;
-    struct str cell = {text, len};
-    if (++rows->row.count <= RECORD_MOST_FIELDS)
-        buf_sized(&rows->cells, cell);
-    if (str_trim(cell).len) {
-        rows->row.filled++;
-        rows->row.reach = rows->row.count;
-    }
-}
-
-static void on_row(int terminator, void *context)
-{
-    (void)terminator;
-    ((struct csv_rows *)context)->complete = true;
-}
-
-static int never(unsigned char c)
-{
-    (void)c;
-    return 0;
-}
-
-static void restart(struct csv_rows *rows)
-{
-    struct csv_parser *parser = &rows->parser;
-    csv_free(parser);
-    (void)csv_init(parser, STRICT);
-    csv_set_delim(parser, (unsigned char)rows->dialect.delimiter);
-    csv_set_space_func(parser, rows->dialect.padded ? NULL : never); /* or a cell stays as typed */
-    csv_set_blk_size(parser, 64 << 10);
-}
-
-/* A quote inside an unquoted cell, as in 5" pipe, is plain text. One inside a quoted cell leaves no
- * way to tell where the cell ends, and is refused. */
-static bool feed(struct csv_rows *rows, struct str text)
-{
-    struct csv_parser *parser = &rows->parser;
-    while (text = str_from(text, csv_parse(parser, text.at, text.len, on_cell, on_row, rows)),
-           text.len) {
-        mem_check(csv_error(parser) == CSV_EPARSE ? rows : NULL);
-        if (parser->quoted)
-            return false;
-        (void)csv_set_opts(parser, 0);
-        text = str_from(text, csv_parse(parser, text.at, 1, on_cell, on_row, rows));
-        (void)csv_set_opts(parser, STRICT);
-    }
-    return true;
-}
 
 /* If the line ends inside quotes, there is no telling how many rows are being passed over. */
 static bool pass_over(struct csv_rows *rows, struct str text, bool ends_line, struct err *err)
 {
-    for (size_t i = 0; i < text.len; i++)
-        rows->in_quotes ^= text.at[i] == '"';
+    char quote = rows->split.dialect.quote, escape = rows->split.dialect.escape;
+    for (size_t i = 0; quote && i < text.len; i++) {
+        rows->in_quotes ^= text.at[i] == quote && !rows->escaped;
+        rows->escaped = escape && text.at[i] == escape && !rows->escaped;
+    }
     rows->overlong = !ends_line;
     if (!ends_line || !rows->in_quotes)
         return true;
@@ -84,7 +36,8 @@ static bool pass_over(struct csv_rows *rows, struct str text, bool ends_line, st
             "line %" PRIu64 ": a quoted cell is never closed, or runs over "
             "many lines and past the limit of 16 MiB",
             rows->overlong_line);
-    return err_hint(err, "Correct the quotes there. Nothing was loaded.");
+    return err_hint(err, "Nothing was loaded. Correct the quotes there, or set `quote: false` if "
+                         "they are plain text.");
 }
 
 static bool take_piece(struct csv_rows *rows, struct piece *piece, struct err *err)
@@ -94,6 +47,7 @@ static bool take_piece(struct csv_rows *rows, struct piece *piece, struct err *e
         row->line = piece->line;
         (void)str_skip(&piece->text, STR(TEXT_BYTE_ORDER_MARK)); /* exports joined end to end */
     }
+    row->last_line = piece->line;
     buf_add(&rows->text, piece->text);
     if (rows->text.len > RECORD_MOST_BYTES + strlen("\r\n")) {
         row->problem = READER_TOO_LARGE;
@@ -102,12 +56,12 @@ static bool take_piece(struct csv_rows *rows, struct piece *piece, struct err *e
             return false;
         rows->text.len = 1024;
         rows->complete = true;
-    } else if (!row->problem && !feed(rows, piece->text)) {
-        row->problem = "a quoted cell goes on after a quote that is not doubled";
+    } else if (piece->ends_line) {
+        row->problem =
+            csv_split_line(&rows->split, str_from(buf_str(&rows->text), rows->line_start));
+        rows->line_start = rows->text.len;
+        rows->complete = row->problem || !rows->split.open;
     }
-    if (piece->ends_line && !rows->complete)
-        rows->complete = row->problem || (!row->count && !str_trim(buf_str(&rows->text)).len &&
-                                          !rows->parser.entry_pos);
     return true;
 }
 
@@ -115,13 +69,16 @@ static bool read_row(struct csv_rows *rows, struct err *err)
 {
     struct piece piece;
     rows->row = (struct csv_row){0};
-    rows->cells.len = rows->text.len = 0;
+    rows->text.len = rows->line_start = 0;
+    csv_split_reset(&rows->split);
     for (rows->complete = false; !rows->complete;) {
         if (!input_next(rows->input, &piece, err)) {
-            if (rows->text.len && csv_fini(&rows->parser, on_cell, on_row, rows) != 0)
-                rows->row.problem = "the file ends inside a quoted cell";
+            rows->row.problem = csv_split_why_open(&rows->split);
             return rows->text.len && err_none(err);
         }
+        if (!filler_add(&rows->filler, piece.text.len, piece.ends_line && !rows->split.open,
+                        piece.line, err))
+            return false;
         if (rows->overlong ? !pass_over(rows, piece.text, piece.ends_line, err)
                            : piece.line >= rows->first_line && !take_piece(rows, &piece, err))
             return false;
@@ -129,27 +86,53 @@ static bool read_row(struct csv_rows *rows, struct err *err)
     return true;
 }
 
+static const char *problem_of(struct csv_rows *rows, const struct csv_row *row)
+{
+    if (row->reach > RECORD_MOST_FIELDS)
+        return READER_TOO_WIDE;
+    if (row->last_line == row->line || rows->split.dialect.trusted)
+        return NULL;
+    if (csv_swallows_rows(row, &rows->split.dialect, rows->wrapped))
+        return "a quoted cell holds what look like whole rows (set `quote: false` if quotes are "
+               "plain text in this file, or `quote: '\"'` if the cell is meant)";
+    rows->wrapped = true;
+    return NULL;
+}
+
 bool csv_rows_next(struct csv_rows *rows, struct csv_row *row, struct err *err)
 {
+    const struct csv_split *split = &rows->split;
     do {
         if (!read_row(rows, err))
             return false;
-    } while (!rows->row.filled && !rows->row.problem);
-    if (rows->row.problem)
-        restart(rows);
-    else if (rows->row.reach > RECORD_MOST_FIELDS)
-        rows->row.problem = READER_TOO_WIDE;
+    } while (!split->filled && !rows->row.problem);
     *row = rows->row;
-    row->cells = buf_str(&rows->cells);
+    row->cells = buf_str(&split->cells);
+    row->count = split->count;
+    row->filled = split->filled;
+    row->reach = split->reach;
     row->text = buf_str(&rows->text);
+    if (!row->problem)
+        row->problem = problem_of(rows, row);
+    char last = row->text.at[row->text.len - 1];
+    rows->unended = !row->problem && !split->quoted && last != '\n' && last != '\r';
     return true;
+}
+
+void csv_rows_gave_record(struct csv_rows *rows)
+{
+    rows->filler = (struct filler){0};
+}
+
+bool csv_rows_unended(const struct csv_rows *rows)
+{
+    return rows->unended;
 }
 
 static void close_rows(void *handle)
 {
     struct csv_rows *rows = handle;
-    csv_free(&rows->parser);
-    buf_free(&rows->cells);
+    csv_split_free(&rows->split);
     buf_free(&rows->text);
 }
 
@@ -157,7 +140,6 @@ struct csv_rows *csv_rows_open(struct arena *arena, struct input *input, struct 
                                uint64_t first_line)
 {
     struct csv_rows *rows = arena_alloc(arena, sizeof *rows);
-    *rows = (struct csv_rows){input, dialect, .first_line = first_line};
-    restart(rows);
+    *rows = (struct csv_rows){input, first_line, {dialect}};
     return arena_own(arena, rows, close_rows);
 }

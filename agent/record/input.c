@@ -135,6 +135,11 @@ static bool fill(struct input *input, size_t len, struct err *err)
     return true;
 }
 
+struct str input_ahead(const struct input *input)
+{
+    return input->ahead;
+}
+
 bool input_peek(struct input *input, size_t len, struct str *ahead, struct err *err)
 {
     bool ok = fill(input, len, err);

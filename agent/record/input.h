@@ -22,5 +22,8 @@ struct input *input_of_text(struct arena *, struct str text);
 
 bool input_next(struct input *, struct piece *, struct err *);
 
+/* What has been read ahead, which may be any amount. */
+struct str input_ahead(const struct input *);
+
 /* At least `len` bytes of what is ahead, or all of it. */
 bool input_peek(struct input *, size_t len, struct str *ahead, struct err *);

@@ -14,8 +14,24 @@ struct reading {
     const char *records;
     char delimiter;
     uint64_t header_row;
+    struct quote_setting {
+        bool set;
+        char mark; /* '\0' if nothing is quoted */
+    } quote;
+    char escape;
+    struct rows_setting {
+        bool set; /* which vouches for the count, even 0 */
+        uint64_t count;
+    } skip_rows, footer_rows;
+    bool filtered; /* a filter may take out the rows that are no records */
 
+    /* What the reader of CSV found. */
     uint64_t header_found;
+    bool header_guessed;  /* rows above it were passed over, and nothing confirms that */
+    uint64_t totals_line; /* of the last row of totals that was left out */
+    uint64_t last_record; /* its hash */
+    enum { ENDING_UNKNOWN, ENDING_BEFORE_HEADER, ENDING_IN_CELL, ENDING_WHOLE } ending;
+
     const char *sought;      /* the path of a value outside the records */
     struct buf *found;       /* for its text, if that is set */
     bool found_other;        /* it is true, an object or an array */

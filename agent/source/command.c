@@ -99,7 +99,7 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     if (!make_environment(&arena, call, &variables, &secrets, err))
         return false;
 
-    struct reading reading = options->reading;
+    struct reading reading = reading_for(call->resource, &options->reading);
     if (!reading.format)
         reading.format = reading.records ? FORMAT_JSON : FORMAT_JSONL;
     struct process_setup setup = {arguments.at, variables.at,
@@ -107,8 +107,10 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     struct process *process = process_start(&arena, &setup, err);
     if (process && call->sink->part(call->sink->context, origin, err) &&
         reader_read(&arena, input_open(&arena, process_read, process, options->encoding), &reading,
-                    call->sink, err))
+                    call->sink, err)) {
+        reading_log_notes(&reading, origin);
         return true;
+    }
     if (process && str_starts(str_of(err->code), STR("command.")))
         quote_complaint(process_complaints(process), &secrets, err);
     err_locate(err, "%s", origin);

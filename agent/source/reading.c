@@ -1,5 +1,12 @@
 #include "agent/source/reading.h"
 
+#include <inttypes.h>
+#include <strings.h>
+
+#include "platform/log.h"
+
+enum { MOST_ROWS_LEFT_OUT = 1000 };
+
 void option_delimiter(struct loader *loader, const struct option *option, const struct node *node,
                       void *to)
 {
@@ -9,6 +16,40 @@ void option_delimiter(struct loader *loader, const struct option *option, const 
     if (strlen(text) != 1 || strchr("\"\r\n", text[0]))
         node_problem(loader, node, "`%s` must be one character in quotes, such as \";\" or \"\\t\"",
                      option->key);
+}
+
+static bool is_mark(const char *text)
+{
+    return strlen(text) == 1 && !char_is_word(text[0], " \t\r\n");
+}
+
+void option_quote(struct loader *loader, const struct option *option, const struct node *node,
+                  void *to)
+{
+    bool none = !strcasecmp(node->text, "false");
+    *(struct quote_setting *)to = (struct quote_setting){true, (char)(none ? '\0' : node->text[0])};
+    if (!none && !is_mark(node->text))
+        node_problem(loader, node, "`%s` must be false, or one character in quotes, such as '\"'",
+                     option->key);
+}
+
+void option_escape(struct loader *loader, const struct option *option, const struct node *node,
+                   void *to)
+{
+    *(char *)to = node->text[0];
+    if (!is_mark(node->text))
+        node_problem(loader, node, "`%s` must be one character in single quotes, such as '\\'",
+                     option->key);
+}
+
+void option_rows(struct loader *loader, const struct option *option, const struct node *node,
+                 void *to)
+{
+    struct rows_setting *rows = to;
+    rows->set = true;
+    option_count(loader, option, node, &rows->count);
+    if (rows->count > MOST_ROWS_LEFT_OUT)
+        node_problem(loader, node, "`%s` may be at most 1,000", option->key);
 }
 
 void option_encoding(struct loader *loader, const struct option *option, const struct node *node,
@@ -31,4 +72,32 @@ void reading_check(struct loader *loader, const struct node *node, const struct 
                      "`records` is only for `format: json`. Remove it");
     if (node_get(node, "headerRow") && text_equal(node_get(node, "headerRow")->text, "0"))
         node_problem(loader, node_get(node, "headerRow"), "`headerRow` counts lines from 1");
+    static const char *const csv_keys[] = {"quote", "escape", "skipRows", "footerRows"};
+    for (size_t i = 0; i < COUNT(csv_keys); i++)
+        if (format >= FORMAT_JSONL && node_get(node, csv_keys[i]))
+            node_problem(loader, node_get(node, csv_keys[i]),
+                         "`%s` is only for `format: csv` or tsv. Remove it", csv_keys[i]);
+    if (reading->delimiter &&
+        (reading->delimiter == reading->quote.mark || reading->delimiter == reading->escape))
+        node_problem(loader, node_get(node, "delimiter"),
+                     "`delimiter` must differ from `quote` and `escape`");
+}
+
+struct reading reading_for(const struct config_resource *resource, const struct reading *settings)
+{
+    struct reading reading = *settings;
+    list_each (step, &resource->transform)
+        reading.filtered |= step->kind == STEP_FILTER;
+    return reading;
+}
+
+void reading_log_notes(const struct reading *reading, const char *origin)
+{
+    if (reading->header_guessed)
+        log_note("%s: took line %" PRIu64 " as the header. If it is not, set `headerRow`.", origin,
+                 reading->header_found);
+    if (reading->totals_line)
+        log_note("%s: left out the totals on line %" PRIu64 ". If that is a record, set "
+                 "`footerRows: 0`.",
+                 origin, reading->totals_line);
 }

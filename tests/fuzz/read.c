@@ -45,10 +45,16 @@ static uint64_t read_in_chunks(struct str bytes, size_t chunk)
     SCOPED(arena_free) struct arena arena = {0};
     struct reading reading = {FORMAT_CSV + fuzz_choose(&bytes, 4)};
     const char *encoding = encodings[fuzz_choose(&bytes, COUNT(encodings))];
-    unsigned settings = fuzz_choose(&bytes, 16);
+    unsigned settings = fuzz_choose(&bytes, 256);
     reading.records = settings & 1 ? "a.b" : NULL;
     reading.delimiter = settings & 2 ? ';' : '\0';
     reading.header_row = settings & 4 ? 2 : 0;
+    reading.quote.set = settings & 16;
+    reading.escape = settings & 32 ? '\\' : '\0';
+    if (settings & 64)
+        reading.skip_rows = (struct rows_setting){true, 1};
+    if (settings & 128)
+        reading.footer_rows = (struct rows_setting){true, 2};
     struct trial trial = {bytes, chunk, json_parser_open(&arena),
                           observer_open(&arena, &(struct conventions){0}), 1};
     struct sink sink = reader_sink(&trial, on_record);

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.service import eventually
+from tests.support.site import items
 
 CLEAN = "id,name,qty\n1,Bolt,5\n2,Nut,7\n"
 
@@ -100,6 +101,25 @@ def test_bad_records_are_set_aside_and_stop_deletes(site):
     assert "\x1b" not in site.run("rejects").stdout
     site.write('{"id": 1}\nx\ny\nz\n')
     assert "line 4" in site.fails("read.bad_record")
+
+
+@pytest.mark.parametrize("content", [
+    '[{"id": 1}, {"id": 2}]', '\n [\n{"id": 1},\n{"id": 2}\n]\n', '[{"id": 1},\n{"id": 2}\n]', "[]",
+    json.dumps(items(range(999))), '{"all": [\n{"id": 1},\n{"id": 2}\n]}',
+], ids=["one line", "many", "packed", "empty", "long", "nested"])
+def test_a_document_among_json_lines_never_loads_partly(site, content):
+    site.configure(maxBadRecords=9)
+    site.write(content)
+    said = site.fails("read.bad_record")
+    assert "Set `format: json`" in said and "maxBadRecords" not in said
+    assert site.warehouse.columns("r") == []
+
+
+def test_the_last_of_a_repeated_key_wins_everywhere(site):
+    site.fields(qty="integer")
+    site.write('{"id": 1, "qty": 1, "in": [{"a": 1, "a": 2}], "qty": 2}')
+    site.sync()
+    assert site.rows("qty, data ->> 'qty', data ->> '$.in[0].a'") == [(2, 2, 2)]
 
 
 def test_a_configured_field_that_the_first_header_lacks(site):

@@ -51,7 +51,16 @@ MEBIBYTE = 2**20
     ("r.json", '[{"id": 1', ',"a":1', "16 MiB"),
     ("r.json", "", '{"a":', "64 levels"),
     ("r.json", '{"a": "', "x", "1 MiB"),
-])
+    ("r.csv", "", "\n", "4,000,000 lines"),
+    ("r.csv", "id,a\n1,x\n", ",\r\n", "4,000,000 lines"),
+    ("r.csv", "", "id,a\n", "4,000,000 lines"),
+    ("r.csv", "id,a\n", " " * 999 + "\n", "256 MiB"),
+    ("r.jsonl", '{"id": 1}', "\n", "4,000,000 lines"),
+    ("r.jsonl", "", " ", "256 MiB"),
+    ("r.json", '[{"id": 1},', "\n", "4,000,000 lines"),
+    ("r.json", "[", ",", "4,000,000 lines"),
+    ("r.json", "", "\n", "1 MiB"),
+], ids=lambda text: text[:16])
 def test_ten_gigabytes_past_a_limit_are_refused_under_a_cap(site, name, start, endless, words):
     """The cap on processor time only tells a refusal from reading to the end."""
     site.command = ["prlimit", f"--data={160 * MEBIBYTE}", "--cpu=20", str(UNSANITIZED)]
@@ -59,6 +68,35 @@ def test_ten_gigabytes_past_a_limit_are_refused_under_a_cap(site, name, start, e
     block = gzip.compress(endless.encode() * (MEBIBYTE // len(endless)) * 16)
     site.write(gzip.compress(start.encode()) + block * 600)
     assert words in site.run("sync", exit=1).stderr
+
+
+@pytest.mark.parametrize("name, start", [("r.csv", "id,a\n1,"), ("r.jsonl", '{"id": "')])
+def test_an_endless_line_cannot_be_set_aside(site, name, start):
+    site.command = [str(UNSANITIZED)]
+    site.configure(path=f"{name}.gz", maxBadRecords=1)
+    site.write(gzip.compress(start.encode()) + gzip.compress(b"x" * 16 * MEBIBYTE) * 600)
+    assert "256 MiB" in site.fails("read.limit")
+
+
+def test_records_between_the_filler_do_not_lift_the_limit_of_gzip(site):
+    site.command = [str(UNSANITIZED)]
+    site.configure(path="r.jsonl.gz")
+    site.write(gzip.compress(b'{"id": 1}\n' + b" " * 16 * MEBIBYTE) * 600)
+    assert "500 times" in site.fails("read.limit")
+
+
+def test_a_sheet_of_empty_rows_loads(site):
+    site.configure(path="r.csv")
+    site.write("id,a,b\n1,x,y\n" + ",,\r\n" * 2**20 + "2,x,y\n")
+    assert site.sync()["written"] == 2
+
+
+@pytest.mark.parametrize("name", ["f{}", "a name that is longer than most {}", '"' + "x" * 99 + '{}"'],
+                         ids=["short", "long", "quoted"])
+def test_a_header_past_the_limit_is_not_read_as_one_column(site, name):
+    site.configure(path="r.csv", key=None)
+    site.write("id," + ",".join(map(name.format, range(10001))) + "\n1" + ",x" * 10001 + "\n")
+    assert "10,000 fields" in site.fails("read.header")
 
 
 @pytest.mark.parametrize("name, text", [

@@ -11,6 +11,21 @@ TEST(json_comes_back_as_it_was_read)
                         "'\\ud83d🙂'");
 }
 
+TEST(only_the_last_of_a_repeated_name_is_kept)
+{
+    const char *json =
+        "{'a':{'x':1,'x':2},'b':[{'c':1,'\\u0063':[],'d':{'c':3}}],'a':{'y':1},'':1,'':2}";
+    assert_string_equal(unit_json(arena, unit_value(arena, json)),
+                        "{'b':[{'c':[],'d':{'c':3}}],'a':{'y':1},'':2}");
+    text_list members = {0};
+    for (int i = 0; i < RECORD_MOST_FIELDS; i++)
+        texts_add(arena, &members, arena_printf(arena, "'f%d':%d", i % 5000, i));
+    text_list last = {members.at + 5000, 5000};
+    json = arena_printf(arena, "{%s}", texts_join(arena, &members, ","));
+    assert_string_equal(unit_json(arena, unit_value(arena, json)),
+                        arena_printf(arena, "{%s}", texts_join(arena, &last, ",")));
+}
+
 static struct hash128 digest(struct arena *arena, const char *json)
 {
     return record_digest(unit_value(arena, json).bytes);
@@ -103,6 +118,8 @@ static const struct {
      "\xef\xbb\xbf"
      "a,b\r\n🙂,\"x\r\n\"\"y\"\r\n1\r\n\"p\"q,r\r\n2,3",
      "2:{'a':'🙂','b':'x\\r\\n\\'y'} 4:bad 5:bad 6:{'a':'2','b':'3'}"},
+    {FORMAT_CSV, "a,b\nx,1\ny,2\nA,B\nz,4\nTotal,7",
+     "2:{'a':'x','b':'1'} 3:{'a':'y','b':'2'} 5:{'a':'z','b':'4'}"},
     {FORMAT_JSONL, "{\"a\":\"é\"}\r\n\n{\"a\":\n{\"a\":1} 2\n{}", "1:{'a':'é'} 3:bad 4:bad 5:{}"},
     {FORMAT_JSON, "[{\"a\":\"]\\\",\"},\n\n {\"b\":[1,{}]},\n7]",
      "1:{'a':']\\','} 3:{'b':[1,{}]} 4:bad"},
@@ -114,6 +131,19 @@ TEST(readers_do_not_care_how_the_bytes_arrive)
         for (size_t step = 1; step < 9; step++)
             assert_string_equal(read_all(arena, samples[i].format, str_of(samples[i].text), step),
                                 samples[i].expected);
+}
+
+TEST(gzip_is_unpacked_however_the_bytes_arrive)
+{
+#define MEMBER                                                                                     \
+    "\x1f\x8b\x08\0\0\0\0\0\x02\x03\xab\xae\xe5\x02\0\x06\xb0\xa1\xdd\x03\0\0\0" /* {} and LF */
+    for (size_t step = 1; step < 60; step++) {
+        assert_string_equal(read_all(arena, FORMAT_JSONL, STR(MEMBER MEMBER "\0\0\0"), step),
+                            "1:{} 2:{}");
+        assert_string_equal(read_all(arena, FORMAT_JSONL, STR(MEMBER "\0" MEMBER), step),
+                            "read.gzip");
+        assert_string_equal(read_all(arena, FORMAT_JSONL, STR(MEMBER "\x1f"), step), "read.gzip");
+    }
 }
 
 TEST(damaged_input_reads_the_same_in_pieces_as_whole)
