@@ -1,9 +1,8 @@
 /* The file source: exports in a folder. */
-#include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "agent/source/file_ending.h"
+#include "agent/source/file_match.h"
 #include "agent/source/file_read.h"
 #include "agent/source/reading.h"
 #include "agent/source/source.h"
@@ -26,13 +25,6 @@ struct file_options {
     struct reading reading;
     int64_t settle; /* one more than was written, or 0 if nothing was */
 };
-
-struct match {
-    const char *path;
-    struct stat about;
-};
-
-typedef LIST(struct match) match_list;
 
 static void read_settle(struct loader *loader, const struct option *option, const struct node *node,
                         void *to)
@@ -82,37 +74,9 @@ static void check(struct loader *loader, const struct node *node,
             resource->detect_deletes ? "detectDeletes" : "syncMode: overwrite");
 }
 
-static int stop_unless_missing(const char *path, int cause)
-{
-    (void)path;
-    return cause != ENOENT && cause != ENOTDIR;
-}
-
 static const char *dir_of(const struct config_resource *resource)
 {
     return ((const struct folder_options *)resource->source.options)->dir;
-}
-
-static bool find_matches(struct arena *arena, const char *dir, const char *path,
-                         match_list *matches, struct err *err)
-{
-    struct stat about;
-    if (stat(dir, &about) != 0)
-        return err_system(err, "source.unreadable", "open the folder", dir);
-    glob_t found = {0};
-    int status =
-        glob(file_join(arena, file_glob_of(arena, dir), path), 0, stop_unless_missing, &found);
-    bool ok = status == 0 || status == GLOB_NOMATCH ||
-              err_system(err, "source.unreadable", "list", file_join(arena, dir, path));
-    for (size_t i = 0; ok && i < found.gl_pathc; i++) {
-        if (stat(found.gl_pathv[i], &about) != 0)
-            ok = err_system(err, "source.unreadable", "examine", found.gl_pathv[i]);
-        else if (S_ISREG(about.st_mode))
-            *list_add(arena, matches) =
-                (struct match){arena_text(arena, str_of(found.gl_pathv[i])), about};
-    }
-    globfree(&found);
-    return ok;
 }
 
 static int64_t age_of(const struct match *match)
@@ -133,7 +97,7 @@ static uint64_t fingerprint_of(const match_list *matches)
 static const char *stamp_of(struct arena *arena, const match_list *matches)
 {
     list_each (match, matches)
-        if (age_of(match) < TIME_GRAIN)
+        if (match->fault || age_of(match) < TIME_GRAIN)
             return NULL;
     return arena_printf(arena, "%016" PRIx64, fingerprint_of(matches));
 }
@@ -151,7 +115,7 @@ static bool list(struct arena *arena, const struct config_resource *resource, un
     const struct file_options *options = resource->options;
     const char *dir = dir_of(resource);
     match_list matches = {0};
-    if (!find_matches(arena, dir, options->path, &matches, err))
+    if (!file_find_matches(arena, dir, options->path, &matches, err))
         return false;
     if (options->files == FILES_NEW) {
         /* Without the folder, so that it does not matter from where Siphon is started. */
@@ -170,17 +134,11 @@ static bool list(struct arena *arena, const struct config_resource *resource, un
     return true;
 }
 
-static bool examine(struct match *match, struct err *err)
-{
-    return stat(match->path, &match->about) == 0 ||
-           err_system(err, "source.unreadable", "examine", match->path);
-}
-
 /* The file may have been replaced since it was listed. Stillness is timed on the steady clock,
  * because a file server's may be far from ours. */
 static bool settle(struct match *match, int64_t span, int64_t timeout, struct err *err)
 {
-    if (!examine(match, err))
+    if (!file_examine(match, err))
         return false;
     int64_t start = clock_steady(), age = age_of(match), since = start - (age > 0 ? age : 0);
     if (start - since < span)
@@ -188,7 +146,7 @@ static bool settle(struct match *match, int64_t span, int64_t timeout, struct er
     while (clock_steady() - since < span) {
         uint64_t before = file_fingerprint(&match->about);
         clock_sleep(50);
-        if (!examine(match, err))
+        if (!file_examine(match, err))
             return false;
         if (file_fingerprint(&match->about) != before)
             since = clock_steady();
@@ -211,7 +169,7 @@ static bool settle_all(const struct source_call *call, match_list *matches, stru
         if (options->files != FILES_ALL)
             return true;
         match_list now = {0};
-        if (!find_matches(call->arena, dir_of(call->resource), options->path, &now, err))
+        if (!file_find_matches(call->arena, dir_of(call->resource), options->path, &now, err))
             return false;
         if (fingerprint_of(&now) == fingerprint_of(matches))
             return true;
@@ -230,15 +188,17 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
         return false;
     unit->stamp = stamp_of(call->arena, matches);
     list_each (match, matches) {
-        struct reading reading = options->reading;
+        struct reading reading = reading_for(call->resource, &options->reading);
         if (!reading.format && !(reading.format = reader_format_of(match->path))) {
             err_set(err, ERR_OPERATOR, "read.format", "the name %s does not tell its format",
                     match->path);
             return err_hint(err, "Set `format` to csv, tsv, jsonl or json, or narrow `path`.");
         }
         if (!file_read_records(match->path, &match->about, options->encoding, &reading, call->sink,
-                               err))
+                               err) ||
+            !file_check_ending(call, unit, match->path, &reading, err))
             return false;
+        reading_log_notes(&reading, match->path);
     }
     return true;
 }

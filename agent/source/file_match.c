@@ -1,0 +1,82 @@
+#include "agent/source/file_match.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "platform/file.h"
+
+/* A folder that is closed or a broken link is listed by add_matches, and stops nothing else. */
+static int stop_listing(const char *path, int cause)
+{
+    (void)path;
+    return cause != ENOENT && cause != ENOTDIR && cause != EACCES && cause != ELOOP;
+}
+
+/* Whether `folder` can be searched for the pattern `rest`. */
+static bool may_search(const char *folder, const char *rest)
+{
+    bool wild = strcspn(rest, "*?[") < strcspn(rest, "/");
+    return faccessat(AT_FDCWD, folder, X_OK | (wild ? R_OK : 0), AT_EACCESS) == 0;
+}
+
+/* With `rest`, the pattern is that of folders, and only those with a fault are added: glob would
+ * pass over them in silence. */
+static bool add_matches(struct arena *arena, const char *dir, const char *pattern, const char *rest,
+                        match_list *matches, struct err *err)
+{
+    glob_t found = {0};
+    int status = glob(file_join(arena, file_glob_of(arena, dir), pattern), 0, stop_listing, &found);
+    bool ok = status == 0 || status == GLOB_NOMATCH ||
+              err_system(err, "source.unreadable", "list", file_join(arena, dir, pattern));
+    for (size_t i = 0; ok && i < found.gl_pathc; i++) {
+        struct match match = {arena_text(arena, str_of(found.gl_pathv[i]))};
+        if (text_equal(file_name(match.path), "lost+found"))
+            continue;
+        if (stat(match.path, &match.about) != 0 ||
+            (rest && S_ISDIR(match.about.st_mode) && !may_search(match.path, rest)))
+            match.fault = errno;
+        if (match.fault || (!rest && S_ISREG(match.about.st_mode)))
+            *list_add(arena, matches) = match;
+    }
+    globfree(&found);
+    return ok;
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct match *)a)->path, ((const struct match *)b)->path);
+}
+
+bool file_find_matches(struct arena *arena, const char *dir, const char *pattern,
+                       match_list *matches, struct err *err)
+{
+    if (!may_search(dir, pattern))
+        return err_system(err, "source.unreadable", "open the folder", dir);
+    for (size_t i = 1; pattern[0] && pattern[i]; i++)
+        if (pattern[i] == '/' &&
+            !add_matches(arena, dir, arena_text(arena, (struct str){pattern, i}), pattern + i + 1,
+                         matches, err))
+            return false;
+    if (!add_matches(arena, dir, pattern, NULL, matches, err))
+        return false;
+    if (matches->len)
+        qsort(matches->at, matches->len, sizeof *matches->at, by_path);
+    return true;
+}
+
+bool file_examine(struct match *match, struct err *err)
+{
+    if (!match->fault && stat(match->path, &match->about) == 0)
+        return true;
+    int cause = match->fault ? match->fault : errno;
+    struct stat link;
+    if (cause == ENOENT && lstat(match->path, &link) == 0 && S_ISLNK(link.st_mode)) {
+        err_set(err, ERR_OPERATOR, "source.unreadable", "%s is a dangling link", match->path);
+        return err_hint(err, "Restore what it points to, or remove the link.");
+    }
+    errno = cause;
+    return err_system(err, "source.unreadable", "examine", match->path);
+}
