@@ -46,7 +46,7 @@ static const struct words {
                                "the old rows; or `ids: plain` if the values cannot be guessed."},
     [WARNING_DATES_AMBIGUOUS] = {"dates that were read with the year last look as if it came "
                                  "first, in ",
-                                 "field", "", "Set `dateOrder` to ymd, dmy or mdy."},
+                                 "column", "", "Set `dateOrder` to ymd, dmy or mdy."},
     [WARNING_COLUMNS_MISMATCHED] = {"the field is gone, misspelt, or no longer numbers, for ",
                                     "column", "",
                                     "Correct the column's `from` or `type` in `output.fields`, or "

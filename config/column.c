@@ -8,6 +8,8 @@
 static const char *kinds[] = {"string",  "integer", "number",    "float",
                               "boolean", "date",    "timestamp", "json"};
 
+const char *const epoch_names[] = {"", "seconds", "milliseconds", "excel", NULL};
+
 static unsigned take_number(struct str *text)
 {
     unsigned number = 0;
@@ -110,6 +112,7 @@ static void read_type(struct loader *loader, const struct option *option, const 
 static const struct option column_options[] = {
     {"type", read_type, offsetof(struct config_column, type), .flags = OPTION_REQUIRED},
     {"from", option_text, offsetof(struct config_column, from)},
+    {"epoch", option_choice, offsetof(struct config_column, epoch), .detail = epoch_names},
     {0},
 };
 
@@ -127,6 +130,8 @@ static void read_column(struct loader *loader, const struct node_item *item,
         read_type(loader, &(struct option){.key = name}, item->value, &column->type);
     else
         options_read(loader, name, item->value, &(struct option_group){column_options, column}, 1);
+    if (column->epoch && !column_is_time(column->type.kind))
+        report(loader, item->value, "`epoch` is only for a column of type date or timestamp");
     report(loader, item->key, column_name_problem(loader->arena, name));
     report(loader, item->value, column_from_problem(loader->arena, column->from));
 }

@@ -22,9 +22,15 @@ struct column_type {
     unsigned scale; /* s */
 };
 
+/* How a number is read as a date or a time. */
+enum epoch { EPOCH_UNSET, EPOCH_SECONDS, EPOCH_MILLISECONDS, EPOCH_EXCEL };
+
+extern const char *const epoch_names[];
+
 struct config_column {
     const char *name, *from;
     struct column_type type;
+    enum epoch epoch;
 };
 
 struct config_output {
@@ -32,6 +38,16 @@ struct config_output {
     bool automatic;
     LIST(struct config_column) columns;
 };
+
+static inline bool column_is_numeric(enum column_kind kind)
+{
+    return kind >= COLUMN_INTEGER && kind <= COLUMN_FLOAT;
+}
+
+static inline bool column_is_time(enum column_kind kind)
+{
+    return kind == COLUMN_DATE || kind == COLUMN_TIMESTAMP;
+}
 
 /* Each returns NULL when all is well, and otherwise what is wrong. */
 const char *column_type_parse(struct arena *, const char *text, struct column_type *);

@@ -42,7 +42,7 @@ struct config_endpoint {
 };
 
 enum sync_mode { SYNC_DEDUP, SYNC_OVERWRITE, SYNC_APPEND };
-enum date_order { ORDER_UNSET, ORDER_DMY, ORDER_MDY };
+enum date_order { ORDER_UNSET, ORDER_DMY, ORDER_MDY, ORDER_YMD };
 enum decimal_mark { MARK_UNSET, MARK_POINT, MARK_COMMA };
 
 /* How dates and numbers are written. */
@@ -50,6 +50,7 @@ struct conventions {
     enum date_order order;
     enum decimal_mark mark;
     const char *zone;
+    enum epoch epoch; /* of one column */
 };
 
 struct rename {

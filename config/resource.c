@@ -51,7 +51,7 @@ static const struct option resource_options[] = {
     {"ignoreWarnings", option_warning_codes, AT(ignored_warnings)},
     {"nulls", option_texts, AT(nulls), .flags = OPTION_REWRITE},
     {"dateOrder", option_choice, AT(conventions.order), .flags = OPTION_REWRITE,
-     CHOICES("", "dmy", "mdy")},
+     CHOICES("", "dmy", "mdy", "ymd")},
     {"decimalMark", option_choice, AT(conventions.mark), .flags = OPTION_REWRITE,
      CHOICES("", ".", ",")},
     {"timezone", read_zone, AT(conventions.zone), "UTC", OPTION_REWRITE},

@@ -23,10 +23,22 @@ const char *yaml_text(struct arena *arena, const char *text)
     return simple ? text : arena_printf(arena, "\"%s\"", buf_text(&quoted));
 }
 
-const char *yaml_column(struct arena *arena, const char *name, const char *type, const char *from)
+const char *yaml_list(struct arena *arena, const text_list *texts)
 {
-    if (text_equal(name, from))
+    text_list quoted = {0};
+    list_each (text, texts)
+        texts_add(arena, &quoted, yaml_text(arena, *text));
+    return arena_printf(arena, "[%s]", texts_join(arena, &quoted, ", "));
+}
+
+const char *yaml_column(struct arena *arena, const char *name, const char *type, const char *from,
+                        enum epoch epoch)
+{
+    bool same = text_equal(name, from);
+    if (same && !epoch)
         return arena_printf(arena, "%s: %s", yaml_text(arena, name), yaml_text(arena, type));
-    return arena_printf(arena, "%s: { type: %s, from: %s }", yaml_text(arena, name),
-                        yaml_text(arena, type), yaml_text(arena, from));
+    return arena_printf(arena, "%s: { type: %s%s%s%s%s }", yaml_text(arena, name),
+                        yaml_text(arena, type),
+                        same ? "" : ", from: ", same ? "" : yaml_text(arena, from),
+                        epoch ? ", epoch: " : "", epoch_names[epoch]);
 }

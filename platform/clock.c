@@ -82,15 +82,28 @@ static int64_t offset_at(int64_t utc)
     return parts.tm_gmtoff;
 }
 
+static void enter_zone(const char *zone)
+{
+    if (text_equal(getenv("TZ"), zone))
+        return;
+    mem_check(setenv("TZ", zone, 1) == 0 ? &zone : NULL);
+    tzset();
+}
+
+int64_t clock_to_zone(const char *zone, int64_t utc)
+{
+    if (text_equal(zone, "UTC"))
+        return utc;
+    enter_zone(zone);
+    return utc + offset_at(utc);
+}
+
 int clock_from_zone(const char *zone, int64_t wall, int64_t *utc)
 {
     *utc = wall;
     if (text_equal(zone, "UTC"))
         return 1;
-    if (!text_equal(getenv("TZ"), zone)) {
-        mem_check(setenv("TZ", zone, 1) == 0 ? utc : NULL);
-        tzset();
-    }
+    enter_zone(zone);
     const int64_t day = CLOCK_DAY / CLOCK_SECOND;
     int64_t offsets[] = {offset_at(wall - day), offset_at(wall + day)};
     int moments = 0;

@@ -26,3 +26,4 @@ bool clock_zone_exists(const char *zone);
 /* Turns seconds on the wall clocks of `zone` into seconds in UTC. Returns how many moments show
  * that time: 0 when clocks skipped it, 2 when they went back over it. */
 int clock_from_zone(const char *zone, int64_t wall, int64_t *utc);
+int64_t clock_to_zone(const char *zone, int64_t utc); /* the other way */

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 struct str {
     const char *at;
@@ -26,6 +27,12 @@ static inline struct str str_from(struct str s, size_t offset)
 static inline bool str_equal(struct str a, struct str b)
 {
     return a.len == b.len && (a.len == 0 || (a.at[0] == b.at[0] && memcmp(a.at, b.at, a.len) == 0));
+}
+
+/* Whatever the case of its ASCII letters. */
+static inline bool str_equal_folded(struct str a, const char *b)
+{
+    return a.len == strlen(b) && strncasecmp(a.at, b, a.len) == 0;
 }
 
 /* NULL equals only NULL. */

@@ -116,6 +116,24 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+struct str text_narrow(struct str text, char out[static TEXT_NARROW_MOST])
+{
+    size_t len = 0;
+    if (text.len > TEXT_NARROW_MOST || !memchr(text.at, 0xef, text.len))
+        return STR("");
+    while (text.len) {
+        struct str rest = text;
+        uint32_t c = text_take(&rest);
+        if (c == 0x3000 || (c >= 0xff01 && c <= 0xff5e)) {
+            out[len++] = (char)(c == 0x3000 ? ' ' : c - 0xfee0);
+            text = rest;
+        } else {
+            out[len++] = str_take(&text, 1).at[0];
+        }
+    }
+    return (struct str){out, len};
+}
+
 size_t text_distance(const char *a, const char *b)
 {
     size_t rows = strnlen(a, DISTANCE_SPAN), columns = strnlen(b, DISTANCE_SPAN);

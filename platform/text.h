@@ -26,6 +26,11 @@ struct str text_trim(struct str);
  * are compared. */
 char *text_fold(struct arena *, struct str);
 
+/* If it has full-width forms such as ２, and is short: the same with ASCII for them, in `out`.
+ * Otherwise empty. */
+enum { TEXT_NARROW_MOST = 128 };
+struct str text_narrow(struct str, char out[static TEXT_NARROW_MOST]);
+
 /* "Due Date" and "dueDate" give "due_date". May be empty. */
 char *text_snake_case(struct arena *, const char *);
 

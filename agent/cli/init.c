@@ -41,7 +41,7 @@ static void write_reading(struct draft *draft)
     const struct reading *reading = &draft->survey.reading;
     unsigned orders = 0, marks = 0;
     list_each (field, &draft->survey.shape.fields) {
-        orders |= field->dated ? vote(field->orders) : 0;
+        orders |= field->dated ? vote(field->year_first ? CLUE_DOUBT : field->orders) : 0;
         marks |= field->types == TYPE_NUMBER ? vote(field->marks) : 0;
     }
     if (draft->survey.encoding)
@@ -53,12 +53,18 @@ static void write_reading(struct draft *draft)
     if (reading->delimiter)
         buf_printf(&draft->text, "        delimiter: %s\n",
                    yaml_text(draft->arena, (char[]){reading->delimiter, '\0'}));
+    if (draft->survey.nulls.len)
+        buf_printf(
+            &draft->text,
+            "        # These stand among numbers or dates, and count as null in every field.\n"
+            "        nulls: %s\n",
+            yaml_list(draft->arena, &draft->survey.nulls));
     if (clues_settle(orders))
         buf_printf(&draft->text, "        dateOrder: %s\n",
                    clues_settle(orders) == ORDER_DMY ? "dmy" : "mdy");
     else if (orders & CLUE_DOUBT)
-        buf_printf(&draft->text, "        # dateOrder: dmy   # or mdy. The dates here read either "
-                                 "way, and load as NULL until you say.\n");
+        buf_printf(&draft->text, "        # dateOrder: dmy   # or mdy, or ymd. The dates here read "
+                                 "in more than one way, so say which.\n");
     if (clues_settle(marks))
         buf_printf(&draft->text, "        decimalMark: \"%c\"\n",
                    clues_settle(marks) == MARK_POINT ? '.' : ',');
@@ -98,10 +104,16 @@ static void write_columns(struct draft *draft)
                "        output:\n"
                "          # Typed columns. The whole record is kept in `data` as well.\n"
                "          fields:\n");
-    list_each (column, &columns)
-        buf_printf(
-            &draft->text, "            %s\n",
-            yaml_column(arena, column->name, column->type ? column->type : "string", column->from));
+    list_each (column, &columns) {
+        const struct field *field = shape_find(&draft->survey.shape, column->from);
+        if (field && field_is_spoilt(field)) /* by a word that another field has as text */
+            column->type = field->meant == TYPE_NUMBER ? "number"
+                           : field->timed              ? "timestamp"
+                                                       : "date";
+        buf_printf(&draft->text, "            %s\n",
+                   yaml_column(arena, column->name, column->type ? column->type : "string",
+                               column->from, EPOCH_UNSET));
+    }
 }
 
 static void write_draft(struct draft *draft)

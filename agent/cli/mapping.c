@@ -8,7 +8,8 @@
 
 static const char *column_text(struct arena *arena, const struct column *column)
 {
-    return yaml_column(arena, column->name, column_type_text(arena, column->type), column->from);
+    return yaml_column(arena, column->name, column_type_text(arena, column->type), column->from,
+                       column->conventions.epoch);
 }
 
 /* Each old name, oldest first, with the name that its field has now. */

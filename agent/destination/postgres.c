@@ -206,6 +206,9 @@ static struct destination *open_postgres(struct arena *arena,
         .data = options->data,
         .raw = options->raw,
     };
+    table->destination.limits.holds =
+        HOLDS_FLOAT_INFINITY | HOLDS_NAN | HOLDS_FAR_TIMES |
+        (table->db && table->db->version >= 140000 ? HOLDS_NUMBER_INFINITY : 0);
     return table_open(table) && (read_only || prepare(table, err)) ? &table->destination : NULL;
 }
 

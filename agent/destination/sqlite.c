@@ -87,6 +87,7 @@ static struct destination *open_sqlite(struct arena *arena, const struct config_
     const char *path = read_only && !file_exists(options->path) ? ":memory:" : options->path;
     struct table *table = arena_alloc(arena, sizeof *table);
     *table = (struct table){
+        .destination.limits.holds = HOLDS_FLOAT_INFINITY | HOLDS_NUMBER_INFINITY,
         .arena = arena,
         .dialect = &dialect,
         .resource = resource,

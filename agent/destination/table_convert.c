@@ -6,6 +6,7 @@
 
 struct conversion {
     struct cast cast;
+    const text_list *nulls;
     struct sorter *pairs; /* only a buffer: a connection cannot load while it reads */
     struct buf pair;
     uint64_t misfits;
@@ -22,7 +23,8 @@ static bool convert_one(void *context, const struct str *cells, struct err *err)
     pair->len = 0;
     buf_sized(pair, cells[0]);
     enum cast_result result =
-        cast_value(&conversion->cast, (struct value){VALUE_CELL, cells[0]}, pair);
+        cast_value(&conversion->cast,
+                   value_with_nulls((struct value){VALUE_CELL, cells[0]}, conversion->nulls), pair);
     if (result > CAST_NULL && !conversion->misfits++)
         conversion->example = arena_printf(conversion->arena, "%.60s", cells[0].at);
     return result > CAST_NULL || sorter_add(conversion->pairs, result, buf_str(pair), err);
@@ -75,7 +77,8 @@ bool table_convert(struct table *table, const struct column *column, const char 
     const char *text = dialect->text_of(&arena, quoted, stored_type);
     struct conversion conversion = {
         .cast = {limits_narrow(limits, column->type), column->conventions, true,
-                 json_parser_open(&arena), limits->utf16},
+                 json_parser_open(&arena), limits->utf16, limits->holds},
+        .nulls = &table->resource->nulls,
         .pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY),
         .arena = &arena,
     };

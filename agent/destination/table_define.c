@@ -122,7 +122,7 @@ static bool defer_to_stored(struct table *table, const struct catalog *catalog,
         return false;
     if (viewed || column->untyped)
         column->type.kind = kind;
-    else if (filled)
+    else if (filled && !(column->narrows && kind == COLUMN_STRING))
         column->type.kind = automatic_widen(kind, column->type.kind);
     return true;
 }

@@ -38,19 +38,13 @@ const char *automatic_type(const struct field *field, struct trace trace, const 
                                           : "string";
 }
 
-static bool is_numeric(enum column_kind kind)
-{
-    return kind >= COLUMN_INTEGER && kind <= COLUMN_FLOAT;
-}
-
 enum column_kind automatic_widen(enum column_kind was, enum column_kind now)
 {
     if (was == now || was == COLUMN_JSON)
         return was;
-    if ((was == COLUMN_DATE || was == COLUMN_TIMESTAMP) &&
-        (now == COLUMN_DATE || now == COLUMN_TIMESTAMP))
+    if (column_is_time(was) && column_is_time(now))
         return COLUMN_TIMESTAMP;
-    return is_numeric(was) && is_numeric(now) ? COLUMN_NUMBER : COLUMN_STRING;
+    return column_is_numeric(was) && column_is_numeric(now) ? COLUMN_NUMBER : COLUMN_STRING;
 }
 
 static const char *widen(struct arena *arena, const char *was, const char *now)
@@ -107,7 +101,11 @@ saved_list automatic_columns(struct arena *arena, const saved_list *saved,
     list_each (column, &wanted) {
         size_t at = map_get(&index, BY_FIELD, str_of(column->from));
         if (at < columns.len) {
-            columns.at[at].type = widen(arena, columns.at[at].type, column->type);
+            const char *source = transform_source(transform, column->from, column->since);
+            const struct field *field = source ? shape_find(transform->names.shape, source) : NULL;
+            const char *was = columns.at[at].type;
+            bool narrows = field && automatic_narrows(field) && text_equal(was, "string");
+            columns.at[at].type = widen(arena, narrows ? NULL : was, column->type);
         } else if (columns.len == COLUMNS_MOST) {
             texts_add(arena, omitted, column->from);
         } else {

@@ -25,5 +25,11 @@ const char *automatic_type(const struct field *, struct trace, const char *other
 /* A type that holds the values of both. A column changes to no other, so that no run gets stuck. */
 enum column_kind automatic_widen(enum column_kind was, enum column_kind now);
 
+/* The exception: whether the field was text only for placeholders, which `nulls` now lists. */
+static inline bool automatic_narrows(const struct field *field)
+{
+    return field->placeholders.len && field_is_as_meant(field);
+}
+
 /* A valid column name for `field`. `contested` forces the suffix that the field always gets. */
 const char *automatic_name(struct arena *, const char *field, bool contested);

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "agent/mapping/cast_time.h"
 #include "agent/mapping/limits.h"
-#include "agent/record/date.h"
 #include "agent/record/number.h"
 #include "agent/record/render.h"
 #include "platform/text.h"
@@ -75,23 +75,22 @@ static enum cast_result to_boolean(struct value value, struct buf *out)
     return CAST_OK;
 }
 
-static enum cast_result to_time(const struct cast *cast, struct value value, struct buf *out)
+/* The infinities and NaN, as Postgres and SQLite both read them; or NULL. */
+static const char *beyond_digits(const struct cast *cast, struct str text)
 {
-    struct date date;
-    if (!date_read(value.bytes, cast->conventions.order, &date))
-        return CAST_MISFIT;
-    if (date.ambiguous)
-        return CAST_WHICH_ORDER;
-    if (cast->type.kind == COLUMN_DATE) {
-        if (cast->lossless && (date.seconds || date.microseconds))
-            return CAST_MISFIT;
-        date_write(&date, out);
-        return CAST_OK;
-    }
-    int64_t utc;
-    if (date_moment(&date, cast->conventions.zone, &utc) != 1)
-        return CAST_WHICH_HOUR;
-    return date_write_moment(utc, date.microseconds, out) ? CAST_OK : CAST_MISFIT;
+    enum column_kind kind = cast->type.kind;
+    unsigned infinity = column_is_time(kind)                        ? HOLDS_FAR_TIMES
+                        : kind == COLUMN_FLOAT                      ? HOLDS_FLOAT_INFINITY
+                        : kind == COLUMN_NUMBER && !cast->type.size ? HOLDS_NUMBER_INFINITY
+                                                                    : 0;
+    if (cast->holds & HOLDS_NAN && (kind == COLUMN_FLOAT || kind == COLUMN_NUMBER) &&
+        str_equal_folded(text, "nan"))
+        return "NaN";
+    bool negative = !str_skip(&text, STR("+")) && str_skip(&text, STR("-"));
+    if (!(cast->holds & infinity) ||
+        !(str_equal_folded(text, "infinity") || str_equal_folded(text, "inf")))
+        return NULL;
+    return negative ? "-Infinity" : "Infinity";
 }
 
 enum cast_result cast_value(const struct cast *cast, struct value value, struct buf *out)
@@ -106,13 +105,11 @@ enum cast_result cast_value(const struct cast *cast, struct value value, struct 
         return CAST_MISFIT;
     if (!str_trim(value.bytes).len)
         return CAST_NULL;
-    switch (cast->type.kind) {
-    case COLUMN_BOOLEAN:
+    if (cast->type.kind == COLUMN_BOOLEAN)
         return to_boolean(value, out);
-    case COLUMN_DATE:
-    case COLUMN_TIMESTAMP:
-        return to_time(cast, value, out);
-    default:
-        return to_number(cast, value, out);
-    }
+    enum cast_result result =
+        column_is_time(cast->type.kind) ? cast_time(cast, value, out) : to_number(cast, value, out);
+    const char *beyond = result == CAST_MISFIT ? beyond_digits(cast, str_trim(value.bytes)) : NULL;
+    buf_add(out, str_of(beyond));
+    return beyond ? CAST_OK : result;
 }

@@ -1,6 +1,7 @@
 /* The one cast, for every destination: a value to the canonical text of a column's type. */
 #pragma once
 
+#include "agent/mapping/limits.h"
 #include "agent/record/json_parse.h"
 #include "config/config.h"
 
@@ -12,6 +13,7 @@ enum cast_result {
     CAST_WHICH_ORDER,
     CAST_WHICH_MARK,
     CAST_WHICH_HOUR,
+    CAST_WHICH_EPOCH,
     CAST_NO_ROOM, /* it fits its column, but the row is full */
     CAST_RESULTS,
 };
@@ -21,7 +23,8 @@ struct cast {
     struct conventions conventions;
     bool lossless;            /* a time of day does not fit a date */
     struct json_parser *json; /* for a json column, whose cells may hold JSON */
-    bool utf16;               /* as in struct limits */
+    bool utf16;               /* these two as in struct limits */
+    unsigned holds;
 };
 
 /* Appends to `out`. Booleans become 1 and 0, and timestamps UTC. */

@@ -1,9 +1,17 @@
-/* Where a destination holds less than Siphon's own types do. All zero means nowhere. */
+/* Where a destination holds less or more than Siphon's own types do. All zero means nowhere. */
 #pragma once
 
 #include "config/column.h"
 
+enum {
+    HOLDS_FLOAT_INFINITY = 1,
+    HOLDS_NUMBER_INFINITY = 2, /* in a `number` of no declared size */
+    HOLDS_NAN = 4,
+    HOLDS_FAR_TIMES = 8, /* infinity, and years before 1 or after 9999 */
+};
+
 struct limits {
+    unsigned holds;
     unsigned precision, scale; /* of a `number` that declares none, or more */
     bool utf16;                /* string(n) counts UTF-16 units and not characters */
     size_t id_units;           /* an id of more UTF-16 units is digested */

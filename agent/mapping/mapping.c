@@ -37,7 +37,12 @@ static void settle(const struct mapping_inputs *inputs, const struct shape *run,
                    struct column *column)
 {
     struct conventions *conventions = &column->conventions;
+    const struct field *known =
+        column->source ? shape_find(inputs->baseline, column->source) : NULL;
+    enum epoch epoch = column_is_time(column->type.kind) ? conventions->epoch : EPOCH_UNSET;
     *conventions = inputs->resource->conventions;
+    conventions->epoch = epoch;
+    column->narrows = known && automatic_narrows(known);
     const struct shape *shapes[] = {run, inputs->baseline};
     for (size_t i = !inputs->old; i < COUNT(shapes) && column->source; i++) {
         const struct field *field = shape_find(shapes[i], column->source);
@@ -68,14 +73,21 @@ static void bind_key(struct arena *arena, const struct mapping_inputs *inputs,
 struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *inputs)
 {
     static const unsigned casts[COLUMN_JSON + 1] = {
-        [COLUMN_BOOLEAN] = TYPE_BOOLEAN, [COLUMN_DATE] = TYPE_DATE, [COLUMN_TIMESTAMP] = TYPE_DATE};
+        [COLUMN_INTEGER] = TYPE_NUMBER, [COLUMN_NUMBER] = TYPE_NUMBER,
+        [COLUMN_FLOAT] = TYPE_NUMBER,   [COLUMN_BOOLEAN] = TYPE_BOOLEAN,
+        [COLUMN_DATE] = TYPE_DATE,      [COLUMN_TIMESTAMP] = TYPE_DATE};
     const struct config_resource *resource = inputs->resource;
     struct names names = {inputs->baseline, inputs->followed, resource->renamed};
     struct mapping mapping = {.automatic = inputs->automatic};
+    /* An empty table sets no baseline, and has its columns all the same. */
+    struct names typed = names;
+    if (!inputs->baseline->fields.len && inputs->run && inputs->run->catalogued &&
+        !inputs->run->records)
+        typed.shape = inputs->run;
     if (resource->output.automatic)
         mapping.automatic = automatic_columns(
             arena, &inputs->automatic,
-            transform_open(arena, &resource->transform, &names, &(use_list){0}), &mapping.omitted);
+            transform_open(arena, &resource->transform, &typed, &(use_list){0}), &mapping.omitted);
 
     if (inputs->run && inputs->run->records)
         names = (struct names){inputs->run, names.followed, names.approved, inputs->old};
@@ -86,7 +98,8 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
 
     list_each (declared, &resource->output.columns) {
         struct column *column = list_add(arena, &mapping.columns);
-        *column = (struct column){declared->name, .type = declared->type};
+        *column = (struct column){declared->name, .type = declared->type,
+                                  .conventions.epoch = declared->epoch};
         point_column(mapping.transform, column, declared->from, 0);
     }
     if (resource->output.automatic)

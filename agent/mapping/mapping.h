@@ -14,6 +14,7 @@ struct column {
     struct conventions conventions;
     enum column_origin origin;
     bool untyped; /* automatic, and its field has only been null */
+    bool narrows; /* if it is stored as text, that was only for its placeholders */
 };
 
 typedef LIST(struct column) column_list;

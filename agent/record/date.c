@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "platform/clock.h"
+#include "platform/text.h"
 
 /* One of the three parts of a date: a number of so many digits, or with none a month's name. */
 struct part {
@@ -113,12 +114,20 @@ static bool set_day(struct date *date, struct part year, struct part month, stru
     return true;
 }
 
+/* With dashes, 26-03-25 is as likely to be a short ISO date as to have its year last. */
 static bool set_numeric_day(struct date *date, const struct part parts[3], enum date_order order)
 {
+    if (order == ORDER_YMD && parts[2].digits <= 2)
+        return set_day(date, parts[0], parts[1], parts[2]);
+    bool open = order == ORDER_UNSET || order == ORDER_YMD;
+    bool ymd = set_day(date, parts[0], parts[1], parts[2]);
     bool dmy = order != ORDER_MDY && set_day(date, parts[2], parts[1], parts[0]);
     bool mdy = order != ORDER_DMY && set_day(date, parts[2], parts[0], parts[1]);
-    date->ambiguous = dmy && mdy && parts[0].value != parts[1].value;
-    if (order == ORDER_UNSET && dmy != mdy)
+    date->first = ymd ? parts[0].value : 0;
+    date->last = ymd ? parts[2].value : 0;
+    date->ambiguous = (dmy && mdy && parts[0].value != parts[1].value) ||
+                      (open && date->gap == '-' && date->first != date->last);
+    if (order == ORDER_UNSET && dmy != mdy && !(ymd && date->gap == '-'))
         date->clue = dmy ? ORDER_DMY : ORDER_MDY;
     return dmy || mdy;
 }
@@ -178,11 +187,20 @@ static bool skip_colon(struct str *text, char colon)
                  : text->len && char_is_digit(text->at[0]);
 }
 
+/* Whether what follows the minutes may be the end of 08:00-12:00 or of 22:00-06:00. Offsets come
+ * with seconds or in ISO's form, and nobody lives 12 hours behind. */
+static bool is_range(struct str text, bool iso)
+{
+    int hours;
+    return str_skip(&text, STR("-")) && take_number(&text, 2, &hours) &&
+           (hours >= 12 || (!iso && (str_starts(text, STR(":")) || str_starts(text, STR(".")))));
+}
+
 /* 14:30:05, 14.30.05 or 143005. After a dash, 05:00 would be an offset and no time. */
 static bool take_time(struct str *text, struct date *date)
 {
     int hour, minute = 0, second = 0;
-    bool dashed = str_skip(text, STR("-"));
+    bool dashed = str_skip(text, STR("-")), iso = str_starts(*text, STR("T"));
     (void)skip_any(text, "Tt,:_ ");
     if (!take_number(text, 2, &hour))
         return false;
@@ -191,6 +209,8 @@ static bool take_time(struct str *text, struct date *date)
                                                                   : ':');
     bool minutes = skip_colon(text, colon);
     if ((minutes && take_number(text, 2, &minute) != 2) || (dashed && colon != '.'))
+        return false;
+    if (is_range(*text, iso))
         return false;
     if (skip_colon(text, colon)) {
         if (take_number(text, 2, &second) != 2)
@@ -224,7 +244,7 @@ static bool may_be_date(struct str text)
                      strchr("-/., ", text.at[word]));
 }
 
-bool date_read(struct str text, enum date_order order, struct date *date)
+static bool read_ascii(struct str text, enum date_order order, struct date *date)
 {
     static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                            "friday", "saturday", "sunday",    NULL};
@@ -237,6 +257,13 @@ bool date_read(struct str text, enum date_order order, struct date *date)
     if (!take_day(&text, order, date))
         return false;
     return !text.len || (take_time(&text, date) && !text.len);
+}
+
+bool date_read(struct str text, enum date_order order, struct date *date)
+{
+    char narrow[TEXT_NARROW_MOST];
+    return read_ascii(text, order, date) ||
+           ((text = text_narrow(text, narrow)).len && read_ascii(text, order, date));
 }
 
 int date_moment(const struct date *date, const char *zone, int64_t *utc)
@@ -262,17 +289,27 @@ void date_write(const struct date *date, struct buf *out)
     write_digits(out, date->day, 2, '\0');
 }
 
-bool date_write_moment(int64_t utc, int microseconds, struct buf *out)
+bool date_of_seconds(int64_t seconds, struct date *date)
 {
     struct tm parts;
-    if (!gmtime_r(&(time_t){utc}, &parts) || parts.tm_year < 1 - 1900 ||
+    if (!gmtime_r(&(time_t){seconds}, &parts) || parts.tm_year < 1 - 1900 ||
         parts.tm_year > 9999 - 1900)
         return false;
-    date_write(&(struct date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday}, out);
+    *date = (struct date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
+                          parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec, .timed = true};
+    return true;
+}
+
+bool date_write_moment(int64_t utc, int microseconds, struct buf *out)
+{
+    struct date date;
+    if (!date_of_seconds(utc, &date))
+        return false;
+    date_write(&date, out);
     buf_char(out, 'T');
-    write_digits(out, parts.tm_hour, 2, ':');
-    write_digits(out, parts.tm_min, 2, ':');
-    write_digits(out, parts.tm_sec, 2, microseconds ? '.' : 'Z');
+    write_digits(out, date.seconds / 3600, 2, ':');
+    write_digits(out, date.seconds / 60 % 60, 2, ':');
+    write_digits(out, date.seconds % 60, 2, microseconds ? '.' : 'Z');
     if (microseconds)
         write_digits(out, microseconds, 6, 'Z');
     return true;

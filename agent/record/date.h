@@ -12,6 +12,7 @@ struct date {
     bool ambiguous;       /* such as 01/02/2026 without a settled order */
     enum date_order clue; /* the only order under which this reads */
     char gap;             /* between day and month, if their order matters */
+    int first, last;      /* of 26/03/25, which may also have its year first; otherwise 0 */
     bool code;            /* 10-SET-20, which may as well be no date */
     bool compact;         /* 20260325, which may as well be a number */
 };
@@ -20,6 +21,9 @@ bool date_read(struct str text, enum date_order, struct date *);
 
 /* Seconds since 1970 in UTC. Returns as clock_from_zone does; `zone` is for a date without one. */
 int date_moment(const struct date *, const char *zone, int64_t *utc);
+
+/* From seconds since 1970. False outside the years 1 to 9999. */
+bool date_of_seconds(int64_t seconds, struct date *);
 
 /* 2026-03-25 */
 void date_write(const struct date *, struct buf *out);

@@ -4,7 +4,7 @@
 
 #include "platform/text.h"
 
-enum { MOST_EXPONENT = 4000 };
+enum { MOST_EXPONENT = 4000, PHONE_DIGITS = 9 };
 
 static bool strip_currency(struct str *text)
 {
@@ -116,8 +116,10 @@ static bool read_body(struct str text, enum decimal_mark mark, struct number *nu
     }
     size_t groups = number->whole.len / 4 + 1;
     bool plain = !number->fraction.len;
-    number->code |= (number->whole.len > 1 && number->whole.at[0] == '0') ||
-                    (plain && unsigned_exponent) ||
+    bool padded = number->whole.len > 1 && number->whole.at[0] == '0';
+    bool phone = number->code && number->whole.len >= PHONE_DIGITS;
+    number->lossy = plain && (padded || unsigned_exponent || phone);
+    number->code |= padded || number->lossy ||
                     (plain && groups >= 3 && memchr(number->whole.at, ' ', number->whole.len)) ||
                     (plain && groups == 4 && memchr(number->whole.at, '.', number->whole.len));
     return !text.len && number->whole.len + number->fraction.len > 0;
@@ -142,7 +144,7 @@ static bool is_prefixed_code(struct str text)
     return len && take_digits(&text).len && !text.len;
 }
 
-bool number_read(struct str text, enum decimal_mark mark, struct number *number)
+static bool read_ascii(struct str text, enum decimal_mark mark, struct number *number)
 {
     struct str whole = text;
     *number = (struct number){0};
@@ -161,6 +163,13 @@ bool number_read(struct str text, enum decimal_mark mark, struct number *number)
     number->ambiguous = point && comma;
     number->clue = point == comma ? MARK_UNSET : point ? MARK_POINT : MARK_COMMA;
     return point || comma;
+}
+
+bool number_read(struct str text, enum decimal_mark mark, struct number *number)
+{
+    static _Thread_local char narrow[TEXT_NARROW_MOST];
+    return read_ascii(text, mark, number) ||
+           ((text = text_narrow(text, narrow)).len && read_ascii(text, mark, number));
 }
 
 static void add_zeros(struct buf *out, size_t count)

@@ -10,9 +10,11 @@ struct number {
     int exponent;
     bool ambiguous;         /* such as 1,234 without a settled mark; the digits then mean nothing */
     enum decimal_mark clue; /* the only mark under which this reads */
-    bool code; /* reads as a number but looks like a code: 00123, +4917, 12E3, 555 123 456 */
+    bool code;  /* reads as a number but looks like a code: 00123, +4917, 12E3, 555 123 456 */
+    bool lossy; /* so much so that its number is another value: 00123, 12E3, +4917612345 */
 };
 
+/* The result borrows from `text`, or with full-width digits lasts until the next call. */
 bool number_read(struct str text, enum decimal_mark, struct number *);
 
 /* In plain decimal: no exponent, no separators, and the fraction's digits as they were. */

@@ -34,16 +34,21 @@ struct value record_find(struct str record, struct str path)
     return found;
 }
 
+struct value value_with_nulls(struct value value, const text_list *nulls)
+{
+    list_each (null, nulls)
+        if (value_is_text(value) && str_equal(str_trim(value.bytes), str_of(*null)))
+            value.kind = VALUE_BLANK;
+    return value;
+}
+
 struct str record_with_nulls(struct str record, const text_list *nulls, struct buf *out)
 {
     if (!nulls->len)
         return record;
     for (out->len = 0; record.len;) {
         struct member member = member_take(&record);
-        list_each (null, nulls)
-            if (value_is_text(member.value) &&
-                str_equal(str_trim(member.value.bytes), str_of(*null)))
-                member.value.kind = VALUE_BLANK;
+        member.value = value_with_nulls(member.value, nulls);
         member_put(out, member);
     }
     return buf_str(out);

@@ -78,8 +78,10 @@ void value_close(struct buf *, size_t opened);
 /* The value at a name such as `address.city`, or null. Of repeated names the last counts. */
 struct value record_find(struct str record, struct str path);
 
-/* `record`, with each top-level text that is one of `nulls` made blank. It may be built in `out`.
- */
+/* Blank if it is a text that `nulls` lists. */
+struct value value_with_nulls(struct value, const text_list *nulls);
+
+/* The same for each top-level value. The result may be built in `out`. */
 struct str record_with_nulls(struct str record, const text_list *nulls, struct buf *out);
 
 /* The same for records that differ only in the order of their fields. It ends up in the key index

@@ -140,5 +140,7 @@ void override_column_json(struct arena *arena, cJSON *entry, const struct column
     json_add_text(entry, "name", column->name);
     json_add_text(entry, "type", column_type_text(arena, column->type));
     json_add_text(entry, "from", column->from);
+    if (column->conventions.epoch)
+        json_add_text(entry, "epoch", epoch_names[column->conventions.epoch]);
     json_add_text(entry, "origin", origins[column->origin]);
 }

@@ -13,6 +13,7 @@ static void add_cell(struct arena *arena, cJSON *cell, const struct cast *cast, 
         [CAST_MISFIT] = "does not fit",
         [CAST_WHICH_ORDER] = "needs `dateOrder`",
         [CAST_WHICH_MARK] = "needs `decimalMark`",
+        [CAST_WHICH_EPOCH] = "needs `epoch`",
         [CAST_WHICH_HOUR] = "is in an hour that `timezone` skips or repeats",
     };
     SCOPED(buf_free) struct buf text = {0};

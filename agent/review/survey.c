@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "agent/record/placeholder.h"
 #include "agent/shape/observe.h"
 #include "agent/source/file_read.h"
+#include "platform/crypto.h"
 #include "platform/log.h"
 #include "platform/text.h"
 #include "storage/sorter.h"
@@ -12,6 +14,10 @@
 enum { MOST_CANDIDATES = 4 };
 
 struct look {
+    struct arena *arena;
+    const text_list *nulls;
+    struct buf *blanked;
+    text_list texts, words; /* fields of plain text, and the `nulls` that are words in them */
     struct observer *observer;
     bool listed, warned;
     text_list candidates;
@@ -37,9 +43,26 @@ static bool on_bad(void *context, const char *cause, struct str text, uint64_t l
     return err_none(err);
 }
 
+static void find_words(struct look *look, struct str record)
+{
+    while (record.len) {
+        struct member member = member_take(&record);
+        struct str text = str_trim(member.value.bytes);
+        list_each (null, look->nulls)
+            if (str_equal(text, str_of(*null)) && placeholder_is_word(text) &&
+                !texts_have(&look->words, *null))
+                list_each (name, &look->texts)
+                    if (str_equal(member.name, str_of(*name)))
+                        texts_add(look->arena, &look->words, *null);
+    }
+}
+
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
     struct look *look = context;
+    if (look->texts.len)
+        find_words(look, record);
+    record = record_with_nulls(record, look->nulls, look->blanked);
     for (size_t i = 0; i < look->candidates.len; i++) {
         struct value value = record_find(record, str_of(look->candidates.at[i]));
         look->unfit[i] |= !value.bytes.len;
@@ -82,6 +105,36 @@ static bool read_file(const char *path, struct survey *survey, struct look *look
     return file_read_records(path, NULL, survey->encoding, &survey->reading, &sink, err);
 }
 
+static bool observe(const char *path, struct survey *survey, struct look *look, struct err *err)
+{
+    look->observer = observer_open(look->arena, &(struct conventions){0});
+    bool ok = read_file(path, survey, look, err);
+    survey->shape = observer_shape(look->observer, look->listed);
+    return ok;
+}
+
+/* `nulls` holds for every field, so a word that a field of text has too is not listed. */
+static bool find_nulls(const char *path, struct survey *survey, struct look *look, struct err *err)
+{
+    text_list texts = {0}, kept = {0};
+    list_each (field, &survey->shape.fields) {
+        if (!field->meant)
+            texts_add(look->arena, &texts, field->name);
+        list_each (text, &field->placeholders)
+            if (field_is_spoilt(field) && !texts_have(&survey->nulls, *text))
+                texts_add(look->arena, &survey->nulls, *text);
+    }
+    look->texts = texts;
+    if (survey->nulls.len && !observe(path, survey, look, err))
+        return false;
+    look->texts.len = 0;
+    list_each (null, &survey->nulls)
+        if (!texts_have(&look->words, *null))
+            texts_add(look->arena, &kept, *null);
+    survey->nulls = kept;
+    return !look->words.len || observe(path, survey, look, err);
+}
+
 static bool find_key(struct arena *arena, const char *path, struct survey *survey,
                      struct look *look, struct err *err)
 {
@@ -100,23 +153,23 @@ static bool find_key(struct arena *arena, const char *path, struct survey *surve
 
 bool survey_file(struct arena *arena, const char *path, struct survey *survey, struct err *err)
 {
-    struct look look = {observer_open(arena, &(struct conventions){0})};
+    struct look look = {arena, &survey->nulls, crypto_buffer(arena)};
     survey->reading.format = reader_format_of(path);
     if (!survey->reading.format) {
         err_set(err, ERR_USAGE, "read.format", "the name %s does not tell its format", path);
         return err_hint(
             err, "Give a file that ends in .csv, .tsv, .jsonl or .json, with or without .gz.");
     }
-    if (!read_file(path, survey, &look, err) && survey->reading.largest_array[0]) {
+    if (!observe(path, survey, &look, err) && survey->reading.largest_array[0]) {
         survey->reading.records = arena_text(arena, str_of(survey->reading.largest_array));
         *err = (struct err){0};
-        (void)read_file(path, survey, &look, err);
+        (void)observe(path, survey, &look, err);
     }
     if (!err_none(err))
         return false;
-    survey->shape = observer_shape(look.observer, look.listed);
+
     if (survey->shape.fields.len)
-        return find_key(arena, path, survey, &look, err);
+        return find_nulls(path, survey, &look, err) && find_key(arena, path, survey, &look, err);
     err_set(err, ERR_DATA, "init.empty", "%s has no records to learn from", path);
     return err_hint(err, "Give a file with at least one record.");
 }

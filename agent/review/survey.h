@@ -8,8 +8,9 @@
 struct survey {
     const char *encoding; /* set by the caller; may be NULL */
     struct reading reading;
-    struct shape shape;
-    const char *key; /* NULL when no field is filled and different in every record */
+    text_list nulls;    /* the placeholders that keep fields from being numbers or dates */
+    struct shape shape; /* under those */
+    const char *key;    /* NULL when no field is filled and different in every record */
 };
 
 bool survey_file(struct arena *, const char *path, struct survey *, struct err *);

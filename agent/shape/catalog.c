@@ -27,6 +27,7 @@ static void declare(struct field *field, const struct field *column, bool looked
     if (!column->types)
         return;
     field->vacant = !field->types;
+    field->meant = 0;
     field->types = column->types | (column->open && looked_into ? field->types : 0);
     field->open |= column->open && !looked_into;
     field->dated = column->dated;

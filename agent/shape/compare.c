@@ -137,11 +137,31 @@ static bool only_looked_numeric(const struct work *work, const struct field *was
     list_each (use, &work->given->uses) {
         if (use->kind != USE_COLUMN || !text_equal(use->field, original(work, was)->name))
             continue;
-        if (!(use->casts & now->casts))
+        if (use->casts == TYPE_NUMBER || !(use->casts & now->casts))
             return false;
         fed = true;
     }
     return fed;
+}
+
+static bool brings_codes(const struct work *work, const struct field *was, const struct field *now)
+{
+    list_each (use, &work->given->uses)
+        if (use->casts == TYPE_NUMBER && was->types == TYPE_NUMBER && now->code_line &&
+            text_equal(use->field, original(work, was)->name))
+            return true;
+    return false;
+}
+
+/* Once `nulls` lists all that made it text, a field takes the type that it was meant to have. */
+static struct field without_placeholders(const struct work *work, struct field was,
+                                         const struct field *now)
+{
+    bool listed = was.placeholders.len && was.meant & now->meant && field_is_as_meant(now);
+    list_each (text, &was.placeholders)
+        listed &= texts_have(&work->given->nulls, *text);
+    was.types = listed && !field_is_as_meant(&was) ? 0 : was.types;
+    return was;
 }
 
 static const char *explain_retype(struct arena *arena, const struct field *now)
@@ -158,8 +178,18 @@ static const char *explain_retype(struct arena *arena, const struct field *now)
 static void compare_present(struct work *work, const struct field *was, const struct field *now,
                             bool news)
 {
-    struct merged merged = merge_field(work->arena, was, now, work->turned);
+    const struct field meant = without_placeholders(work, *was, now);
+    struct merged merged = merge_field(work->arena, &meant, now, work->turned);
     merged.retyped &= !only_looked_numeric(work, was, now);
+    bool codes = !merged.retyped && brings_codes(work, was, now);
+    if (codes) {
+        merged.retyped = true;
+        merged.field.types = TYPE_STRING;
+        merged.note = arena_printf(
+            work->arena,
+            "line %" PRIu64 " has a code such as 02134 or 12E3, which only a `string` column keeps",
+            now->code_line);
+    }
     bool dwindled = was->present == was->chances && now->present < now->chances;
     bool vacant = !now->types || now->vacant;
     bool emptied =
@@ -177,6 +207,8 @@ static void compare_present(struct work *work, const struct field *was, const st
         *shown = merged.field;
         report(work, CHANGE_TYPE, was, shown,
                merged.note ? merged.note : explain_retype(work->arena, now));
+        if (codes)
+            work->drift.changes.at[work->drift.changes.len - 1].codes = true;
     } else if (texts_have(&work->given->respelled, was->name)) {
         report(work, CHANGE_TYPE, was, now,
                "the key of known records is spelled another way, as 7 or 7.0 for 007. Accepting "
@@ -217,7 +249,7 @@ static void compare_new(struct work *work, const struct field *now)
                 now->present < EMPTIED_RECORDS && (!now->parent || (parent && parent->types));
     uint64_t missed = !rare ? 0 : parent ? parent->present : work->given->baseline->records;
     *list_add(work->arena, &work->drift.next.fields) =
-        merge_new_field(now, missed >= 10 * now->chances ? missed : 0);
+        merge_new_field(work->arena, now, missed >= 10 * now->chances ? missed : 0);
 }
 
 static void report_pairings(struct work *work)

@@ -13,7 +13,7 @@ struct use {
     enum use_kind kind;
     const char *field; /* as the source names it */
     const char *column;
-    unsigned casts; /* TYPE_BOOLEAN or TYPE_DATE, for a column of that kind */
+    unsigned casts; /* TYPE_NUMBER, TYPE_BOOLEAN or TYPE_DATE, for a column of that kind */
 };
 
 typedef LIST(struct use) use_list;
@@ -34,10 +34,12 @@ struct change {
     const struct field *was, *now; /* NULL for an added and for a removed field */
     const struct pairing *pairing; /* of a rename */
     const char *note;              /* why it is a change, where that is not plain */
+    bool codes;                    /* numbers have turned into codes, which still cast */
 
     /* From drift_judge. */
     const struct use *lost;
     text_list columns;
+    bool shifts; /* columns of one name may have moved up or down */
     bool pauses;
 };
 
@@ -53,7 +55,8 @@ struct comparison {
     use_list uses;
     pairing_list pairings;
     rename_list followed;
-    text_list retired;   /* protected fields that the operator has said are gone */
+    text_list retired; /* protected fields that the operator has said are gone */
+    text_list nulls;
     bool keyless;        /* no record of the run has its key */
     bool repeated;       /* its records are those of the run before */
     text_list respelled; /* the key, if known records have come under other ids */

@@ -61,6 +61,38 @@ static bool has_returned(const struct change *change, const struct comparison *g
     return false;
 }
 
+/* Whether a header's `name` is `stem`, or `stem` with a number behind it. */
+static bool is_of_stem(const char *name, struct str stem)
+{
+    const char *rest = strncasecmp(name, stem.at, stem.len) == 0 ? name + stem.len : NULL;
+    return rest &&
+           (!rest[0] || (rest[0] == '_' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789")]));
+}
+
+/* Columns that share a name, or have none, are told apart by their order. With one more or fewer,
+ * there is no telling which is which. */
+static bool shifts(const struct change *change, const struct comparison *given,
+                   const text_list *ignore)
+{
+    const struct field *field = change->kind == CHANGE_ADDED     ? change->now
+                                : change->kind == CHANGE_REMOVED ? change->was
+                                                                 : NULL;
+    const char *end = field && field->numbered ? strrchr(field->name, '_') : NULL;
+    if (!end)
+        return false;
+    list_each (was, &given->baseline->fields) {
+        if (!is_of_stem(was->name, (struct str){field->name, (size_t)(end - field->name)}) ||
+            !shape_find(given->run, was->name))
+            continue;
+        bool matters = !drift_ignores(given->baseline, was, ignore);
+        list_each (use, &given->uses)
+            matters |= text_equal(use->field, was->name);
+        if (matters)
+            return true;
+    }
+    return false;
+}
+
 static bool settings_block(const struct change *change, const struct config_drift *settings)
 {
     if (change->pairing)
@@ -88,8 +120,12 @@ static bool judge_change(struct arena *arena, struct change *change, const struc
     bool returned = has_returned(change, given);
     if (returned)
         change->note = "this name was renamed earlier, and is back";
-    change->pauses = change->lost || returned || settings_block(change, settings);
-    return named || change->lost || returned ||
+    if ((change->shifts = shifts(change, given, &settings->ignore)))
+        change->note = "the header has more or fewer columns of this name, so the others may now "
+                       "hold different values";
+    bool vital = change->lost || returned || change->shifts;
+    change->pauses = vital || settings_block(change, settings);
+    return named || vital ||
            (change->was && !drift_ignores(given->baseline, change->was, &settings->ignore)) ||
            (!change->was && !drift_ignores(given->run, change->now, &settings->ignore));
 }

@@ -77,12 +77,28 @@ static void doubt(struct arena *arena, const struct field *was, const struct fie
             arena_printf(arena, "`%s` is written as in another locale; %s", turned, merged->note);
 }
 
+static void merge_placeholders(struct arena *arena, const struct field *was,
+                               const struct field *now, struct field *field)
+{
+    field->meant = !now->types ? was->meant : now->meant & (was->types ? was->meant : now->meant);
+    field->placeholders = (text_list){0};
+    const text_list *lists[] = {&was->placeholders, &now->placeholders};
+    for (size_t i = 0; i < COUNT(lists) && field->meant; i++)
+        list_each (text, lists[i])
+            if (!texts_have(&field->placeholders, *text) &&
+                field->placeholders.len < SHAPE_PLACEHOLDERS_MOST)
+                texts_add(arena, &field->placeholders, *text);
+}
+
 struct merged merge_field(struct arena *arena, const struct field *was, const struct field *now,
                           const char *turned)
 {
     struct merged merged = {*was};
     struct field *field = &merged.field;
     merge_types(was, now, &merged);
+    merge_placeholders(arena, was, now, field);
+    field->numbered = now->numbered;
+    field->year_first |= now->year_first;
     field->parent = now->parent;
     field->nullable |= now->nullable;
     field->timed |= now->timed;
@@ -100,9 +116,9 @@ struct merged merge_field(struct arena *arena, const struct field *was, const st
     return merged;
 }
 
-struct field merge_new_field(const struct field *now, uint64_t missed)
+struct field merge_new_field(struct arena *arena, const struct field *now, uint64_t missed)
 {
-    return merge_field(NULL, &(struct field){now->name, .missed = missed}, now, NULL).field;
+    return merge_field(arena, &(struct field){now->name, .missed = missed}, now, NULL).field;
 }
 
 static bool is_steady(const struct field *field)

@@ -12,12 +12,12 @@ struct merged {
 /* A field that shows another date order or decimal mark than was settled, or NULL. */
 const char *merge_turned(const struct shape *baseline, const struct shape *run);
 
-/* `turned` is the run's such field. The arena is only for a note that names it. */
+/* `turned` is the run's such field.  */
 struct merged merge_field(struct arena *, const struct field *was, const struct field *now,
                           const char *turned);
 
 /* A field that the baseline sees for the first time. `missed` records went by without it. */
-struct field merge_new_field(const struct field *now, uint64_t missed);
+struct field merge_new_field(struct arena *, const struct field *now, uint64_t missed);
 
 /* Sorts `next`, which has fields of both shapes, and arranges it. The baseline's order holds unless
  * the run has clearly changed it, because optional fields turn up in any order. */

@@ -2,6 +2,7 @@
 
 #include "agent/record/date.h"
 #include "agent/record/number.h"
+#include "agent/record/placeholder.h"
 
 enum { MOST_FIELDS = 2 * RECORD_MOST_FIELDS, MOST_NAME_BYTES = 4 << 20, MANY_CLUES = 10 };
 enum { ALL_CASTS = TYPE_STRING | TYPE_NUMBER | TYPE_BOOLEAN | TYPE_DATE };
@@ -17,6 +18,7 @@ struct seen {
     uint64_t present_in, held_in; /* the last record counted, so that each counts once */
     unsigned looks;               /* the types that all its cells plainly have */
     uint64_t clues, doubts;
+    uint64_t firsts, lasts; /* a bit for each number that such parts of a date have had */
     bool cells, dates, strong;
 };
 
@@ -54,7 +56,7 @@ static size_t add_node(struct observer *observer, size_t parent, const char *joi
     struct str name = str_of(arena_printf(observer->arena, "%s%s%.*s", above ? above : "",
                                           above ? joint : "", (int)key.len, key.at));
     *list_add(observer->arena, &observer->nodes) = (struct seen){
-        .field = {name.at, above, .casts = ALL_CASTS,
+        .field = {name.at, above, .casts = ALL_CASTS, .meant = parent ? 0 : TYPE_NUMBER | TYPE_DATE,
                   .open = !parent && texts_have(&observer->opaque, name.at)},
         .key = str_from(name, name.len - key.len),
         .parent = parent,
@@ -90,8 +92,35 @@ static unsigned clue_bit(struct seen *node, bool ambiguous, unsigned clue, bool 
     return ambiguous ? CLUE_DOUBT : clue ? 1U << clue : 0;
 }
 
-static void see_text(const struct conventions *conventions, struct seen *node, struct str text)
+static void see_placeholder(struct observer *observer, struct field *field, struct str text)
 {
+    list_each (known, &field->placeholders)
+        if (str_equal(text, str_of(*known)))
+            return;
+    if (field->placeholders.len == SHAPE_PLACEHOLDERS_MOST)
+        field->meant = 0;
+    else
+        texts_add(observer->arena, &field->placeholders, arena_text(observer->arena, text));
+}
+
+static void see_date(const struct conventions *conventions, struct seen *node,
+                     const struct date *date)
+{
+    struct field *field = &node->field;
+    node->dates |= !date->compact && !date->code;
+    field->timed |= date->timed;
+    field->orders |= clue_bit(node, date->ambiguous, date->clue, true);
+    if (date->gap == '.' && conventions->order == ORDER_MDY && date->day <= 12)
+        field->orders |= CLUE_DOUBT; /* hardly anyone writes the month first with dots */
+    field->gaps |= date->gap ? 1U << (date->gap - '-') : 0;
+    node->firsts |= UINT64_C(1) << (date->first < 32 ? date->first : 0);
+    node->lasts |= UINT64_C(1) << date->last;
+}
+
+static void see_text(struct observer *observer, struct seen *node, struct value value)
+{
+    const struct conventions *conventions = &observer->conventions;
+    struct str text = value.bytes;
     struct field *field = &node->field;
     unsigned casts = TYPE_STRING, looks = TYPE_STRING;
     struct number number;
@@ -100,17 +129,15 @@ static void see_text(const struct conventions *conventions, struct seen *node, s
     bool numeric = number_read(text, conventions->mark, &number);
     if (numeric) {
         casts |= TYPE_NUMBER;
-        looks |= number.code ? 0 : TYPE_NUMBER;
+        looks |= number.code || value.kind != VALUE_CELL ? 0 : TYPE_NUMBER;
+        if (number.lossy && value.kind == VALUE_CELL && !field->code_line)
+            field->code_line = observer->line;
         field->marks |= clue_bit(node, number.ambiguous, number.clue, is_grouped(&number));
     }
     if ((!numeric || field->casts & TYPE_DATE) && date_read(text, conventions->order, &date)) {
         casts |= TYPE_DATE;
-        node->dates |= !date.compact && !date.code;
-        field->timed |= date.timed;
-        field->orders |= clue_bit(node, date.ambiguous, date.clue, true);
-        if (date.gap == '.' && conventions->order == ORDER_MDY && date.day <= 12)
-            field->orders |= CLUE_DOUBT; /* hardly anyone writes the month first with dots */
-        field->gaps |= date.gap ? 1U << (date.gap - '-') : 0;
+        looks |= date.compact || date.code ? 0 : TYPE_DATE;
+        see_date(conventions, node, &date);
     }
     if (field->casts & TYPE_BOOLEAN && boolean_read(text, &truth, &plain)) {
         casts |= TYPE_BOOLEAN;
@@ -118,6 +145,10 @@ static void see_text(const struct conventions *conventions, struct seen *node, s
     }
     field->casts &= casts;
     node->looks &= looks;
+    if (field->meant && !(field->meant & looks) && placeholder_is(text))
+        see_placeholder(observer, field, str_trim(text));
+    else
+        field->meant &= looks;
 }
 
 static void see_oddity(const struct observer *observer, struct field *field, struct str text)
@@ -179,7 +210,9 @@ static void see(struct observer *observer, size_t at, struct value value)
     node->field.filled |= !value_is_null(value) && value.bytes.len;
     node->cells |= value.kind == VALUE_CELL;
     if (value_is_text(value) && str_trim(value.bytes).len)
-        see_text(&observer->conventions, node, value.bytes);
+        see_text(observer, node, value);
+    else if (types[value.kind] & ~(unsigned)TYPE_STRING)
+        node->field.meant &= types[value.kind];
     if (value.kind == VALUE_CELL && node->field.casts == TYPE_STRING && !node->field.odd_line)
         see_oddity(observer, &node->field, value.bytes);
     if (value.kind == VALUE_OBJECT || (value.kind == VALUE_ARRAY && value.bytes.len)) {
@@ -201,6 +234,15 @@ bool observer_add(struct observer *observer, struct str record, uint64_t line, s
     return err_hint(err, "If the names are data, export them as values or nest them in one field.");
 }
 
+/* Days on one or two dates of the month, spread over many years, are the days of this decade's
+ * years read backwards. */
+static bool looks_year_first(const struct seen *node)
+{
+    const uint64_t twenties = UINT64_C(0x3ff) << 20;
+    return !(node->firsts & ~twenties) && __builtin_popcountll(node->firsts) <= 2 &&
+           __builtin_popcountll(node->lasts) >= 5;
+}
+
 /* A column of cells has the one type that all of them have, and text is what every cell can be. */
 static struct field conclude(const struct seen *node)
 {
@@ -212,6 +254,7 @@ static struct field conclude(const struct seen *node)
     field.convincing = !node->doubts ||
                        (node->clues > node->doubts && (node->strong || node->clues >= MANY_CLUES));
     field.dated = field.types == TYPE_STRING && field.casts & TYPE_DATE && node->dates;
+    field.year_first = looks_year_first(node);
     if (!node->cells || node->field.types)
         field.casts &= field.types == TYPE_STRING ? TYPE_DATE : 0;
     return field;

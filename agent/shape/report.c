@@ -63,7 +63,7 @@ static const char *effect_of(struct arena *arena, const struct change *change)
 
 static const char *severity_of(const struct change *change)
 {
-    return change->kind == CHANGE_ADDED ? "low" : "high";
+    return change->kind == CHANGE_ADDED && !change->shifts ? "low" : "high";
 }
 
 void report_changes(struct grid *grid, const struct drift *drift, bool evidence, bool colour)

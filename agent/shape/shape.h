@@ -18,6 +18,8 @@ enum {
 /* An object with this many distinct keys is taken to be a map, and is one field. */
 enum { SHAPE_OPEN_KEYS = 200 };
 
+enum { SHAPE_PLACEHOLDERS_MOST = 16 };
+
 /* Clues to a date order or a decimal mark: bit 0 for a value that reads either way, and bit n for
  * one that reads only under convention n. A baseline keeps only the bit that it settled on. */
 enum { CLUE_DOUBT = 1 };
@@ -31,12 +33,21 @@ struct field {
     unsigned orders, marks;
     unsigned gaps; /* a bit for each of - . and / that stood between day and month */
 
+    bool year_first; /* dates that read with the year last look as if it came first */
+    bool numbered;   /* its name depends on its place in the header, as total_2 does */
+
+    /* TYPE_NUMBER or TYPE_DATE, if every value but the `placeholders` is one; both before any is.
+     */
+    unsigned meant;
+    text_list placeholders;
+
     /* Records that had it, that had its parent, and that had its parent since it was last seen. */
     uint64_t present, chances, missed;
 
     /* Of one run only. */
     uint64_t odd_line;       /* of the cell from which it is nothing but text */
     const char *odd_setting; /* without which that cell would read as a number or a date */
+    uint64_t code_line;      /* of the first cell such as 02134, which a number would change */
     uint64_t holds;          /* records in which it could have had children */
     unsigned casts;          /* the types that all its text casts to */
     bool filled;             /* some value is neither null nor empty */
@@ -102,6 +113,19 @@ const char *field_type_text(struct arena *, const struct field *);
 static inline bool field_is_nullable(const struct field *field)
 {
     return field->nullable || field->allows_null;
+}
+
+/* Whether it has only numbers or only dates, and so is neither text nor mixed. */
+static inline bool field_is_as_meant(const struct field *field)
+{
+    return field->types == TYPE_NUMBER || field->dated;
+}
+
+/* Whether only its placeholders keep it from that. */
+static inline bool field_is_spoilt(const struct field *field)
+{
+    return field->placeholders.len && !field_is_as_meant(field) &&
+           (field->meant == TYPE_NUMBER || field->meant == TYPE_DATE);
 }
 
 /* Whether a header or a catalog says that the field is, or is not, in the shape. */

@@ -16,6 +16,7 @@ static const struct json_layout baseline_layout[] = {
     {"followed", JSON_LIST, offsetof(struct baseline, followed), rename_layout,
      sizeof(struct rename)},
     {"retired", JSON_TEXTS, offsetof(struct baseline, retired)},
+    {"unreviewed", JSON_TEXTS, offsetof(struct baseline, unreviewed)},
     {"resettled", JSON_COUNT, offsetof(struct baseline, resettled)},
     {0},
 };

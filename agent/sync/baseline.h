@@ -8,8 +8,9 @@ struct baseline {
     uint64_t version; /* 0 before the first run */
     struct shape shape;
     rename_list followed;
-    text_list retired;  /* what `--no-rename` has said is gone */
-    uint64_t resettled; /* how often a date order or decimal mark became known late */
+    text_list retired;    /* what `--no-rename` has said is gone */
+    text_list unreviewed; /* fields of columns that went, or turned into codes, without a pause */
+    uint64_t resettled;   /* how often a date order or decimal mark became known late */
 };
 
 /* Stored: never renumber. */

@@ -108,8 +108,10 @@ void changes_conclude(struct changes *changes)
     static const char *const troubles[CAST_RESULTS] = {
         [CAST_ALTERED] = "had characters or numbers that a database cannot store",
         [CAST_MISFIT] = "did not fit and became NULL",
-        [CAST_WHICH_ORDER] =
-            "could be day/month or month/day and became NULL. Set `dateOrder` to dmy or mdy",
+        [CAST_WHICH_ORDER] = "could be read in more than one order and became NULL. Set "
+                             "`dateOrder` to dmy, mdy or ymd",
+        [CAST_WHICH_EPOCH] = "had a number for a time and became NULL. Set the column's `epoch` to "
+                             "seconds, milliseconds or excel",
         [CAST_WHICH_MARK] =
             "could have a decimal point or a decimal comma and became NULL. Set `decimalMark`",
         [CAST_WHICH_HOUR] = "fell in an hour that `timezone` skips or repeats and became NULL",

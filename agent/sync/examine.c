@@ -71,6 +71,7 @@ static struct examination *set_up(const struct job *job, const struct run *run, 
             as_run || !model->baseline.version ? bound.uses : model_mapping(job, model, NULL).uses,
         .followed = model->baseline.followed,
         .retired = model->baseline.retired,
+        .nulls = job->resource->nulls,
         .keyless = examine_is_keyless(&bound, &examination->shape),
         .repeated = run->mark.digest == run->before.digest,
     };

@@ -2,8 +2,15 @@
 
 #include "agent/shape/report.h"
 #include "agent/sync/event.h"
+#include "config/yaml_text.h"
 #include "platform/clock.h"
 #include "platform/log.h"
+
+static bool spoils_columns(const struct change *change)
+{
+    return change->kind == CHANGE_REMOVED || change->codes ||
+           (change->pairing && !change->pairing->approved);
+}
 
 struct model gate_outcome(const struct job *job, const struct examination *examination,
                           bool accepted)
@@ -17,6 +24,10 @@ struct model gate_outcome(const struct job *job, const struct examination *exami
             list_each (use, &examination->comparison.uses)
                 if (shape_within(examination->comparison.baseline, use->field, change_name(change)))
                     texts_add(job->arena, &next->retired, use->field);
+    list_each (change, &examination->drift.changes)
+        if (!accepted && change->columns.len && spoils_columns(change) &&
+            !texts_have(&next->unreviewed, change_name(change)))
+            texts_add(job->arena, &next->unreviewed, change_name(change));
     next->followed = (rename_list){0};
     list_each (rename, &examination->model.baseline.followed)
         *list_add(job->arena, &next->followed) = *rename;
@@ -122,6 +133,18 @@ static void warn_of_unknown_fields(const struct job *job, const struct examinati
                         job->resource->name, column->name, column->from);
 }
 
+/* The lasting warning names no value, so the log does. */
+static void note_placeholders(const struct job *job, const struct examination *examination)
+{
+    list_each (field, &examination->drift.next.fields) {
+        const struct field *was = shape_find(&examination->model.baseline.shape, field->name);
+        if (job->resource->output.automatic && field_is_spoilt(field) &&
+            !(was && field_is_spoilt(was) && was->placeholders.len == field->placeholders.len))
+            log_note("%s: `%s` is text only for its placeholders. Set `nulls: %s`",
+                     job->resource->name, field->name, yaml_list(job->arena, &field->placeholders));
+    }
+}
+
 bool gate_meet(const struct job *job, struct run *run, struct err *err)
 {
     if (run->stage >= STAGE_PASSED || !run->records)
@@ -146,6 +169,7 @@ bool gate_meet(const struct job *job, struct run *run, struct err *err)
         return false;
     if (run->stage == STAGE_PASSED) {
         warn_of_changes(job, &examination->drift);
+        note_placeholders(job, examination);
         if (run->mark.settings != run->before.settings &&
             (run->complete || !examination->model.baseline.version))
             warn_of_unknown_fields(job, examination);

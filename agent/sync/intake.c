@@ -31,6 +31,8 @@ struct intake {
     bool origin_listed;
     const struct shape *catalog;
     text_list opaque;
+    struct map numbered; /* the names that any header has numbered */
+    const char *repeats; /* those of them in the first header that are repeats of a name */
 
     /* Records without their key, such as a row of totals, shape the run only if all are so. */
     struct group {
@@ -108,10 +110,31 @@ static bool take_list(struct intake *intake, const struct shape *list, struct er
     return true;
 }
 
+static bool take_numbered(struct intake *intake, const text_list *numbered, struct err *err)
+{
+    struct arena *arena = intake->job->arena;
+    text_list repeats = {0};
+    list_each (name, numbered) {
+        map_put(arena, &intake->numbered, 0, str_of(arena_text(arena, str_of(*name))), 0);
+        if (!str_starts(str_of(*name), STR("column_")))
+            texts_add(arena, &repeats, *name);
+    }
+    const char *all = texts_join(arena, &repeats, ", ");
+    intake->repeats = intake->repeats ? intake->repeats : all;
+    if (strcasecmp(intake->repeats, all) == 0)
+        return true;
+    err_set(err, ERR_DATA, "read.header",
+            "the header repeats other names than that of an earlier file (%s, against %s), so "
+            "there is no telling which columns are the same",
+            all[0] ? all : "none", intake->repeats[0] ? intake->repeats : "none");
+    return err_hint(err,
+                    "Give each column a name of its own, or leave the older files out of `path`.");
+}
+
 static bool on_header(void *context, const text_list *names, const text_list *numbered,
                       struct err *err)
 {
-    (void)numbered;
+
     struct intake *intake = context;
     struct arena *arena = intake->job->arena;
     struct shape header = {.listed = true, .records = 1};
@@ -120,7 +143,7 @@ static bool on_header(void *context, const text_list *names, const text_list *nu
     shape_index(arena, &header);
     if (!intake->sink.known.len)
         intake->sink.known = shape_names(arena, &header, true);
-    return take_list(intake, &header, err);
+    return take_numbered(intake, numbered, err) && take_list(intake, &header, err);
 }
 
 static bool on_catalog(void *context, const struct shape *catalog, struct err *err)
@@ -235,6 +258,8 @@ bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
     bool keyless = !intake->keyed.records && intake->keyless.records;
     *shape =
         observer_shape((keyless ? intake->keyless : intake->keyed).observer, !intake->unlisted);
+    list_each (field, &shape->fields)
+        field->numbered = map_get(&intake->numbered, 0, str_of(field->name)) != MAP_NONE;
     if (intake->catalog)
         *shape = catalog_shape(intake->job->arena, intake->catalog, shape, &intake->opaque);
     if (!keyless || !intake->first)
