@@ -42,6 +42,7 @@ struct config_endpoint {
 };
 
 enum sync_mode { SYNC_DEDUP, SYNC_OVERWRITE, SYNC_APPEND };
+enum id_kind { IDS_UNSET, IDS_PLAIN, IDS_PROTECTED };
 enum date_order { ORDER_UNSET, ORDER_DMY, ORDER_MDY, ORDER_YMD };
 enum decimal_mark { MARK_UNSET, MARK_POINT, MARK_COMMA };
 
@@ -67,6 +68,7 @@ struct config_resource {
     void *options; /* the source driver's */
 
     text_list key;
+    enum id_kind ids;
     const char *cursor;
     int64_t full_every;
     enum sync_mode mode;

@@ -6,7 +6,7 @@
 #include "platform/hash.h"
 #include "platform/map.h"
 
-enum { DEEPEST = 32, MOST_PROBLEMS = 500 };
+enum { DEEPEST = 32, MOST_PROBLEMS = 500, MOST_VALUES = 1000000 };
 
 struct parse {
     struct loader *loader;
@@ -89,6 +89,12 @@ static void read_items(struct parse *parse, struct node *node, size_t depth)
             map_put(arena, &keys, 0, str_of(key->text), key->line);
         node->digest += hash_mix(key ? key->digest : node->items.len, value->digest);
         *list_add(arena, &node->items) = (struct node_item){key, value};
+        if ((node->size += 1 + value->size) > MOST_VALUES) {
+            (void)give_up(parse, parse->event.start_mark,
+                          "with its aliases written out, the file passes the limit of 1,000,000 "
+                          "values here. Split it, or use `fields: auto`");
+            return;
+        }
     }
 }
 

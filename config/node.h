@@ -11,6 +11,7 @@ struct node {
     const char *text; /* "" unless a scalar */
     bool plain;       /* written without quotes */
     LIST(struct node_item) items;
+    size_t size;     /* the values within it, each as often as an alias repeats it */
     uint64_t digest; /* of the content; the order of a map's keys does not count */
 };
 

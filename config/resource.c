@@ -41,6 +41,7 @@ static void read_renamed(struct loader *loader, const struct option *option,
 
 static const struct option resource_options[] = {
     {"key", option_texts, AT(key), .flags = OPTION_REREAD},
+    {"ids", option_choice, AT(ids), .flags = OPTION_REREAD, CHOICES("", "plain", "protected")},
     {"syncMode", option_choice, AT(mode), .flags = OPTION_REREAD,
      CHOICES("append_dedup", "overwrite", "append")},
     {"detectDeletes", option_flag, AT(detect_deletes), .flags = OPTION_REREAD},

@@ -1,3 +1,4 @@
+#include "platform/file.h"
 #include "platform/log.h"
 #include "storage/store_private.h"
 
@@ -10,14 +11,26 @@
 static const char expendable[] = {TABLE_EVENT,  TABLE_HEALTH, TABLE_HISTORY,
                                   TABLE_SAMPLE, TABLE_USAGE,  TABLE_WARNINGS};
 
+/* LMDB reports a short write, which is how a full disk shows first, as EIO. After a commit's last
+ * write has failed it panics, although the file is whole. It can hide a failed allocation. */
+static int cause_of(const struct store *store, int status)
+{
+    enum { NEARLY_FULL = 4 << 20 };
+    if (status != EIO && status != MDB_PANIC)
+        return status == MDB_BAD_TXN ? ENOMEM : status;
+    return file_free_space(store->folder) < NEARLY_FULL ? ENOSPC : EIO;
+}
+
 bool store_check(const struct store *store, int status, struct err *err)
 {
     if (status == MDB_SUCCESS)
         return true;
-    /* LMDB reports a short write, which is how a full disk shows first, as EIO. After a commit's
-     * last write has failed it panics, although the file is whole. It can hide a failed allocation.
-     */
-    errno = status == EIO || status == MDB_PANIC ? ENOSPC : status == MDB_BAD_TXN ? ENOMEM : status;
+    errno = cause_of(store, status);
+    if (errno == EIO) {
+        (void)err_system(err, "state.io", "use the state in", store->folder);
+        return err_hint(err, "Nothing is lost. See the kernel's log for a failing device, and "
+                             "check for a quota or a limit on the size of files.");
+    }
     if (errno > 0) {
         bool doubtful =
             errno == EFBIG || errno == EINVAL || errno == ENOMEM; /* a damaged page number? */

@@ -60,7 +60,7 @@ static int add_table(MDB_cursor *cursor, struct key prefix, uint64_t *sum)
 
 bool store_audit(struct store *store, const char *resource, struct err *err)
 {
-    STORE_GUARD(store);
+    STORE_GUARD_CHECK(store);
     MDB_cursor *cursor = NULL;
     struct key tally = key_of(TABLE_TALLY, resource);
     uint64_t sum = 0;

@@ -1,40 +1,57 @@
-/* Reports a crash inside LMDB as the damage that has caused it. */
+/* Says what a crash inside the store means. */
 #include <signal.h>
 #include <unistd.h>
 
 #include "platform/file.h"
 #include "storage/store_private.h"
 
-static const char *volatile guarded_folder;
+static volatile struct store_guard current;
 
-static void report_crash(int number)
+static void report(bool damaged)
 {
-    if (!guarded_folder) {
-        (void)raise(number);
-        return;
-    }
-    (void)(file_write_all(STDERR_FILENO, STR("error: the state in ")) &&
-           file_write_all(STDERR_FILENO, str_of(guarded_folder)) &&
-           file_write_all(STDERR_FILENO,
-                          STR(" is damaged [state.damaged]\n  " STORE_DAMAGE_HINT "\n")));
+    const char *lead =
+        damaged ? "error: the state in " : "error: Siphon crashed over the state in ";
+    const char *rest = damaged ? " is damaged [state.damaged]\n  " STORE_DAMAGE_HINT "\n"
+                               : " [state.crashed]\n  Run `siphon state verify`. If that finds no "
+                                 "damage, nothing is lost: try again, and report the crash.\n";
+    (void)(file_write_all(STDERR_FILENO, str_of(lead)) &&
+           file_write_all(STDERR_FILENO, str_of(current.folder)) &&
+           file_write_all(STDERR_FILENO, str_of(rest)));
     _exit(1);
 }
 
-const char *store_guard(const char *folder)
+/* A signal that a process has sent, as abort does, says nothing of the state. SIGBUS from the
+ * kernel is for a page that the file lacks. */
+static void on_crash(int number, siginfo_t *about, void *context)
+{
+    (void)context;
+    if (current.folder)
+        report(about->si_code > 0 && (current.checking || number == SIGBUS));
+    (void)raise(number);
+}
+
+void store_guard_assertion(MDB_env *env, const char *message)
+{
+    (void)env, (void)message;
+    if (current.folder)
+        report(true);
+}
+
+struct store_guard store_guard(const char *folder, bool checking)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
     static bool installed;
+    const struct sigaction action = {.sa_sigaction = on_crash,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_SIGINFO)};
     for (size_t i = 0; i < COUNT(crashes) && !installed; i++)
-        (void)sigaction(
-            crashes[i],
-            &(struct sigaction){.sa_handler = report_crash, .sa_flags = (int)SA_RESETHAND}, NULL);
+        (void)sigaction(crashes[i], &action, NULL);
     installed = true;
-    const char *outer = guarded_folder;
-    guarded_folder = folder;
+    struct store_guard outer = current;
+    current = (struct store_guard){folder, checking || outer.checking};
     return outer;
 }
 
-void store_unguard(const char **outer)
+void store_unguard(const struct store_guard *outer)
 {
-    guarded_folder = *outer;
+    current = *outer;
 }

@@ -34,9 +34,10 @@ static struct store *new_store(struct arena *arena, const char *folder)
 
 static bool open_file(struct store *store, const char *path, unsigned flags, struct err *err)
 {
-    STORE_GUARD(store);
+    STORE_GUARD_CHECK(store);
     MDB_txn *txn = NULL;
     return store_check(store, mdb_env_create(&store->env), err) &&
+           store_check(store, mdb_env_set_assert(store->env, store_guard_assertion), err) &&
            store_check(store, mdb_env_set_mapsize(store->env, 1 << 20), err) && /* not the file's */
            store_check(store, mdb_env_open(store->env, path, MDB_NOSUBDIR | flags, 0600), err) &&
            store_check(store, mdb_reader_check(store->env, NULL), err) &&
@@ -49,6 +50,7 @@ static bool open_file(struct store *store, const char *path, unsigned flags, str
  * Inside a transaction. `at` is NULL for an empty state. */
 static struct str get_wrapped(struct store *store)
 {
+    STORE_GUARD_CHECK(store);
     struct key key = key_of(TABLE_KEYRING, "");
     MDB_val name = val_of(key_str(&key)), value = {0};
     MDB_stat stat = {0};

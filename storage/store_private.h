@@ -41,12 +41,22 @@ void store_put_sealed(struct store *, struct str key, struct str sealed);
 void store_tally(struct store *, struct str key, struct str sealed, int sign);
 void store_tally_flush(struct store *);
 
-/* LMDB trusts its pages, and crashes on a damaged one. While a guard is in scope, a crash is
- * reported as damage. */
-#define STORE_GUARD(store)                                                                         \
-    SCOPED(store_unguard) __attribute__((unused)) const char *guarded = store_guard((store)->folder)
-const char *store_guard(const char *folder);
-void store_unguard(const char **outer);
+/* LMDB trusts its pages, and can crash on a damaged one. While a guard is in scope, a crash is
+ * reported. It is put down to damage only on evidence, or in code that is just `checking` pages. */
+struct store_guard {
+    const char *folder;
+    bool checking;
+};
+
+#define STORE_GUARD_AS(store, checking)                                                            \
+    SCOPED(store_unguard)                                                                          \
+    __attribute__((unused)) struct store_guard guarded = store_guard((store)->folder, checking)
+#define STORE_GUARD(store) STORE_GUARD_AS(store, false)
+#define STORE_GUARD_CHECK(store) STORE_GUARD_AS(store, true)
+
+struct store_guard store_guard(const char *folder, bool checking);
+void store_unguard(const struct store_guard *outer);
+MDB_assert_func store_guard_assertion;
 
 static inline MDB_val val_of(struct str bytes)
 {

@@ -28,6 +28,7 @@ static const char *owner_of(struct arena *arena, struct key *key)
 bool upkeep_verify(struct arena *arena, struct store *store, struct verdict *verdict,
                    struct err *err)
 {
+    STORE_GUARD_CHECK(store);
     SCOPED(buf_free) struct buf value = {0};
     *verdict = (struct verdict){0};
     for (struct key at = {1}; store_next(store, (struct key){0}, &at, NULL, err);) {
@@ -93,7 +94,7 @@ static bool copy_over(struct store *store, const char *key_file, const char *tar
                       struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    STORE_GUARD(store);
+    STORE_GUARD_CHECK(store);
     struct draft draft;
     return begin_draft(&arena, target, &draft, err) &&
            store_check(&(struct store){file_folder(&arena, target)},

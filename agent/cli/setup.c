@@ -2,6 +2,7 @@
 
 #include "agent/drivers.h"
 #include "agent/home/fleet.h"
+#include "agent/review/status.h"
 #include "platform/file.h"
 #include "platform/text.h"
 #include "storage/owner.h"
@@ -65,8 +66,11 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
     const struct config *config = &cli->config;
     if (!needs(command, NEEDS_CONFIG))
         return !needs(command, NEEDS_FLEET) || open_fleet(cli, command, err);
-    if (!setup_read_config(cli, &loader, err) ||
-        !config_refuse_problems(&loader, config->path, err) ||
+    if (!setup_read_config(cli, &loader, err))
+        return false;
+    if (loader.problems.len && file_is_locked(status_service_lock(cli->arena, config)))
+        warning_log(config->site, &(struct warning){warning_names[WARNING_CONFIG_REJECTED]});
+    if (!config_refuse_problems(&loader, config->path, err) ||
         (command->target && !choose_jobs(cli, command, err)))
         return false;
     if (!needs(command, NEEDS_STATE))

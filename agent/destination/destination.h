@@ -53,10 +53,14 @@ struct destination_driver {
     /* Locks the resource's entry and reads it. */
     bool (*begin)(struct destination *, struct ledger *, struct err *);
 
-    /* The ids of the resource's live rows, in any order and perhaps repeated. */
-    bool (*list)(struct destination *, destination_id_fn *, void *context, struct err *);
+    /* The ids of the resource's rows, in any order and perhaps repeated. */
+    bool (*list)(struct destination *, bool deleted_too, destination_id_fn *, void *context,
+                 struct err *);
     bool (*write)(struct destination *, const struct load *, struct err *);
     bool (*commit)(struct destination *, const struct ledger *, struct err *);
+
+    /* Adds values.unfit for the resource's current rows. NULL if nothing is cast. */
+    bool (*find_unfit)(struct destination *, const column_list *, warning_list *, struct err *);
 
     /* Tries each thing that a run of the resource needs, and leaves nothing behind. */
     void (*test)(struct probe *, const struct config_resource *, struct store *);

@@ -219,6 +219,8 @@ const struct destination_driver postgres_destination = {
     table_list,
     table_write,
     table_commit,
+    table_find_unfit,
+
     postgres_destination_test,
     postgres_destination_connect,
 };

@@ -133,6 +133,8 @@ const struct destination_driver sqlite_destination = {
     table_list,
     table_write,
     table_commit,
+    table_find_unfit,
+
     test,
     connect_sqlite,
 };

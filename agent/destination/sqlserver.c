@@ -113,6 +113,8 @@ const struct destination_driver sqlserver_destination = {
     .list = table_list,
     .write = sqlserver_write,
     .commit = table_commit,
+    .find_unfit = table_find_unfit,
+
     .test = sqlserver_test,
     .connect = connect_to,
 };

@@ -128,12 +128,19 @@ bool table_refuse_history(struct table *, struct err *);
 /* table_ledger.c */
 bool table_create_ledger(struct table *, struct err *);
 bool table_begin(struct destination *, struct ledger *, struct err *);
-bool table_list(struct destination *, destination_id_fn *, void *context, struct err *);
+bool table_list(struct destination *, bool deleted_too, destination_id_fn *, void *context,
+                struct err *);
 bool table_commit(struct destination *, const struct ledger *, struct err *);
 
 /* table_define.c. A table that is `*created` has no key until table_add_key. */
 bool table_define(struct table *, column_list *, bool *created, struct err *);
 bool table_add_key(struct table *, const char *old, struct err *);
+
+/* The names of those columns that the table has. */
+bool table_existing_columns(struct table *, const column_list *, text_list *names, struct err *);
+
+/* table_audit.c */
+bool table_find_unfit(struct destination *, const column_list *, warning_list *, struct err *);
 
 /* table_convert.c */
 bool table_convert(struct table *, const struct column *, const char *stored_type, struct err *);

@@ -7,12 +7,21 @@
 struct conversion {
     struct cast cast;
     const text_list *nulls;
+    bool padded;          /* the database has filled each number up with zeros */
     struct sorter *pairs; /* only a buffer: a connection cannot load while it reads */
     struct buf pair;
     uint64_t misfits;
     struct arena *arena;
     const char *example;
 };
+
+static struct str without_padding(struct str number)
+{
+    while (str_chop(&number, STR("0")))
+        continue;
+    (void)str_chop(&number, STR("."));
+    return number.len ? number : STR("0");
+}
 
 static bool convert_one(void *context, const struct str *cells, struct err *err)
 {
@@ -22,9 +31,12 @@ static bool convert_one(void *context, const struct str *cells, struct err *err)
         return true;
     pair->len = 0;
     buf_sized(pair, cells[0]);
-    enum cast_result result =
-        cast_value(&conversion->cast,
-                   value_with_nulls((struct value){VALUE_CELL, cells[0]}, conversion->nulls), pair);
+    enum cast_result result = cast_value(
+        &conversion->cast,
+        value_with_nulls(
+            (struct value){VALUE_CELL, conversion->padded ? without_padding(cells[0]) : cells[0]},
+            conversion->nulls),
+        pair);
     if (result > CAST_NULL && !conversion->misfits++)
         conversion->example = arena_printf(conversion->arena, "%.60s", cells[0].at);
     return result > CAST_NULL || sorter_add(conversion->pairs, result, buf_str(pair), err);
@@ -79,6 +91,8 @@ bool table_convert(struct table *table, const struct column *column, const char 
         .cast = {limits_narrow(limits, column->type), column->conventions, true,
                  json_parser_open(&arena), limits->utf16, limits->holds},
         .nulls = &table->resource->nulls,
+        .padded = limits->scale &&
+                  text_equal(stored_type, table_type(table, (struct column_type){COLUMN_NUMBER})),
         .pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY),
         .arena = &arena,
     };

@@ -39,6 +39,18 @@ static bool read_catalog(struct table *table, struct catalog *catalog, struct er
     return true;
 }
 
+bool table_existing_columns(struct table *table, const column_list *columns, text_list *names,
+                            struct err *err)
+{
+    struct catalog catalog;
+    if (!read_catalog(table, &catalog, err))
+        return false;
+    list_each (column, columns)
+        if (stored_type(table, &catalog, column->name))
+            texts_add(table->arena, names, column->name);
+    return true;
+}
+
 static bool needs_key(const struct table *table, const struct catalog *catalog)
 {
     return !catalog->key[1] || (table->resource->mode == SYNC_APPEND && !table->wide_key);

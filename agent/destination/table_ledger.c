@@ -108,13 +108,13 @@ static bool list_one(void *context, const struct str *cells, struct err *err)
     return listing->each(listing->context, cells[0].at, err);
 }
 
-bool table_list(struct destination *destination, destination_id_fn *each, void *context,
-                struct err *err)
+bool table_list(struct destination *destination, bool deleted_too, destination_id_fn *each,
+                void *context, struct err *err)
 {
     struct table *table = (struct table *)destination;
-    const char *sql =
-        arena_printf(table->arena, "SELECT t.%s FROM %s t WHERE %s AND _siphon_deleted_at IS NULL",
-                     table->keys[KEY_ID], table->name, table->mine);
+    const char *sql = arena_printf(table->arena, "SELECT t.%s FROM %s t WHERE %s%s",
+                                   table->keys[KEY_ID], table->name, table->mine,
+                                   deleted_too ? "" : " AND _siphon_deleted_at IS NULL");
     return !table->identity ||
            table_stream(table, sql, list_one, &(struct listing){each, context}, err);
 }

@@ -13,6 +13,7 @@ struct edit {
     bool lifts;               /* rename: the field leaves its parent for the top level */
     struct value value;       /* set */
     struct crypto_hmac *hmac; /* hash */
+    const char *source;       /* what the source calls `field`; NULL if a step has made it */
 };
 
 /* Replaces `out` with the edited record. False when a rename would overwrite another field. */

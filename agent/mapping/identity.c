@@ -108,7 +108,7 @@ struct hash128 identity_digest(struct identity *identity, struct str record)
     return record_digest(transform_renamed(identity->unrename, record));
 }
 
-/* The fast digest could be run backwards to a short field that the transform drops. */
+/* The fast digest could be run backwards to a field that the transform drops. */
 void identity_stem(struct hash128 digest, const char *file, uint8_t stem[IDENTITY_STEM_SIZE])
 {
     SCOPED(buf_free) struct buf input = {0};

@@ -70,9 +70,10 @@ static struct value constant_of(struct arena *arena, const struct node *node)
     return value;
 }
 
-static void add_edit(struct transform *transform, const struct config_step *step, const char *field)
+static void add_edit(struct transform *transform, const struct config_step *step, const char *field,
+                     const char *source)
 {
-    struct edit edit = {step, step->kind, field};
+    struct edit edit = {step, step->kind, field, .source = source};
     if (step->kind == STEP_SET)
         edit.value = constant_of(transform->arena, step->value);
     if (step->kind == STEP_RENAME) {
@@ -114,7 +115,7 @@ static void add_step(struct transform *transform, size_t index, use_list *uses)
     const struct config_step *step = &transform->steps->at[index];
     const char *origin = step->kind == STEP_SET ? NULL : origin_of(transform, step->field, index);
     if (!origin) {
-        add_edit(transform, step, step->field);
+        add_edit(transform, step, step->field, NULL);
         return;
     }
     const char *source = names_resolve(arena, &transform->names, origin, 0);
@@ -122,17 +123,19 @@ static void add_step(struct transform *transform, size_t index, use_list *uses)
 
     /* What is protected stays so under every name it has had, should one of them come back, and
      * so does a child that has moved out of it. */
-    text_list sources = names_all(arena, &transform->names, origin, 0), fields = {0};
+    text_list sources = names_all(arena, &transform->names, origin, 0), fields = {0}, edited = {0};
     add_leavers(transform, &transform->names.followed, &sources);
     add_leavers(transform, &transform->names.approved, &sources);
     list_each (each, &sources) {
         const char *field = transform_trace(transform, *each).name;
         if (field && !texts_have(&fields, field) &&
-            (step->kind == STEP_DROP || step->kind == STEP_HASH || text_equal(*each, source)))
+            (step->kind == STEP_DROP || step->kind == STEP_HASH || text_equal(*each, source))) {
             texts_add(arena, &fields, field);
+            texts_add(arena, &edited, *each);
+        }
     }
-    list_each (field, &fields)
-        add_edit(transform, step, *field);
+    for (size_t i = 0; i < fields.len; i++)
+        add_edit(transform, step, fields.at[i], edited.at[i]);
 }
 
 static void close_transform(void *handle)

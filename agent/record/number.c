@@ -117,7 +117,8 @@ static bool read_body(struct str text, enum decimal_mark mark, struct number *nu
     size_t groups = number->whole.len / 4 + 1;
     bool plain = !number->fraction.len;
     bool padded = number->whole.len > 1 && number->whole.at[0] == '0';
-    bool phone = number->code && number->whole.len >= PHONE_DIGITS;
+    bool phone = number->code && number->whole.len >= PHONE_DIGITS &&
+                 char_is_digit(number->whole.at[number->whole.len - 4]);
     number->lossy = plain && (padded || unsigned_exponent || phone);
     number->code |= padded || number->lossy ||
                     (plain && groups >= 3 && memchr(number->whole.at, ' ', number->whole.len)) ||

@@ -216,7 +216,7 @@ static void compare_present(struct work *work, const struct field *was, const st
     }
     bool changed = merged.retyped || emptied || !was->types || was->open || now->open;
     set_fate(work, was->name, changed ? CHANGED : fate_of(work, was->parent));
-    work->drift.resettled |= merged.resettled;
+    work->drift.resettled |= merged.resettled || codes;
     *list_add(work->arena, &work->drift.next.fields) = merged.field;
 }
 

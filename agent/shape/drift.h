@@ -46,7 +46,7 @@ struct change {
 struct drift {
     LIST(struct change) changes;
     struct shape next; /* the baseline that the run would leave */
-    bool resettled;    /* a date order or decimal mark that earlier runs lacked is now known */
+    bool resettled;    /* earlier rows would now be written otherwise, as under a date order */
     bool pauses;
 };
 

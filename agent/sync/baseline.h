@@ -10,7 +10,7 @@ struct baseline {
     rename_list followed;
     text_list retired;    /* what `--no-rename` has said is gone */
     text_list unreviewed; /* fields of columns that went, or turned into codes, without a pause */
-    uint64_t resettled;   /* how often a date order or decimal mark became known late */
+    uint64_t resettled;   /* how often it turned out late how a field is to be read */
 };
 
 /* Stored: never renumber. */

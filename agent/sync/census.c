@@ -101,6 +101,9 @@ static bool count_record(struct census *census, const struct outbox_record *foun
         return add_id(census, id, item, err);
 
     uint8_t stem[IDENTITY_STEM_SIZE];
+    if (census->changes->protection)
+        raw = identity_digest(census->identity, protected_id_view(census->changes->protection,
+                                                                  found->record, loaded));
     identity_stem(raw, census->setup->run->part, stem);
     memcpy(&item.entry.hash, stem, sizeof item.entry.hash);
     return add(census, census->stems, (struct str){(const char *)stem, sizeof stem}, &item, err);
@@ -115,6 +118,7 @@ static bool number_occurrences(struct census *census, struct err *err)
         occurrence = memcmp(last, item.payload.at, sizeof last) == 0 ? occurrence + 1 : 1;
         memcpy(last, item.payload.at, sizeof last);
         id.len = 0;
+        buf_add(&id, census->changes->protection ? STR(PROTECTED_ID_PREFIX) : STR(""));
         buf_hex(&id, last, sizeof last);
         buf_printf(&id, "-%" PRIu64, occurrence);
         if (!add_id(census, buf_text(&id), decode(item, sizeof last), err))
@@ -171,9 +175,10 @@ struct census *census_take(struct arena *arena, const struct changes_setup *setu
             spool_write(arena, job->store,
                         rejects_key(job->resource->name, setup->run->sequence, REJECT_DELIVERY)),
     };
-    bool ok = count_run(census, err) &&
-              (!setup->reload ||
-               destination_of(job->resource)->list(setup->destination, add_present, census, err));
+    bool ok =
+        count_run(census, err) &&
+        (!setup->reload ||
+         destination_of(job->resource)->list(setup->destination, false, add_present, census, err));
     return ok ? census : NULL;
 }
 

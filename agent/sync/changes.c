@@ -1,8 +1,8 @@
 #include "agent/sync/changes.h"
 
-#include "agent/mapping/identity.h"
 #include "agent/record/render.h"
 #include "agent/sync/guess.h"
+#include "agent/sync/id_kind.h"
 #include "agent/sync/merge.h"
 #include "platform/log.h"
 #include "platform/text.h"
@@ -29,10 +29,9 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
                                 .work = arena_alloc(job->arena, sizeof *changes->work)};
     if (!model_fetch_hash_keys(job, changes->mapping.transform, err))
         return false;
-    const struct receipt *done = &setup->model->delivery.done;
-    changes->key_digest = run->records
-                              ? identity_terms(&changes->mapping.key, changes->mapping.transform)
-                              : done->key_digest;
+    changes->key_digest = setup->model->delivery.done.key_digest;
+    if (run->records && !id_kind_choose(setup, changes, err))
+        return false;
     *changes->work = (struct changes_private){
         *setup,
         sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),
@@ -41,7 +40,8 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     };
     changes->sample = sample_open(job->arena, STR(""));
     const struct sample *earlier = guess_load_sample(job, err);
-    if (!earlier || !merge_run(setup, changes, changes->work->todo, err))
+    if (!earlier || !merge_run(setup, changes, changes->work->todo, err) ||
+        !id_kind_check(setup, changes, err))
         return false;
     sample_follow(changes->sample, earlier, !run->complete || !run->records);
     return true;
@@ -132,29 +132,4 @@ void changes_conclude(struct changes *changes)
                             text_plural(job->arena, results[result], "value"), troubles[result]);
         }
     }
-}
-
-warning_list changes_warnings(const struct changes *changes)
-{
-    const struct changes_setup *setup = &changes->work->setup;
-    const struct config_resource *resource = setup->job->resource;
-    struct arena *arena = setup->job->arena;
-    warning_list warnings = setup->model->delivery.done.warnings, found = {0};
-    if (!setup->run->complete && !run_is_part(setup->run))
-        return warnings;
-    if (setup->run->complete) {
-        list_each (field, &changes->mapping.key)
-            warning_add(arena, &found, WARNING_KEYS_REPEATED,
-                        field == changes->mapping.key.at ? changes->clashes : 0, *field);
-        if (!changes->mapping.key.len && resource->mode == SYNC_DEDUP && !resource->detect_deletes)
-            warning_add(
-                arena, &found, WARNING_KEYS_MISSING,
-                changes->live + changes->added - changes->counts.deleted - changes->distinct, NULL);
-    }
-    if (!resource->key.len) /* a read knows nothing of a primary key */
-        warning_add(arena, &found, WARNING_RECORDS_REJECTED, changes->keyless, NULL);
-    warning_take(arena, &warnings, WARNING_KEYS_REPEATED, &found);
-    warning_take(arena, &warnings, WARNING_KEYS_MISSING, &found);
-    warning_take(arena, &warnings, WARNING_RECORDS_REJECTED, &found);
-    return warnings;
 }

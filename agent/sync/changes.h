@@ -2,6 +2,7 @@
  * changed and gone; a second pass over the outbox then makes the rows. Memory stays flat. */
 #pragma once
 
+#include "agent/mapping/protected_id.h"
 #include "agent/sync/model.h"
 #include "agent/sync/queue.h"
 
@@ -16,8 +17,9 @@ struct changes_setup {
 
 struct changes {
     struct mapping mapping;
-    uint64_t key_digest; /* differs when records get other ids than before */
-    uint64_t digest;     /* of the rows to be written; 0 if there are none */
+    struct protected_id *protection; /* NULL for plain ids */
+    uint64_t key_digest;             /* differs when records get other ids than before */
+    uint64_t digest;                 /* of the rows to be written; 0 if there are none */
     struct counts counts;
     struct sample *sample;      /* to keep for the next run's renames */
     uint64_t live, added;       /* rows before the run, and new ones among the written */
@@ -40,6 +42,3 @@ bool changes_resume(struct changes *, struct err *);
 
 /* After the last row: counts what did not fit, and warns of it. */
 void changes_conclude(struct changes *);
-
-/* The last delivery's warnings, as far as this run's keys bear on them. */
-warning_list changes_warnings(const struct changes *);

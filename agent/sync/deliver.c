@@ -1,5 +1,6 @@
 #include "agent/sync/deliver.h"
 
+#include "agent/sync/audit.h"
 #include "agent/sync/changes.h"
 #include "agent/sync/event.h"
 #include "agent/sync/gate.h"
@@ -172,13 +173,13 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     struct run *run = &attempt->run;
     uint64_t serial =
         (attempt->ledger.serial > done->serial ? attempt->ledger.serial : done->serial) + 1;
+    const struct changes_setup setup = {job,    &attempt->model, run, attempt->destination,
+                                        serial, reload};
     struct changes changes;
     bool heir =
         !done->run_id && attempt->ledger.run_id; /* of a state that may have followed renames */
     if (!examine_again(job, run, heir, err) || !forget_pending(attempt, err) ||
-        !changes_plan(&(struct changes_setup){job, &attempt->model, run, attempt->destination,
-                                              serial, reload},
-                      &changes, err))
+        !changes_plan(&setup, &changes, err))
         return false;
     run->rescoped = done->scope && run->mark.scope && run->mark.scope != done->scope;
     uint64_t lost = braked_rows(attempt, &changes);
@@ -197,7 +198,9 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     changes_conclude(&changes);
     receipt.counts = changes.counts;
     receipt.scope = changes.whole || !done->scope ? run->mark.scope : done->scope;
-    receipt.warnings = changes_warnings(&changes);
+    receipt.protected_ids = run->records ? changes.protection != NULL : done->protected_ids;
+    if (!audit_run(&setup, &changes, &receipt, err))
+        return false;
     receipt.rehearsed = job->rehearsal;
     delivery->pending = receipt;
     store_begin(job->store);
@@ -226,6 +229,8 @@ static bool try_head(struct attempt *attempt, struct err *err)
         return acknowledge(attempt, err);
     if (standing > STANDING_RELOAD)
         return ledger_refuse(job, standing, &attempt->ledger, err);
+    if (standing == STANDING_IN_STEP && !run->id)
+        return audit_idle(job, &attempt->model, attempt->destination, err);
     return (standing == STANDING_IN_STEP || ask_for_reload(attempt, err)) &&
            (!run->id || load_run(attempt, standing == STANDING_RELOAD, err));
 }

@@ -82,20 +82,32 @@ bool event_last_number(struct store *store, uint64_t *number, struct err *err)
     return err_none(err);
 }
 
-/* The last one stays, so that numbers are never used twice. */
+/* The last one stays, so that numbers are never used twice. One that a wrong clock put in the
+ * future is as old as those behind it. */
 void event_prune(struct store *store, uint64_t number, int64_t before)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    const char *limit = clock_iso(&arena, before > 0 ? before : 0);
-    const cJSON *event;
-    uint64_t at = 0, last;
+    const char *limit = clock_iso(&arena, before > 0 ? before : 0),
+               *now = clock_iso(&arena, clock_now());
+    uint64_t at = 0, last, gone = 0;
     struct err damage = {0}; /* is for `state verify` to report */
     if (!event_last_number(store, &last, &damage))
         return;
-    for (int i = 0; i < PRUNE_AT_ONCE && read_next(&arena, store, &at, &event, &damage) &&
-                    at <= number && at < last && strcmp(json_word(event, "timestamp"), limit) < 0;
-         i++)
-        store_delete(store, key_at(TABLE_EVENT, "", at));
+    for (int found = 0; found < PRUNE_AT_ONCE;) {
+        SCOPED(arena_free) struct arena briefly = {0};
+        const cJSON *event;
+        if (!read_next(&briefly, store, &at, &event, &damage) || at > number || at == last)
+            return;
+        const char *time = json_word(event, "timestamp");
+        if (strcmp(time, now) > 0) {
+            gone = gone ? gone : at;
+            continue;
+        }
+        if (strcmp(time, limit) >= 0)
+            return;
+        for (gone = gone ? gone : at; gone <= at; gone++, found++)
+            store_delete(store, key_at(TABLE_EVENT, "", gone));
+    }
 }
 
 const char *event_summary(struct arena *arena, const cJSON *envelope)

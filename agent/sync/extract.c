@@ -136,6 +136,7 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
                       .mark_key = queue_mark_key(&job, unit->part),
                       .mark = reader->terms,
                       .full = reader->terms.full,
+                      .guarded = true,
                       .read_at = clock_now()};
     if (!queue_mark(&job, run.mark_key, &run.before, err))
         return false;

@@ -1,6 +1,7 @@
 #include "agent/sync/health.h"
 
 #include "agent/sync/event.h"
+#include "platform/clock.h"
 
 #define AT(member) offsetof(struct health, member)
 
@@ -10,14 +11,54 @@ static const struct json_layout health_layout[] = {
     {"failingSince", JSON_COUNT, AT(failing_since)},
     {"read", JSON_STRUCT, AT(read), failure_layout},
     {"delivery", JSON_STRUCT, AT(delivery), failure_layout},
+    {"aged", JSON_COUNT, AT(aged)},
+    {"lastReading", JSON_COUNT, AT(last_reading)},
+    {"lastSound", JSON_COUNT, AT(last_sound)},
     {"staleReported", JSON_FLAG, AT(stale_reported)},
     {0},
 };
 
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* What lies in the future happened under a wrong clock, at some time after the last sound reading.
+ */
 bool health_load(const struct job *job, struct health *health, struct err *err)
 {
-    return document_get(job->arena, job->store, job_key(job, TABLE_HEALTH), health_layout, health,
-                        err);
+    if (!document_get(job->arena, job->store, job_key(job, TABLE_HEALTH), health_layout, health,
+                      err))
+        return false;
+    int64_t now = clock_now(),
+            *times[] = {&health->last_success, &health->last_change, &health->failing_since};
+    if (!health->aged)
+        health->aged = health->last_reading = health->last_sound =
+            health->last_success ? earlier(health->last_success, now) : now;
+    for (size_t i = 0; i < COUNT(times); i++)
+        if (*times[i] > now)
+            *times[i] = earlier(health->last_sound, now);
+    return true;
+}
+
+/* A step counts twice, so that `aged` catches up after a long stop. */
+static void follow_clock(struct health *health, int64_t history, int64_t now)
+{
+    int64_t longest = history / 20 > CLOCK_HOUR ? history / 20 : CLOCK_HOUR;
+    int64_t reached = earlier(now, health->aged + 2 * earlier(now - health->last_reading, longest));
+    health->aged = reached > health->aged ? reached : health->aged;
+    health->last_reading = now;
+    if (health->aged == now)
+        health->last_sound = now;
+}
+
+int64_t health_horizon(const struct job *job, int64_t now)
+{
+    struct health health;
+    if (!health_load(job, &health, store_failure(job->store)))
+        return 0;
+    follow_clock(&health, job->config->history, now);
+    return earlier(health.aged, now) - job->config->history;
 }
 
 const struct failure *health_failure(const struct health *health)
@@ -63,6 +104,7 @@ void health_update(const struct job *job, const struct health_news *news, int64_
     struct health health;
     if (!health_load(job, &health, store_failure(job->store)))
         return;
+    follow_clock(&health, job->config->history, now);
     if (news->read)
         health.read = *news->read;
     if (news->delivery)

@@ -9,6 +9,10 @@ struct health {
     int64_t failing_since; /* 0 when it is not */
     struct failure read, delivery;
     bool stale_reported;
+
+    /* A clock can leap ahead and come back. `aged` follows it only by small steps. */
+    int64_t aged, last_reading;
+    int64_t last_sound; /* the last reading that `aged` had kept up with */
 };
 
 /* What one sync or accept found. */
@@ -22,6 +26,9 @@ bool health_load(const struct job *, struct health *, struct err *);
 
 /* Inside a transaction. */
 void health_update(const struct job *, const struct health_news *, int64_t now);
+
+/* Inside a transaction. The time before which runs and events are older than `history`. */
+int64_t health_horizon(const struct job *, int64_t now);
 
 /* NULL when nothing fails. */
 const struct failure *health_failure(const struct health *);

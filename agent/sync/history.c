@@ -1,20 +1,33 @@
 #include "agent/sync/history.h"
 
+#include "agent/sync/health.h"
 #include "agent/sync/queue.h"
 
 /* Enough to catch up, and few enough to keep the transaction short. */
 enum { PRUNE_AT_ONCE = 100 };
 
-static void prune(const struct job *job, int64_t before)
+/* Runs are in order, so one that a wrong clock put in the future is as old as those behind it. */
+static void prune(const struct job *job, int64_t now)
 {
-    SCOPED(arena_free) struct arena arena = {0};
-    struct outcome old;
-    struct key at = {0};
-    for (int i = 0; i < PRUNE_AT_ONCE &&
-                    document_next(&arena, job->store, job_key(job, TABLE_HISTORY), &at,
-                                  outcome_layout, &old, store_failure(job->store)) &&
-                    old.time < before;
-         i++) {
+    struct key prefix = job_key(job, TABLE_HISTORY), at = {0};
+    struct err *err = store_failure(job->store);
+    int64_t before = health_horizon(job, now);
+    uint64_t last = 0;
+    for (int found = 0; found < PRUNE_AT_ONCE;) {
+        SCOPED(arena_free) struct arena arena = {0};
+        struct outcome old;
+        if (!document_next(&arena, job->store, prefix, &at, outcome_layout, &old, err) ||
+            (old.time >= before && old.time <= now))
+            break;
+        found += old.time < before;
+        last = old.time < before ? key_last_number(&at) : last;
+    }
+    for (at = (struct key){0}; last;) {
+        SCOPED(arena_free) struct arena arena = {0};
+        struct outcome old;
+        if (!document_next(&arena, job->store, prefix, &at, outcome_layout, &old, err) ||
+            key_last_number(&at) > last)
+            break;
         store_delete(job->store, at);
         store_delete(job->store, key_and(job_key(job, TABLE_REJECTS), old.sequence));
     }
@@ -38,7 +51,7 @@ static bool repeats(const struct job *job, const struct outcome *outcome)
 void history_add(const struct job *job, const struct outcome *outcome)
 {
     struct key prefix = job_key(job, TABLE_HISTORY);
-    prune(job, outcome->time - job->config->history);
+    prune(job, outcome->time);
     uint64_t number = store_next_number(job->store, prefix) - repeats(job, outcome);
     document_put(job->store, key_and(prefix, number), outcome_layout, outcome);
 }

@@ -10,6 +10,8 @@ static const struct json_layout receipt_layout[] = {
     {"mode", JSON_SMALL, AT(mode)},
     {"replaySince", JSON_COUNT, AT(replay_since)},
     {"automatic", JSON_LIST, AT(automatic), saved_column_layout, sizeof(struct saved_column)},
+    {"counted", JSON_FLAG, AT(counted)},
+    {"protectedIds", JSON_FLAG, AT(protected_ids)},
     {"scope", JSON_HASH, AT(scope)},
     {"warnings", JSON_LIST, AT(warnings), warning_layout, sizeof(struct warning)},
     {"rehearsed", JSON_FLAG, AT(rehearsed)},

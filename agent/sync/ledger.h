@@ -17,6 +17,8 @@ struct receipt {
     struct counts counts;
     uint64_t scope;        /* of the last run that could delete */
     warning_list warnings; /* of what the destination then holds */
+    bool counted;          /* those know of all rows with values that did not fit */
+    bool protected_ids;
 
     bool rehearsed; /* only pretended, in a copy of the state */
 };

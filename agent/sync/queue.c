@@ -46,6 +46,7 @@ static const struct json_layout run_layout[] = {
     {"before", JSON_STRUCT, AT(before), mark_layout},
     {"complete", JSON_FLAG, AT(complete)},
     {"full", JSON_FLAG, AT(full)},
+    {"guarded", JSON_FLAG, AT(guarded)},
     {"seen", JSON_FLAG, AT(seen)},
     {"part", JSON_TEXT, AT(part)},
     {"version", JSON_COUNT, AT(version)},

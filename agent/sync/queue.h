@@ -46,6 +46,7 @@ struct run {
     bool full;     /* to be written whatever the key index says */
     bool replay;   /* a part that the destination may have from before a reload */
     bool seen;     /* a part that has been through the gate before */
+    bool guarded;  /* false if an earlier version read it, which may have sent it under plain ids */
 
     /* From the gate. */
     uint64_t version;

@@ -37,7 +37,7 @@ static void record(const struct job *job, outcome_list *outcomes, struct health_
     }
     health_update(job, news, clock_now());
     warnings_update(job, read);
-    channel_prune(job->store, job->config, clock_now());
+    channel_prune(job->store, job->config, health_horizon(job, clock_now()));
     if (!store_commit(job->store, &err) && news->caught_up)
         *list_add(job->arena, outcomes) = job_failed(job, &err);
 }

@@ -38,7 +38,7 @@ bool channel_save(struct store *store, enum channel_kind kind, const struct chan
     return store_commit(store, err);
 }
 
-void channel_prune(struct store *store, const struct config *config, int64_t now)
+void channel_prune(struct store *store, const struct config *config, int64_t before)
 {
     SCOPED(arena_free) struct arena arena = {0};
     uint64_t sent = UINT64_MAX;
@@ -50,5 +50,5 @@ void channel_prune(struct store *store, const struct config *config, int64_t now
         if (channel.sent < sent)
             sent = channel.sent;
     }
-    event_prune(store, sent, now - config->history);
+    event_prune(store, sent, before);
 }

@@ -26,4 +26,4 @@ bool channel_load(struct arena *, struct store *, enum channel_kind, struct chan
 bool channel_save(struct store *, enum channel_kind, const struct channel *, struct err *);
 
 /* Inside a transaction. Forgets events older than `history` that no channel still has to send. */
-void channel_prune(struct store *, const struct config *, int64_t now);
+void channel_prune(struct store *, const struct config *, int64_t before);

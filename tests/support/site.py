@@ -118,6 +118,11 @@ class Site(Installation):
     def resource_status(self) -> Any:
         return self.status()["resources"][0]
 
+    def warnings(self) -> dict[str, tuple[int, list[str]]]:
+        """The resource's, as code: (count, fields)."""
+        return {each["code"]: (each["count"], each["fields"])
+                for each in self.resource_status()["warnings"]}
+
     def status(self) -> Any:
         return json.loads(self.start("status", "--json").communicate()[0])
 

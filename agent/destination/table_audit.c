@@ -1,0 +1,65 @@
+/* Finds the rows that have NULL for a value that did not fit. */
+#include "agent/destination/table.h"
+#include "agent/record/json_parse.h"
+#include "platform/map.h"
+
+struct search {
+    struct arena *arena;
+    struct json_parser *json;
+    text_list names;
+    struct map places; /* of each name among the cells */
+    warning_list *found;
+};
+
+/* An error beside a value is of one that was altered, or has been filled in by hand since. */
+static bool see_row(void *context, const struct str *cells, struct err *err)
+{
+    struct search *search = context;
+    struct value errors;
+    uint64_t uncounted = 1;
+    if (json_parser_run(search->json, cells[0], &errors) || errors.kind != VALUE_OBJECT) {
+        warning_add(search->arena, search->found, WARNING_VALUES_UNFIT, 1, NULL);
+        return true;
+    }
+    while (errors.bytes.len) {
+        size_t place = map_get(&search->places, 0, member_take(&errors.bytes).name);
+        if (place == MAP_NONE || !str_equal(cells[place + 1], STR("1")))
+            continue;
+        warning_add(search->arena, search->found, WARNING_VALUES_UNFIT, uncounted,
+                    search->names.at[place]);
+        uncounted = 0;
+    }
+    return err_none(err);
+}
+
+static const char *is_newest(struct table *table)
+{
+    const char *same =
+        table_each(table->arena, &(text_list){table->keys, KEY_COLUMNS}, "v.@ = t.@", " AND ");
+    return arena_printf(table->arena,
+                        " AND NOT EXISTS (SELECT 1 FROM %s v WHERE %s AND v._siphon_synced_at > "
+                        "t._siphon_synced_at)",
+                        table->name, same);
+}
+
+bool table_find_unfit(struct destination *destination, const column_list *columns,
+                      warning_list *found, struct err *err)
+{
+    struct table *table = (struct table *)destination;
+    struct arena *arena = table->arena;
+    struct search search = {arena, json_parser_open(arena), .found = found};
+    text_list quoted = {0};
+    if (!table_existing_columns(table, columns, &search.names, err))
+        return false;
+    list_each (name, &search.names) {
+        map_put(arena, &search.places, 0, str_of(*name), quoted.len);
+        texts_add(arena, &quoted, db_quote(arena, *name));
+    }
+    const char *sql = arena_printf(
+        arena,
+        "SELECT t._siphon_errors, %s FROM %s t WHERE %s AND t._siphon_errors IS NOT NULL AND "
+        "t._siphon_deleted_at IS NULL%s",
+        table_each(arena, &quoted, "CASE WHEN t.@ IS NULL THEN 1 ELSE 0 END", ", "), table->name,
+        table->mine, table->resource->mode == SYNC_APPEND ? is_newest(table) : "");
+    return !quoted.len || table_stream(table, sql, see_row, &search, err);
+}
