@@ -187,13 +187,14 @@ static bool skip_colon(struct str *text, char colon)
                  : text->len && char_is_digit(text->at[0]);
 }
 
-/* Whether what follows the minutes may be the end of 08:00-12:00 or of 22:00-06:00. Offsets come
- * with seconds or in ISO's form, and nobody lives 12 hours behind. */
-static bool is_range(struct str text, bool iso)
+/* Without seconds, 08:00-12:00 is a span of time, as nobody lives 12 hours behind. One such as
+ * 22:00-06:00 may be a shift or an offset, unless it is in ISO's form. */
+static bool check_span(struct date *date, bool iso)
 {
-    int hours;
-    return str_skip(&text, STR("-")) && take_number(&text, 2, &hours) &&
-           (hours >= 12 || (!iso && (str_starts(text, STR(":")) || str_starts(text, STR(".")))));
+enum { HALF_DAY = 12 * 3600 };
+int length = (2 * HALF_DAY - date->offset - date->seconds) % (2 * HALF_DAY);
+date->span = !iso && length <= HALF_DAY;
+return date->offset > -HALF_DAY;
 }
 
 /* 14:30:05, 14.30.05 or 143005. After a dash, 05:00 would be an offset and no time. */
@@ -210,8 +211,8 @@ static bool take_time(struct str *text, struct date *date)
     bool minutes = skip_colon(text, colon);
     if ((minutes && take_number(text, 2, &minute) != 2) || (dashed && colon != '.'))
         return false;
-    if (is_range(*text, iso))
-        return false;
+    bool spans = str_starts(*text, STR("-"));
+iso |= !memchr(text->at, ':', text->len);
     if (skip_colon(text, colon)) {
         if (take_number(text, 2, &second) != 2)
             return false;
@@ -229,7 +230,7 @@ static bool take_time(struct str *text, struct date *date)
         return false;
     date->timed = true;
     date->seconds = (half ? hour % 12 + (half - 1) * 12 : hour) * 3600 + minute * 60 + second;
-    return minute <= 59 && second <= 60 && take_zone(text, date);
+    return minute <= 59 && second <= 60 && take_zone(text, date) && (!spans || check_span(date, iso));
 }
 
 /* Most text is no date, and this says so without a look at names. */

@@ -100,8 +100,8 @@ def test_a_table_arrives_value_for_value(pg, pg_plant):
     assert pg.warehouse.query(types) == expected
 
     pg_plant.query("UPDATE t SET n = 'NaN', f8 = '-Infinity', d = 'infinity' WHERE line = 2")
-    assert pg.sync()["castErrors"] == 3
-    assert pg.column("_siphon_errors")[1] == {"n": "NaN", "f8": "-Infinity", "d": "infinity"}
+    assert pg.sync()["castErrors"] == 0
+    assert pg.rows("n::text, f8::text, d::text")[1] == ("NaN", "-Infinity", "infinity")
     assert pg.warehouse.query(types) == expected
 
 

@@ -81,7 +81,7 @@ def test_plain_ids_stay_and_warn_until_they_are_replaced_and_deleted(each):
     assert each.sync()["deleted"] == 2
     assert len(each.live()) == 2 and not ids & set(each.live())
     assert each.warnings() == {"ids.guessable": (2, ["pin"])}
-    each.warehouse.query("DELETE FROM r WHERE external_id NOT LIKE 'protected:%'")
+    each.warehouse.query("DELETE FROM r WHERE external_id < 'protected:'")
     assert each.sync()["status"] == "unchanged" and each.warnings() == {}
 
 

@@ -39,7 +39,8 @@ def test_an_outage_loses_nothing_and_the_state_shows_nothing(pg):
 
     pg.export(items(["next"]))
     pg.sync()
-    assert [event["type"] for event in pg.events()] == ["run.failed", "run.recovered"]
+    assert [event["type"] for event in pg.events()] == [
+        "run.failed", "warning.raised", "run.recovered", "warning.cleared"]
 
 
 @pytest.mark.parametrize("mode", MODES)

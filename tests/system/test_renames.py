@@ -193,7 +193,8 @@ def test_a_rename_that_does_not_pause_is_not_followed(site):
     step(site, table(a="x"), exit=0)
     step(site, table(b="x"), exit=0)
     assert set(site.column("a")) == {None}
-    assert described(*site.events()) == ({("a", "b")}, set())
+    assert described(*site.events("schema.drift")) == ({("a", "b")}, set())
+    assert site.warnings() == {"columns.mismatched": (1, ["a"])}
 
 
 def test_a_protected_field_pauses_even_so_and_stays_protected_if_it_returns(site):

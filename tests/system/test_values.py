@@ -181,7 +181,7 @@ def test_transforms(each):
 
 
 def test_what_is_dropped_reaches_neither_id_nor_raw_table_and_changes_nothing(pg):
-    pg.configure(transform=[{"drop": ["id", "stamp"]}], syncMode="append")
+    pg.configure(transform=[{"drop": ["id", "stamp"]}], syncMode="append", ids="plain")
     for stamp in ("marker-1", "marker-2"):
         pg.export([{"id": "marker-id", "stamp": stamp, "v": 1}])
         pg.sync()
