@@ -20,7 +20,7 @@ FUZZ_PACKAGES := clang libclang-rt-dev
 STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
-	chromium chromium-driver clang-format clang-tidy curl debootstrap flake8 iproute2 \
+	chromium chromium-driver clang-format clang-tidy curl debootstrap faketime flake8 git iproute2 \
 	libcmocka-dev lintian man-db mypy nginx-light procps python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
 	python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
@@ -117,10 +117,12 @@ build/node/node_modules/standardwebhooks:
 # Twice the cores, because the tests spend half their time waiting.
 PYTEST = $(PYTHON) -B -m pytest -c tests/setup.cfg -n $$((2 * $(JOBS)))
 
-system: build/siphon build/sanitized/siphon build/node/node_modules/standardwebhooks
+SYSTEM_NEEDS := build/siphon build/release/siphon build/node/node_modules/standardwebhooks
+
+system: build/sanitized/siphon $(SYSTEM_NEEDS)
 	SIPHON=build/sanitized/siphon $(PYTEST) tests/system
 
-shipped: build/dist/SHA256SUMS build/node/node_modules/standardwebhooks
+shipped: build/dist/SHA256SUMS $(SYSTEM_NEEDS)
 	SIPHON=build/static/siphon $(PYTEST) tests/packaging tests/system
 
 lint: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))

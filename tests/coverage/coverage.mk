@@ -16,7 +16,7 @@ build/covered/unit: $(call COVERED,$(UNIT_SOURCES) $(LIBRARY))
 
 coverage:
 	@packaging/need.sh $(TEST_PACKAGES) gcovr
-	$(SUBMAKE) build/covered/siphon build/covered/unit build/node/node_modules/standardwebhooks
+	$(SUBMAKE) build/covered/siphon build/covered/unit $(SYSTEM_NEEDS)
 	@find build/covered -name '*.gcda' -delete
 	build/covered/unit
 	GCOV_ERROR_FILE=/dev/null SIPHON=build/covered/siphon $(PYTEST) tests/system

@@ -15,7 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct str text = {(const char *)data, size};
     struct cast cast = {.json = json_parser_open(&arena)};
     fuzz_expect(!column_type_parse(&arena, types[fuzz_choose(&text, COUNT(types))], &cast.type));
-    cast.conventions.order = fuzz_choose(&text, 3);
+    unsigned settings = fuzz_choose(&text, 32);
+    cast.conventions.order = settings & 3;
+    cast.conventions.epoch = settings >> 2 & 3;
+    cast.holds = settings >> 4 ? ~0U : 0;
     cast.conventions.mark = fuzz_choose(&text, 3);
     cast.conventions.zone = fuzz_choose(&text, 2) ? "Europe/Berlin" : "UTC";
     text.len = text_valid_len(text); /* as the readers see to */

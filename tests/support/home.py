@@ -9,17 +9,17 @@ from cryptography.hazmat.primitives import serialization
 
 from tests.support.pki import Authority, Identity
 from tests.support.postgres import Postgres, free_port
-from tests.support.site import Installation, Site
+from tests.support.site import BINARY, Installation, Site
 
 
 class Home(Installation):
-    def __init__(self, folder: Path, postgres: Postgres) -> None:
+    def __init__(self, folder: Path, postgres: Postgres, binary: Path = BINARY) -> None:
         self.port = free_port()
         self.url = f"https://localhost:{self.port}"
         self.postgres, self.database = postgres, postgres.new_database()
         super().__init__(folder, {"listen": f"127.0.0.1:{self.port}", "dsn": {"env": "HOME_DSN"},
                                   "hostnames": ["localhost"]}, "home.yaml")
-        self.command += ["-c", "home.yaml", "home"]
+        self.command = [str(binary), "-c", "home.yaml", "home"]
         self.environment["HOME_DSN"] = postgres.dsn(self.database)
         self.ca = folder / "ca" / "ca.pem"
         self.run("init")

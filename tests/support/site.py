@@ -11,7 +11,8 @@ from tests.support.warehouse import Row, Warehouse
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / os.environ.get("SIPHON", "build/siphon")
-UNSANITIZED = ROOT / "build" / "siphon" if "sanitized" in BINARY.parts else BINARY
+DYNAMIC = ROOT / "build" / "siphon"
+UNSANITIZED = DYNAMIC if "sanitized" in BINARY.parts else BINARY
 DIST = ROOT / "build" / "dist"
 SHARED = ROOT.parent / "shared" / "data"
 

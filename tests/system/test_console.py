@@ -325,3 +325,21 @@ def test_who_is_let_in(request, which, call):
         with Web() as stranger:
             installation.fails("listen.taken", "console", "--listen", urlsplit(stranger.url).netloc)
     installation.fails("usage.value", "console", "--listen", "0.0.0.0:7470", exit=2)
+
+
+def test_neither_console_says_that_all_is_well_while_a_warning_stands(site, home, browser):
+    site.fields(**{MARKUP: "integer"})
+    site.export([{"id": 1, MARKUP: "many"}])
+    site.configure(settle="0s")
+    site.sync()
+    with console(site) as link:
+        browser.open(link)
+        browser.shows("1 resource needs you", "1 warning", f"in 1 row ({MARKUP})", "[values.unfit]")
+    with home.serve(), console(home) as link:
+        home.enroll(site, heartbeat="1s")
+        with site.serve():
+            eventually(lambda: home.states() == {"plant-7": "ok"})
+        browser.open(link)
+        browser.shows("1 site needs you", "c/r warning values.unfit")
+        browser.open(beside(link, "/site/plant-7"))
+        browser.shows("Warnings", "values.unfit", MARKUP)
