@@ -110,7 +110,7 @@ static const char *date_earlier(struct arena *arena, const char *text, const str
         conventions.order = moment->date.clue;
     for (const char *const *forms = day_forms; *forms; forms++) {
         SCOPED(buf_free) struct buf out = {0};
-        struct str rest = str_of(text);
+        struct str rest = {text, strlen(text)};
         struct moment check;
         if (!respell(&scratch, forms, &rest, wall, earlier, &out))
             break;

@@ -19,7 +19,7 @@ struct position position_read(struct arena *arena, const char *text, uint64_t la
                               uint64_t terms)
 {
     struct position position = {layout, terms};
-    struct str rest = str_of(text);
+    struct str rest = str_of(text ? text : "");
     if (str_skip(&rest, str_of(arena_printf(arena, "%016" PRIx64 " ", layout))))
         position.top = rest.at;
     if (position.top || !str_skip(&rest, str_of(heading(arena, layout, terms))))

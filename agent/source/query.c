@@ -7,6 +7,8 @@
 #include "platform/hash.h"
 #include "platform/text.h"
 
+enum { SCOPE_ALL_ROWS = 1 }; /* known to be so, which 0 is not */
+
 struct reader {
     const struct source_call *call;
     struct db *db;
@@ -111,7 +113,7 @@ static bool check_security(struct reader *reader, bool read, struct unit *unit, 
         return true;
     if (!reader->db->security(reader->db, reader->from, read, security, err))
         return false;
-    unit->scope = security->applies ? security->policies | 2 : 1;
+    unit->scope = security->applies ? hash_mix(security->policies, 0) : SCOPE_ALL_ROWS;
     if (security->applies && !options->row_security)
         warning_add(reader->call->arena, &unit->warnings, WARNING_ROWS_HIDDEN, 1, NULL);
     return true;
@@ -124,17 +126,19 @@ static bool follow_cursor(struct reader *reader, const struct db_column *cursor,
 {
     const struct source_call *call = reader->call;
     struct resume *resume = &reader->resume;
-    *resume = (struct resume){
-        call->arena,
-        reader->db,
-        reader->from,
-        cursor,
-        ((const struct query_options *)call->resource->options)->lookback,
-        &call->resource->conventions,
-        clock_now(),
-        .next = {catalog_digest(reader->catalog), hash_bytes(str_of(cursor->bind), unit->scope)}};
     const text_list *key = call->resource->key.len ? &call->resource->key : &reader->catalog->key;
-    resume->is_key = key->len == 1 && text_equal(key->at[0], cursor->name);
+    *resume = (struct resume){
+        .arena = call->arena,
+        .db = reader->db,
+        .from = reader->from,
+        .column = cursor,
+        .is_key = key->len == 1 && text_equal(key->at[0], cursor->name),
+        .lookback = ((const struct query_options *)call->resource->options)->lookback,
+        .conventions = &call->resource->conventions,
+        .began = clock_now(),
+        .next.layout = catalog_digest(reader->catalog),
+        .next.terms = hash_bytes(str_of(cursor->bind), unit->scope),
+    };
     if (!resume_plan(resume, call->position, err))
         return false;
     unit->position = position_write(call->arena, &resume->next);

@@ -17,12 +17,12 @@ struct query_options {
 option_fn option_table; /* text_list */
 
 /* The rows that every database's table of a resource's options has. */
+/* clang-format off */
 #define QUERY_OPTIONS                                                                              \
     {"table", option_table, offsetof(struct query_options, table), .flags = OPTION_REREAD},        \
-        {"query", option_text, offsetof(struct query_options, query), .flags = OPTION_REREAD},     \
-    {                                                                                              \
-        "lookback", option_lookback, offsetof(struct query_options, lookback)                      \
-    }
+    {"query", option_text, offsetof(struct query_options, query), .flags = OPTION_REREAD},         \
+    {"lookback", option_lookback, offsetof(struct query_options, lookback)}
+/* clang-format on */
 
 void query_check(struct loader *, const struct node *, const struct config_resource *);
 

@@ -118,7 +118,8 @@ def test_a_change_of_policy_brings_a_complete_read_and_a_partition_does_not(site
 @pytest.mark.parametrize("where", ["database", "role", "dsn"])
 def test_a_query_means_what_it_means_to_its_user(site, plant, reader, where):
     plant.query("CREATE TABLE output (at timestamptz, qty int); INSERT INTO output VALUES "
-                "('2026-04-03 09:00-04', 7), ('2026-04-03 22:30-04', 5), ('2026-04-02 22:00-04', 1)")
+                "('2026-04-03 09:00-04', 7), ('2026-04-03 22:30-04', 5), "
+                "('2026-04-02 22:00-04', 1)")
     for name, value in [("timezone", "America/New_York"), ("datestyle", "SQL,DMY")]:
         if where == "dsn":
             site.environment["PLANT"] += f"%20-c{name}%3D{value}"
@@ -140,7 +141,8 @@ def test_instants_are_written_in_utc_whatever_the_zone(site, plant):
                 "('-infinity'), ('0044-03-15 12:00+00 BC'), ('1880-01-01 00:00+00'), "
                 "('2026-03-25 22:30:00.25+00')")
     site.configure(table=None, key="at", cursor="at", query="""SELECT at, at::instant AS d,
-        ARRAY[at, NULL] AS a, ARRAY[at::instant] AS ad, (at, '2026-01-01T00:00:00+05:30')::pair AS v,
+        ARRAY[at, NULL] AS a, ARRAY[at::instant] AS ad,
+        (at, '2026-01-01T00:00:00+05:30')::pair AS v,
         ARRAY[(at, '')::pair] AS ac, tstzrange(at, NULL) AS r, ARRAY[tstzrange(at, NULL)] AS ar,
         tstzmultirange(tstzrange(at, NULL)) AS m, ROW(at, 1) AS anonymous, ARRAY[ROW(at)] AS rows,
         NULL::pair AS nothing, NULL::timestamptz AS never FROM t""")
