@@ -34,7 +34,7 @@ struct csv_columns csv_columns_of(struct arena *arena, struct str sample,
     struct err unused = {0};
     struct csv_row row;
     for (size_t i = 0; i < CSV_SAMPLE_ROWS && csv_rows_next(rows, &row, &unused); i++)
-        if (!row.problem && !str_equal(row.cells, header->cells))
+        if (!row.problem && row.count >= width && !str_equal(row.cells, header->cells))
             count_row(&columns, header->cells, row.cells);
     if (columns.subheaders > MOST_SUBHEADERS || columns.subheaders == columns.rows)
         columns.subheaders = 0;

@@ -31,7 +31,7 @@ static struct str take_until(struct str *text, char stop)
  * where nothing is quoted, as in the text formats of MySQL and Postgres: others write C:\new. */
 static int unescaped(const struct csv_dialect *dialect, char c)
 {
-    static const char letters[] = "ntr", meanings[] = "\n\t\r";
+    static const char letters[] = "bfnrtv", meanings[] = "\b\f\n\r\t\v";
     if (c == dialect->escape || c == dialect->delimiter || c == '"' || (c && c == dialect->quote))
         return (unsigned char)c;
     const char *letter = c && !dialect->quote ? strchr(letters, c) : NULL;
