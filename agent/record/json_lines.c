@@ -9,7 +9,7 @@
 static bool starts_document(struct str line, bool whole)
 {
     line = str_trim(line);
-    if (whole && (str_equal(line, STR("{")) || line.at[line.len - 1] == '['))
+    if (whole && (str_equal(line, STR("{")) || str_chop(&line, STR("["))))
         return true;
     if (!str_skip(&line, STR("[")))
         return false;

@@ -12,8 +12,8 @@ enum format { FORMAT_UNSET, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL, FORMAT_JSON };
 struct reading {
     enum format format;
     const char *records;
-    char delimiter;
     uint64_t header_row;
+    char delimiter;
     struct quote_setting {
         bool set;
         char mark; /* '\0' if nothing is quoted */
@@ -21,16 +21,16 @@ struct reading {
     char escape;
     struct rows_setting {
         bool set; /* which vouches for the count, even 0 */
-        uint64_t count;
+        uint16_t count;
     } skip_rows, footer_rows;
     bool filtered; /* a filter may take out the rows that are no records */
 
     /* What the reader of CSV found. */
     uint64_t header_found;
-    bool header_guessed;  /* rows above it were passed over, and nothing confirms that */
     uint64_t totals_line; /* of the last row of totals that was left out */
     uint64_t last_record; /* its hash */
     enum { ENDING_UNKNOWN, ENDING_BEFORE_HEADER, ENDING_IN_CELL, ENDING_WHOLE } ending;
+    bool header_guessed; /* rows above the header were passed over, and nothing confirms that */
 
     const char *sought;      /* the path of a value outside the records */
     struct buf *found;       /* for its text, if that is set */

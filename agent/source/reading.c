@@ -45,10 +45,10 @@ void option_escape(struct loader *loader, const struct option *option, const str
 void option_rows(struct loader *loader, const struct option *option, const struct node *node,
                  void *to)
 {
-    struct rows_setting *rows = to;
-    rows->set = true;
-    option_count(loader, option, node, &rows->count);
-    if (rows->count > MOST_ROWS_LEFT_OUT)
+    uint64_t count = 0;
+    option_count(loader, option, node, &count);
+    *(struct rows_setting *)to = (struct rows_setting){true, (uint16_t)count};
+    if (count > MOST_ROWS_LEFT_OUT)
         node_problem(loader, node, "`%s` may be at most 1,000", option->key);
 }
 

@@ -45,7 +45,7 @@ static uint64_t read_in_chunks(struct str bytes, size_t chunk)
     SCOPED(arena_free) struct arena arena = {0};
     struct reading reading = {FORMAT_CSV + fuzz_choose(&bytes, 4)};
     const char *encoding = encodings[fuzz_choose(&bytes, COUNT(encodings))];
-    unsigned settings = fuzz_choose(&bytes, 256);
+    unsigned settings = fuzz_choose(&bytes, 256) ^ '0'; /* a seed's 0 sets none */
     reading.records = settings & 1 ? "a.b" : NULL;
     reading.delimiter = settings & 2 ? ';' : '\0';
     reading.header_row = settings & 4 ? 2 : 0;

@@ -91,7 +91,7 @@ def test_a_sheet_of_empty_rows_loads(site):
     assert site.sync()["written"] == 2
 
 
-@pytest.mark.parametrize("name", ["f{}", "a name that is longer than most {}", '"' + "x" * 99 + '{}"'],
+@pytest.mark.parametrize("name", ["f{}", "a name longer than most have {}", '"' + "x" * 99 + '{}"'],
                          ids=["short", "long", "quoted"])
 def test_a_header_past_the_limit_is_not_read_as_one_column(site, name):
     site.configure(path="r.csv", key=None)
