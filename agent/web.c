@@ -5,7 +5,7 @@
 #include "platform/file.h"
 #include "platform/log.h"
 
-enum { PEM_MOST = 512 * 1024, MOST_TRIES = 5, FIRST_PAUSE = 250 };
+enum { PEM_MOST = 512 * 1024, MOST_TRIES = 5, MOST_LASTING_TRIES = 10, FIRST_PAUSE = 250 };
 
 /* A server that wants more rest than this is left until a later sync. */
 #define LONGEST_PAUSE CLOCK_MINUTE
@@ -116,13 +116,15 @@ int64_t web_jitter(int64_t span)
 
 bool web_persist(struct patience *patience, struct err *err)
 {
-    int64_t pause =
-        err->retry_after ? err->retry_after : web_jitter(FIRST_PAUSE << patience->tries);
-    if (err->kind != ERR_RETRY || ++patience->tries >= MOST_TRIES || pause > LONGEST_PAUSE ||
+    int64_t span = FIRST_PAUSE << patience->tries, pause = err->retry_after;
+    if (!pause)
+        pause = web_jitter(span < LONGEST_PAUSE ? span : LONGEST_PAUSE);
+    unsigned most = patience->lasting ? MOST_LASTING_TRIES : MOST_TRIES;
+    if (err->kind != ERR_RETRY || ++patience->tries >= most || pause > LONGEST_PAUSE ||
         clock_steady() + pause >= patience->deadline)
         return false;
-    if (err->retry_after > 2 * CLOCK_SECOND)
-        log_note("%s. %s", err->message, err->hint);
+    if (pause > 2 * CLOCK_SECOND)
+        log_note("%s. %s", err->message, err->retry_after ? err->hint : "It will be asked again.");
     clock_sleep(pause);
     *err = (struct err){0};
     return true;

@@ -26,6 +26,7 @@ bool web_refused(const struct web *, long status, struct err *);
 struct patience {
     int64_t deadline; /* on the steady clock */
     unsigned tries;
+    bool lasting; /* for over a minute, which is how long rate limits tend to last */
 };
 
 /* If `err` is worth another try, waits for that and clears it. */

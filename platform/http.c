@@ -187,6 +187,14 @@ const char *http_header(struct http *http, const char *name, size_t index)
                                                                                 : header->value;
 }
 
+void http_each_header(struct http *http, void (*take)(void *, const char *name, const char *value),
+                      void *context)
+{
+    struct curl_header *header = NULL;
+    while ((header = curl_easy_nextheader(http->easy, CURLH_HEADER, -1, header)))
+        take(context, header->name, header->value);
+}
+
 int64_t http_retry_after(struct http *http)
 {
     curl_off_t seconds = 0;

@@ -36,6 +36,10 @@ bool http_read(void *http, char *into, size_t room, size_t *got, struct err *);
 /* The answer's header, or NULL. `index` counts repeats. It lasts until the next call. */
 const char *http_header(struct http *, const char *name, size_t index);
 
+/* Calls `take` with each of the answer's headers. */
+void http_each_header(struct http *, void (*take)(void *, const char *name, const char *value),
+                      void *context);
+
 /* What the answer's Retry-After asks for, in milliseconds, or 0. */
 int64_t http_retry_after(struct http *);
 

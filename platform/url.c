@@ -33,6 +33,20 @@ bool url_parse(struct arena *arena, const char *base, const char *text, struct u
     return url->secure || text_equal(scheme, "http");
 }
 
+const char *url_mended(struct arena *arena, const char *text)
+{
+    SCOPED(buf_free) struct buf mended = {0};
+    struct str raw = str_trim(str_of(text));
+    for (size_t i = 0; i < raw.len; i++) {
+        unsigned char c = (unsigned char)raw.at[i];
+        if (c > ' ' && c <= '~')
+            buf_char(&mended, raw.at[i]);
+        else
+            buf_printf(&mended, "%%%02X", c);
+    }
+    return arena_text(arena, buf_str(&mended));
+}
+
 /* Takes the query off `url`, which must have no fragment that matters. */
 static struct str take_query(struct str *url)
 {

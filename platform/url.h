@@ -13,6 +13,9 @@ struct url {
 /* `text` may be relative to `base`, which may be NULL. False if the result is no such URL. */
 bool url_parse(struct arena *, const char *base, const char *text, struct url *);
 
+/* With the spaces, control characters and bytes beyond ASCII escaped that a server left raw. */
+const char *url_mended(struct arena *, const char *text);
+
 /* `path` below the path of `url`. The queries of both are kept. */
 const char *url_below(struct arena *, const char *url, const char *path);
 
