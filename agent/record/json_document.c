@@ -1,7 +1,8 @@
-/* A JSON document: the records of one array, and what is sought around them. */
+/* A JSON document: the records of one array, and the envelope around them. */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "agent/record/envelope.h"
 #include "agent/record/json_cutting.h"
 #include "agent/record/json_parse.h"
 #include "platform/text.h"
@@ -33,25 +34,33 @@ static int on_token(void *context)
     return 1;
 }
 
-static bool is_sought(struct document *doc)
+static int on_value(struct document *doc, enum value_kind kind, struct str bytes)
 {
-    return !doc->arrays && text_equal(buf_text(&doc->path), doc->reading->sought);
+    const struct envelope *envelope = doc->reading->envelope;
+    if (envelope)
+        envelope->value(envelope->context, buf_text(&doc->path), (struct value){kind, bytes},
+                        doc->arrays);
+    return on_token(doc);
+}
+
+static int on_null(void *context)
+{
+    return on_value(context, VALUE_NULL, STR(""));
 }
 
 static int on_flag(void *context, int flag)
 {
-    ((struct document *)context)->reading->found_other |= flag && is_sought(context);
-    return on_token(context);
+    return on_value(context, VALUE_BOOLEAN, flag ? STR("true") : STR("false"));
+}
+
+static int on_number(void *context, const char *text, size_t len)
+{
+    return on_value(context, VALUE_NUMBER, (struct str){text, len});
 }
 
 static int on_text(void *context, const unsigned char *text, size_t len)
 {
-    struct document *doc = context;
-    if (is_sought(doc)) {
-        doc->reading->found->len = 0;
-        buf_add(doc->reading->found, (struct str){(const char *)text, len});
-    }
-    return on_token(context);
+    return on_value(context, VALUE_STRING, (struct str){(const char *)text, len});
 }
 
 static int on_name(void *context, const unsigned char *text, size_t len)
@@ -63,16 +72,19 @@ static int on_name(void *context, const unsigned char *text, size_t len)
     return on_token(context);
 }
 
-static int on_object(void *context)
+static int descend(struct document *doc, enum value_kind kind)
 {
-    struct document *doc = context;
     if (doc->depth == RECORD_MOST_DEPTH) {
         doc->problem = "the document nests deeper than the limit of 64 levels";
         return 0;
     }
-    doc->reading->found_other |= is_sought(doc);
     doc->starts[doc->depth++] = doc->path.len;
-    return on_token(context);
+    return on_value(doc, kind, STR(""));
+}
+
+static int on_object(void *context)
+{
+    return descend(context, VALUE_OBJECT);
 }
 
 static int on_object_end(void *context)
@@ -85,13 +97,14 @@ static int on_object_end(void *context)
 static int on_array(void *context)
 {
     struct document *doc = context;
-    doc->reading->found_other |= is_sought(doc);
+    if (!descend(doc, VALUE_ARRAY))
+        return 0;
     if (!doc->arrays++) {
         doc->inside = str_equal(buf_str(&doc->path), str_of(doc->reading->records));
         doc->found |= doc->inside;
-        doc->array_start = doc->tokens;
+        doc->array_start = doc->tokens - 1;
     }
-    return on_object(context);
+    return 1;
 }
 
 static int on_array_end(void *context)
@@ -179,28 +192,30 @@ static bool fail_no_records(const struct reading *reading, struct err *err)
 static bool read_document(struct document *doc, struct input *input, struct err *err)
 {
     struct piece piece = {.line = 1};
-    while (input_next(input, &piece, err))
+    bool blank = true;
+    while (input_next(input, &piece, err)) {
+        blank = blank && !str_trim(piece.text).len;
         while (piece.text.len)
             if (!(doc->inside ? read_inside : read_outside)(doc, &piece.text, piece.line, err))
                 return false;
+    }
     if (!err_none(err))
         return false;
+    if (blank) {
+        err_set(err, ERR_DATA, "read.json", "it is empty, and so no JSON document");
+        return err_hint(err, "Export it again. A document without records holds an empty array.");
+    }
     if (doc->depth)
-        doc->problem = "the file ends before the JSON document does";
+        doc->problem = "the JSON document is cut off before its end";
     if (doc->problem || yajl_complete_parse(doc->yajl) != yajl_status_ok)
         return fail_document(doc, piece.line, err);
     return doc->found || fail_no_records(doc->reading, err);
 }
 
-static int on_number(void *context, const char *text, size_t len)
-{
-    return on_text(context, (const unsigned char *)text, len);
-}
-
 bool json_read_document(struct arena *arena, struct input *input, struct reading *reading,
                         const struct sink *sink, struct err *err)
 {
-    static const yajl_callbacks callbacks = {on_token,      on_flag,  NULL,        NULL,
+    static const yajl_callbacks callbacks = {on_null,       on_flag,  NULL,        NULL,
                                              on_number,     on_text,  on_object,   on_name,
                                              on_object_end, on_array, on_array_end};
     struct document doc = {reading, .cut = {json_parser_open(arena), sink}};

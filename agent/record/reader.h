@@ -4,6 +4,7 @@
 #include "agent/record/input.h"
 #include "agent/record/record.h"
 
+struct envelope;
 struct shape;
 
 enum format { FORMAT_UNSET, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL, FORMAT_JSON };
@@ -32,10 +33,8 @@ struct reading {
     enum { ENDING_UNKNOWN, ENDING_BEFORE_HEADER, ENDING_IN_CELL, ENDING_WHOLE } ending;
     bool header_guessed; /* rows above the header were passed over, and nothing confirms that */
 
-    const char *sought;      /* the path of a value outside the records */
-    struct buf *found;       /* for its text, if that is set */
-    bool found_other;        /* it is true, an object or an array */
-    char largest_array[256]; /* what `records` might be, after a failure to find them */
+    const struct envelope *envelope; /* may be NULL */
+    char largest_array[256];         /* what `records` might be, after a failure to find them */
 };
 
 /* A function that returns false stops the reading. What it is handed lasts for the call. */

@@ -1,34 +1,21 @@
 /* The HTTP source: the pages of a JSON API. */
 #include <inttypes.h>
-#include <strings.h>
 
-#include "agent/source/cursor.h"
-#include "agent/source/paging.h"
-#include "agent/source/source.h"
-#include "agent/web.h"
+#include "agent/source/http_cursor.h"
+#include "agent/source/recheck.h"
 #include "platform/clock.h"
-#include "platform/crypto.h"
 #include "platform/log.h"
-#include "platform/map.h"
-
-enum { MOST_REDIRECTS = 5 };
-enum { SEEN_URL, SEEN_RECORDS };
 
 struct endpoint_options {
     const char *path, *records, *cursor_param;
     struct paging paging;
+    struct lookback lookback;
 };
 
-/* Stands between the reader and the run's sink, to see each page go by. */
-struct crawl {
-    const struct source_call *call;
-    struct arena *arena;
-    struct web web;
-    int64_t deadline;
-    struct pages pages;
-    uint64_t digest; /* of this page's records */
-    struct map seen; /* under the digests of earlier URLs and pages */
-    struct buf *top; /* the cursor's highest value */
+struct reader {
+    struct api api;
+    struct http_cursor cursor;
+    struct crawl crawl;
 };
 
 static const struct option api_options[] = {
@@ -45,6 +32,7 @@ static const struct option endpoint_options[] = {
     {"records", option_text, AT(records), .flags = OPTION_REREAD},
     {"paginate", option_paging, AT(paging), .flags = OPTION_REREAD},
     {"cursorParam", option_text, AT(cursor_param), .flags = OPTION_REREAD},
+    {"lookback", option_lookback, AT(lookback)},
     {0},
 };
 
@@ -56,6 +44,8 @@ static void check(struct loader *loader, const struct node *node,
         node_problem(loader, node,
                      "`cursor` names a field and `cursorParam` the parameter that its last value "
                      "is sent in. Give both");
+    if (node_get(node, "lookback") && !resource->cursor)
+        node_problem(loader, node_get(node, "lookback"), "`lookback` needs a `cursor`");
     if (options->path &&
         str_starts(str_of(options->path + strcspn(options->path, ":?")), STR("://")))
         node_problem(loader, node_get(node, "path"),
@@ -68,129 +58,73 @@ static void check(struct loader *loader, const struct node *node,
 
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
-    struct crawl *crawl = context;
-    const struct source_call *call = crawl->call;
-    crawl->pages.last_records++;
-    crawl->digest = hash_bytes(record, crawl->digest);
-    list_each (name, &call->cursor) {
-        struct value value = record_find(record, str_of(*name));
-        if (value.kind != VALUE_NUMBER && value.kind != VALUE_STRING)
-            continue;
-        if (!crawl->top->len ||
-            cursor_precedes(buf_str(crawl->top), value.bytes, &call->resource->conventions)) {
-            crawl->top->len = 0;
-            buf_add(crawl->top, value.bytes);
-        }
-        break;
-    }
-    return call->sink->record(call->sink->context, record, line, err);
+    struct reader *reader = context;
+    const struct sink *sink = reader->api.call->sink;
+    http_cursor_see(&reader->cursor, record, !reader->crawl.pages);
+    return sink->record(sink->context, record, line, err);
 }
 
 static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
                    struct err *err)
 {
-    struct crawl *crawl = context;
-    crawl->pages.last_records++;
-    crawl->digest = hash_bytes(text, crawl->digest);
-    return crawl->call->sink->bad(crawl->call->sink->context, cause, text, line, err);
+    const struct sink *sink = ((struct reader *)context)->api.call->sink;
+    return sink->bad(sink->context, cause, text, line, err);
 }
 
-static bool is_new(struct crawl *crawl, unsigned what, uint64_t digest, struct err *err)
+static void report(const struct source_call *call, struct doubt doubt, struct unit *unit)
 {
-    if (map_get(&crawl->seen, digest + what, STR("")) == MAP_NONE) {
-        map_put(crawl->arena, &crawl->seen, digest + what, STR(""), 0);
-        return true;
-    }
-    err_set(err, ERR_OPERATOR, "http.repeated_page", "%s",
-            what == SEEN_URL ? "it leads back to an earlier page"
-                             : "it has the same records as an earlier page");
-    return err_hint(err, "Nothing was loaded. Check `paginate` against the API's documentation.");
+    unit->partial = true;
+    warning_add(call->arena, &unit->warnings, WARNING_PAGES_UNREAD, 1, doubt.field);
+    log_warning("%s: %s.", call->resource->name, doubt.cause);
 }
 
-static bool resolve(struct arena *arena, const char *text, struct url *url, struct err *err)
+static uint64_t terms_of(const struct endpoint_options *options)
 {
-    if (url_parse(arena, url->whole, text, url))
-        return true;
-    err_set(err, ERR_DATA, "http.url", "the address to go on to is not an http or https URL");
-    return err_hint(err, "Check `path`, and `paginate` against the API's documentation.");
+    const struct paging *paging = &options->paging;
+    const char *const texts[] = {options->path, options->records, paging->param,
+                                 paging->start, paging->next,     paging->size_param};
+    uint64_t terms = hash_mix(paging->type, paging->size);
+    for (size_t i = 0; i < COUNT(texts); i++)
+        terms = hash_bytes(str_of(texts[i] ? texts[i] : ""), terms);
+    return terms;
 }
 
-/* Credentials go only to the configured origin. */
-static long send_get(struct crawl *crawl, const struct url *url, struct err *err)
+/* A sink that stops has only wanted a look, which is kept to a few requests: without a key to know
+ * records by, the probes are left to a run. */
+static struct doubt find_doubt(const struct crawl *crawl, struct habits *habits, bool deletes)
 {
-    SCOPED(arena_free) struct arena arena = {0};
-    const struct http_request *own = &crawl->web.request;
-    int64_t left = crawl->deadline - clock_steady();
-    struct http_request request = {url->whole, .tls.ca = own->tls.ca, .proxy = own->proxy,
-                                   .timeout = left > 0 ? left : 1};
-    bool accepts = false;
-    if (strcasecmp(url->origin, crawl->web.url.origin) == 0) {
-        request.tls = own->tls;
-        list_each (header, &own->headers) {
-            texts_add(&arena, &request.headers, *header);
-            accepts |= strncasecmp(*header, "Accept:", strlen("Accept:")) == 0;
-        }
-    }
-    if (!accepts)
-        texts_add(&arena, &request.headers, "Accept: application/json");
-    return http_send(crawl->web.http, &request, err);
+    const struct source_call *call = crawl->api->call;
+    struct doubt doubt = {0};
+    if (call->resource->ignored_warnings[WARNING_PAGES_UNREAD])
+        return doubt;
+    if (!crawl->stopped || call->resource->key.len)
+        doubt = recheck_counting(crawl, habits);
+    return doubt.cause || crawl->address->len ? doubt
+                                              : unread_judge(call->arena, crawl, habits, deletes);
 }
 
-/* Leaves `url` at where the redirects have led. */
-static bool fetch(struct crawl *crawl, struct arena *arena, struct url *url, struct err *err)
+/* A record that shifting pages hide comes with the next read, unless this one deletes it or moves
+ * the cursor past it. Shifting is seen and not guessed, so `ignoreWarnings` cannot vouch for it. */
+static bool check_whole(const struct crawl *crawl, struct unit *unit, struct err *err)
 {
-    struct patience patience = {crawl->deadline};
-    for (unsigned redirects = 0;;) {
-        long status = send_get(crawl, url, err);
-        if (!status || status / 100 == 2)
-            return status;
-        const char *location = http_header(crawl->web.http, "Location", 0);
-        if (status / 100 == 3 && location && redirects++ < MOST_REDIRECTS) {
-            if (!resolve(arena, location, url, err))
-                return false;
-            continue;
-        }
-        (void)web_refused(&crawl->web, status, err);
-        if (!(err->retry_after || status == 429) || !web_persist(&patience, err))
-            return false;
-    }
-}
-
-/* Replaces `address` with the next page's, or empties it. */
-static bool read_page(struct crawl *crawl, const char *first, struct buf *address, struct err *err)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    const struct endpoint_options *options = crawl->call->resource->options;
-    struct reading reading = {FORMAT_JSON, options->records, .sought = options->paging.next,
-                              .found = crypto_buffer(&arena)};
-    struct sink sink = {crawl, .record = on_record, .bad = on_bad};
-    struct pages *pages = &crawl->pages;
-    struct url url = {0};
-    crawl->digest = pages->last_records = 0;
-    if (!resolve(&arena, buf_text(address), &url, err) ||
-        !is_new(crawl, SEEN_URL, hash_bytes(buf_str(address), 0), err) ||
-        !fetch(crawl, &arena, &url, err) ||
-        !reader_read(&arena, input_open(&arena, http_read, crawl->web.http, NULL), &reading, &sink,
-                     err) ||
-        (pages->last_records && !is_new(crawl, SEEN_RECORDS, crawl->digest, err)))
+    const struct source_call *call = crawl->api->call;
+    const struct config_resource *resource = call->resource;
+    struct habits habits = habits_read(call->memo, terms_of(resource->options));
+    bool deletes = !unit->resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE);
+    bool shifted = false;
+    struct doubt doubt = find_doubt(crawl, &habits, deletes);
+    if (!doubt.cause && !crawl->stopped && (deletes || resource->cursor) &&
+        !recheck_shift(crawl, &habits, &shifted, err))
         return false;
-    if (reading.found_other) {
-        err_set(err, ERR_OPERATOR, "http.next", "`%s` is neither a token nor a URL",
-                reading.sought);
-        return err_hint(err, "Set `paginate.next` to the path of a text, such as links.next.href.");
-    }
-    pages->count++;
-    pages->records += pages->last_records;
-    pages->next = buf_text(reading.found);
-    const char *next = paging_next(&arena, &options->paging, first, pages, crawl->web.http);
-    if (!options->paging.type && paging_link(&arena, crawl->web.http))
-        log_warning(
-            "%s: the API links to a next page, which is not read. Set `paginate: { type: link }`",
-            crawl->call->resource->name);
-    if (next && !resolve(&arena, next, &url, err))
-        return false;
-    address->len = 0;
-    buf_add(address, str_of(next ? url.whole : ""));
+    if (shifted)
+        doubt.cause = "records moved between pages while they were read, so one may have been "
+                      "skipped. If that lasts, have `path` sort them by a field that never "
+                      "changes, or set `paginate.type: token`";
+    if (doubt.cause)
+        report(call, doubt, unit);
+    else
+        unread_learn(crawl, &habits);
+    unit->memo = habits_write(call->arena, &habits);
     return true;
 }
 
@@ -198,37 +132,44 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct endpoint_options *options = call->resource->options;
-    const struct config_web *api = call->resource->source.options;
-    struct crawl crawl = {call, &arena, .deadline = clock_steady() + call->resource->timeout,
-                          .top = crypto_buffer(&arena)};
-    int64_t began = clock_now();
-    if (!web_open(&arena, api, call->store, &crawl.web, err))
+    const struct config_web *settings = call->resource->source.options;
+    const int64_t began = clock_steady();
+    struct reader reader = {
+        {call, options->records, &options->paging, .deadline = began + call->resource->timeout},
+        http_cursor_start(&arena, call, options->lookback, clock_now())};
+    struct api *api = &reader.api;
+    if (!web_open(&arena, settings, call->store, &api->web, err))
         return false;
     const char *path = options->path ? options->path : "",
-               *first = url_below(&arena, crawl.web.url.whole, path);
-    if ((unit->resumed = call->position))
-        first = url_with(&arena, first, options->cursor_param, call->position);
-    buf_add(crawl.top, str_of(call->position));
+               *first = url_below(&arena, api->web.url.whole, path);
+    api->sent = reader.cursor.since;
+    if ((unit->resumed = api->sent))
+        first = url_with(&arena, first, options->cursor_param, api->sent);
 
     /* Of a URL that is a secret, the path may be too. */
     const char *origin = url_below(
-        call->arena, api->url.place == SECRET_PLAIN ? crawl.web.url.shown : crawl.web.url.origin,
+        call->arena, settings->url.place == SECRET_PLAIN ? api->web.url.shown : api->web.url.origin,
         arena_text(&arena, (struct str){path, strcspn(path, "?")}));
-    struct buf *address = crypto_buffer(&arena);
-    buf_add(address, str_of(first = paging_first(&arena, &options->paging, first)));
     if (!call->sink->part(call->sink->context, origin, err))
         return false;
-    while (address->len) {
-        uint64_t number = crawl.pages.count + 1;
-        if (!read_page(&crawl, first, address, err)) {
-            err_locate(err, "%s, page %" PRIu64, origin, number);
-            return false;
-        }
+    const struct sink sink = {&reader, .record = on_record, .bad = on_bad};
+    reader.crawl = crawl_start(&arena, api, paging_first(&arena, &options->paging, first), &sink);
+    uint64_t number = 1;
+    while (crawl_next(&reader.crawl, err))
+        number++;
+    const int64_t span = clock_steady() - began;
+    if (!err_none(err)) {
+        err_locate(err, "%s, page %" PRIu64, origin, number);
+        return false;
     }
-    if (crawl.top->len)
-        unit->position = cursor_capped(call->arena, arena_text(call->arena, buf_str(crawl.top)),
-                                       began, (struct lookback){0}, &call->resource->conventions);
-    return true;
+    if (!check_whole(&reader.crawl, unit, err)) {
+        err_locate(err, "%s, asking for its pages again", origin);
+        return false;
+    }
+    /* Without a memo, it takes a complete read to learn what the API's total counts. */
+    if (!call->memo)
+        reader.cursor.floor = NULL;
+    return http_cursor_finish(&reader.cursor, span, unit, err) && !reader.crawl.stopped;
 }
 
 const struct source_driver http_source = {

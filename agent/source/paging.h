@@ -6,28 +6,30 @@
 
 enum paging_type { PAGING_NONE, PAGING_PAGE, PAGING_OFFSET, PAGING_TOKEN, PAGING_LINK };
 
+/* The answers other than an empty page that can mean "no more pages". */
+enum paging_end { END_USUAL, END_404, END_204, END_REPEAT, END_MISSING, PAGING_ENDS };
+
+extern const char *const paging_end_names[];
+
 struct paging {
     enum paging_type type;
     const char *param, *start, *size_param, *next;
     uint64_t size;
+    bool ends_with[PAGING_ENDS];
 };
 
 option_fn option_paging; /* struct paging */
 
-/* What has been read so far, and what the last page said. */
-struct pages {
-    uint64_t count, records;
-    uint64_t last_records;
-    const char *next; /* the value at the path `next`, or "" */
-};
+bool paging_is_counted(const struct paging *);
 
 /* The URL of the first page of `url`. */
 const char *paging_first(struct arena *, const struct paging *, const char *url);
 
+/* The URL that lies `steps` pages or records after `first`, in counted paging. */
+const char *paging_step(struct arena *, const struct paging *, const char *first, int64_t steps);
+
+/* Whether the URL asks for a page by its place, as a link or a token may do too. */
+bool paging_asks_by_place(const char *url);
+
 /* The next page's URL in the Link header of the last answer, or NULL. */
 const char *paging_link(struct arena *, struct http *);
-
-/* The URL of the page that follows, or NULL after the last. A link may be relative. `http` has the
- * last page's answer. */
-const char *paging_next(struct arena *, const struct paging *, const char *first,
-                        const struct pages *, struct http *);

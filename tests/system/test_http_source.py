@@ -1,6 +1,8 @@
 """The HTTP source."""
 
 import base64
+import gzip
+import json
 import time
 
 import pytest
@@ -109,6 +111,75 @@ def test_retry_after_is_waited_for(site, api):
     assert times[1] - times[0] >= 1
 
 
+@pytest.mark.parametrize("faults", [
+    [Answer(status=429)] * 5, [Answer(status=503)], [Answer(status=502), Answer(status=504)],
+    [Answer(status=0)] * 3, [Answer(b'{"items": [', headers={"Content-Length": "99"})]])
+def test_a_page_is_asked_for_again_after_a_passing_fault(site, api, faults):
+    left = list(faults)
+    api.answer = lambda request: (left.pop() if left and request.query["page"] == "2"
+                                  else by_page(request))
+    site.configure(records="items", paginate={"type": "page"})
+    assert site.sync()["read"] == len(ITEMS) and not left
+
+
+def test_a_server_that_stays_busy_fails_within_the_timeout(site, api):
+    api.answer = lambda request: Answer(status=503)
+    site.configure(timeout="2s")
+    assert "503" in site.fails("http.busy")
+
+
+def test_a_page_is_not_asked_for_again_once_its_records_have_gone_on(site, api):
+    body = json.dumps([{"id": i, "v": "x" * 10000} for i in range(2000)]).encode()
+    api.answer = lambda request: Answer(body[:-9], headers={"Content-Length": str(len(body))})
+    site.fails("http.disconnected")
+    assert len(api.requests) == 1
+
+
+@pytest.mark.parametrize("link", ["items?f=a b é", "/v1/items?f=a b é", "{}/v1/items?f=a%20b é"])
+@pytest.mark.parametrize("place", ["body", "Link", "Location"])
+def test_a_link_with_raw_characters_is_followed(site, api, link, place):
+    link = link.format(api.url)
+    raw = link.encode().decode("latin-1")
+    first = {"body": Answer({"items": [], "next": link}),
+             "Link": Answer({"items": []}, headers={"Link": f"<{raw}>; rel=next"}),
+             "Location": Answer(status=302, headers={"Location": raw})}[place]
+    api.answer = lambda request: Answer({"items": ITEMS}) if "f" in request.query else first
+    site.configure(records="items",
+                   paginate={"type": "link", **({"next": "next"} if place == "body" else {})})
+    assert site.sync()["read"] == len(ITEMS)
+    assert api.requests[1].target == "/v1/items?f=a%20b%20%C3%A9"
+
+
+@pytest.mark.parametrize("headers", [{"Content-Encoding": "gzip"}, {}])
+def test_a_gzipped_answer_is_unpacked(site, api, headers):
+    packed = gzip.compress(json.dumps(ITEMS).encode())
+    api.answer = lambda request: Answer(packed, headers=headers)
+    assert site.sync()["read"] == len(ITEMS)
+    api.answer = lambda request: Answer(packed[:-5], headers=headers)
+    assert "`path`" in site.fails("read.gzip")
+
+
+def test_another_content_encoding_is_named(site, api):
+    api.answer = lambda request: Answer(b"\x0b\x02\x80", headers={"Content-Encoding": "br"})
+    assert "Accept-Encoding" in site.fails("http.encoding")
+
+
+@pytest.mark.parametrize("body, code", [
+    (b"", "read.json"), (b" ", "read.json"), (b"<html>", "read.json"), (b"[{}", "read.json"),
+    (b"\xff\xfe[]", "read.encoding"), (b"{}", "read.records")])
+def test_advice_on_an_answer_is_not_about_files(site, api, body, code):
+    api.answer = lambda request: Answer(body)
+    said = site.fails(code)
+    assert not any(word in said for word in ["file", "format", "xport", "`encoding`"]), said
+
+
+def test_an_empty_json_file_is_called_empty(site):
+    site.configure(path="r.json")
+    site.write("")
+    said = site.fails("read.json")
+    assert "is empty" in said and "Export it again" in said and "jsonl" not in said
+
+
 def test_a_silent_server_times_out(site, api):
     api.answer = lambda request: time.sleep(3) or Answer(ITEMS)
     site.configure(timeout="300ms")
@@ -142,7 +213,7 @@ def test_the_cursor_is_the_latest_moment(site, api):
     for args in [], [], [], ["--full"]:
         site.sync(*args)
     assert [request.query.get("since") for request in api.requests] == [
-        None, records[1]["at"], records[1]["at"], None]
+        None, "2026-03-01T08:55:00+00:00", "2026-03-01T08:55:00+00:00", None]
     assert len(site.live()) == 3
 
 

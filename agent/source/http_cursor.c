@@ -1,0 +1,180 @@
+/* A position is the top, then after a tab a digest of the future times if there are any, then on a
+ * second line the floor if that is lower than the top. So its first line changes just when there is
+ * news. An empty floor stands for everything. */
+#include "agent/source/http_cursor.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "agent/source/moment.h"
+#include "platform/clock.h"
+#include "platform/crypto.h"
+
+struct value_form {
+    enum cursor_form form;
+    bool future, ambiguous;
+};
+
+static bool looks_like_time(const char *value)
+{
+    static const char *const patterns[] = {"*[0-9]:[0-5][0-9]", "*[0-9]:[0-5][0-9][!0-9]*",
+                                           "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]", "/Date(*"};
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        if (!fnmatch(patterns[i], value, 0))
+            return true;
+    return false;
+}
+
+/* False for a placeholder such as n/a, for a time that cannot be read, which no lookback could be
+ * taken from, and for what a position could not hold. */
+static bool read_value(const struct http_cursor *cursor, const char *value, struct value_form *read)
+{
+    const struct conventions *conventions = &cursor->call->resource->conventions;
+    struct moment moment;
+    if (!strpbrk(value, "0123456789") || strpbrk(value, "\t\n"))
+        return false;
+    if (cursor->lookback.kind == LOOKBACK_COUNT && !value[strspn(value, "0123456789")]) {
+        *read = (struct value_form){FORM_NUMBER};
+    } else if (!moment_read(str_of(value), conventions, &moment)) {
+        *read =
+            (struct value_form){cursor_is_measure(value, conventions) ? FORM_NUMBER : FORM_TEXT};
+        return !looks_like_time(value);
+    } else {
+        *read =
+            (struct value_form){moment.notation == MOMENT_DATE   ? FORM_DATE
+                                : moment.notation == MOMENT_UUID ? FORM_UUID
+                                : moment.per_second == 1         ? FORM_SECONDS
+                                : moment.per_second == 1000      ? FORM_MILLISECONDS
+                                                                 : FORM_MICROSECONDS,
+                                moment.microseconds / 1000 > cursor->began, moment.date.ambiguous};
+    }
+    return true;
+}
+
+static void raise_to(const struct http_cursor *cursor, struct buf *top, struct str value)
+{
+    if (top->len && !cursor_precedes(buf_str(top), value, &cursor->call->resource->conventions))
+        return;
+    top->len = 0;
+    buf_add(top, value);
+}
+
+static void take(struct http_cursor *cursor, const char *value, bool settled)
+{
+    struct value_form read;
+    if (!read_value(cursor, value, &read))
+        return;
+    struct cursor_tops *tops = &cursor->of[read.form];
+    tops->records++;
+    cursor->ambiguous |= read.ambiguous;
+    if (read.future)
+        cursor->future += hash_bytes(str_of(value), 0);
+    raise_to(cursor, read.future ? tops->future : tops->top, str_of(value));
+    if (settled && !read.future)
+        raise_to(cursor, tops->settled, str_of(value));
+}
+
+/* A floor in the future has hidden what was written since, so everything is read. */
+struct http_cursor http_cursor_start(struct arena *arena, const struct source_call *call,
+                                     struct lookback lookback, int64_t began)
+{
+    struct http_cursor cursor = {arena, call, lookback, began, crypto_buffer(arena)};
+    struct value_form read;
+    for (size_t i = 0; i < CURSOR_FORMS; i++)
+        cursor.of[i] = (struct cursor_tops){0, crypto_buffer(arena), crypto_buffer(arena),
+                                            crypto_buffer(arena)};
+    if (!call->position)
+        return cursor;
+    const char *line = strchr(call->position, '\n');
+    const char *top =
+        arena_text(arena, (struct str){call->position, strcspn(call->position, "\t\n")});
+    const char *floor = line ? line + 1 : top;
+    if (read_value(&cursor, top, &read) && !read.future && !read.ambiguous)
+        take(&cursor, top, true);
+    if (!read_value(&cursor, floor, &read) || read.future ||
+        !cursor_capped(arena, floor, began, lookback, &call->resource->conventions))
+        return cursor;
+    cursor.since = cursor_back(arena, floor, lookback, &call->resource->conventions);
+    cursor.floor = cursor.since ? floor : NULL;
+    cursor.form = read.form;
+    return cursor;
+}
+
+void http_cursor_see(struct http_cursor *cursor, struct str record, bool on_first_page)
+{
+    list_each (name, &cursor->call->cursor) {
+        struct value value = record_find(record, str_of(*name));
+        if (value.kind != VALUE_NUMBER && value.kind != VALUE_STRING)
+            continue;
+        cursor->value->len = 0;
+        buf_add(cursor->value, value.bytes);
+        take(cursor, buf_text(cursor->value), on_first_page);
+        return;
+    }
+}
+
+static enum cursor_form usual_form(const struct http_cursor *cursor)
+{
+    enum cursor_form usual = cursor->since ? cursor->form : FORM_DATE;
+    for (enum cursor_form form = FORM_DATE; form < CURSOR_FORMS; form++)
+        if (cursor->of[form].records > cursor->of[usual].records)
+            usual = form;
+    return usual;
+}
+
+/* A value on a later page may have been written after an edit that an earlier page missed. Of a
+ * counter, only what is settled is safe. A time is safe once the read's span is taken off, however
+ * far the API's clock is from ours; and no clock is so far behind that a day-old one needs that. */
+static const char *floor_of(const struct http_cursor *cursor, enum cursor_form form, int64_t span)
+{
+    const struct conventions *conventions = &cursor->call->resource->conventions;
+    const char *top = buf_text(cursor->of[form].top), *settled = buf_text(cursor->of[form].settled);
+    int64_t microseconds;
+    if (form >= FORM_NUMBER || text_equal(top, settled))
+        return settled;
+    if (cursor_instant(str_of(top), conventions, &microseconds) &&
+        microseconds / 1000 < cursor->began - CLOCK_DAY)
+        return top;
+    const char *before =
+        cursor_back(cursor->arena, top, (struct lookback){LOOKBACK_SPAN, span + 1}, conventions);
+    return before && (!settled[0] || cursor_precedes(str_of(settled), str_of(before), conventions))
+               ? before
+               : settled;
+}
+
+static bool refuse_lookback(const struct http_cursor *cursor, struct err *err)
+{
+    bool count = cursor->lookback.kind == LOOKBACK_COUNT;
+    err_set(err, ERR_OPERATOR, "cursor.lookback", "`lookback` is a %s, but `%s` does not hold %s",
+            count ? "count" : "duration", cursor->call->resource->cursor,
+            count ? "whole numbers" : "times");
+    return err_hint(err, "Give a duration such as 5m for times, or a count for whole numbers.");
+}
+
+bool http_cursor_finish(const struct http_cursor *cursor, int64_t span, struct unit *unit,
+                        struct err *err)
+{
+    const struct conventions *conventions = &cursor->call->resource->conventions;
+    const enum cursor_form form = usual_form(cursor);
+    const struct cursor_tops *tops = &cursor->of[form];
+    const char *top = buf_text(tops->top->len ? tops->top : tops->future);
+    if (!top[0])
+        return true;
+    if (!cursor_suits(top, cursor->lookback, conventions))
+        return refuse_lookback(cursor, err);
+    /* Where the form has changed, what was sent may have meant something else to the API. */
+    if (cursor->ambiguous || (cursor->since && form != cursor->form))
+        return true;
+    top = cursor_capped(cursor->arena, top, cursor->began, cursor->lookback, conventions);
+    if (!top)
+        return true;
+    const char *floor = tops->top->len ? floor_of(cursor, form, span) : top;
+    if (unit->partial)
+        floor = cursor->floor ? cursor->floor : "";
+    struct arena *arena = cursor->call->arena;
+    unit->position =
+        arena_printf(arena, "%s%s%s", top,
+                     cursor->future ? arena_printf(arena, "\t%" PRIx64, cursor->future) : "",
+                     text_equal(floor, top) ? "" : arena_printf(arena, "\n%s", floor));
+    return true;
+}

@@ -1,0 +1,48 @@
+/* The cursor of an API. A database is asked for its top before the rows are read; an API shows it
+ * only in the records, so a value counts only as far as it cannot have passed an unread change. */
+#pragma once
+
+#include "agent/source/cursor.h"
+#include "agent/source/source.h"
+
+/* How the values are written. Those unlike most others are strays. A tie goes to the earlier. */
+enum cursor_form {
+    FORM_DATE,
+    FORM_SECONDS,
+    FORM_MILLISECONDS,
+    FORM_MICROSECONDS,
+    FORM_UUID,
+    FORM_NUMBER,
+    FORM_TEXT,
+    CURSOR_FORMS
+};
+
+struct http_cursor {
+    struct arena *arena;
+    const struct source_call *call;
+    struct lookback lookback;
+    int64_t began;
+    struct buf *value; /* the last record's */
+
+    const char *since;     /* what to send in `cursorParam`, or NULL to read everything */
+    const char *floor;     /* the same before the lookback, and where a partial read stays */
+    enum cursor_form form; /* of the floor */
+    bool ambiguous;        /* some date reads two ways */
+    uint64_t future;       /* a digest of the times that are yet to come */
+    struct cursor_tops {
+        uint64_t records;
+        struct buf *top;     /* the highest value that is not in the future */
+        struct buf *settled; /* the highest that is known to be older than the read */
+        struct buf *future;  /* the highest that is */
+    } of[CURSOR_FORMS];
+};
+
+/* Goes on from the call's position, for a read that begins at the time `began`. */
+struct http_cursor http_cursor_start(struct arena *, const struct source_call *, struct lookback,
+                                     int64_t began);
+
+void http_cursor_see(struct http_cursor *, struct str record, bool on_first_page);
+
+/* Sets the unit's position, in the call's arena, after a read that has lasted for `span`. That of
+ * a partial unit leads to the same records again. Fails if `lookback` does not suit the values. */
+bool http_cursor_finish(const struct http_cursor *, int64_t span, struct unit *, struct err *);
