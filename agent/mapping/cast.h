@@ -14,7 +14,7 @@ enum cast_result {
     CAST_WHICH_MARK,
     CAST_WHICH_HOUR,
     CAST_WHICH_ZONE,
-CAST_WHICH_EPOCH,
+    CAST_WHICH_EPOCH,
     CAST_NO_ROOM, /* it fits its column, but the row is full */
     CAST_RESULTS,
 };

@@ -21,7 +21,8 @@ static enum cast_result write_date(const struct cast *cast, const struct date *d
     int64_t utc;
     if (date_moment(date, cast->conventions.zone, &utc) != 1)
         return CAST_WHICH_HOUR;
-if (date->span && clock_to_zone(cast->conventions.zone, utc) - utc != date->offset) return CAST_WHICH_ZONE;
+    if (date->span && clock_to_zone(cast->conventions.zone, utc) - utc != date->offset)
+        return CAST_WHICH_ZONE;
     return date_write_moment(utc, date->microseconds, out) ? CAST_OK : CAST_MISFIT;
 }
 
@@ -64,8 +65,8 @@ static enum cast_result from_far_year(const struct cast *cast, struct str text, 
         year = year * 10 + (text.at[digits] - '0');
     text = str_from(text, digits);
     long last = before_christ ? 4713 : cast->type.kind == COLUMN_DATE ? 5874897 : 294275;
-    if (digits < 5U - before_christ || !year || year > last || text.len < strlen("-01-01") || text.at[0] != '-' ||
-        text.at[3] != '-')
+    if (digits < 5U - before_christ || !year || year > last || text.len < strlen("-01-01") ||
+        text.at[0] != '-' || text.at[3] != '-')
         return CAST_MISFIT;
     year = before_christ ? 1 - year : year;
     long shift = year - (2400 + year % 400);

@@ -191,10 +191,10 @@ static bool skip_colon(struct str *text, char colon)
  * 22:00-06:00 may be a shift or an offset, unless it is in ISO's form. */
 static bool check_span(struct date *date, bool iso)
 {
-enum { HALF_DAY = 12 * 3600 };
-int length = (2 * HALF_DAY - date->offset - date->seconds) % (2 * HALF_DAY);
-date->span = !iso && length <= HALF_DAY;
-return date->offset > -HALF_DAY;
+    enum { HALF_DAY = 12 * 3600 };
+    int length = (2 * HALF_DAY - date->offset - date->seconds) % (2 * HALF_DAY);
+    date->span = !iso && length <= HALF_DAY;
+    return date->offset > -HALF_DAY;
 }
 
 /* 14:30:05, 14.30.05 or 143005. After a dash, 05:00 would be an offset and no time. */
@@ -212,7 +212,7 @@ static bool take_time(struct str *text, struct date *date)
     if ((minutes && take_number(text, 2, &minute) != 2) || (dashed && colon != '.'))
         return false;
     bool spans = str_starts(*text, STR("-"));
-iso |= !memchr(text->at, ':', text->len);
+    iso |= !memchr(text->at, ':', text->len);
     if (skip_colon(text, colon)) {
         if (take_number(text, 2, &second) != 2)
             return false;
@@ -230,7 +230,8 @@ iso |= !memchr(text->at, ':', text->len);
         return false;
     date->timed = true;
     date->seconds = (half ? hour % 12 + (half - 1) * 12 : hour) * 3600 + minute * 60 + second;
-    return minute <= 59 && second <= 60 && take_zone(text, date) && (!spans || check_span(date, iso));
+    return minute <= 59 && second <= 60 && take_zone(text, date) &&
+           (!spans || check_span(date, iso));
 }
 
 /* Most text is no date, and this says so without a look at names. */

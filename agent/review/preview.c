@@ -15,7 +15,7 @@ static void add_cell(struct arena *arena, cJSON *cell, const struct cast *cast, 
         [CAST_WHICH_MARK] = "needs `decimalMark`",
         [CAST_WHICH_EPOCH] = "needs `epoch`",
         [CAST_WHICH_ZONE] = "may be a span of time; see `timezone`",
-[CAST_WHICH_HOUR] = "is in an hour that `timezone` skips or repeats",
+        [CAST_WHICH_HOUR] = "is in an hour that `timezone` skips or repeats",
     };
     SCOPED(buf_free) struct buf text = {0};
     enum cast_result result = cast_value(cast, value, &text);

@@ -115,8 +115,9 @@ void changes_conclude(struct changes *changes)
         [CAST_WHICH_MARK] =
             "could have a decimal point or a decimal comma and became NULL. Set `decimalMark`",
         [CAST_WHICH_HOUR] = "fell in an hour that `timezone` skips or repeats and became NULL",
-        [CAST_WHICH_ZONE] = "could end in an offset or be a span such as 22:00-06:00, and became NULL. If it is an offset, set `timezone` to its zone",
-[CAST_NO_ROOM] = "found the row full and became NULL. Map fewer fields",
+        [CAST_WHICH_ZONE] = "could end in an offset or be a span such as 22:00-06:00, and became "
+                            "NULL. If it is an offset, set `timezone` to its zone",
+        [CAST_NO_ROOM] = "found the row full and became NULL. Map fewer fields",
     };
     const struct job *job = changes->work->setup.job;
     const column_list *columns = &changes->mapping.columns;

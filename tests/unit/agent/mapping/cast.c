@@ -6,13 +6,15 @@ struct example {
     const char *type, *text, *expected;
 };
 
-static void check_holding(struct arena *arena, struct conventions conventions, unsigned holds, const struct example *examples, size_t count)
+static void check_holding(struct arena *arena, struct conventions conventions, unsigned holds,
+                          const struct example *examples, size_t count)
 {
-    static const char *const results[CAST_RESULTS] = {"",       "null",  "",     "misfit",
-                                                      "order?", "mark?", "hour?", "zone?", "epoch?"};
+    static const char *const results[CAST_RESULTS] = {"",      "null",  "",      "misfit", "order?",
+                                                      "mark?", "hour?", "zone?", "epoch?"};
     for (const struct example *example = examples; example < examples + count; example++) {
         SCOPED(buf_free) struct buf out = {0};
-        struct cast cast = {.conventions = conventions, .json = json_parser_open(arena), .holds = holds};
+        struct cast cast = {
+            .conventions = conventions, .json = json_parser_open(arena), .holds = holds};
         assert_null(column_type_parse(arena, example->type, &cast.type));
         buf_add(&out, str_of(results[cast_value(
                           &cast, (struct value){VALUE_CELL, str_of(example->text)}, &out)]));
@@ -22,9 +24,10 @@ static void check_holding(struct arena *arena, struct conventions conventions, u
     }
 }
 
-static void check(struct arena *arena, struct conventions conventions, const struct example *examples, size_t count)
+static void check(struct arena *arena, struct conventions conventions,
+                  const struct example *examples, size_t count)
 {
-check_holding(arena, conventions, 0, examples, count);
+    check_holding(arena, conventions, 0, examples, count);
 }
 
 TEST(numbers)
@@ -149,70 +152,73 @@ TEST(other_types)
 
 TEST(values_that_could_be_others)
 {
-static const struct example open[] = {
-{"date", "26-03-25", "order?"},
-{"date", "25-03-99", "1999-03-25"},
-{"date", "03-25-26", "2026-03-25"},
-{"date", "26-03-26", "2026-03-26"},
-{"date", "25/03/26", "2026-03-25"},
-{"timestamp", "2026-03-25 08:00-12:00", "misfit"},
-{"timestamp", "2026-03-25T08:00-16:30", "misfit"},
-{"timestamp", "2026-03-25 22:00-06:00", "zone?"},
-{"timestamp", "2026-03-25 06:00-10:00", "zone?"},
-{"timestamp", "2026-03-25 08:00-05:00", "2026-03-25T13:00:00Z"},
-{"timestamp", "2026-03-25 22:00-06", "2026-03-26T04:00:00Z"},
-{"timestamp", "2026-03-25T22:00-06:00", "2026-03-26T04:00:00Z"},
-{"timestamp", "2026-03-25 22:00:00-06:00", "2026-03-26T04:00:00Z"},
-{"timestamp", "1774425600", "epoch?"},
-{"number", "－１，２３４．５", "-1234.5"},
-{"number", "1２3", "123"},
-{"date", "２０２６年３月２５日", "2026-03-25"},
-};
-static const struct example year_first[] = {
-{"date", "26-03-25", "2026-03-25"},
-{"date", "99/3/5", "1999-03-05"},
-{"date", "25/03/2026", "2026-03-25"},
-{"date", "01/02/2026", "order?"},
-{"timestamp", "26.03.25 22:00-05:00", "2026-03-26T03:00:00Z"},
-};
-check(arena, (struct conventions){.zone = "UTC"}, open, COUNT(open));
-check(arena, (struct conventions){ORDER_YMD, .zone = "America/Chicago"}, year_first, COUNT(year_first));
+    static const struct example open[] = {
+        {"date", "26-03-25", "order?"},
+        {"date", "25-03-99", "1999-03-25"},
+        {"date", "03-25-26", "2026-03-25"},
+        {"date", "26-03-26", "2026-03-26"},
+        {"date", "25/03/26", "2026-03-25"},
+        {"timestamp", "2026-03-25 08:00-12:00", "misfit"},
+        {"timestamp", "2026-03-25T08:00-16:30", "misfit"},
+        {"timestamp", "2026-03-25 22:00-06:00", "zone?"},
+        {"timestamp", "2026-03-25 06:00-10:00", "zone?"},
+        {"timestamp", "2026-03-25 08:00-05:00", "2026-03-25T13:00:00Z"},
+        {"timestamp", "2026-03-25 22:00-06", "2026-03-26T04:00:00Z"},
+        {"timestamp", "2026-03-25T22:00-06:00", "2026-03-26T04:00:00Z"},
+        {"timestamp", "2026-03-25 22:00:00-06:00", "2026-03-26T04:00:00Z"},
+        {"timestamp", "1774425600", "epoch?"},
+        {"number", "－１，２３４．５", "-1234.5"},
+        {"number", "1２3", "123"},
+        {"date", "２０２６年３月２５日", "2026-03-25"},
+    };
+    static const struct example year_first[] = {
+        {"date", "26-03-25", "2026-03-25"},
+        {"date", "99/3/5", "1999-03-05"},
+        {"date", "25/03/2026", "2026-03-25"},
+        {"date", "01/02/2026", "order?"},
+        {"timestamp", "26.03.25 22:00-05:00", "2026-03-26T03:00:00Z"},
+    };
+    check(arena, (struct conventions){.zone = "UTC"}, open, COUNT(open));
+    check(arena, (struct conventions){ORDER_YMD, .zone = "America/Chicago"}, year_first,
+          COUNT(year_first));
 }
 
 TEST(epochs)
 {
-static const struct example seconds[] = {
-{"timestamp", "1774425600.25", "2026-03-25T08:00:00.250000Z"},
-{"timestamp", "-0.5", "1969-12-31T23:59:59.500000Z"},
-{"timestamp", "1774425600000", "misfit"},
-{"timestamp", "1e400", "misfit"},
-{"timestamp", "2026-03-25 09:00", "2026-03-25T08:00:00Z"},
-{"date", "1774481400", "2026-03-26"},
-};
-static const struct example excel[] = {
-{"timestamp", "46106,3333333333", "2026-03-25T07:00:00Z"},
-{"date", "46106.99", "2026-03-25"},
-{"date", "61", "1900-03-01"},
-{"date", "0", "misfit"},
-};
-check(arena, (struct conventions){.zone = "Europe/Berlin", .epoch = EPOCH_SECONDS}, seconds, COUNT(seconds));
-check(arena, (struct conventions){.zone = "Europe/Berlin", .epoch = EPOCH_EXCEL}, excel, COUNT(excel));
+    static const struct example seconds[] = {
+        {"timestamp", "1774425600.25", "2026-03-25T08:00:00.250000Z"},
+        {"timestamp", "-0.5", "1969-12-31T23:59:59.500000Z"},
+        {"timestamp", "1774425600000", "misfit"},
+        {"timestamp", "1e400", "misfit"},
+        {"timestamp", "2026-03-25 09:00", "2026-03-25T08:00:00Z"},
+        {"date", "1774481400", "2026-03-26"},
+    };
+    static const struct example excel[] = {
+        {"timestamp", "46106,3333333333", "2026-03-25T07:00:00Z"},
+        {"date", "46106.99", "2026-03-25"},
+        {"date", "61", "1900-03-01"},
+        {"date", "0", "misfit"},
+    };
+    check(arena, (struct conventions){.zone = "Europe/Berlin", .epoch = EPOCH_SECONDS}, seconds,
+          COUNT(seconds));
+    check(arena, (struct conventions){.zone = "Europe/Berlin", .epoch = EPOCH_EXCEL}, excel,
+          COUNT(excel));
 }
 
 TEST(values_beyond_digits)
 {
-static const struct example examples[] = {
-{"float", "-inf", "-Infinity"},
-{"float", "nan", "NaN"},
-{"number", "Infinity", "Infinity"},
-{"number(5,2)", "Infinity", "misfit"},
-{"integer", "NaN", "misfit"},
-{"date", "infinity", "Infinity"},
-{"date", "0001-02-29 BC", "0001-02-29 BC"},
-{"date", "0002-02-29 BC", "misfit"},
-{"date", "5874898-01-01", "misfit"},
-{"timestamp", "0001-12-31T23:30:00-01:00 BC", "0001-01-01T00:30:00Z"},
-{"timestamp", "12026-03-25T08:00:00", "12026-03-25T08:00:00Z"},
-};
-check_holding(arena, (struct conventions){.zone = "UTC"}, ~0U, examples, COUNT(examples));
+    static const struct example examples[] = {
+        {"float", "-inf", "-Infinity"},
+        {"float", "nan", "NaN"},
+        {"number", "Infinity", "Infinity"},
+        {"number(5,2)", "Infinity", "misfit"},
+        {"integer", "NaN", "misfit"},
+        {"date", "infinity", "Infinity"},
+        {"date", "0001-02-29 BC", "0001-02-29 BC"},
+        {"date", "0002-02-29 BC", "misfit"},
+        {"date", "5874898-01-01", "misfit"},
+        {"timestamp", "0001-12-31T23:30:00-01:00 BC", "0001-01-01T00:30:00Z"},
+        {"timestamp", "12026-03-25T08:00:00", "12026-03-25T08:00:00Z"},
+    };
+    check_holding(arena, (struct conventions){.zone = "UTC"}, ~0U, examples, COUNT(examples));
 }
