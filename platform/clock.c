@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "platform/hash.h"
+
+enum { DAY_SECONDS = CLOCK_DAY / CLOCK_SECOND };
+
 static int64_t read_clock(clockid_t which)
 {
     struct timespec now = {0};
@@ -74,28 +78,54 @@ bool clock_zone_exists(const char *zone)
     return found && zone[0] != '/';
 }
 
-static int64_t offset_at(int64_t utc)
+/* The C library knows one zone at a time. The machine's is put back at once, since SQLite's
+ * `localtime` and the programs that Siphon starts go by it. */
+static int32_t look_up_offset(const char *zone, int64_t utc)
 {
+    SCOPED(arena_free) struct arena arena = {0};
+    const char *before = getenv("TZ") ? arena_text(&arena, str_of(getenv("TZ"))) : NULL;
     time_t seconds = utc;
     struct tm parts = {0};
+    mem_check(setenv("TZ", zone, 1) ? NULL : &parts);
+    tzset();
     (void)localtime_r(&seconds, &parts);
-    return parts.tm_gmtoff;
+    mem_check((before ? setenv("TZ", before, 1) : unsetenv("TZ")) ? NULL : &parts);
+    tzset();
+    return (int32_t)parts.tm_gmtoff;
 }
 
-static void enter_zone(const char *zone)
+struct zone_day {
+    uint64_t tag;
+    int32_t before, after; /* the offsets on either side of `change` */
+    int64_t change;
+};
+
+static struct zone_day look_up_day(const char *zone, int64_t start, uint64_t tag)
 {
-    if (text_equal(getenv("TZ"), zone))
-        return;
-    mem_check(setenv("TZ", zone, 1) == 0 ? &zone : NULL);
-    tzset();
+    int64_t end = start + DAY_SECONDS;
+    struct zone_day day = {tag, look_up_offset(zone, start), look_up_offset(zone, end), end};
+    while (day.before != day.after && start + 1 < day.change) {
+        int64_t middle = start + (day.change - start) / 2;
+        *(look_up_offset(zone, middle) == day.before ? &start : &day.change) = middle;
+    }
+    return day;
+}
+
+/* Changing the zone reads its file, so what was looked up is remembered, for some 180 years. */
+static int64_t offset_at(const char *zone, int64_t utc)
+{
+    static struct zone_day days[1 << 16];
+    int64_t day = utc / DAY_SECONDS - (utc % DAY_SECONDS < 0);
+    uint64_t tag = hash_bytes(str_of(zone), 0) + (uint64_t)day;
+    struct zone_day *known = &days[tag % COUNT(days)];
+    if (known->tag != tag)
+        *known = look_up_day(zone, day * DAY_SECONDS, tag);
+    return utc < known->change ? known->before : known->after;
 }
 
 int64_t clock_to_zone(const char *zone, int64_t utc)
 {
-    if (text_equal(zone, "UTC"))
-        return utc;
-    enter_zone(zone);
-    return utc + offset_at(utc);
+    return text_equal(zone, "UTC") ? utc : utc + offset_at(zone, utc);
 }
 
 int clock_from_zone(const char *zone, int64_t wall, int64_t *utc)
@@ -103,12 +133,10 @@ int clock_from_zone(const char *zone, int64_t wall, int64_t *utc)
     *utc = wall;
     if (text_equal(zone, "UTC"))
         return 1;
-    enter_zone(zone);
-    const int64_t day = CLOCK_DAY / CLOCK_SECOND;
-    int64_t offsets[] = {offset_at(wall - day), offset_at(wall + day)};
+    int64_t offsets[] = {offset_at(zone, wall - DAY_SECONDS), offset_at(zone, wall + DAY_SECONDS)};
     int moments = 0;
     for (size_t i = offsets[0] == offsets[1]; i < COUNT(offsets); i++) {
-        if (offset_at(wall - offsets[i]) == offsets[i]) {
+        if (offset_at(zone, wall - offsets[i]) == offsets[i]) {
             *utc = wall - offsets[i];
             moments++;
         }

@@ -1,30 +1,8 @@
-/* A SQL_ASCII database keeps whatever bytes it is given, and cannot convert them. So Siphon does.
- */
-#include <fnmatch.h>
-#include <strings.h>
-
+/* A SQL_ASCII database keeps the bytes it is given and cannot convert them, so Siphon does. */
 #include "platform/db_postgres.h"
+#include "platform/encoding.h"
 
 enum { JSON_OID = 114, JSONB_OID = 3802 };
-
-static bool opened(iconv_t converter)
-{
-    return (intptr_t)converter != -1;
-}
-
-static void close_converter(void *converter)
-{
-    (void)iconv_close(converter);
-}
-
-/* NULL if iconv does not know it. Shift-JIS means Windows' form of it, as it does for a file. */
-static iconv_t open_converter(struct arena *arena, const char *encoding, bool decodes)
-{
-    if (!fnmatch("shift[-_]jis", encoding, FNM_CASEFOLD) || !strcasecmp(encoding, "sjis"))
-        encoding = "CP932";
-    iconv_t converter = decodes ? iconv_open("UTF-8", encoding) : iconv_open(encoding, "UTF-8");
-    return opened(converter) ? arena_own(arena, converter, close_converter) : NULL;
-}
 
 /* NULL if it has bytes or characters that the other side lacks. */
 static const char *convert(struct arena *arena, iconv_t converter, struct str text)
@@ -42,8 +20,7 @@ bool db_postgres_can_decode(const char *encoding)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const char *marks = "SELECT 1 + \"a\" '\\[]{}~$";
-    /* After a slash come options, such as //IGNORE, that lose characters. */
-    iconv_t decoder = strchr(encoding, '/') ? NULL : open_converter(&arena, encoding, true);
+    iconv_t decoder = encoding_decoder(&arena, encoding);
     return encoding[0] && decoder && text_equal(convert(&arena, decoder, str_of(marks)), marks);
 }
 
@@ -54,8 +31,8 @@ bool db_postgres_decode(struct arena *arena, struct db *db, const char *encoding
         return true;
     db->lacks_encoding = true;
     if (encoding) {
-        pg->decoder = mem_check(open_converter(arena, encoding, true));
-        pg->encoder = mem_check(open_converter(arena, encoding, false));
+        pg->decoder = mem_check(encoding_decoder(arena, encoding));
+        pg->encoder = mem_check(encoding_encoder(arena, encoding));
     }
     return db->query(db, &(struct db_query){"SET client_encoding = 'SQL_ASCII'"}, err);
 }

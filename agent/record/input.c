@@ -1,12 +1,10 @@
 #include "agent/record/input.h"
 
 #include <errno.h>
-#include <fnmatch.h>
-#include <iconv.h>
 #include <inttypes.h>
-#include <strings.h>
 
 #include "agent/record/gunzip.h"
+#include "platform/encoding.h"
 #include "platform/text.h"
 
 /* A piece is short so that the search for LF stays cheap in a file that has only CR. */
@@ -27,24 +25,10 @@ struct input {
     bool started, ended;
 };
 
-static bool opened(iconv_t converter)
-{
-    return (intptr_t)converter != -1;
-}
-
-/* Shift-JIS means Windows' form of it, as in a browser. The standard's has no backslash. */
-static iconv_t open_converter(const char *encoding)
-{
-    bool japanese =
-        !fnmatch("shift[-_]jis", encoding, FNM_CASEFOLD) || !strcasecmp(encoding, "sjis");
-    return iconv_open("UTF-8", japanese ? "CP932" : encoding);
-}
-
 bool input_knows_encoding(const char *encoding)
 {
-    iconv_t converter = open_converter(encoding);
-    /* After a slash come options, such as //IGNORE, that lose characters. */
-    return opened(converter) && iconv_close(converter) == 0 && !strchr(encoding, '/');
+    SCOPED(arena_free) struct arena arena = {0};
+    return encoding_decoder(&arena, encoding);
 }
 
 static bool refuse(const struct input *input, struct err *err)
@@ -169,8 +153,6 @@ bool input_next(struct input *input, struct piece *piece, struct err *err)
 static void close_input(void *handle)
 {
     struct input *input = handle;
-    if (input->encoding)
-        (void)iconv_close(input->converter);
     buf_free(&input->raw);
     buf_free(&input->text);
 }
@@ -180,10 +162,8 @@ struct input *input_open(struct arena *arena, input_fn *read, void *context, con
     struct input *input = arena_alloc(arena, sizeof *input);
     *input =
         (struct input){gunzip_open(arena, read, context), encoding, .ahead = STR(""), .line = 1};
-    if (encoding) {
-        input->converter = open_converter(encoding);
-        mem_check(opened(input->converter) ? input : NULL);
-    }
+    if (encoding)
+        input->converter = mem_check(encoding_decoder(arena, encoding));
     return arena_own(arena, input, close_input);
 }
 

@@ -119,6 +119,20 @@ def test_sqlite_cells_keep_their_own_types(site, tmp_path):
         '["3","k"]': ("\\x00ff", None), '["4","k"]': ("7", 2)}
 
 
+def test_a_resources_time_zone_does_not_become_the_machines(site, tmp_path):
+    (tmp_path / "plant").mkdir()
+    plant = attach(site, SqliteWarehouse(tmp_path / "plant"))
+    plant.query("CREATE TABLE t (id INTEGER PRIMARY KEY, at TEXT)")
+    plant.query("INSERT INTO t VALUES (1, '2026-03-01 12:00:00'), (2, '2026-03-01 13:00:00')")
+    site.environment["TZ"] = "Asia/Tokyo"
+    site.configure(table=None, key="id", cursor="at", timezone="America/New_York",
+                   query="SELECT id, at, time(at, 'localtime') AS here FROM t")
+    site.sync()
+    plant.query("INSERT INTO t VALUES (3, '2026-03-01 14:00:00')")
+    site.sync()
+    assert [data["here"] for data in site.live().values()] == ["21:00:00", "22:00:00", "23:00:00"]
+
+
 def test_a_wal_database_is_read_open_or_closed_and_left_as_it_was(site, tmp_path):
     path = tmp_path / "plant" / "50% #1?.db"
     path.parent.mkdir()
