@@ -3,6 +3,7 @@
 
 #include "agent/source/file_ending.h"
 #include "agent/source/file_match.h"
+#include "agent/source/file_order.h"
 #include "agent/source/file_read.h"
 #include "agent/source/reading.h"
 #include "agent/source/source.h"
@@ -117,6 +118,13 @@ static bool list(struct arena *arena, const struct config_resource *resource, un
     match_list matches = {0};
     if (!file_find_matches(arena, dir, options->path, &matches, err))
         return false;
+    if (!file_order(&matches) && options->files == FILES_LATEST) {
+        err_set(err, ERR_OPERATOR, "source.ambiguous",
+                "which match of %s is the latest depends on whether the dates in their names have "
+                "the day or the month first",
+                file_join(arena, dir, options->path));
+        return err_hint(err, "Remove the older files, narrow `path`, or put the year first.");
+    }
     if (options->files == FILES_NEW) {
         /* Without the folder, so that it does not matter from where Siphon is started. */
         size_t skip = strlen(file_join(arena, dir, options->path)) - strlen(options->path);
@@ -171,6 +179,7 @@ static bool settle_all(const struct source_call *call, match_list *matches, stru
         match_list now = {0};
         if (!file_find_matches(call->arena, dir_of(call->resource), options->path, &now, err))
             return false;
+        (void)file_order(&now);
         if (fingerprint_of(&now) == fingerprint_of(matches))
             return true;
         if (!now.len || clock_steady() - start > timeout)

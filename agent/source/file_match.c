@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "platform/file.h"
@@ -45,11 +44,6 @@ static bool add_matches(struct arena *arena, const char *dir, const char *patter
     return ok;
 }
 
-static int by_path(const void *a, const void *b)
-{
-    return strcmp(((const struct match *)a)->path, ((const struct match *)b)->path);
-}
-
 bool file_find_matches(struct arena *arena, const char *dir, const char *pattern,
                        match_list *matches, struct err *err)
 {
@@ -60,11 +54,7 @@ bool file_find_matches(struct arena *arena, const char *dir, const char *pattern
             !add_matches(arena, dir, arena_text(arena, (struct str){pattern, i}), pattern + i + 1,
                          matches, err))
             return false;
-    if (!add_matches(arena, dir, pattern, NULL, matches, err))
-        return false;
-    if (matches->len)
-        qsort(matches->at, matches->len, sizeof *matches->at, by_path);
-    return true;
+    return add_matches(arena, dir, pattern, NULL, matches, err);
 }
 
 bool file_examine(struct match *match, struct err *err)

@@ -13,7 +13,7 @@ struct match {
 
 typedef LIST(struct match) match_list;
 
-/* In order of name. What might be or hold a match but cannot be examined is listed too. */
+/* In no order. What might be or hold a match but cannot be examined is listed too. */
 bool file_find_matches(struct arena *, const char *dir, const char *pattern, match_list *,
                        struct err *);
 

@@ -15,6 +15,7 @@ struct unit {
     const char *stamp;
     void *detail;  /* the driver's */
     uint64_t rank; /* the caller's, to order parts by */
+    size_t place;  /* in the listing, which orders units of one rank */
 
     /* Set by reading with a cursor. */
     const char *position; /* from where the next read may go on */

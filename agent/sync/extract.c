@@ -197,7 +197,7 @@ static int by_rank(const void *a, const void *b)
 {
     const struct unit *x = a, *y = b;
     if (x->rank == y->rank)
-        return strcmp(x->part, y->part);
+        return (x->place > y->place) - (x->place < y->place);
     return x->rank - 1 < y->rank - 1 ? -1 : 1;
 }
 
@@ -208,6 +208,7 @@ static bool order_as_delivered(const struct job *job, unit_list *units, struct e
         if (!queue_mark(job, queue_mark_key(job, unit->part), &mark, err))
             return false;
         unit->rank = mark.rank;
+        unit->place = (size_t)(unit - units->at);
     }
     qsort(units->at, units->len, sizeof *units->at, by_rank);
     return true;
