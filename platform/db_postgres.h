@@ -15,6 +15,7 @@ struct postgres {
     size_t load_width;
     struct buf lines, cells;
     iconv_t decoder, encoder; /* NULL unless db_postgres_decode needs them */
+    const char *encoding;
 };
 
 /* db_postgres.c. Reads the results of what was sent, up to their end or to the start of a COPY. */

@@ -31,6 +31,7 @@ bool db_postgres_decode(struct arena *arena, struct db *db, const char *encoding
         return true;
     db->lacks_encoding = true;
     if (encoding) {
+        pg->encoding = encoding;
         pg->decoder = mem_check(encoding_decoder(arena, encoding));
         pg->encoder = mem_check(encoding_encoder(arena, encoding));
     }
@@ -62,6 +63,10 @@ struct str postgres_decoded(struct arena *arena, const struct postgres *pg, stru
     struct str decoded = str_of(convert(arena, pg->decoder, text));
     bool garbled = (type == JSON_OID || type == JSONB_OID) &&
                    count_backslashes(decoded) != count_backslashes(text);
+    /* Clients with different encodings may have written to one table. */
+    struct encoding_signs signs = {0};
+    encoding_watch(&signs, text, decoded);
+    garbled |= encoding_hides_utf8(&signs) || encoding_hides_windows(&signs, pg->encoding);
     return decoded.at && !garbled ? decoded : STR("\xff");
 }
 

@@ -18,6 +18,7 @@ struct input {
     struct gunzip *bytes;
     const char *encoding;
     iconv_t converter;
+    struct encoding_signs signs;
     struct buf raw, text; /* not yet decoded, and decoded */
     struct str ahead;     /* the end of `text` */
     uint64_t line;
@@ -53,7 +54,10 @@ static bool decode(struct input *input)
         size_t room = left * 12; /* a byte may stand for several characters */
         char *to = buf_room(&input->text, room);
         ok = iconv(input->converter, &from, &left, &to, &room) != (size_t)-1 || errno == EINVAL;
+        size_t before = input->text.len;
         input->text.len = (size_t)(to - input->text.at);
+        encoding_watch(&input->signs, (struct str){input->raw.at, input->raw.len - left},
+                       (struct str){input->text.at + before, input->text.len - before});
     } else {
         size_t valid = text_valid_len(buf_str(&input->raw));
         buf_add(&input->text, (struct str){from, valid});
@@ -64,6 +68,23 @@ static bool decode(struct input *input)
     memmove(input->raw.at, from, left);
     input->raw.len = left;
     return ok && !(input->ended && left);
+}
+
+/* Only the whole text can show that its encoding is another. */
+static bool refuse_misread(const struct input *input, struct err *err)
+{
+    if (encoding_hides_utf8(&input->signs)) {
+        err_set(err, ERR_DATA, "read.encoding", "the text is UTF-8, and %s would garble it",
+                input->encoding);
+        return err_hint(err, "Remove `encoding`, or have the export saved as %s again.",
+                        input->encoding);
+    }
+    if (!encoding_hides_windows(&input->signs, input->encoding))
+        return true;
+    err_set(err, ERR_DATA, "read.encoding",
+            "the text has bytes that are no characters in %s, as Windows writes for € and dashes",
+            input->encoding);
+    return err_hint(err, "Set `encoding` to what the file was saved in, such as windows-1252.");
 }
 
 static bool refuse_workbook(struct str start, struct err *err)
@@ -104,6 +125,8 @@ static bool fill(struct input *input, size_t len, struct err *err)
             return false;
         if (!decode(input))
             return refuse(input, err);
+        if (input->ended && input->encoding && !refuse_misread(input, err))
+            return false;
         if (!refuse_hole(input, str_from(buf_str(&input->text), input->ahead.len), err))
             return false;
         input->ahead = buf_str(&input->text);
