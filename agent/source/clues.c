@@ -29,6 +29,10 @@ static const char *const names[CLUE_KINDS] = {
     [CLUE_ERROR] = "error errors errors_* error_message error_code error_description",
 };
 
+/* A search that gave up answers with what it has found so far, and a total to match. */
+static const char gave_up[] = "timed_out terminated_early incomplete incomplete_results "
+                              "incomplete_search partial is_partial partial_result partial_results";
+
 /* `patterns` are parted by spaces. */
 static bool matches(const char *patterns, struct str text)
 {
@@ -99,7 +103,8 @@ static void take_flag(struct clues *clues, const char *path, const char *name, b
         clues_add(clues, flag ? CLUE_MORE : CLUE_LAST, path, 0);
     else if (is_named(name, names[CLUE_LAST]))
         clues_add(clues, flag ? CLUE_LAST : CLUE_MORE, path, 0);
-    else if (is_named(name, flag ? names[CLUE_ERROR] : "ok success"))
+    else if (is_named(name, flag ? names[CLUE_ERROR] : "ok success") ||
+             (flag && is_named(name, gave_up)))
         clues_add(clues, CLUE_ERROR, path, 0);
     else if (flag && is_named(name, "next next_page"))
         clues_add(clues, CLUE_MORE, path, 0);
@@ -112,6 +117,8 @@ static void take_count(struct clues *clues, const char *path, const char *name, 
             clues_add(clues, kind, path, count);
     if (count && is_named(name, names[CLUE_NEXT]))
         clues_add(clues, CLUE_TOKEN, path, 0);
+    if (count && is_named(name, "shards_failed"))
+        clues_add(clues, CLUE_ERROR, path, 0);
 }
 
 /* A sync token is for the next read, and stands on the last page. */

@@ -93,6 +93,9 @@ struct doubt unread_judge(struct arena *arena, const struct crawl *crawl,
             arena_printf(arena, "an answer reports an error in `%s`. See the server's log",
                          crawl->error.name),
             crawl->error.name};
+    if (last->status == 202 && !last->records)
+        return (struct doubt){"the last answer is not ready yet, as its status 202 says. Sync "
+                              "again later, or set `path` to the finished result"};
     if (more)
         return doubt_of(arena, crawl, more->name, "says that more follows the last page read");
     if (last->status == 206 && last->records && !crawl->total.name[0])
