@@ -179,6 +179,7 @@ static const struct dialect dialect = {
     .lock_definition = lock_definition,
     .add_key = add_key,
     .text_of = text_of,
+    .text_in_data = "CASE jsonb_typeof(t.data -> $7) WHEN 'string' THEN t.data ->> $7 END",
     .retype = retype,
     .keep_raw = keep_raw,
 };

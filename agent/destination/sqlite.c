@@ -77,6 +77,7 @@ static const struct dialect dialect = {
     .begin = begin,
     .add_key = add_key,
     .text_of = text_of,
+    .text_in_data = "(SELECT atom FROM json_each(t.data) WHERE key = $7 AND type = 'text')",
     .retype = retype,
 };
 

@@ -37,7 +37,10 @@ struct dialect {
     /* An expression for a column's value as the text that a cast would read. */
     const char *(*text_of)(struct arena *, const char *column, const char *type);
 
-    /* A function of such a text that tells those apart which compare as equal. May be NULL. */
+    /* An expression for the string that `t.data` has in its field $7, or else NULL. May be NULL. */
+    const char *text_in_data;
+
+    /* A function of a stored text that tells those apart which compare as equal. May be NULL. */
     const char *exact_length;
 
     /* Makes the temporary table `map`, of _siphon_stored and _siphon_converted, and begins to load

@@ -79,6 +79,20 @@ static bool refuse(struct table *table, const struct column *column,
                     "name, or correct or clear those values in the table. Then sync.");
 }
 
+/* A column that turns to text was misjudged: its false may have been the country NO, and its 1.1
+ * the version 1.10. Rows that the source no longer has are never written again to mend that. */
+static bool restore_spelling(struct table *table, const struct column *column, const char *quoted,
+                             struct err *err)
+{
+    const char *written = table->dialect->text_in_data;
+    if (!written || !table->data || column->origin != ORIGIN_AUTOMATIC ||
+        column->type.kind != COLUMN_STRING || !column->from)
+        return true;
+    table->params[PARAM_EXTRA] = column->from;
+    return table_run(table, err, "UPDATE %s AS t SET %s = %s WHERE %s AND t.%s <> %s", table->name,
+                     quoted, written, table->mine, quoted, written);
+}
+
 bool table_convert(struct table *table, const struct column *column, const char *stored_type,
                    struct err *err)
 {
@@ -111,5 +125,6 @@ bool table_convert(struct table *table, const struct column *column, const char 
            begin_map(table, stored_type, column->type, err) &&
            load_pairs(table->db, &conversion, err) &&
            dialect->retype(table, quoted, text, type, err) &&
+           restore_spelling(table, column, quoted, err) &&
            table_run(table, err, "DROP TABLE %s", dialect->map ? dialect->map : "_siphon_map");
 }

@@ -132,6 +132,17 @@ def test_codes_that_could_be_numbers_stay_as_written(both):
     assert both.rows("part, phone") == [("47E0211", "+4930555012"), ("12E3", "+4420555013")]
 
 
+def test_a_column_that_turns_out_to_be_text_gets_its_old_spellings_back(both):
+    both.configure(path="r-*.csv", files="new", output={"fields": "auto"})
+    both.write("id,Land,release\n1,NO,1.10\n2,,\n", "r-1.csv")
+    both.sync()
+    (both.exports / "r-1.csv").unlink()
+    both.write("id,Land,release\n3,SE,2.0b\n", "r-2.csv")
+    both.sync(exit=3)
+    both.accept()
+    assert both.rows("land, release") == [("NO", "1.10"), (None, None), ("SE", "2.0b")]
+
+
 def test_a_large_integer_beside_a_fraction_keeps_its_last_digit(both):
     load_csv(both, "id,n\n1,9007199254740993\n2,0.25\n")
     assert both.column("n") == [9007199254740993, 0.25]
