@@ -21,7 +21,7 @@ STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
 	chromium chromium-driver clang-format clang-tidy curl debootstrap faketime flake8 git iproute2 \
-	libcmocka-dev lintian man-db mypy nginx-light procps python3-openssl \
+	libcmocka-dev libcsv-dev lintian man-db mypy nginx-light procps python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
 	python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
 

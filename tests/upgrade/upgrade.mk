@@ -1,4 +1,4 @@
-# The last release, which tests/system/test_upgrade.py upgrades from.
+# The last release, which tests/system/test_upgrade.py upgrades from. It needs libcsv-dev.
 
 RELEASE := dff2598
 
