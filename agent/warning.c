@@ -37,9 +37,11 @@ static const struct words {
     [WARNING_PAGES_UNREAD] = {"the API may have records that paging did not reach", NULL, "",
                               "Check `paginate` against the API's documentation. No row is "
                               "deleted meanwhile."},
-    [WARNING_FILE_CUT] = {"the last line may be cut off in ", "file",
-                          ", as it lacks the line end that earlier exports had",
-                          "Copy or export it again. No row is deleted meanwhile."},
+    [WARNING_FILE_CUT] =
+        {"the last line may be cut off in ", "file",
+         ", as it lacks the line end that earlier exports had",
+         "Its last value was loaded as it stands, and no row is deleted meanwhile. Copy or export "
+         "it again, or list the code in `ignoreWarnings` if exports now end like that."},
     [WARNING_IDS_GUESSABLE] = {"a dropped or hashed value can be guessed from the id of ", "row",
                                "",
                                "Set `ids: protected`, which gives them new ids, and then delete "
@@ -47,10 +49,10 @@ static const struct words {
     [WARNING_DATES_AMBIGUOUS] = {"dates that were read with the year last look as if it came "
                                  "first, in ",
                                  "column", "", "Set `dateOrder` to ymd, dmy or mdy."},
-    [WARNING_COLUMNS_MISMATCHED] = {"the field is gone, misspelt, or no longer numbers, for ",
-                                    "column", "",
-                                    "Correct the column's `from` or `type` in `output.fields`, or "
-                                    "remove it. `siphon schema show` lists the fields."},
+    [WARNING_COLUMNS_MISMATCHED] =
+        {"the field is gone, misspelt, or no longer numbers, for ", "column", "",
+         "Correct the column's `from` or `type` in `output.fields`, or "
+         "remove it. List a new name under `renamed`. `siphon schema show` lists the fields."},
     [WARNING_COLUMNS_TEXT] = {"placeholders such as n/a make text of ", "column",
                               " of numbers or dates",
                               "List them in `nulls`, such as `nulls: [n/a]`, and the next sync "

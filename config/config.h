@@ -52,6 +52,7 @@ struct conventions {
     enum decimal_mark mark;
     const char *zone;
     enum epoch epoch; /* of one column */
+    bool offsets;     /* likewise: its 22:00-06:00 has an offset, and is no shift */
 };
 
 struct rename {

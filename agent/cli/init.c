@@ -41,7 +41,8 @@ static void write_reading(struct draft *draft)
     const struct reading *reading = &draft->survey.reading;
     unsigned orders = 0, marks = 0;
     list_each (field, &draft->survey.shape.fields) {
-        orders |= field->dated ? vote(field->year_first ? CLUE_DOUBT : field->orders) : 0;
+        orders |=
+            field->dated ? vote(field_looks_year_first(field) ? CLUE_DOUBT : field->orders) : 0;
         marks |= field->types == TYPE_NUMBER ? vote(field->marks) : 0;
     }
     if (draft->survey.encoding)

@@ -21,7 +21,8 @@ static enum cast_result write_date(const struct cast *cast, const struct date *d
     int64_t utc;
     if (date_moment(date, cast->conventions.zone, &utc) != 1)
         return CAST_WHICH_HOUR;
-    if (date->span && clock_to_zone(cast->conventions.zone, utc) - utc != date->offset)
+    if (date->dash == DASH_EITHER && !cast->conventions.offsets &&
+        clock_to_zone(cast->conventions.zone, utc) - utc != date->offset)
         return CAST_WHICH_ZONE;
     return date_write_moment(utc, date->microseconds, out) ? CAST_OK : CAST_MISFIT;
 }

@@ -46,6 +46,7 @@ static void settle(const struct mapping_inputs *inputs, const struct shape *run,
     const struct shape *shapes[] = {run, inputs->baseline};
     for (size_t i = !inputs->old; i < COUNT(shapes) && column->source; i++) {
         const struct field *field = shape_find(shapes[i], column->source);
+        conventions->offsets |= field && field->offsets;
         if (field && !conventions->order)
             conventions->order = clues_settle(field->orders);
         if (field && !conventions->mark)

@@ -66,13 +66,13 @@ bool csv_columns_resemble_header(const struct csv_columns *columns)
     return columns->echoes > 1;
 }
 
-/* A record may have one word where a number belongs. It takes two signs to make it no record. */
+/* A record may have a word where a number belongs. It takes a unit, or three lesser signs. */
 bool csv_columns_have_subheader(const struct csv_columns *columns, const struct csv_row *first)
 {
     struct str cells = first->cells, label = {0};
     bool nameless = !str_trim(str_take_sized(&(struct str){cells.at, cells.len})).len &&
                     columns->at->kinds[CSV_BLANK] == 1;
-    size_t signs = 0;
+    size_t units = 0, words = 0;
     list_each (column, columns) {
         struct str cell = str_trim(str_take_sized(&cells));
         enum csv_kind kind = csv_kind_of(cell);
@@ -81,10 +81,25 @@ bool csv_columns_have_subheader(const struct csv_columns *columns, const struct 
         if (kind > CSV_TEXT)
             return false;
         if (kind == CSV_TEXT && column->numeric && !column->late_texts) {
-            signs += csv_is_unit(cell) ? 3 : !str_equal(cell, label);
+            units += csv_is_unit(cell);
+            words += (nameless || csv_is_word(cell)) && !str_equal(cell, label);
             label = cell;
         }
     }
-    size_t records = columns->rows - columns->subheaders;
-    return signs && columns->subheaders && signs + nameless + (records > 1) > 2;
+    bool typical = columns->rows - columns->subheaders > 1; /* numbers are the rule below it */
+    return columns->subheaders && (units || (words && words + nameless + typical > 2));
+}
+
+bool csv_columns_fit(const struct csv_columns *columns, const struct csv_row *row)
+{
+    struct str cells = row->cells;
+    if (row->problem || row->count < columns->len || row->reach > columns->len ||
+        2 * row->filled <= columns->len)
+        return false;
+    list_each (column, columns) {
+        struct str cell = str_take_sized(&cells);
+        if (column->numeric ? csv_kind_of(cell) == CSV_TEXT : csv_label_of(cell) == CSV_TOTAL)
+            return false;
+    }
+    return true;
 }

@@ -20,20 +20,20 @@ static void keep(struct kept *kept, const struct csv_row *row)
     kept->row.cells = str_take(&kept->row.text, row->cells.len);
 }
 
-bool csv_footer_next(struct csv_footer *footer, struct csv_row *row, struct err *err)
+bool csv_footer_next(struct csv_footer *footer, struct csv_row *row, bool *in_footer,
+                     struct err *err)
 {
+    *in_footer = false;
     if (!footer->count)
         return csv_rows_next(footer->rows, row, err);
     size_t size = footer->count + 1;
     while (footer->read - footer->given < size && csv_rows_next(footer->rows, row, err))
         keep(&footer->ring[footer->read++ % size], row);
-    while (err_none(err) && footer->given < footer->read) {
-        bool in_footer = footer->read - footer->given < size;
-        *row = footer->ring[footer->given++ % size].row;
-        if (!in_footer || !csv_may_leave_out(row))
-            return true;
-    }
-    return false;
+    if (!err_none(err) || footer->given == footer->read)
+        return false;
+    *in_footer = footer->read - footer->given < size;
+    *row = footer->ring[footer->given++ % size].row;
+    return true;
 }
 
 static void close_footer(void *handle)

@@ -55,9 +55,9 @@ static bool refuse_title(uint64_t line, const char *what, const struct csv_row *
 {
     err_set(err, ERR_DATA, "read.header", "line %" PRIu64 " could be a title, or %s", line, what);
     return err_hint(err,
-                    "Set `headerRow` to the header's line: %" PRIu64 " if all above that is a "
-                    "title.",
-                    header->line);
+                    "Look at the file, and set `headerRow` to the header's line: %" PRIu64
+                    " if that has the names, or %" PRIu64 " if all above is a title.",
+                    line, header->line);
 }
 
 /* Past the first column, years and dates can be names. */

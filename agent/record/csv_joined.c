@@ -61,7 +61,7 @@ static enum csv_joint judge_names(const struct csv_joined *joined, const struct 
     if (mostly_names && (!joined->vouched || relabelled || seen.len == joined->names.len))
         return CSV_OTHER_HEADER;
     /* Once a resource has a shape, words in its columns of numbers are drift. */
-    bool likely = seen.len || (header->first && header->columns.numeric > 1);
+    bool likely = in_place || (header->first && header->columns.numeric > 1);
     return relabelled && likely && !joined->vouched ? CSV_LABELS : CSV_RECORD;
 }
 
@@ -84,7 +84,7 @@ enum csv_joint csv_joined_judge(const struct csv_joined *joined, const struct cs
         enum csv_kind kind = char_is_digit(cell.at[0]) ? CSV_NUMBER : csv_kind_of(cell);
         if (kind > CSV_TEXT && !like)
             return CSV_RECORD;
-        labels += kind == CSV_TEXT && !str_equal(cell, label);
+        labels += kind == CSV_TEXT && csv_is_word(cell) && !str_equal(cell, label);
         label = cell;
     }
     bool relabelled = labels && labels == columns->numeric;

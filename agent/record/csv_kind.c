@@ -4,6 +4,7 @@
 
 #include "agent/record/date.h"
 #include "agent/record/number.h"
+#include "agent/record/placeholder.h"
 #include "platform/text.h"
 
 static bool is_among(struct str cell, const char *const *words, size_t count)
@@ -14,21 +15,12 @@ static bool is_among(struct str cell, const char *const *words, size_t count)
     return false;
 }
 
-static bool is_missing(struct str cell)
-{
-    static const char *const words[] = {"",     "-",   "--",   ".",   "?",
-                                        "n/a",  "na",  "n.a.", "nan", "null",
-                                        "none", "nil", "\\n",  "tbd", "unknown"};
-    bool spreadsheet_error = cell.len > 3 && cell.at[0] == '#';
-    return spreadsheet_error || is_among(cell, words, COUNT(words));
-}
-
 enum csv_kind csv_kind_of(struct str cell)
 {
     struct number number;
     struct date date;
     cell = str_trim(cell);
-    if (is_missing(cell))
+    if (!cell.len || (placeholder_is(cell) && !csv_is_unit(cell)))
         return CSV_BLANK;
     bool year = cell.len == 4 && (str_starts(cell, STR("19")) || str_starts(cell, STR("20")));
     if (number_read(cell, MARK_UNSET, &number))
@@ -51,10 +43,11 @@ bool csv_is_unit(struct str cell)
 enum csv_label csv_label_of(struct str cell)
 {
     static const char *const words[] = {
-        "total",       "totals",         "grand total",   "sum",    "summe",  "gesamt",
-        "gesamtsumme", "gesamtergebnis", "total général", "totale", "totaal", "totalt",
-        "suma",        "summa",          "razem",         "celkem", "итого",  "всего",
-        "合計",        "総計",           "合计",          "总计",   "합계"};
+        "subtotal", "zwischensumme", "sous-total", "total",       "totals",         "grand total",
+        "sum",      "summe",         "gesamt",     "gesamtsumme", "gesamtergebnis", "total général",
+        "totale",   "totaal",        "totalt",     "suma",        "summa",          "razem",
+        "celkem",   "итого",         "всего",      "合計",        "総計",           "合计",
+        "总计",     "합계"};
     SCOPED(arena_free) struct arena arena = {0};
     struct str label = str_of(text_fold(&arena, cell));
     (void)str_chop(&label, STR(":"));
@@ -66,4 +59,16 @@ enum csv_label csv_label_of(struct str cell)
                (is_among((struct str){label.at, (size_t)(first - label.at)}, words, COUNT(words)) ||
                 is_among(str_from(label, (size_t)(last - label.at) + 1), words, COUNT(words)));
     return has ? CSV_WITH_TOTAL : CSV_NO_TOTAL;
+}
+
+bool csv_may_have_label(struct str row)
+{
+    row = str_take(&row, 48);
+    return memmem(row.at, row.len, "otal", 4) || memmem(row.at, row.len, "OTAL", 4) ||
+           memmem(row.at, row.len, "umme", 4);
+}
+
+bool csv_is_word(struct str cell)
+{
+    return csv_kind_of(cell) == CSV_TEXT && !strchr("<>~", cell.at[0]);
 }

@@ -15,3 +15,9 @@ bool csv_is_unit(struct str cell);
 enum csv_label { CSV_NO_TOTAL, CSV_WITH_TOTAL, CSV_TOTAL };
 
 enum csv_label csv_label_of(struct str cell);
+
+/* Whether a row's text may start with the commonest of those. Quick enough for every row. */
+bool csv_may_have_label(struct str row);
+
+/* Whether a trimmed cell is text, and no bound such as <0.1. */
+bool csv_is_word(struct str cell);

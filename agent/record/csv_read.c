@@ -13,9 +13,10 @@ struct table {
     struct csv_header header;
     struct csv_joined *joined;
     struct csv_totals *totals;
-    uint64_t under_header;    /* rows so far */
-    struct buf skipped;       /* the cells of those that `skipRows` left out, each row sized */
-    struct str skipped_again; /* those that may yet follow a repeated header */
+    uint64_t under_header;         /* rows so far */
+    unsigned left_out, recordlike; /* by the settings; and those of them that could be records */
+    struct buf skipped;            /* the cells of those that `skipRows` left out, each row sized */
+    struct str skipped_again;      /* those that may yet follow a repeated header */
 
     /* A record waits for the next row, which shows that it is not the last. */
     struct buf record, text;
@@ -31,32 +32,61 @@ static bool give_record(struct table *table, struct err *err)
     return !record.len || table->sink->record(table->sink->context, record, table->line, err);
 }
 
+static enum csv_totals_verdict judge_totals(const struct table *table, bool usual)
+{
+    return table->reading->footer_rows.set
+               ? CSV_NOT_TOTALS
+               : csv_totals_judge(table->totals, buf_str(&table->record), usual);
+}
+
+/* Without a `cause`, the waiting record is left out as the totals. */
+static bool withhold_totals(struct table *table, const char *cause, struct err *err)
+{
+    const struct sink *sink = table->sink;
+    struct str record = buf_str(&table->record);
+    table->record.len = 0;
+    csv_totals_reset(table->totals);
+    table->reading->habits.totals = true;
+    if (cause)
+        return sink->bad(sink->context, cause, buf_str(&table->text), table->line, err);
+    table->reading->totals_line = table->line;
+    if (sink->totals)
+        sink->totals(sink->context, record);
+    return true;
+}
+
 /* Before a row that is no record, and at the end: the places where totals stand. */
 static bool end_records(struct table *table, struct err *err)
 {
     struct reading *reading = table->reading;
-    struct str record = buf_str(&table->record);
-    if (record.len)
-        reading->last_record = hash_bytes(record, 0);
-    enum csv_totals_verdict verdict =
-        reading->footer_rows.set ? CSV_NOT_TOTALS : csv_totals_judge(table->totals, record);
+    if (table->record.len)
+        reading->last_record = hash_bytes(buf_str(&table->record), 0);
+    enum csv_totals_verdict verdict = judge_totals(table, reading->habits.totals);
     if (verdict == CSV_NOT_TOTALS || (verdict == CSV_MAYBE_TOTALS && reading->filtered))
         return give_record(table, err);
-    table->record.len = 0;
-    csv_totals_reset(table->totals);
-    if (verdict == CSV_TOTALS) {
-        reading->totals_line = table->line;
-        return true;
-    }
-    return table->sink->bad(table->sink->context,
-                            "the row is labelled as a total, but holds only some of the sums (set "
-                            "`footerRows: 1` to leave it out, or 0 if it is a record)",
-                            buf_str(&table->text), table->line, err);
+    return withhold_totals(
+        table,
+        verdict == CSV_TOTALS
+            ? NULL
+            : "the row is labelled as a total, but does not just hold the sums (set "
+              "`footerRows: 1` to leave it out, or 0 if it is a record)",
+        err);
+}
+
+static bool give_unless_subtotal(struct table *table, struct err *err)
+{
+    if (table->reading->filtered || !csv_may_have_label(buf_str(&table->text)) ||
+        judge_totals(table, false) != CSV_TOTALS)
+        return give_record(table, err);
+    return withhold_totals(table,
+                           "the row is a subtotal of those above it (take it out with a "
+                           "`filter`, or set `footerRows: 0` if it is a record)",
+                           err);
 }
 
 static bool take_record(struct table *table, struct csv_row *row, struct err *err)
 {
-    if (!give_record(table, err))
+    if (!give_unless_subtotal(table, err))
         return false;
     for (size_t i = 0; i < table->header.names.len; i++) {
         struct str cell = str_take_sized(&row->cells);
@@ -131,13 +161,35 @@ static bool is_subheader(const struct table *table, const struct csv_row *row)
            table->under_header == 1 && csv_columns_have_subheader(columns, row);
 }
 
-static bool is_skipped(struct table *table, const struct csv_row *row)
+static unsigned rows_to_leave_out(const struct reading *reading)
 {
-    if (++table->under_header <= table->reading->skip_rows.count && csv_may_leave_out(row)) {
+    return (unsigned)reading->skip_rows.count + reading->footer_rows.count;
+}
+
+/* When an export stops having such rows, records take their place. */
+static bool leave_out(struct table *table, const struct csv_row *row, bool in_footer,
+                      struct err *err)
+{
+    const struct csv_habits *habits = &table->reading->habits;
+    table->left_out++;
+    if (!in_footer)
         buf_sized(&table->skipped, row->cells);
-        table->skipped_again.len = 0;
+    table->skipped_again.len = 0;
+    if (!csv_columns_fit(&table->header.columns, row) ||
+        ++table->recordlike <= habits->recordlike ||
+        habits->left_out != rows_to_leave_out(table->reading))
         return true;
-    }
+    SCOPED(buf_free) struct buf cause = {0};
+    buf_printf(&cause,
+               "`%s` would leave out this row, which unlike earlier ones looks like a record "
+               "(lower it; a `filter` can take out a row that only comes sometimes)",
+               in_footer ? "footerRows" : "skipRows");
+    return table->sink->bad(table->sink->context, buf_text(&cause), str_trim(row->text), row->line,
+                            err);
+}
+
+static bool is_skipped_again(struct table *table, const struct csv_row *row)
+{
     if (table->skipped_again.len && !row->problem &&
         str_equal(str_take_sized(&table->skipped_again), row->cells))
         return true;
@@ -145,11 +197,15 @@ static bool is_skipped(struct table *table, const struct csv_row *row)
     return false;
 }
 
-static bool take_row(struct table *table, struct csv_row *row, struct err *err)
+static bool take_row(struct table *table, struct csv_row *row, bool in_footer, struct err *err)
 {
     const struct sink *sink = table->sink;
     size_t width = table->header.names.len;
-    if (is_skipped(table, row))
+    /* After a stray quote one row may hold any number of others, and so is never left out. */
+    bool single = !row->problem || row->line == row->last_line;
+    if ((++table->under_header <= table->reading->skip_rows.count || in_footer) && single)
+        return leave_out(table, row, in_footer, err);
+    if (is_skipped_again(table, row))
         return true;
     if (row->problem)
         return end_records(table, err) && set_aside(row, sink, err);
@@ -184,9 +240,16 @@ static bool read_body(struct arena *arena, struct table *table, struct err *err)
     struct csv_footer *body = csv_footer_open(arena, table->rows, reading->footer_rows.count);
     table->joined = csv_joined_open(arena, &table->header, reading->header_row);
     table->totals = csv_totals_open(arena, &table->header.columns);
-    for (struct csv_row row; csv_footer_next(body, &row, err) && take_row(table, &row, err);)
+    bool in_footer;
+    for (struct csv_row row;
+         csv_footer_next(body, &row, &in_footer, err) && take_row(table, &row, in_footer, err);)
         continue;
     bool ok = err_none(err) && end_records(table, err);
+    if (table->left_out == rows_to_leave_out(reading) &&
+        table->left_out != reading->habits.left_out) {
+        reading->habits.left_out = table->left_out;
+        reading->habits.recordlike = table->recordlike;
+    }
     reading->ending = csv_rows_unended(table->rows) ? ENDING_IN_CELL : ENDING_WHOLE;
     buf_free(&table->skipped);
     buf_free(&table->record);

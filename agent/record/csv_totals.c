@@ -11,7 +11,7 @@ struct csv_totals {
     uint64_t records;
     struct sum {
         double under[MARKS];
-        uint64_t count;
+        uint64_t count, nonzero;
     } sums[];
 };
 
@@ -70,6 +70,7 @@ void csv_totals_add(struct csv_totals *totals, struct str record)
         if (!is_summed(&totals->columns->at[i]) || !read_amount(cell, &amount))
             continue;
         totals->sums[i].count++;
+        totals->sums[i].nonzero += amount.digits != 0;
         for (size_t mark = 0; mark < MARKS; mark++)
             totals->sums[i].under[mark] += amount.digits * amount.unit[mark];
     }
@@ -94,10 +95,11 @@ static bool amounts_to(const struct amount *amount, const struct sum *sum, doubl
     return false;
 }
 
-enum csv_totals_verdict csv_totals_judge(const struct csv_totals *totals, struct str record)
+enum csv_totals_verdict csv_totals_judge(const struct csv_totals *totals, struct str record,
+                                         bool usual)
 {
     enum csv_label label = CSV_NO_TOTAL;
-    size_t sums = 0, others = 0, texts = 0;
+    size_t sums = 0, trivial = 0, others = 0, texts = 0;
     for (size_t i = 0; record.len; i++) {
         struct str cell = member_take(&record).value.bytes;
         const struct sum *sum = &totals->sums[i];
@@ -108,17 +110,19 @@ enum csv_totals_verdict csv_totals_judge(const struct csv_totals *totals, struct
             label = csv_label_of(cell);
             if (!label)
                 return CSV_NOT_TOTALS;
-        } else if (!sum->count || !read_amount(cell, &amount)) {
+        } else if (!is_summed(&totals->columns->at[i]) || !read_amount(cell, &amount)) {
             texts++;
         } else if (amounts_to(&amount, sum, 1)) {
-            sums += amount.digits != 0;
+            sums += sum->nonzero > 1;
+            trivial += sum->nonzero == 1;
         } else { /* totals come with averages and counts */
             others += !amounts_to(&amount, sum, (double)sum->count) &&
                       amount.digits != (double)totals->records;
         }
     }
-    /* Two records with the same number are no rarity. */
-    if (!sums || (totals->records == 1 && (label != CSV_TOTAL || texts || others)))
+    /* Two records with the same number are no rarity, and neither is a firm named Total Wine. */
+    bool bare = label == CSV_TOTAL && !texts;
+    if (!(sums && (label == CSV_TOTAL || !texts)) && !(bare && (usual || (trivial && !others))))
         return CSV_NOT_TOTALS;
-    return others ? CSV_MAYBE_TOTALS : CSV_TOTALS;
+    return others || texts ? CSV_MAYBE_TOTALS : CSV_TOTALS;
 }

@@ -5,7 +5,7 @@
 
 enum csv_totals_verdict {
     CSV_NOT_TOTALS,
-    CSV_MAYBE_TOTALS, /* it has the label, and only some of the sums */
+    CSV_MAYBE_TOTALS, /* it has the label, but not only sums */
     CSV_TOTALS,
 };
 
@@ -13,5 +13,5 @@ struct csv_totals *csv_totals_open(struct arena *, const struct csv_columns *);
 void csv_totals_add(struct csv_totals *, struct str record);
 void csv_totals_reset(struct csv_totals *);
 
-/* Of a record that has not been added. */
-enum csv_totals_verdict csv_totals_judge(const struct csv_totals *, struct str record);
+/* Of a record that has not been added. Where totals are `usual`, the label needs no sums. */
+enum csv_totals_verdict csv_totals_judge(const struct csv_totals *, struct str record, bool usual);

@@ -193,7 +193,7 @@ static bool check_span(struct date *date, bool iso)
 {
     enum { HALF_DAY = 12 * 3600 };
     int length = (2 * HALF_DAY - date->offset - date->seconds) % (2 * HALF_DAY);
-    date->span = !iso && length <= HALF_DAY;
+    date->dash = iso ? DASH_NONE : length <= HALF_DAY ? DASH_EITHER : DASH_OFFSET;
     return date->offset > -HALF_DAY;
 }
 

@@ -13,9 +13,9 @@ struct date {
     enum date_order clue; /* the only order under which this reads */
     char gap;             /* between day and month, if their order matters */
     int first, last;      /* of 26/03/25, which may also have its year first; otherwise 0 */
-    bool span;            /* 22:00-06:00, whose offset may as well be the end of a shift */
-    bool code;            /* 10-SET-20, which may as well be no date */
-    bool compact;         /* 20260325, which may as well be a number */
+    enum { DASH_NONE, DASH_OFFSET, DASH_EITHER } dash; /* 22:00-06:00 may as well be a shift */
+    bool code;                                         /* 10-SET-20, which may as well be no date */
+    bool compact;                                      /* 20260325, which may as well be a number */
 };
 
 bool date_read(struct str text, enum date_order, struct date *);

@@ -206,7 +206,7 @@ static bool read_document(struct document *doc, struct input *input, struct err 
         return err_hint(err, "Export it again. A document without records holds an empty array.");
     }
     if (doc->depth)
-        doc->problem = "the JSON document is cut off before its end";
+        doc->problem = "the JSON document is cut off: it ends before it is closed";
     if (doc->problem || yajl_complete_parse(doc->yajl) != yajl_status_ok)
         return fail_document(doc, piece.line, err);
     return doc->found || fail_no_records(doc->reading, err);

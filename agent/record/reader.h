@@ -9,6 +9,12 @@ struct shape;
 
 enum format { FORMAT_UNSET, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL, FORMAT_JSON };
 
+/* What earlier CSV exports were like. The reader goes by it, and adds to it. */
+struct csv_habits {
+    bool totals;
+    unsigned left_out, recordlike; /* rows, by the settings; and those that could be records */
+};
+
 /* The reader fills in the `delimiter` that it found. */
 struct reading {
     enum format format;
@@ -27,6 +33,7 @@ struct reading {
     bool filtered; /* a filter may take out the rows that are no records */
 
     /* What the reader of CSV found. */
+    struct csv_habits habits;
     uint64_t header_found;
     uint64_t totals_line; /* of the last row of totals that was left out */
     uint64_t last_record; /* its hash */
@@ -55,6 +62,7 @@ struct sink {
     bool (*catalog)(void *context, const struct shape *, struct err *); /* lasts for the run */
     bool (*record)(void *context, struct str record, uint64_t line, struct err *);
     bool (*bad)(void *context, const char *cause, struct str text, uint64_t line, struct err *);
+    void (*totals)(void *context, struct str record); /* that was left out. May be NULL */
 };
 
 /* A sink that heeds nothing but good records. */

@@ -146,9 +146,9 @@ static bool only_looked_numeric(const struct work *work, const struct field *was
 
 static bool brings_codes(const struct work *work, const struct field *was, const struct field *now)
 {
+    bool news = now->code_line && (was->types == TYPE_NUMBER || was->codes == CODES_NONE);
     list_each (use, &work->given->uses)
-        if (use->casts == TYPE_NUMBER && was->types == TYPE_NUMBER && now->code_line &&
-            text_equal(use->field, original(work, was)->name))
+        if (news && use->casts == TYPE_NUMBER && text_equal(use->field, original(work, was)->name))
             return true;
     return false;
 }

@@ -98,7 +98,10 @@ struct merged merge_field(struct arena *arena, const struct field *was, const st
     merge_types(was, now, &merged);
     merge_placeholders(arena, was, now, field);
     field->numbered = now->numbered;
-    field->year_first |= now->year_first;
+    field->firsts |= now->firsts;
+    field->lasts |= now->lasts;
+    field->offsets |= now->offsets;
+    field->codes = now->codes > was->codes ? now->codes : was->codes;
     field->parent = now->parent;
     field->nullable |= now->nullable;
     field->timed |= now->timed;

@@ -18,7 +18,6 @@ struct seen {
     uint64_t present_in, held_in; /* the last record counted, so that each counts once */
     unsigned looks;               /* the types that all its cells plainly have */
     uint64_t clues, doubts;
-    uint64_t firsts, lasts; /* a bit for each number that such parts of a date have had */
     bool cells, dates, strong;
 };
 
@@ -113,8 +112,9 @@ static void see_date(const struct conventions *conventions, struct seen *node,
     if (date->gap == '.' && conventions->order == ORDER_MDY && date->day <= 12)
         field->orders |= CLUE_DOUBT; /* hardly anyone writes the month first with dots */
     field->gaps |= date->gap ? 1U << (date->gap - '-') : 0;
-    node->firsts |= UINT64_C(1) << (date->first < 32 ? date->first : 0);
-    node->lasts |= UINT64_C(1) << date->last;
+    field->firsts |= date->gap ? UINT64_C(1) << (date->first < 32 ? date->first : 0) : 0;
+    field->lasts |= date->last ? UINT64_C(1) << date->last : 0;
+    field->offsets |= date->dash == DASH_OFFSET;
 }
 
 static void see_text(struct observer *observer, struct seen *node, struct value value)
@@ -130,7 +130,7 @@ static void see_text(struct observer *observer, struct seen *node, struct value 
     if (numeric) {
         casts |= TYPE_NUMBER;
         looks |= number.code || value.kind != VALUE_CELL ? 0 : TYPE_NUMBER;
-        if (number.lossy && value.kind == VALUE_CELL && !field->code_line)
+        if (number.lossy && !field->code_line)
             field->code_line = observer->line;
         field->marks |= clue_bit(node, number.ambiguous, number.clue, is_grouped(&number));
     }
@@ -234,15 +234,6 @@ bool observer_add(struct observer *observer, struct str record, uint64_t line, s
     return err_hint(err, "If the names are data, export them as values or nest them in one field.");
 }
 
-/* Days on one or two dates of the month, spread over many years, are the days of this decade's
- * years read backwards. */
-static bool looks_year_first(const struct seen *node)
-{
-    const uint64_t twenties = UINT64_C(0x3ff) << 20;
-    return !(node->firsts & ~twenties) && __builtin_popcountll(node->firsts) <= 2 &&
-           __builtin_popcountll(node->lasts) >= 5;
-}
-
 /* A column of cells has the one type that all of them have, and text is what every cell can be. */
 static struct field conclude(const struct seen *node)
 {
@@ -254,7 +245,7 @@ static struct field conclude(const struct seen *node)
     field.convincing = !node->doubts ||
                        (node->clues > node->doubts && (node->strong || node->clues >= MANY_CLUES));
     field.dated = field.types == TYPE_STRING && field.casts & TYPE_DATE && node->dates;
-    field.year_first = looks_year_first(node);
+    field.codes = field.code_line ? CODES_SEEN : field.types ? CODES_NONE : CODES_UNKNOWN;
     if (!node->cells || node->field.types)
         field.casts &= field.types == TYPE_STRING ? TYPE_DATE : 0;
     return field;

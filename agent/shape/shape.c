@@ -30,7 +30,10 @@ static const struct json_layout field_layout[] = {
     {"vacant", JSON_FLAG, AT(vacant)},
     {"gaps", JSON_SMALL, AT(gaps)},
     {"convincing", JSON_FLAG, AT(convincing)},
-    {"yearFirst", JSON_FLAG, AT(year_first)},
+    {"firsts", JSON_HASH, AT(firsts)},
+    {"lasts", JSON_HASH, AT(lasts)},
+    {"offsets", JSON_FLAG, AT(offsets)},
+    {"codes", JSON_SMALL, AT(codes)},
     {"numbered", JSON_FLAG, AT(numbered)},
     {"meant", JSON_SMALL, AT(meant)},
     {"placeholders", JSON_TEXTS, AT(placeholders)},
@@ -217,4 +220,13 @@ bool field_is_shown(const struct field *field)
 {
     return !field_is_elements(field) || field->open ||
            (field->types != TYPE_OBJECT && field->types != TYPE_ARRAY);
+}
+
+/* Days on one or two dates of the month, spread over many years, are the days of this decade's
+ * years read backwards. */
+bool field_looks_year_first(const struct field *field)
+{
+    const uint64_t twenties = UINT64_C(0x3ff) << 20;
+    return !(field->firsts & ~twenties) && __builtin_popcountll(field->firsts) <= 2 &&
+           __builtin_popcountll(field->lasts) >= 5;
 }

@@ -33,8 +33,10 @@ struct field {
     unsigned orders, marks;
     unsigned gaps; /* a bit for each of - . and / that stood between day and month */
 
-    bool year_first; /* dates that read with the year last look as if it came first */
-    bool numbered;   /* its name depends on its place in the header, as total_2 does */
+    uint64_t firsts, lasts; /* a bit for each number at either end of dates such as 26/03/25 */
+    bool offsets;           /* some time such as 14:30-05:00 is too long for a shift */
+    enum { CODES_UNKNOWN, CODES_NONE, CODES_SEEN } codes; /* such as 02134. Stored */
+    bool numbered; /* its name depends on its place in the header, as total_2 does */
 
     /* TYPE_NUMBER or TYPE_DATE, if every value but the `placeholders` is one; both before any is.
      */
@@ -127,6 +129,9 @@ static inline bool field_is_spoilt(const struct field *field)
     return field->placeholders.len && !field_is_as_meant(field) &&
            (field->meant == TYPE_NUMBER || field->meant == TYPE_DATE);
 }
+
+/* Whether its dates, which read with the year last, look as if it came first. */
+bool field_looks_year_first(const struct field *);
 
 /* Whether a header or a catalog says that the field is, or is not, in the shape. */
 static inline bool shape_lists(const struct shape *shape, const struct field *field)

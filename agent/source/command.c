@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "agent/secret.h"
+#include "agent/source/export_habits.h"
 #include "agent/source/reading.h"
 #include "agent/source/source.h"
 #include "platform/crypto.h"
@@ -88,7 +89,6 @@ static void quote_complaint(struct buf *complaints, const text_list *secrets, st
 
 static bool read_output(const struct source_call *call, struct unit *unit, struct err *err)
 {
-    (void)unit;
     SCOPED(arena_free) struct arena arena = {0};
     const struct command_options *options = call->resource->options;
     const char *origin = arena_printf(call->arena, "command %s", options->command.at[0]);
@@ -100,6 +100,8 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
         return false;
 
     struct reading reading = reading_for(call->resource, &options->reading);
+    struct export_habits habits = export_habits_load(call);
+    reading.habits = habits.csv;
     if (!reading.format)
         reading.format = reading.records ? FORMAT_JSON : FORMAT_JSONL;
     struct process_setup setup = {arguments.at, variables.at,
@@ -108,6 +110,8 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     if (process && call->sink->part(call->sink->context, origin, err) &&
         reader_read(&arena, input_open(&arena, process_read, process, options->encoding), &reading,
                     call->sink, err)) {
+        habits.csv = reading.habits;
+        export_habits_keep(call, &habits, unit);
         reading_log_notes(&reading, origin);
         return true;
     }

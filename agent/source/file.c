@@ -1,7 +1,7 @@
 /* The file source: exports in a folder. */
 #include <inttypes.h>
 
-#include "agent/source/file_ending.h"
+#include "agent/source/export_habits.h"
 #include "agent/source/file_match.h"
 #include "agent/source/file_order.h"
 #include "agent/source/file_read.h"
@@ -196,8 +196,10 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
     if (!settle_all(call, matches, err))
         return false;
     unit->stamp = stamp_of(call->arena, matches);
+    struct export_habits habits = export_habits_load(call);
     list_each (match, matches) {
         struct reading reading = reading_for(call->resource, &options->reading);
+        reading.habits = habits.csv;
         if (!reading.format && !(reading.format = reader_format_of(match->path))) {
             err_set(err, ERR_OPERATOR, "read.format", "the name %s does not tell its format",
                     match->path);
@@ -205,10 +207,12 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
         }
         if (!file_read_records(match->path, &match->about, options->encoding, &reading, call->sink,
                                err) ||
-            !file_check_ending(call, unit, match->path, &reading, err))
+            !export_check_ending(call, match->path, &reading, &habits, unit, err))
             return false;
+        habits.csv = reading.habits;
         reading_log_notes(&reading, match->path);
     }
+    export_habits_keep(call, &habits, unit);
     return true;
 }
 

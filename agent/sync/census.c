@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "agent/mapping/identity.h"
+#include "agent/record/json_parse.h"
 #include "agent/record/render.h"
 #include "agent/shape/sample.h"
 #include "agent/sync/intake.h"
@@ -32,6 +33,8 @@ static bool add(struct census *census, struct sorter *sorter, struct str name,
     buf_u64(&census->payload, item->ordinal);
     buf_u64(&census->payload, item->entry.raw);
     buf_u64(&census->payload, item->entry.loaded);
+    if (item->obsolete)
+        buf_char(&census->payload, 1);
     return sorter_add(sorter, item->entry.hash, buf_str(&census->payload), err);
 }
 
@@ -41,6 +44,7 @@ static struct census_entry decode(struct sorter_item item, size_t name_len)
     decoded.ordinal = str_take_u64(&item.payload);
     decoded.entry.raw = str_take_u64(&item.payload);
     decoded.entry.loaded = str_take_u64(&item.payload);
+    decoded.obsolete = item.payload.len;
     return decoded;
 }
 
@@ -53,6 +57,15 @@ static bool add_id(struct census *census, const char *id, struct census_entry it
 static bool add_present(void *census, const char *id, struct err *err)
 {
     return add_id(census, id, (struct census_entry){0}, err);
+}
+
+static bool add_totals(struct census *census, struct err *err)
+{
+    const char *totals = census->setup->run->totals, *id = NULL;
+    struct value record;
+    if (totals && !json_parser_run(json_parser_open(census->arena), str_of(totals), &record))
+        id = identity_of(census->identity, record.bytes);
+    return !id || add_id(census, id, (struct census_entry){.obsolete = true}, err);
 }
 
 static bool set_aside(struct census *census, const struct outbox_record *found, struct err *err)
@@ -176,7 +189,7 @@ struct census *census_take(struct arena *arena, const struct changes_setup *setu
                         rejects_key(job->resource->name, setup->run->sequence, REJECT_DELIVERY)),
     };
     bool ok =
-        count_run(census, err) &&
+        count_run(census, err) && add_totals(census, err) &&
         (!setup->reload ||
          destination_of(job->resource)->list(setup->destination, false, add_present, census, err));
     return ok ? census : NULL;

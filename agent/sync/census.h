@@ -7,6 +7,7 @@
 struct census_entry {
     struct keyindex_entry entry;
     uint64_t ordinal; /* its place in the run, from 1; 0 for an id that the destination has */
+    bool obsolete;    /* instead of either: the id is no record's, unless the run has it too */
 };
 
 /* Sets records without a key aside, and counts them in `changes`. NULL on failure. */

@@ -12,11 +12,12 @@ static bool is_unreviewed(const struct baseline *baseline, const char *source)
 static bool is_mismatched(const struct baseline *baseline, const struct column *column,
                           const struct field *field)
 {
+    bool declared = column->origin != ORIGIN_AUTOMATIC;
     if (!shape_may_have(&baseline->shape, column->source))
         return is_unreviewed(baseline, column->source) ||
-               shape_near(&baseline->shape, column->source);
-    return field && field->types == TYPE_STRING && column_is_numeric(column->type.kind) &&
-           is_unreviewed(baseline, column->source);
+               (declared && shape_near(&baseline->shape, column->source));
+    return declared && field && field->types == TYPE_STRING &&
+           column_is_numeric(column->type.kind) && is_unreviewed(baseline, column->source);
 }
 
 void column_warnings(const struct job *job, const struct model *model, warning_list *found)
@@ -30,12 +31,12 @@ void column_warnings(const struct job *job, const struct model *model, warning_l
             continue;
         const struct field *field = shape_find(&model->baseline.shape, column->source);
         bool automatic = column->origin == ORIGIN_AUTOMATIC;
-        if (!automatic && is_mismatched(&model->baseline, column, field))
+        if (is_mismatched(&model->baseline, column, field))
             warning_add(arena, found, WARNING_COLUMNS_MISMATCHED, 1, column->name);
         if (automatic && field && field_is_spoilt(field) &&
             !transform_trace(mapping.transform, column->source).hashed)
             warning_add(arena, found, WARNING_COLUMNS_TEXT, 1, column->name);
-        if (field && field->year_first && column_is_time(column->type.kind) &&
+        if (field && field_looks_year_first(field) && column_is_time(column->type.kind) &&
             !job->resource->conventions.order)
             warning_add(arena, found, WARNING_DATES_AMBIGUOUS, 1, column->name);
     }

@@ -12,7 +12,7 @@ struct reader {
     struct model model;
     struct mark terms;  /* what a mark must have been read under to count */
     bool first_listing; /* of this state, or since a reload was asked for */
-    struct mark memo;   /* its `position` is what the source wants to remember */
+    struct mark memo; /* `position` is the source's; `warnings` outlast the files they are about */
     struct extraction result;
 };
 
@@ -46,11 +46,23 @@ static uint64_t memo_key(const struct job *job)
     return queue_mark_key(job, "//");
 }
 
-static void keep_memo(struct reader *reader, const char *memo)
+static uint64_t cut_files(const struct mark *mark)
 {
-    if (!memo || text_equal(memo, reader->memo.position))
+    const struct warning *cut = warning_find(&mark->warnings, WARNING_FILE_CUT);
+    return cut ? cut->count : 0;
+}
+
+/* A value that was cut off stays in the table when its file is moved away. */
+static void keep_memo(struct reader *reader, const struct run *run, const char *memo)
+{
+    struct arena *arena = reader->job->arena;
+    uint64_t was = cut_files(&reader->memo), cut = was;
+    if (run_is_part(run))
+        cut += cut_files(&run->mark) - (was ? cut_files(&run->before) : 0);
+    if (!memo || (text_equal(memo, reader->memo.position) && cut == was))
         return;
-    reader->memo.position = arena_text(reader->job->arena, str_of(memo));
+    reader->memo = (struct mark){.position = arena_text(arena, str_of(memo))};
+    warning_add(arena, &reader->memo.warnings, WARNING_FILE_CUT, cut, NULL);
     queue_save_mark(reader->job, memo_key(reader->job), &reader->memo);
 }
 
@@ -90,7 +102,7 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     mark->position = unit->position;
     mark->complete_at = run->complete ? run->read_at : before->complete_at;
     store_begin(job->store);
-    keep_memo(reader, unit->memo);
+    keep_memo(reader, run, unit->memo);
     if (queued) {
         mark->resumed = !whole;
         if (run_is_part(run)) {
@@ -140,8 +152,9 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
                       .read_at = clock_now()};
     if (!queue_mark(&job, run.mark_key, &run.before, err))
         return false;
+    /* A snapshot that was last read without a memo is read once more, to learn its habits. */
     if (unit->stamp && text_equal(unit->stamp, run.before.stamp) &&
-        may_stand(&run.before, &reader->terms, unit)) {
+        (unit->part[0] || reader->memo.position) && may_stand(&run.before, &reader->terms, unit)) {
         keep_warnings(reader, &run.before);
         return true;
     }
@@ -256,6 +269,8 @@ struct extraction extract(const struct job *job, uint64_t full)
         go = read_unit(&reader, &units.at[i], &err) || fail(&reader, &err);
     if (go && reader.first_listing && !mark_listing(&reader, &err))
         (void)fail(&reader, &err);
+    if (cut_files(&reader.memo) && !(units.len && !units.at->part[0]))
+        warning_take(job->arena, &reader.result.warnings, WARNING_FILE_CUT, &reader.memo.warnings);
     reader.result.finished = go;
     log_progress_end();
     return reader.result;

@@ -134,7 +134,6 @@ static bool take_numbered(struct intake *intake, const text_list *numbered, stru
 static bool on_header(void *context, const text_list *names, const text_list *numbered,
                       struct err *err)
 {
-
     struct intake *intake = context;
     struct arena *arena = intake->job->arena;
     struct shape header = {.listed = true, .records = 1};
@@ -253,6 +252,14 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
            keep(intake, record, line, err);
 }
 
+static void on_totals(void *context, struct str record)
+{
+    struct intake *intake = context;
+    SCOPED(buf_free) struct buf json = {0};
+    render_json(&json, (struct value){VALUE_OBJECT, record});
+    intake->run->totals = arena_text(intake->job->arena, buf_str(&json));
+}
+
 bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
 {
     bool keyless = !intake->keyed.records && intake->keyless.records;
@@ -293,7 +300,8 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
     struct intake *intake = arena_alloc(arena, sizeof *intake);
     *intake = (struct intake){
         .sink = {intake, shape_names(arena, &model->baseline.shape, true), .part = on_part,
-                 .header = on_header, .catalog = on_catalog, .record = on_record, .bad = on_bad},
+                 .header = on_header, .catalog = on_catalog, .record = on_record, .bad = on_bad,
+                 .totals = on_totals},
         .job = job,
         .model = model,
         .run = run,

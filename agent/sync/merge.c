@@ -74,6 +74,8 @@ static bool decide(struct merge *merge, struct err *err)
         old = merge->present ? (struct keyindex_entry){now.hash, now.id, .rank = old.rank}
                              : (struct keyindex_entry){0};
     merge->changes->live += merge->present;
+    if (merge->last.obsolete)
+        return !old.id || vanish(merge, now.id, err);
     if (!merge->last.ordinal)
         return merge->deletes ? vanish(merge, now.id, err) : keyindex_put(merge->index, &old, err);
 
@@ -108,7 +110,7 @@ static bool walk(struct merge *merge, struct census *census, struct err *err)
                 return false;
             merge->id.len = 0;
             buf_add(&merge->id, str_of(item.entry.id));
-            merge->present = item.ordinal == 0;
+            merge->present = !item.ordinal && !item.obsolete;
         }
         merge->last = item;
     }

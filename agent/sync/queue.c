@@ -44,6 +44,7 @@ static const struct json_layout run_layout[] = {
     {"markKey", JSON_HASH, AT(mark_key)},
     {"mark", JSON_STRUCT, AT(mark), mark_layout},
     {"before", JSON_STRUCT, AT(before), mark_layout},
+    {"totals", JSON_TEXT, AT(totals)},
     {"complete", JSON_FLAG, AT(complete)},
     {"full", JSON_FLAG, AT(full)},
     {"guarded", JSON_FLAG, AT(guarded)},

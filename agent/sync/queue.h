@@ -42,11 +42,12 @@ struct run {
     const char *part; /* the name of its unit */
     uint64_t mark_key;
     struct mark mark, before;
-    bool complete; /* a snapshot of the whole resource */
-    bool full;     /* to be written whatever the key index says */
-    bool replay;   /* a part that the destination may have from before a reload */
-    bool seen;     /* a part that has been through the gate before */
-    bool guarded;  /* false if an earlier version read it, which may have sent it under plain ids */
+    const char *totals; /* as JSON: a row that was left out, and may once have been loaded */
+    bool complete;      /* a snapshot of the whole resource */
+    bool full;          /* to be written whatever the key index says */
+    bool replay;        /* a part that the destination may have from before a reload */
+    bool seen;          /* a part that has been through the gate before */
+    bool guarded; /* false if an earlier version read it, which may have sent it under plain ids */
 
     /* From the gate. */
     uint64_t version;

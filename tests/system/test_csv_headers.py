@@ -106,9 +106,11 @@ def test_a_last_row_of_totals_is_left_out_with_a_note(site, content):
 
 @pytest.mark.parametrize("content, settings", [
     (STOCK + "Total,3,9\n", {}), (STOCK + "C,12,3.75\n", {}),
-    (STOCK + "Total,12,3.75\nC,1,1\n", {}), (STOCK + "Total,12,3.75\n", {"footerRows": 0}),
+    (STOCK + "Total,3,9\nC,1,1\n", {}), (STOCK + "Total,12,3.75\n", {"footerRows": 0}),
     ("id,name,qty\n1,a,5\n2,b,7\n3,Total,12\n", {}), ("id,qty\nA,0\nB,0\nTotal,0\n", {}),
     ("id,town,qty\nShell,Hague,5\nTotal,Paris,5\n", {}),
+    ("id,area,qty\nSoap,N,2\nBrush,N,3\nColgate Total,S,5\n", {}),
+    ("id,claims\nA,0\nB,1\nTotal Wine,1\n", {}),
 ])
 def test_a_record_that_resembles_totals_is_loaded(site, content, settings):
     write(site, content, **settings)
@@ -136,3 +138,51 @@ def test_a_filter_still_takes_out_totals_and_units(site):
 def test_rows_behind_a_stray_quote_are_not_left_out_as_one(site, setting):
     write(site, 'id,qty\nA,"5\nB,7\nEnd\n', **{setting: 1})
     assert "line 2" in site.fails("read.bad_record")
+
+
+@pytest.mark.parametrize("content", [
+    "id,lead,zinc\nA,1.2,3\nB,1.3,4\nC,<0.1,<0.5\nD,1.1,2\n",
+    "id,lead,zinc\nC,<0.1,<0.5\nA,1.2,3\nB,1.3,4\nD,1.1,2\n",
+    "id,status,days\nann,open,3\nbob,open,4\nstatus,new,pending\ndi,open,2\n",
+])
+def test_a_record_with_text_among_numbers_is_no_header(site, content):
+    write(site, content)
+    assert site.sync()["written"] == 4
+
+
+def test_a_subtotal_is_no_record(site):
+    write(site, STOCK + "Subtotal,12,3.75\nC,1,1\nD,2,2\nTotal,15,6.75\n")
+    assert "line 4: the row is a subtotal" in site.fails("read.bad_record")
+    site.configure(maxBadRecords=2)
+    assert site.sync()["rejected"] == 2 and list(site.live()) == ["A", "B", "C", "D"]
+
+
+def test_totals_that_were_loaded_go_once_they_are_known(each):
+    write(each, STOCK + "Total,12,3.75\n", footerRows=0)
+    each.sync()
+    each.configure(footerRows=None)
+    assert each.sync()["deleted"] == 1 and list(each.live()) == ["A", "B"]
+    each.write(STOCK + "C,1,1\nTotal,12,3.75\n")
+    assert "labelled as a total" in each.fails("read.bad_record")
+    each.write(STOCK + "C,1,1\nTotal,13,4.75\n")
+    assert each.sync()["deleted"] == 0
+
+
+@pytest.mark.parametrize("setting, content", [
+    ("footerRows", STOCK + "2 rows\n"), ("footerRows", STOCK + "Total,9,9\n"),
+    ("skipRows", STOCK.replace("\n", "\n,pcs,EUR\n", 1)),
+])
+def test_a_record_is_not_left_out_in_place_of_a_row_that_has_gone(site, setting, content):
+    write(site, content, detectDeletes=True, **{setting: 1})
+    site.sync()
+    site.write(STOCK)
+    assert f"`{setting}` would leave out" in site.fails("read.bad_record")
+    site.configure(**{setting: None})
+    assert site.sync()["deleted"] == 0 and list(site.live()) == ["A", "B"]
+
+
+def test_a_footer_may_always_look_like_a_record(site):
+    for qty in (12, 13):
+        write(site, STOCK + f"All,{qty},3\n", footerRows=1)
+        site.sync()
+    assert list(site.live()) == ["A", "B"]

@@ -227,3 +227,32 @@ def test_aliases_cannot_blow_a_configuration_up(site):
         f"r0: &r {{path: r.csv, output: {{fields: {{{fields}}}}}}}, {resources}}}}}\n"
         + "".join(f"  c{i}: *c\n" for i in range(1, 200)))
     assert "limit of 1,000,000 values" in site.problems()
+
+
+def test_a_code_among_numbers_in_json_strings_is_held(site):
+    site.fields(zip="integer")
+    site.export([{"id": 1, "zip": "12134"}])
+    site.sync()
+    site.export([{"id": 2, "zip": "02134"}])
+    site.sync(exit=3)
+    site.accept()
+    site.export([{"id": 3, "zip": "02135"}])
+    site.sync()
+
+
+def test_year_first_dates_show_over_several_files_and_can_be_disproved(site):
+    auto(site)
+    for day in range(13, 19):
+        site.write(f"id,due\n{day},26/03/{day}\n")
+        site.sync()
+    assert site.warnings() == {"dates.ambiguous": (1, ["due"])}
+    site.write("id,due\n1,13/05/99\n")
+    site.sync()
+    assert site.warnings() == {}
+
+
+def test_other_values_show_that_a_dash_starts_an_offset(pg):
+    auto(pg)
+    pg.write("id,at\n1,2026-03-25 14:30-05:00\n2,2026-03-25 19:30-05:00\n")
+    pg.sync()
+    assert pg.column("extract(hour FROM at AT TIME ZONE 'UTC')") == [19, 0]

@@ -200,6 +200,16 @@ def test_a_column_that_loses_its_field_unreviewed_warns(site):
     assert site.column("zip") == ["02134"] and site.warnings() == {}
 
 
+def test_an_automatic_column_that_turns_null_unreviewed_warns(site):
+    site.configure(path="r.csv", output={"fields": "auto"})
+    site.drift(mode="warn")
+    site.write("id,dept\n1,Sales\n")
+    site.sync()
+    site.write("id,department\n1,Sales\n")
+    site.sync()
+    assert site.warnings() == {"columns.mismatched": (1, ["dept"])}
+
+
 def test_a_misspelt_column_warns_and_a_rare_one_does_not(site):
     site.fields(ammount="number", note="string")
     site.export([{"id": 1, "amount": 5}])

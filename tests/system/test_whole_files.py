@@ -123,3 +123,26 @@ def test_a_missing_line_end_that_shows_nothing(site, exports, settings):
         site.write("id,v\n" + rows)
         site.sync()
     assert len(site.live()) == 1 and warnings(site) == []
+
+
+def test_an_exporter_may_give_up_its_last_line_end(site):
+    site.configure(path="r.csv", detectDeletes=True)
+    site.write("id,v\n1,a\n2,b\n")
+    site.sync()
+    for value, warned in [("c", True), ("c", True), ("d", True), ("e", False), ("f", False)]:
+        site.write(f"id,v\n1,{value}")
+        site.sync()
+        assert bool(warnings(site)) == warned == ("2" in site.live())
+
+
+def test_a_cut_file_warns_after_it_has_gone_until_it_comes_whole(site):
+    site.configure(path="*.csv", files="new")
+    site.write("id,v\n1,10\n", "a.csv")
+    site.write("id,v\n2,2", "b.csv")
+    site.run("sync")
+    (site.exports / "b.csv").unlink()
+    site.sync()
+    assert site.warnings() == {"file.cut": (1, [])}
+    site.write("id,v\n2,20\n", "b.csv")
+    site.sync()
+    assert site.warnings() == {}

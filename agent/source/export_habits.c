@@ -1,0 +1,71 @@
+#include "agent/source/export_habits.h"
+
+#include "platform/log.h"
+
+enum { HABIT = 3 }; /* exports in a row */
+
+#define AT(member) offsetof(struct export_habits, member)
+
+static const struct json_layout layout[] = {
+    {"totals", JSON_FLAG, AT(csv.totals)},
+    {"leftOut", JSON_SMALL, AT(csv.left_out)},
+    {"recordlike", JSON_SMALL, AT(csv.recordlike)},
+    {"ended", JSON_SMALL, AT(ended)},
+    {"unended", JSON_SMALL, AT(unended)},
+    {"lastRecord", JSON_HASH, AT(last_record)},
+    {0},
+};
+
+struct export_habits export_habits_load(const struct source_call *call)
+{
+    struct export_habits habits = {.ended = HABIT - 1}; /* the first export sets the habit */
+    if (call->memo)
+        json_unpack(call->arena, json_parse(call->arena, str_of(call->memo)), layout, &habits);
+    return habits;
+}
+
+void export_habits_keep(const struct source_call *call, const struct export_habits *habits,
+                        struct unit *unit)
+{
+    cJSON *memo = json_object(call->arena);
+    json_pack(memo, layout, habits);
+    unit->memo = json_line(call->arena, memo);
+}
+
+/* An export of no rows still has its header. One that was only begun does not. */
+static bool check_empty(const struct config_resource *resource, const char *path, struct err *err)
+{
+    if (!resource->detect_deletes && resource->mode != SYNC_OVERWRITE)
+        return true;
+    err_set(err, ERR_DATA, "read.incomplete",
+            "%s is empty, without even a header, so it cannot show which rows are gone", path);
+    return err_hint(err, "Nothing was loaded. Export it again, with its header even if it has no "
+                         "rows.");
+}
+
+bool export_check_ending(const struct source_call *call, const char *path,
+                         const struct reading *reading, struct export_habits *habits,
+                         struct unit *unit, struct err *err)
+{
+    if (reading->ending == ENDING_BEFORE_HEADER)
+        return check_empty(call->resource, path, err);
+    bool same_record = reading->last_record == habits->last_record;
+    habits->last_record = reading->last_record;
+    if (reading->ending == ENDING_WHOLE) {
+        habits->ended += habits->ended < HABIT;
+        habits->unended = 0;
+    } else if (reading->ending == ENDING_IN_CELL) {
+        /* An editor that drops the line end leaves the last record as it was. */
+        bool edited = same_record && !habits->unended;
+        habits->unended += !same_record;
+        if (edited || habits->ended < HABIT || habits->unended == HABIT ||
+            call->resource->ignored_warnings[WARNING_FILE_CUT]) {
+            habits->ended = habits->unended = 0;
+            return true;
+        }
+        log_note("%s lacks its last line end", path);
+        warning_add(call->arena, &unit->warnings, WARNING_FILE_CUT, 1, NULL);
+        unit->partial = true;
+    }
+    return true;
+}
