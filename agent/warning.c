@@ -49,6 +49,9 @@ static const struct words {
     [WARNING_DATES_AMBIGUOUS] = {"dates that were read with the year last look as if it came "
                                  "first, in ",
                                  "column", "", "Set `dateOrder` to ymd, dmy or mdy."},
+    [WARNING_DATES_CENTURY] =
+        {"two-digit years up to 68 were read as 20xx beside later ones as 19xx, in ", "column", "",
+         "Export the years with four digits, or make it a `string` column."},
     [WARNING_COLUMNS_MISMATCHED] =
         {"the field is gone, misspelt, or no longer numbers, for ", "column", "",
          "Correct the column's `from` or `type` in `output.fields`, or "

@@ -10,6 +10,7 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_FILE_CUT] = "file.cut",
     [WARNING_IDS_GUESSABLE] = "ids.guessable",
     [WARNING_DATES_AMBIGUOUS] = "dates.ambiguous",
+    [WARNING_DATES_CENTURY] = "dates.century",
     [WARNING_COLUMNS_MISMATCHED] = "columns.mismatched",
     [WARNING_COLUMNS_TEXT] = "columns.text",
     [WARNING_COLUMNS_OMITTED] = "columns.omitted",

@@ -109,6 +109,7 @@ static bool set_day(struct date *date, struct part year, struct part month, stru
         day.value > lengths[month.value - 1] - (month.value == 2 && !leap))
         return false;
     date->year = y;
+    date->short_year = year.digits == 2;
     date->month = month.value;
     date->day = day.value;
     return true;

@@ -100,6 +100,8 @@ struct merged merge_field(struct arena *arena, const struct field *was, const st
     field->numbered = now->numbered;
     field->firsts |= now->firsts;
     field->lasts |= now->lasts;
+    field->short_decades =
+        now->dated && !now->short_decades ? 0 : was->short_decades | now->short_decades;
     field->offsets |= now->offsets;
     field->codes = now->codes > was->codes ? now->codes : was->codes;
     field->parent = now->parent;

@@ -114,6 +114,7 @@ static void see_date(const struct conventions *conventions, struct seen *node,
     field->gaps |= date->gap ? 1U << (date->gap - '-') : 0;
     field->firsts |= date->gap ? UINT64_C(1) << (date->first < 32 ? date->first : 0) : 0;
     field->lasts |= date->last ? UINT64_C(1) << date->last : 0;
+    field->short_decades |= date->short_year ? 1U << (date->year - 1960) / 10 : 0;
     field->offsets |= date->dash == DASH_OFFSET;
 }
 

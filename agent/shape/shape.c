@@ -32,6 +32,7 @@ static const struct json_layout field_layout[] = {
     {"convincing", JSON_FLAG, AT(convincing)},
     {"firsts", JSON_HASH, AT(firsts)},
     {"lasts", JSON_HASH, AT(lasts)},
+    {"shortDecades", JSON_SMALL, AT(short_decades)},
     {"offsets", JSON_FLAG, AT(offsets)},
     {"codes", JSON_SMALL, AT(codes)},
     {"numbered", JSON_FLAG, AT(numbered)},
@@ -229,4 +230,10 @@ bool field_looks_year_first(const struct field *field)
     const uint64_t twenties = UINT64_C(0x3ff) << 20;
     return !(field->firsts & ~twenties) && __builtin_popcountll(field->firsts) <= 2 &&
            __builtin_popcountll(field->lasts) >= 5;
+}
+
+bool field_straddles_centuries(const struct field *field)
+{
+    enum { UNTIL_1980S = 7, FROM_2050S = 3 << 9 };
+    return field->short_decades & UNTIL_1980S && field->short_decades & FROM_2050S;
 }

@@ -34,6 +34,7 @@ struct field {
     unsigned gaps; /* a bit for each of - . and / that stood between day and month */
 
     uint64_t firsts, lasts; /* a bit for each number at either end of dates such as 26/03/25 */
+    unsigned short_decades; /* a bit for each decade since 1960 with a two-digit year */
     bool offsets;           /* some time such as 14:30-05:00 is too long for a shift */
     enum { CODES_UNKNOWN, CODES_NONE, CODES_SEEN } codes; /* such as 02134. Stored */
     bool numbered; /* its name depends on its place in the header, as total_2 does */
@@ -132,6 +133,9 @@ static inline bool field_is_spoilt(const struct field *field)
 
 /* Whether its dates, which read with the year last, look as if it came first. */
 bool field_looks_year_first(const struct field *);
+
+/* Whether its two-digit years lie close to either side of where the century is taken to change. */
+bool field_straddles_centuries(const struct field *);
 
 /* Whether a header or a catalog says that the field is, or is not, in the shape. */
 static inline bool shape_lists(const struct shape *shape, const struct field *field)

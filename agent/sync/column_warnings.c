@@ -39,5 +39,7 @@ void column_warnings(const struct job *job, const struct model *model, warning_l
         if (field && field_looks_year_first(field) && column_is_time(column->type.kind) &&
             !job->resource->conventions.order)
             warning_add(arena, found, WARNING_DATES_AMBIGUOUS, 1, column->name);
+        if (field && field_straddles_centuries(field) && column_is_time(column->type.kind))
+            warning_add(arena, found, WARNING_DATES_CENTURY, 1, column->name);
     }
 }

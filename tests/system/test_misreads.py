@@ -256,3 +256,14 @@ def test_other_values_show_that_a_dash_starts_an_offset(pg):
     pg.write("id,at\n1,2026-03-25 14:30-05:00\n2,2026-03-25 19:30-05:00\n")
     pg.sync()
     assert pg.column("extract(hour FROM at AT TIME ZONE 'UTC')") == [19, 0]
+
+
+@pytest.mark.parametrize("years, warns", [((55, 72), True), ((98, 26, 55), False)])
+def test_two_digit_years_around_the_change_of_century_warn(site, years, warns):
+    auto(site)
+    site.write("id,born\n" + "".join(f"{year},25/03/{year}\n" for year in years))
+    site.sync()
+    assert site.warnings() == ({"dates.century": (1, ["born"])} if warns else {})
+    site.write("id,born\n" + "".join(f"{year},25/03/19{year}\n" for year in years))
+    site.sync()
+    assert site.warnings() == {}
