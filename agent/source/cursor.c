@@ -17,6 +17,21 @@ void option_lookback(struct loader *loader, const struct option *option, const s
     (count ? option_count : option_duration)(loader, option, node, &lookback->amount);
 }
 
+void cursor_check_lookback(struct loader *loader, const struct node *node,
+                           const struct config_resource *resource)
+{
+    if (node_get(node, "lookback") && !resource->cursor)
+        node_problem(loader, node_get(node, "lookback"), "`lookback` needs a `cursor`");
+}
+
+bool cursor_refuse_lookback(const char *name, struct lookback lookback, struct err *err)
+{
+    bool count = lookback.kind == LOOKBACK_COUNT;
+    err_set(err, ERR_OPERATOR, "cursor.lookback", "`lookback` is a %s, but `%s` does not hold %s",
+            count ? "count" : "duration", name, count ? "whole numbers" : "times");
+    return err_hint(err, "Give a duration such as 5m for times, or a count for whole numbers.");
+}
+
 /* A long double holds every integer of 64 bits. */
 static bool as_number(struct str text, long double *number)
 {

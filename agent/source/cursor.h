@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/source/moment.h"
+#include "config/config.h"
 
 struct lookback {
     enum { LOOKBACK_UNSET, LOOKBACK_COUNT, LOOKBACK_SPAN } kind;
@@ -10,6 +11,12 @@ struct lookback {
 };
 
 option_fn option_lookback; /* struct lookback */
+
+/* For the check of a resource that has that option. */
+void cursor_check_lookback(struct loader *, const struct node *, const struct config_resource *);
+
+/* Fails, as the values of the cursor `name` do not suit `lookback`. */
+bool cursor_refuse_lookback(const char *name, struct lookback, struct err *);
 
 /* Whether it is written as a time: in a form that date_read knows, as Unix seconds, milliseconds
  * or microseconds between 2001 and 2100, or as a version 7 UUID. A large id can pass for one. */

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "platform/buf.h"
+#include "platform/hash.h"
 
 enum { HASH_DIGITS = 8 };
 
@@ -63,8 +64,24 @@ const char *position_write(struct arena *arena, struct position *position)
     return arena_text(arena, buf_str(&text));
 }
 
-bool position_has_seen(const struct position *position, uint32_t hash)
+static uint32_t hash_of(struct position_row row)
 {
+    return (uint32_t)hash_mix(row.value, row.ties);
+}
+
+bool position_remember(struct arena *arena, struct position *position, struct position_row row)
+{
+    if (position->seen.len == POSITION_ROWS) {
+        position->seen.len -= row.ties;
+        return false;
+    }
+    *list_add(arena, &position->seen) = hash_of(row);
+    return true;
+}
+
+bool position_has_seen(const struct position *position, struct position_row row)
+{
+    const uint32_t hash = hash_of(row);
     return position->seen.len &&
            bsearch(&hash, position->seen.at, position->seen.len, sizeof hash, by_value);
 }

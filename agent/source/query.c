@@ -1,5 +1,7 @@
 #include "agent/source/query.h"
 
+#include "agent/database.h"
+#include "agent/secret.h"
 #include "agent/shape/catalog.h"
 #include "agent/source/resume.h"
 #include "agent/source/rows.h"
@@ -44,8 +46,7 @@ void query_check(struct loader *loader, const struct node *node,
 {
     if (!node_get(node, "table") == !node_get(node, "query"))
         node_problem(loader, node, "`%s` needs either `table` or `query`", resource->resource_key);
-    if (node_get(node, "lookback") && !resource->cursor)
-        node_problem(loader, node_get(node, "lookback"), "`lookback` needs a `cursor`");
+    cursor_check_lookback(loader, node, resource);
 }
 
 /* The line break ends a comment on the query's last line. */
@@ -119,8 +120,43 @@ static bool check_security(struct reader *reader, bool read, struct unit *unit, 
     return true;
 }
 
+/* A secret `dsn` can come to name another database while the configuration stays the same. */
+static bool mix_address(const struct source_call *call, uint64_t *digest, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    if (source_of(call->resource) == &sqlite_source)
+        return true;
+    const struct database *database = call->resource->source.options;
+    const char *dsn = secret_text(&arena, call->store, &database->dsn, err);
+    struct db_address address;
+    if (dsn && database->server->address(&arena, dsn, &address))
+        *digest = hash_bytes(
+            str_of(address.host),
+            hash_bytes(str_of(address.port), hash_bytes(str_of(address.database), *digest)));
+    return dsn;
+}
+
+/* Postgres works a query or a view out in the session's time zone. The values of a table do not
+ * depend on it. Nothing is mixed in for UTC, in which earlier versions ran every query. */
+static bool mix_zone(const struct reader *reader, uint64_t *digest, struct err *err)
+{
+    const char *zone = NULL, *table = reader->from[0] == '(' ? NULL : reader->from;
+    const struct db_query query = {
+        "SELECT zone FROM current_setting('timezone') AS zone "
+        "WHERE zone NOT IN ('UTC', 'Etc/UTC', 'GMT') AND NOT EXISTS "
+        "(SELECT FROM pg_class WHERE oid = to_regclass($1) AND relkind <> 'v')",
+        &table, 1};
+    if (source_of(reader->call->resource) == &postgres_source &&
+        !db_ask(reader->db, reader->call->arena, query, &zone, 1, err))
+        return false;
+    if (zone)
+        *digest = hash_bytes(str_of(zone), *digest);
+    return true;
+}
+
 /* A position holds only for the columns that it was taken with: a new column may have been filled
- * in old rows, and a rename is best told from all of them. Other policies may show old rows too. */
+ * in old rows, and a rename is best told from all of them. Other policies may show old rows too.
+ * The zone goes with the layout, since that is all that the position of an earlier version has. */
 static bool follow_cursor(struct reader *reader, const struct db_column *cursor, struct unit *unit,
                           struct err *err)
 {
@@ -139,7 +175,8 @@ static bool follow_cursor(struct reader *reader, const struct db_column *cursor,
         .next.layout = catalog_digest(reader->catalog),
         .next.terms = hash_bytes(str_of(cursor->bind), unit->scope),
     };
-    if (!resume_plan(resume, call->position, err))
+    if (!mix_zone(reader, &resume->next.layout, err) ||
+        !mix_address(call, &resume->next.terms, err) || !resume_plan(resume, call->position, err))
         return false;
     unit->position = position_write(call->arena, &resume->next);
     unit->resumed = resume->resumed;

@@ -24,15 +24,6 @@ struct db_query resume_query(const struct resume *resume, const char *select)
                              resume->params, resume->params[1] ? 2 : 1};
 }
 
-bool resume_refuse_lookback(const struct resume *resume, struct err *err)
-{
-    bool count = resume->lookback.kind == LOOKBACK_COUNT;
-    err_set(err, ERR_OPERATOR, "cursor.lookback",
-            "`lookback` is a %s, but column %s does not hold %s", count ? "count" : "duration",
-            resume->column->name, count ? "whole numbers" : "times");
-    return err_hint(err, "Give a duration such as 5m for times, or a count for whole numbers.");
-}
-
 /* This reads no row, so a refusal is of the column's type and not of the user's query. */
 static bool check_order(const struct resume *resume, struct err *err)
 {
@@ -56,7 +47,7 @@ static bool by_version(struct resume *resume, struct err *err)
         arena_printf(resume->arena, "SELECT %s FROM (SELECT MIN_ACTIVE_ROWVERSION() AS %s) q",
                      resume->column->select, name);
     if (resume->lookback.amount)
-        return resume_refuse_lookback(resume, err);
+        return cursor_refuse_lookback(resume->column->name, resume->lookback, err);
     if (!db_ask(resume->db, resume->arena, (struct db_query){sql}, &resume->next.top, 1, err))
         return false;
     resume->resumed = last && strcmp(resume->next.top, last) >= 0;

@@ -50,6 +50,3 @@ bool resume_needs_instants(const struct resume *, const char *value);
 /* Gives up, with `next.by_instant` set, on meeting such a value. */
 bool resume_by_order(struct resume *, struct err *);
 bool resume_by_instant(struct resume *, struct err *);
-
-/* Fails, as the values do not suit `lookback`. */
-bool resume_refuse_lookback(const struct resume *, struct err *);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "platform/hash.h"
+#include "platform/map.h"
 
 #define SECOND INT64_C(1000000)
 #define HOUR (3600 * SECOND)
@@ -22,6 +22,7 @@ struct scan {
     struct buf top_text;
     int64_t recent[2 * POSITION_ROWS]; /* above the bound */
     size_t count;
+    struct map met; /* how many rows have had each instant that the last position knows */
 };
 
 /* SQLite's julianday(). Without a fraction it is more likely an id. */
@@ -96,19 +97,30 @@ static int latest_first(const void *a, const void *b)
     return (*x < *y) - (*x > *y);
 }
 
-static void raise_bound(struct scan *scan)
+/* Keeps as many of the recent rows as the next position can remember. */
+static void remember(struct scan *scan, struct arena *arena, struct position *next)
 {
-    if (scan->count <= POSITION_ROWS)
-        return;
+    struct position_row row = {0};
     qsort(scan->recent, scan->count, sizeof *scan->recent, latest_first);
-    scan->bound = scan->recent[POSITION_ROWS];
-    while (scan->count && scan->recent[scan->count - 1] <= scan->bound)
-        scan->count--;
+    for (size_t i = 0; i < scan->count; i++) {
+        const int64_t at = scan->recent[i];
+        row =
+            (struct position_row){(uint64_t)at, i && at == scan->recent[i - 1] ? row.ties + 1 : 0};
+        if (!position_remember(arena, next, row)) {
+            scan->bound = at;
+            scan->count = next->seen.len;
+        }
+    }
 }
 
-static uint32_t hash_of(int64_t instant)
+static bool is_new(struct scan *scan, int64_t at)
 {
-    return (uint32_t)hash_mix((uint64_t)instant, 0);
+    size_t met = map_get(&scan->met, (size_t)at, STR(""));
+    const struct position_row row = {(uint64_t)at, met == MAP_NONE ? 0 : met};
+    if (!position_has_seen(&scan->resume->last, row))
+        return true;
+    map_put(scan->resume->arena, &scan->met, (size_t)at, STR(""), row.ties + 1);
+    return false;
 }
 
 static bool take_value(void *context, const struct str *cells, struct err *err)
@@ -121,7 +133,7 @@ static bool take_value(void *context, const struct str *cells, struct err *err)
         return true;
     const int64_t at = moment.microseconds;
     resume->fallen &= at < scan->last_top;
-    if (at > scan->last_bound && at < scan->late && !position_has_seen(&resume->last, hash_of(at)))
+    if (at > scan->last_bound && at < scan->late && is_new(scan, at))
         scan->late = at;
     if (at / 1000 > resume->began)
         return true;
@@ -132,20 +144,20 @@ static bool take_value(void *context, const struct str *cells, struct err *err)
     }
     if (at > scan->bound)
         scan->recent[scan->count++] = at;
-    if (scan->count == COUNT(scan->recent))
-        raise_bound(scan);
+    if (scan->count == COUNT(scan->recent)) {
+        SCOPED(arena_free) struct arena arena = {0};
+        remember(scan, &arena, &(struct position){0});
+    }
     return err_none(err);
 }
 
 static void conclude(struct scan *scan, struct position *next)
 {
     struct arena *arena = scan->resume->arena;
-    raise_bound(scan);
+    remember(scan, arena, next);
     next->by_instant = true;
     next->top = scan->top == NONE ? NULL : arena_text(arena, buf_str(&scan->top_text));
     next->bound = scan->bound == NONE ? NULL : arena_printf(arena, "%" PRId64, scan->bound);
-    for (size_t i = 0; i < scan->count; i++)
-        *list_add(arena, &next->seen) = hash_of(scan->recent[i]);
 }
 
 bool resume_by_instant(struct resume *resume, struct err *err)

@@ -8,8 +8,9 @@ struct scan {
     struct resume *resume;
     bool watches;     /* the last position's rows tell which are new */
     const char *peak; /* the highest value that could be a top if it were not in the future */
-    bool unsuited, random, full;
-    bool lost; /* a row is new, and cannot be asked for */
+    bool unsuited, full;
+    bool unordered; /* a later value may sort anywhere */
+    bool lost;      /* a row is new, and cannot be asked for */
     uint64_t rows, ties;
     struct buf value, late; /* the last, and the lowest that is new; each with its NUL */
 };
@@ -21,17 +22,17 @@ static void keep(struct buf *buf, const char *value)
 }
 
 /* `more` are further items to select. A `limit` of 0 is none. */
-static const char *falling(const struct resume *resume, const char *more, const char *condition,
-                           int limit)
+static const char *sorted(const struct resume *resume, const char *more, const char *condition,
+                          const char *direction, int limit)
 {
     struct arena *arena = resume->arena;
     const struct db_column *column = resume->column;
     bool top = resume->db->limits_by_top;
-    return arena_printf(
-        arena, "SELECT %s%s AS siphon_value%s FROM %s WHERE %s %s ORDER BY %s DESC%s",
-        limit && top ? arena_printf(arena, "TOP (%d) ", limit) : "", column->select, more,
-        resume->from, resume->name, condition, column->order ? column->order : resume->name,
-        limit && !top ? arena_printf(arena, " LIMIT %d", limit) : "");
+    return arena_printf(arena, "SELECT %s%s AS siphon_value%s FROM %s WHERE %s %s ORDER BY %s %s%s",
+                        limit && top ? arena_printf(arena, "TOP (%d) ", limit) : "", column->select,
+                        more, resume->from, resume->name, condition,
+                        column->order ? column->order : resume->name, direction,
+                        limit && !top ? arena_printf(arena, " LIMIT %d", limit) : "");
 }
 
 static const char *compared(const struct resume *resume, const char *sign, const char *value)
@@ -65,7 +66,7 @@ static bool note_ends(void *context, const struct str *cells, struct err *err)
 static bool descend(const struct resume *resume, const char *below, struct descent *descent,
                     struct err *err)
 {
-    const char *sql = falling(resume, "", compared(resume, "<", below), DESCENT_ROWS);
+    const char *sql = sorted(resume, "", compared(resume, "<", below), "DESC", DESCENT_ROWS);
     *descent = (struct descent){resume};
     return resume->db->query(resume->db, &(struct db_query){sql, &below, 1, note_ends, descent},
                              err);
@@ -104,26 +105,6 @@ static void try_as_top(struct scan *scan, const char *value)
         scan->peak = arena_text(resume->arena, str_of(value));
 }
 
-/* One more row with a known number or text is new as well. For times, `lookback` sees to ties. */
-static uint32_t hash_of(const struct scan *scan, const char *value)
-{
-    bool counts = scan->ties && !cursor_is_time(value, scan->resume->conventions);
-    return (uint32_t)hash_bytes(str_of(value), counts ? scan->ties : 0);
-}
-
-/* The rows of one value are remembered all or not at all. */
-static void remember(struct scan *scan, const char *value)
-{
-    struct position *next = &scan->resume->next;
-    scan->full = next->seen.len == POSITION_ROWS;
-    if (scan->full) {
-        next->seen.len -= scan->ties;
-        next->bound = arena_text(scan->resume->arena, str_of(value));
-    } else {
-        *list_add(scan->resume->arena, &next->seen) = hash_of(scan, value);
-    }
-}
-
 static bool take_value(void *context, const struct str *cells, struct err *err)
 {
     enum { VALUE, REACHES_TOP, WITHIN_LOOKBACK };
@@ -140,15 +121,19 @@ static bool take_value(void *context, const struct str *cells, struct err *err)
     if (!scan->ties) {
         keep(&scan->value, value);
         resume->next.by_instant |= resume_needs_instants(resume, value);
-        scan->random |=
+        scan->unordered |=
             moment_is_uuid(str_of(value)) && !cursor_is_time(value, resume->conventions);
     }
-    if (left_out && !position_has_seen(&resume->last, hash_of(scan, value)))
+    const struct position_row row = {hash_bytes(str_of(value), 0), scan->ties};
+    if (left_out && !position_has_seen(&resume->last, row))
         keep(&scan->late, value);
     if (!resume->next.top && !scan->ties)
         try_as_top(scan, value);
-    if (resume->next.top && !scan->full && !text_equal(value, resume->next.top))
-        remember(scan, value);
+    if (!resume->next.top || scan->full || text_equal(value, resume->next.top))
+        return true;
+    scan->full = !position_remember(resume->arena, &resume->next, row);
+    if (scan->full)
+        resume->next.bound = arena_text(resume->arena, str_of(value));
     return err_none(err);
 }
 
@@ -156,6 +141,48 @@ static const char *reaches(const struct resume *resume, int number)
 {
     return arena_printf(resume->arena, ", CASE WHEN %s >= %s THEN 1 ELSE 0 END AS siphon_%d",
                         resume->name, resume_bind(resume, number), number);
+}
+
+/* A text that ends in a number, such as INV-999. */
+struct numbering {
+    const struct resume *resume;
+    struct str prefix;
+    size_t digits;
+    bool outgrown;
+};
+
+static bool note_longer(void *context, const struct str *cells, struct err *err)
+{
+    struct numbering *numbering = context;
+    struct str rest = str_of(resume_value(numbering->resume, cells[0]));
+    numbering->outgrown |= str_skip(&rest, numbering->prefix) && rest.len > numbering->digits &&
+                           strspn(rest.at, "0123456789") == rest.len;
+    return err_none(err);
+}
+
+/* As text, 1000 sorts far below 999, so once a number has gained a digit the top no longer is the
+ * latest. Such numbers are looked for where they begin, which an index makes a short look. */
+static bool check_numbering(struct resume *resume, bool *unordered, struct err *err)
+{
+    const struct db_column *column = resume->column;
+    const char *top = resume->next.top;
+    bool takes_any_text = column->tagged || text_equal(column->bind, "$1") ||
+                          strcasestr(column->bind, "char") || strcasestr(column->bind, "text");
+    if (!top || column->kind != KIND_TEXT || !takes_any_text)
+        return true;
+    struct numbering numbering = {resume, str_of(top)};
+    for (; numbering.prefix.len && char_is_digit(top[numbering.prefix.len - 1]); numbering.digits++)
+        numbering.prefix.len--;
+    if (!numbering.digits)
+        return true;
+    const char *first = arena_printf(resume->arena, "%.*s1%0*d", (int)numbering.prefix.len, top,
+                                     (int)numbering.digits, 0);
+    const char *sql = sorted(resume, "", compared(resume, ">=", first), "ASC", POSITION_ROWS);
+    if (!resume->db->query(resume->db, &(struct db_query){sql, &first, 1, note_longer, &numbering},
+                           err))
+        return false;
+    *unordered |= numbering.outgrown;
+    return true;
 }
 
 static void free_scan(struct scan *scan)
@@ -178,7 +205,7 @@ bool resume_by_order(struct resume *resume, struct err *err)
     const char *params[] = {next->bound, last->top, floor};
     const char *more = arena_printf(arena, "%s%s", last->top ? reaches(resume, 2) : "",
                                     floor ? reaches(resume, 3) : "");
-    const char *sql = falling(resume, more, compared(resume, ">", next->bound), 0);
+    const char *sql = sorted(resume, more, compared(resume, ">", next->bound), "DESC", 0);
     resume->fallen = true;
     if (!resume->db->query(resume->db,
                            &(struct db_query){sql, params, COUNT(params), take_value, &scan}, err))
@@ -188,10 +215,12 @@ bool resume_by_order(struct resume *resume, struct err *err)
     if (!next->top && scan.peak)
         next->top = capped(arena, resume, scan.peak);
     if (!next->top && !scan.peak && scan.unsuited)
-        return resume_refuse_lookback(resume, err);
-    if (scan.random)
+        return cursor_refuse_lookback(resume->column->name, resume->lookback, err);
+    if (!check_numbering(resume, &scan.unordered, err))
+        return false;
+    if (scan.unordered)
         next->top = NULL;
-    resume->resumed = floor && !resume->fallen && !scan.random && !scan.lost;
+    resume->resumed = floor && !resume->fallen && !scan.unordered && !scan.lost;
     if (resume->resumed) {
         resume->params[0] = scan.late.len ? arena_text(arena, str_of(scan.late.at)) : floor;
         resume->filter = arena_printf(arena, "(%s >= %s OR %s IS NULL)", resume->name,

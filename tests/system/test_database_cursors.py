@@ -88,9 +88,19 @@ def test_a_stray_value_on_top_hides_no_new_row(table, kind):
     assert table.arrive(spell(621)) <= 600 + 2
 
 
-def test_a_late_row_of_an_earlier_batch_arrives(table):
-    table.create("integer", 4, 5, 5, 6)
-    assert table.arrive(5) == 4
+@pytest.mark.parametrize("kind", ["integer", "time", "time as text", "unix time"])
+def test_a_late_row_of_an_earlier_batch_arrives(table, kind):
+    spell, _ = create(table, kind, [4, 5, 5, 6])
+    assert table.arrive(spell(5)) == 4
+    assert table.arrive(spell(7)) == 2
+
+
+@pytest.mark.parametrize("prefix", ["", "INV-2026-"])
+def test_a_number_in_a_text_may_gain_a_digit(table, prefix):
+    table.create("varchar(20)", *(f"{prefix}{n}" for n in range(100, 999)))
+    assert table.arrive(f"{prefix}999") == 2
+    table.arrive(f"{prefix}1000", f"{prefix}1001")
+    table.arrive(f"{prefix}1002")
 
 
 @pytest.mark.parametrize("kind", ["integer", "time", "time as text"])

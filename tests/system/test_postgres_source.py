@@ -151,6 +151,7 @@ def test_instants_are_written_in_utc_whatever_the_zone(site, plant):
     in_utc = site.live()
     assert in_utc["2026-03-25T22:30:00.25+00:00"]["r"] == '["2026-03-25 22:30:00.25+00",)'
     plant.query(f"ALTER DATABASE {plant.database} SET timezone = 'Asia/Kolkata'")
+    assert site.sync()["written"] == 0
     assert site.sync()["read"] == 2
     site.sync("--full")
     assert site.live() == in_utc
@@ -220,3 +221,13 @@ def test_a_query_that_cannot_be_a_subquery_is_told_so(site, plant):
     assert "two columns are named id" in site.fails("query.columns")
     site.configure(query="SET search_path = sales; SELECT 1 AS id")
     assert "single SELECT" in site.fails("postgres.refused")
+
+
+def test_a_secret_dsn_that_names_another_database_is_read_in_full(site, plant, postgres, tmp_path):
+    other = PostgresWarehouse(postgres, tmp_path)
+    plant.query("CREATE TABLE t AS SELECT generate_series(1001, 2000) AS id")
+    other.query("CREATE TABLE t AS SELECT generate_series(1, 2000) AS id")
+    site.configure(key="id", cursor="id")
+    for dsn, read in (plant.dsn, 1000), (plant.dsn + "?connect_timeout=9", 1), (other.dsn, 2000):
+        site.environment["PLANT"] = dsn
+        assert site.sync()["read"] == read

@@ -136,6 +136,22 @@ def test_a_tables_position_holds(pg, tmp_path, kind, cursor):
     assert (run["read"], run["written"]) == (2, 1)
 
 
+@pytest.mark.parametrize("source, read, written", [
+    ({"table": "t"}, 1, 0), ({"table": "v"}, 2, 1), ({"query": "SELECT * FROM v"}, 2, 1)])
+def test_what_was_worked_out_in_utc_is_read_again(pg, source, read, written):
+    plant = pg.warehouse
+    plant.query(f"ALTER DATABASE {plant.database} SET timezone = 'America/Chicago';"
+                "CREATE TABLE t (id int, at timestamptz);"
+                "INSERT INTO t VALUES (1, '2026-03-01T02:00Z'), (2, '2026-03-25T18:00Z');"
+                "CREATE VIEW v AS SELECT *, at::date AS day FROM t")
+    pg.source(plant.settings, key="id", cursor="at", **source)
+    with released(pg):
+        pg.sync()
+    run = pg.sync()
+    assert (run["read"], run["written"]) == (read, written)
+    assert pg.sync()["read"] <= 1
+
+
 def test_an_apis_position_holds(site):
     with Web() as api:
         api.answer = lambda request: Answer([{"id": 1, "at": "2026-03-25T08:00:00Z"}])

@@ -7,13 +7,15 @@ TEST(a_position_reads_back_whatever_its_values_hold)
     static const char *const bounds[] = {NULL, "", "12:3 4"};
     for (size_t i = 0; i < COUNT(bounds); i++) {
         struct position written = {1, 2, "7: top", true, .bound = bounds[i]};
-        *list_add(arena, &written.seen) = UINT32_MAX;
-        *list_add(arena, &written.seen) = 5;
+        const struct position_row high = {UINT64_MAX}, low = {5};
+        assert_true(position_remember(arena, &written, high) &&
+                    position_remember(arena, &written, low));
         struct position read = position_read(arena, position_write(arena, &written), 1, 2);
         assert_string_equal(read.top, "7: top");
         assert_true(text_equal(read.bound, bounds[i]) && read.by_instant && read.remembers);
-        assert_true(position_has_seen(&read, 5) && position_has_seen(&read, UINT32_MAX));
-        assert_false(position_has_seen(&read, 6));
+        assert_true(position_has_seen(&read, low) && position_has_seen(&read, high));
+        assert_false(position_has_seen(&read, (struct position_row){6}));
+        assert_false(position_has_seen(&read, (struct position_row){5, 1}));
     }
 }
 
