@@ -10,21 +10,22 @@
  * wraps, so that `meta.totalCount` and `X-Total-Count` are both `total_count`. */
 static const char wrappers[] = "meta metadata pagination paging pager page info link links data "
                                "result results response search additional odata hits cursor "
-                               "cursors x wp";
+                               "cursors x wp hydra view";
 
 static const char *const names[CLUE_KINDS] = {
     [CLUE_NEXT] = "next *next*page *next*token *next*cursor *next*link *next*ur[li] *next*href "
                   "*next*marker next*offset next_after next_start* next_*key next_*id next_batch "
-                  "next_results next_page_* *continuation *continuation*token continue",
+                  "next_results next_page_* *continuation *continuation*token continue after_url",
     [CLUE_TOKEN] = "cursor end_cursor token *page_token after marker bookmark scroll_id offset "
-                   "last_evaluated_key*",
+                   "last_evaluated_key* after_cursor",
     [CLUE_MORE] = "more has_more* hasmore has_next* more_results more_records more_items* "
                   "more_available truncated is_truncated exceeded_transfer_limit",
     [CLUE_LAST] = "last is_last last_page is_last_page done end_of_stream",
     [CLUE_TOTAL] = "total total_count total_results total_items total_records total_elements "
-                   "total_entries total_size total_rows total_hits total_value num_found",
-    [CLUE_COUNT] = "count",
-    [CLUE_PAGES] = "total_pages last_page num_pages pages",
+                   "total_entries total_size total_rows total_hits total_value num_found "
+                   "total_record_count total_item_count records_filtered nb_hits",
+    [CLUE_COUNT] = "count item_count record_count records_total",
+    [CLUE_PAGES] = "total_pages last_page num_pages pages page_count nb_pages",
     [CLUE_SIZE] = "limit per_page page_size max_results items_per_page",
     [CLUE_ERROR] = "error errors errors_* error_message error_code error_description",
 };
@@ -97,6 +98,13 @@ const struct clue *clues_find(const struct clues *clues, enum clue_kind kind)
     return clues->of[kind].name[0] ? &clues->of[kind] : NULL;
 }
 
+const struct clue *clues_find_next(const struct clues *clues)
+{
+    return clues->of[CLUE_TOKEN].number == CLUE_PLAIN && !clues_find(clues, CLUE_NEXT)
+               ? &clues->of[CLUE_TOKEN]
+               : clues_find(clues, CLUE_NEXT);
+}
+
 static void take_flag(struct clues *clues, const char *path, const char *name, bool flag)
 {
     if (is_named(name, names[CLUE_MORE]) && (flag || !strstr(name, "truncated")))
@@ -105,7 +113,7 @@ static void take_flag(struct clues *clues, const char *path, const char *name, b
         clues_add(clues, flag ? CLUE_LAST : CLUE_MORE, path, 0);
     else if (is_named(name, flag ? names[CLUE_ERROR] : "ok success") ||
              (flag && is_named(name, gave_up)))
-        clues_add(clues, CLUE_ERROR, path, 0);
+        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
     else if (flag && is_named(name, "next next_page"))
         clues_add(clues, CLUE_MORE, path, 0);
 }
@@ -113,22 +121,28 @@ static void take_flag(struct clues *clues, const char *path, const char *name, b
 static void take_count(struct clues *clues, const char *path, const char *name, uint64_t count)
 {
     for (enum clue_kind kind = CLUE_TOTAL; kind <= CLUE_SIZE; kind++)
-        if (is_named(name, names[kind]))
+        if (is_named(name, names[kind]) &&
+            (kind != CLUE_COUNT || !is_named(name, names[CLUE_PAGES])))
             clues_add(clues, kind, path, count);
     if (count && is_named(name, names[CLUE_NEXT]))
-        clues_add(clues, CLUE_TOKEN, path, 0);
+        clues_add(clues, CLUE_TOKEN, path, CLUE_PLAIN);
     if (count && is_named(name, "shards_failed"))
-        clues_add(clues, CLUE_ERROR, path, 0);
+        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
 }
 
-/* A sync token is for the next read, and stands on the last page. */
+/* A sync token is for the next read, and stands on the last page. So do the `cursors` that only
+ * bound a page. An `offset` may be a time zone's, and a status of `failed` that of the records. */
 static void take_text(struct clues *clues, const char *path, const char *name, struct str text)
 {
-    if (matches("null none ok success -1", text) || strstr(name, "sync") ||
-        str_equal(text, str_of(clues->sent)))
+    clues->priced |= is_named(name, "currency currency_code");
+    if (matches("null none ok success -1 noerror* no?error* [+-]??:[0-5][05] [+-][01]?[0-5][05]",
+                text) ||
+        matches("*sync* *cursors_after", str_of(name)) || str_equal(text, str_of(clues->sent)))
         return;
     if (is_named(name, names[CLUE_ERROR]) ||
-        (is_named(name, "status") && matches("error fail failed failure", text)))
+        (is_named(name, "status") && matches("error fail", text)))
+        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
+    else if (is_named(name, "status") && matches("failed failure", text))
         clues_add(clues, CLUE_ERROR, path, 0);
     else if (is_named(name, names[CLUE_NEXT]))
         clues_add(clues, CLUE_NEXT, path, 0);
@@ -157,7 +171,7 @@ static void take(struct clues *clues, const char *path, struct str text)
 static void take_listed(struct clues *clues, const char *path, struct value value)
 {
     if (!value_is_null(value) && (!strcasecmp(path, "errors") || !strcasecmp(path, "error")))
-        clues_add(clues, CLUE_ERROR, path, 0);
+        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
     else if (str_equal(value.bytes, STR("next")) &&
              matches("link.rel* links.rel* _links.rel*", str_of(path)))
         clues_add(clues, CLUE_NEXT, path, 0);

@@ -18,6 +18,9 @@ enum clue_kind {
     CLUE_KINDS,
 };
 
+/* The number of a token or an error that can hardly mean anything else. */
+enum { CLUE_PLAIN = 1 };
+
 struct clue {
     char name[100]; /* of the field or the header; empty if the page has no such clue */
     uint64_t number;
@@ -31,6 +34,7 @@ struct clues {
 
     enum { NEXT_ABSENT, NEXT_EMPTY, NEXT_GIVEN, NEXT_UNUSABLE } next;
     bool misshapen; /* what stands at `records_path` is neither an array nor null */
+    bool priced;    /* it names a currency, so a `total` may be an amount */
     uint64_t names; /* a digest of the names of the other filled fields, and of the headers */
     struct clue of[CLUE_KINDS];
 };
@@ -44,3 +48,6 @@ void clues_add(struct clues *, enum clue_kind, const char *name, uint64_t number
 
 /* NULL if there is none. */
 const struct clue *clues_find(const struct clues *, enum clue_kind);
+
+/* A link, a token or a number that is named for the next page, or NULL. */
+const struct clue *clues_find_next(const struct clues *);

@@ -2,8 +2,13 @@
 
 #include "platform/crypto.h"
 
-enum { MOST_EMPTY_PAGES = 1000, MOST_IDLE_PAGES = 3, MOST_UNWANTED_RECORDS = 10000 };
-enum { SEEN_URL, SEEN_RECORDS, SEEN_START };
+enum {
+    MOST_EMPTY_PAGES = 1000,
+    MOST_IDLE_PAGES = 3,
+    MOST_LINKING_PAGES = 10,
+    MOST_UNWANTED_RECORDS = 10000
+};
+enum { SEEN_URL, SEEN_RECORDS, SEEN_START, SEEN_END };
 
 /* Stands between a page and the crawl's sink. */
 struct relay {
@@ -28,10 +33,25 @@ bool crawl_has_start_of(const struct crawl *crawl, const struct page *page)
     return has_seen(crawl, SEEN_START, page->leading[0]);
 }
 
+size_t crawl_place_of_end(const struct crawl *crawl, uint64_t key)
+{
+    return map_get(&crawl->seen, key + SEEN_END, STR(""));
+}
+
+bool crawl_has_total(const struct crawl *crawl)
+{
+    return crawl->total.name[0] && crawl->total.number == crawl->records - crawl->repeats;
+}
+
+struct item {
+    const char *fault; /* NULL for a good record */
+    struct str text;
+    uint64_t line;
+};
+
 /* Once the sink has had enough, the page is still read on for a while: what says that there are
- * more pages often stands behind the records. `cause` is NULL for a good record. */
-static bool hand_on(struct relay *relay, const char *cause, struct str text, uint64_t line,
-                    struct err *err)
+ * more pages often stands behind the records. */
+static bool hand_on(struct relay *relay, struct item item, struct err *err)
 {
     struct crawl *crawl = relay->crawl;
     const struct sink *sink = crawl->sink;
@@ -39,35 +59,40 @@ static bool hand_on(struct relay *relay, const char *cause, struct str text, uin
         return true;
     if (crawl->stopped)
         return ++relay->unwanted < MOST_UNWANTED_RECORDS;
-    if (cause ? sink->bad(sink->context, cause, text, line, err)
-              : sink->record(sink->context, text, line, err))
+    if (item.fault ? sink->bad(sink->context, item.fault, item.text, item.line, err)
+                   : sink->record(sink->context, item.text, item.line, err))
         return true;
     crawl->stopped = err_none(err);
     return crawl->stopped;
 }
 
+static bool hand_on_or_hold(struct relay *relay, struct item item, struct err *err)
+{
+    if (!crawl_has_start_of(relay->crawl, relay->page))
+        return hand_on(relay, item, err);
+    buf_sized(relay->held, (struct str){item.fault, item.fault ? strlen(item.fault) + 1 : 0});
+    buf_sized(relay->held, item.text);
+    buf_varint(relay->held, item.line);
+    return true;
+}
+
 static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
                    struct err *err)
 {
-    struct relay *relay = context;
-    if (!crawl_has_start_of(relay->crawl, relay->page))
-        return hand_on(relay, cause, text, line, err);
-    buf_sized(relay->held, (struct str){cause, cause ? strlen(cause) + 1 : 0});
-    buf_sized(relay->held, text);
-    buf_varint(relay->held, line);
-    return true;
+    return hand_on_or_hold(context, (struct item){cause, text, line}, err);
 }
 
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
-    return on_bad(context, NULL, record, line, err);
+    return hand_on_or_hold(context, (struct item){.text = record, .line = line}, err);
 }
 
 static bool release(struct relay *relay, struct err *err)
 {
     for (struct str held = buf_str(relay->held); held.len && !relay->crawl->stopped;) {
-        struct str cause = str_take_sized(&held), text = str_take_sized(&held);
-        if (!hand_on(relay, cause.len ? cause.at : NULL, text, str_take_varint(&held), err))
+        struct str fault = str_take_sized(&held), text = str_take_sized(&held);
+        const struct item item = {fault.len ? fault.at : NULL, text, str_take_varint(&held)};
+        if (!hand_on(relay, item, err))
             return false;
     }
     return true;
@@ -106,6 +131,15 @@ static void keep_lowest(struct clue *lowest, const struct clue *clue)
         *lowest = *clue;
 }
 
+/* Beside a currency, and with no sign of pages, a bare `total` is an amount. */
+static const struct clue *total_of(const struct crawl *crawl, const struct clues *clues)
+{
+    const struct clue *total = clues_find(clues, CLUE_TOTAL);
+    bool amount = total && text_equal(total->name, "total") && clues->priced &&
+                  !crawl->api->paging->type && !clues_find(clues, CLUE_SIZE);
+    return total && !amount ? total : clues_find(clues, CLUE_COUNT);
+}
+
 /* Past the end, an API may state totals of 0. */
 static void add_page(struct crawl *crawl, const struct page *page)
 {
@@ -114,37 +148,67 @@ static void add_page(struct crawl *crawl, const struct page *page)
         crawl->first = *page;
     if (page->end != END_404 && page->end != END_204)
         crawl->last = *page;
-    keep_lowest(&crawl->error, clues_find(clues, CLUE_ERROR));
+    if (!page->records || clues->of[CLUE_ERROR].number == CLUE_PLAIN)
+        keep_lowest(&crawl->error, clues_find(clues, CLUE_ERROR));
     if (page->records || crawl->pages == 1) {
-        const struct clue *total = clues_find(clues, CLUE_TOTAL);
-        keep_lowest(&crawl->total, total ? total : clues_find(clues, CLUE_COUNT));
+        keep_lowest(&crawl->total, total_of(crawl, clues));
         keep_lowest(&crawl->total_pages, clues_find(clues, CLUE_PAGES));
     }
     crawl->empty_in_a_row = page->records ? 0 : crawl->empty_in_a_row + 1;
-    if (!page->records)
+    if (!page->records) {
+        uint64_t size = crawl->widest ? crawl->widest : crawl->api->paging->size;
+        crawl->passed += size ? size : 1;
         return;
+    }
+    if (page->records > crawl->widest)
+        crawl->widest = page->records;
     see(crawl, SEEN_RECORDS, page->digest);
     see(crawl, SEEN_START, page->leading[0]);
     crawl->filled++;
     crawl->records += page->records;
+    map_put(crawl->arena, &crawl->seen, page->last_key + SEEN_END, STR(""), crawl->records);
     crawl->keys += page->keys;
     crawl->last_filled = *page;
     crawl->last_filled_number = crawl->pages;
 }
 
-/* A short page does not end a count: the server may cap `size`. Nor does an empty one that says
- * that more follows, as when the API filters each page after cutting it. */
+/* An API that filters each page after cutting it has empty ones. Others link on from any page, so
+ * a link is believed only for a while. */
+static bool is_gap(const struct crawl *crawl, const struct page *page)
+{
+    const struct clues *clues = &page->clues;
+    bool more = clues_find(clues, CLUE_MORE);
+    if (crawl->api->call->resource->ignored_warnings[WARNING_PAGES_UNREAD])
+        return false;
+    if (more && crawl->api->paging->type == PAGING_PAGE)
+        return true;
+    return (more || page->link || clues_find_next(clues)) && !clues_find(clues, CLUE_LAST) &&
+           !page->end && !crawl_has_total(crawl) && crawl->empty_in_a_row < MOST_LINKING_PAGES;
+}
+
+/* A short page does not end a count: the server may cap `size`. */
 static const char *next_counted(struct arena *arena, const struct crawl *crawl,
                                 const struct page *page)
 {
     const struct paging *paging = crawl->api->paging;
-    bool numbered = paging->type == PAGING_PAGE;
-    bool more = numbered && clues_find(&page->clues, CLUE_MORE) &&
-                !crawl->api->call->resource->ignored_warnings[WARNING_PAGES_UNREAD];
-    if (!page->records && !more)
+    if (!page->records && !is_gap(crawl, page))
         return NULL;
-    return paging_step(arena, paging, crawl->first_url,
-                       (int64_t)(numbered ? crawl->pages : crawl->records));
+    uint64_t steps = paging->type == PAGING_PAGE ? crawl->pages : crawl->records + crawl->passed;
+    return paging_step(arena, paging, crawl->first_url, (int64_t)steps);
+}
+
+/* Whether a token, or the number that a link has gained, is the next page's offset or number. */
+static bool holds_place(struct arena *arena, const struct crawl *crawl, const struct page *page)
+{
+    const uint64_t places[] = {crawl->records, crawl->records + 1, crawl->pages, crawl->pages + 1};
+    bool token = crawl->api->paging->type == PAGING_TOKEN;
+    const char *asked =
+        token ? arena_printf(arena, "=%s", buf_text(page->clues.token)) : page->url.whole;
+    for (size_t i = 0; i < COUNT(places); i++)
+        if (paging_asks_for(asked, places[i]) &&
+            (token || !paging_asks_for(crawl->first_url, places[i])))
+            return true;
+    return false;
 }
 
 /* NULL after the last page. A link may be relative. */
@@ -181,6 +245,7 @@ static bool go_on(struct arena *arena, struct crawl *crawl, struct page *page, s
         return true;
     crawl->end = END_USUAL;
     crawl->by_place |= paging_asks_by_place(page->url.whole);
+    crawl->placed += holds_place(arena, crawl, page);
     buf_add(crawl->address, str_of(page->url.whole));
     return true;
 }

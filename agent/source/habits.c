@@ -1,33 +1,32 @@
 #include "agent/source/habits.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
+#include "platform/json.h"
 
-static uint64_t take_number(const char **at)
-{
-    char *end;
-    uint64_t number = strtoull(*at, &end, 10);
-    *at = end;
-    return number;
-}
+#define AT(member) offsetof(struct habits, member)
+
+static const struct json_layout layout[] = {
+    {"terms", JSON_HASH, AT(terms)},
+    {"pageSize", JSON_COUNT, AT(page_size)},
+    {"names", JSON_HASH, AT(names)},
+    {"endings", JSON_SMALL, AT(endings)},
+    {"statesEnd", JSON_FLAG, AT(states_end)},
+    {"unfilteredTotal", JSON_FLAG, AT(unfiltered_total)},
+    {"countsAsSet", JSON_FLAG, AT(counts_as_set)},
+    {0},
+};
 
 struct habits habits_read(const char *memo, uint64_t terms)
 {
-    struct habits habits = {terms};
-    if (!memo || take_number(&memo) != terms)
-        return habits;
-    habits.page_size = take_number(&memo);
-    habits.names = take_number(&memo);
-    habits.most_records = take_number(&memo);
-    habits.states_end = take_number(&memo);
-    habits.unfiltered_total = take_number(&memo);
-    habits.counts_as_set = take_number(&memo);
-    return habits;
+    SCOPED(arena_free) struct arena arena = {0};
+    struct habits habits = {0};
+    if (memo)
+        json_unpack(&arena, json_parse(&arena, str_of(memo)), layout, &habits);
+    return habits.terms == terms ? habits : (struct habits){terms};
 }
 
 const char *habits_write(struct arena *arena, const struct habits *habits)
 {
-    return arena_printf(arena, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d",
-                        habits->terms, habits->page_size, habits->names, habits->most_records,
-                        habits->states_end, habits->unfiltered_total, habits->counts_as_set);
+    cJSON *object = json_object(arena);
+    json_pack(object, layout, habits);
+    return json_line(arena, object);
 }

@@ -5,6 +5,8 @@
 #include "agent/source/recheck.h"
 #include "platform/clock.h"
 #include "platform/log.h"
+#include "storage/sorter.h"
+#include "storage/store.h"
 
 struct endpoint_options {
     const char *path, *records, *cursor_param;
@@ -16,6 +18,9 @@ struct reader {
     struct api api;
     struct http_cursor cursor;
     struct crawl crawl;
+    const char *all;        /* the first page's URL without the cursor */
+    uint64_t address;       /* a digest of `url`, without its credentials and its query */
+    struct sorter *digests; /* of the records, each with its page; NULL if repeats do not matter */
 };
 
 static const struct option api_options[] = {
@@ -44,8 +49,7 @@ static void check(struct loader *loader, const struct node *node,
         node_problem(loader, node,
                      "`cursor` names a field and `cursorParam` the parameter that its last value "
                      "is sent in. Give both");
-    if (node_get(node, "lookback") && !resource->cursor)
-        node_problem(loader, node_get(node, "lookback"), "`lookback` needs a `cursor`");
+    cursor_check_lookback(loader, node, resource);
     if (options->path &&
         str_starts(str_of(options->path + strcspn(options->path, ":?")), STR("://")))
         node_problem(loader, node_get(node, "path"),
@@ -61,7 +65,9 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     struct reader *reader = context;
     const struct sink *sink = reader->api.call->sink;
     http_cursor_see(&reader->cursor, record, !reader->crawl.pages);
-    return sink->record(sink->context, record, line, err);
+    const struct str page = {(const char *)&reader->crawl.pages, sizeof reader->crawl.pages};
+    return (!reader->digests || sorter_add(reader->digests, hash_bytes(record, 0), page, err)) &&
+           sink->record(sink->context, record, line, err);
 }
 
 static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
@@ -71,11 +77,27 @@ static bool on_bad(void *context, const char *cause, struct str text, uint64_t l
     return sink->bad(sink->context, cause, text, line, err);
 }
 
+/* Without a total, nothing tells pages that overlap by design from those that leave a gap. */
+static bool count_repeats(struct reader *reader, struct err *err)
+{
+    if (!reader->digests || !reader->crawl.total.name[0])
+        return true;
+    uint64_t digest = 0, page = 0;
+    for (struct sorter_item item; sorter_next(reader->digests, &item, err); digest = item.key) {
+        reader->crawl.repeats +=
+            item.key == digest && memcmp(&page, item.payload.at, sizeof page) != 0;
+        memcpy(&page, item.payload.at, sizeof page);
+    }
+    return err_none(err);
+}
+
+/* The warning follows, unless it is ignored. It is stored, and so cannot have the cause. */
 static void report(const struct source_call *call, struct doubt doubt, struct unit *unit)
 {
     unit->partial = true;
     warning_add(call->arena, &unit->warnings, WARNING_PAGES_UNREAD, 1, doubt.field);
-    log_warning("%s: %s.", call->resource->name, doubt.cause);
+    (call->resource->ignored_warnings[WARNING_PAGES_UNREAD] ? log_warning : log_note)(
+        "%s: %s.", call->resource->name, doubt.cause);
 }
 
 static uint64_t terms_of(const struct endpoint_options *options)
@@ -84,48 +106,82 @@ static uint64_t terms_of(const struct endpoint_options *options)
     const char *const texts[] = {options->path, options->records, paging->param,
                                  paging->start, paging->next,     paging->size_param};
     uint64_t terms = hash_mix(paging->type, paging->size);
+    terms =
+        hash_bytes((struct str){(const char *)paging->ends_with, sizeof paging->ends_with}, terms);
     for (size_t i = 0; i < COUNT(texts); i++)
         terms = hash_bytes(str_of(texts[i] ? texts[i] : ""), terms);
     return terms;
 }
 
+/* A complete read forgets the answer, so that a wrong one does not last. */
+static void learn_total(const struct reader *reader, struct habits *habits)
+{
+    const struct api *api = &reader->api;
+    const struct endpoint_options *options = api->call->resource->options;
+    if (!api->sent)
+        habits->unfiltered_total = false;
+    else if (!habits->unfiltered_total && reader->crawl.total.number > reader->crawl.records)
+        habits->unfiltered_total = recheck_total_is_unfiltered(
+            api, reader->all,
+            url_with(reader->crawl.arena, reader->all, options->cursor_param,
+                     http_cursor_latest(&reader->cursor)));
+}
+
 /* A sink that stops has only wanted a look, which is kept to a few requests: without a key to know
  * records by, the probes are left to a run. */
-static struct doubt find_doubt(const struct crawl *crawl, struct habits *habits, bool deletes)
+static struct doubt find_doubt(const struct reader *reader, struct habits *habits, bool deletes)
 {
+    const struct crawl *crawl = &reader->crawl;
     const struct source_call *call = crawl->api->call;
     struct doubt doubt = {0};
     if (call->resource->ignored_warnings[WARNING_PAGES_UNREAD])
         return doubt;
+    learn_total(reader, habits);
     if (!crawl->stopped || call->resource->key.len)
         doubt = recheck_counting(crawl, habits);
     return doubt.cause || crawl->address->len ? doubt
                                               : unread_judge(call->arena, crawl, habits, deletes);
 }
 
-/* A record that shifting pages hide comes with the next read, unless this one deletes it or moves
- * the cursor past it. Shifting is seen and not guessed, so `ignoreWarnings` cannot vouch for it. */
-static bool check_whole(const struct crawl *crawl, struct unit *unit, struct err *err)
+/* Shifting is seen and not guessed, so `ignoreWarnings` cannot vouch for it. It can for pages that
+ * cannot be had again, as when a quota has run out. */
+static struct doubt find_shift(const struct crawl *crawl, const struct habits *habits)
 {
     const struct source_call *call = crawl->api->call;
+    struct err err = {0};
+    bool shifted;
+    if (recheck_shift(crawl, habits, &shifted, &err))
+        return (struct doubt){
+            shifted ? "records moved between pages while they were read, so one may have been "
+                      "skipped. If that lasts, have `path` sort them by a field that never changes"
+                    : NULL};
+    if (call->resource->ignored_warnings[WARNING_PAGES_UNREAD])
+        return (struct doubt){0};
+    return (struct doubt){
+        arena_printf(call->arena,
+                     "asking for the pages again, to see that no record moved, failed: %s. "
+                     "If the API has a quota, raise `paginate.size`",
+                     err.message)};
+}
+
+/* A record that shifting pages hide comes with the next read, unless this one deletes it or moves
+ * the cursor past it. */
+static void check_whole(const struct reader *reader, struct unit *unit)
+{
+    const struct crawl *crawl = &reader->crawl;
+    const struct source_call *call = crawl->api->call;
     const struct config_resource *resource = call->resource;
-    struct habits habits = habits_read(call->memo, terms_of(resource->options));
+    struct habits habits =
+        habits_read(call->memo, hash_mix(terms_of(resource->options), reader->address));
     bool deletes = !unit->resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE);
-    bool shifted = false;
-    struct doubt doubt = find_doubt(crawl, &habits, deletes);
-    if (!doubt.cause && !crawl->stopped && (deletes || resource->cursor) &&
-        !recheck_shift(crawl, &habits, &shifted, err))
-        return false;
-    if (shifted)
-        doubt.cause = "records moved between pages while they were read, so one may have been "
-                      "skipped. If that lasts, have `path` sort them by a field that never "
-                      "changes, or set `paginate.type: token`";
+    struct doubt doubt = find_doubt(reader, &habits, deletes);
+    if (!doubt.cause && !crawl->stopped && (deletes || resource->cursor))
+        doubt = find_shift(crawl, &habits);
     if (doubt.cause)
         report(call, doubt, unit);
     else
         unread_learn(crawl, &habits);
     unit->memo = habits_write(call->arena, &habits);
-    return true;
 }
 
 static bool read_pages(const struct source_call *call, struct unit *unit, struct err *err)
@@ -135,13 +191,17 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
     const struct config_web *settings = call->resource->source.options;
     const int64_t began = clock_steady();
     struct reader reader = {
-        {call, options->records, &options->paging, .deadline = began + call->resource->timeout},
-        http_cursor_start(&arena, call, options->lookback, clock_now())};
+        {call, options->records, &options->paging, .deadline = began + call->resource->timeout}};
     struct api *api = &reader.api;
     if (!web_open(&arena, settings, call->store, &api->web, err))
         return false;
+    reader.address = hash_bytes(str_of(api->web.url.shown), 0);
+    reader.cursor = http_cursor_start(&arena, call, reader.address, options->lookback, clock_now());
+    if (call->store && call->resource->key.len && options->paging.type)
+        reader.digests = sorter_open(&arena, store_folder(call->store), SORTER_MEMORY);
     const char *path = options->path ? options->path : "",
                *first = url_below(&arena, api->web.url.whole, path);
+    reader.all = paging_first(&arena, &options->paging, first);
     api->sent = reader.cursor.since;
     if ((unit->resumed = api->sent))
         first = url_with(&arena, first, options->cursor_param, api->sent);
@@ -162,13 +222,9 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
         err_locate(err, "%s, page %" PRIu64, origin, number);
         return false;
     }
-    if (!check_whole(&reader.crawl, unit, err)) {
-        err_locate(err, "%s, asking for its pages again", origin);
+    if (!count_repeats(&reader, err))
         return false;
-    }
-    /* Without a memo, it takes a complete read to learn what the API's total counts. */
-    if (!call->memo)
-        reader.cursor.floor = NULL;
+    check_whole(&reader, unit);
     return http_cursor_finish(&reader.cursor, span, unit, err) && !reader.crawl.stopped;
 }
 

@@ -1,12 +1,14 @@
-/* A position is the top, then after a tab a digest of the future times if there are any, then on a
- * second line the floor if that is lower than the top. So its first line changes just when there is
- * news. An empty floor stands for everything. */
+/* A position is the digest of the address between tabs, the top, then after a tab a digest of the
+ * future times if there are any, then on a second line the floor if that is lower than the top. So
+ * its first line changes just when there is news. An empty floor stands for everything. Earlier
+ * versions wrote only the top. */
 #include "agent/source/http_cursor.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 
 #include "agent/source/moment.h"
+#include "agent/source/position.h"
 #include "platform/clock.h"
 #include "platform/crypto.h"
 
@@ -66,6 +68,11 @@ static void take(struct http_cursor *cursor, const char *value, bool settled)
         return;
     struct cursor_tops *tops = &cursor->of[read.form];
     tops->records++;
+    if (read.form == FORM_NUMBER) {
+        size_t digits = strspn(value + strspn(value, "0"), "0123456789");
+        tops = &cursor->of_digits[digits < CURSOR_MOST_DIGITS ? digits : CURSOR_MOST_DIGITS];
+        tops->records += !str_equal(buf_str(tops->top), str_of(value));
+    }
     cursor->ambiguous |= read.ambiguous;
     if (read.future)
         cursor->future += hash_bytes(str_of(value), 0);
@@ -74,20 +81,32 @@ static void take(struct http_cursor *cursor, const char *value, bool settled)
         raise_to(cursor, tops->settled, str_of(value));
 }
 
+static struct cursor_tops no_tops(struct arena *arena)
+{
+    return (struct cursor_tops){0, crypto_buffer(arena), crypto_buffer(arena),
+                                crypto_buffer(arena)};
+}
+
 /* A floor in the future has hidden what was written since, so everything is read. */
 struct http_cursor http_cursor_start(struct arena *arena, const struct source_call *call,
-                                     struct lookback lookback, int64_t began)
+                                     uint64_t address, struct lookback lookback, int64_t began)
 {
-    struct http_cursor cursor = {arena, call, lookback, began, crypto_buffer(arena)};
+    struct http_cursor cursor = {arena,
+                                 call,
+                                 lookback,
+                                 began,
+                                 arena_printf(arena, "\t%" PRIx64 "\t", address),
+                                 crypto_buffer(arena)};
     struct value_form read;
     for (size_t i = 0; i < CURSOR_FORMS; i++)
-        cursor.of[i] = (struct cursor_tops){0, crypto_buffer(arena), crypto_buffer(arena),
-                                            crypto_buffer(arena)};
-    if (!call->position)
+        cursor.of[i] = no_tops(arena);
+    for (size_t i = 0; i < COUNT(cursor.of_digits); i++)
+        cursor.of_digits[i] = no_tops(arena);
+    struct str rest = str_of(call->position);
+    if (!rest.len || (rest.at[0] == '\t' && !str_skip(&rest, str_of(cursor.heading))))
         return cursor;
-    const char *line = strchr(call->position, '\n');
-    const char *top =
-        arena_text(arena, (struct str){call->position, strcspn(call->position, "\t\n")});
+    const char *line = strchr(rest.at, '\n');
+    const char *top = arena_text(arena, (struct str){rest.at, strcspn(rest.at, "\t\n")});
     const char *floor = line ? line + 1 : top;
     if (read_value(&cursor, top, &read) && !read.future && !read.ambiguous)
         take(&cursor, top, true);
@@ -113,11 +132,47 @@ void http_cursor_see(struct http_cursor *cursor, struct str record, bool on_firs
     }
 }
 
+const char *http_cursor_latest(const struct http_cursor *cursor)
+{
+    struct buf *top = cursor->of[cursor->form].top;
+    for (size_t i = 0; cursor->form == FORM_NUMBER && i < COUNT(cursor->of_digits); i++)
+        if (cursor->of_digits[i].records)
+            top = cursor->of_digits[i].top;
+    return top->len ? buf_text(top) : cursor->since;
+}
+
+/* A counter gains one digit at a time. Numbers that leap further are strays, and are read again
+ * each time, until there are so many that the counter must have gone on from there. */
+static void leave_out_strays(struct http_cursor *cursor)
+{
+    struct cursor_tops *numbers = &cursor->of[FORM_NUMBER];
+    for (size_t digits = 0, reached = 0; digits < COUNT(cursor->of_digits); digits++) {
+        const struct cursor_tops *tops = &cursor->of_digits[digits];
+        if (!tops->records)
+            continue;
+        if (numbers->top->len && digits > reached + 1 && tops->records <= POSITION_ROWS) {
+            cursor->future += hash_bytes(buf_str(tops->top), 0);
+            continue;
+        }
+        reached = digits;
+        raise_to(cursor, numbers->top, buf_str(tops->top));
+        if (tops->settled->len)
+            raise_to(cursor, numbers->settled, buf_str(tops->settled));
+    }
+}
+
+/* A stray such as 2147483647 passes for a time, but for one that is yet to come, and so loses a
+ * tie. */
+static uint64_t weight_of(const struct cursor_tops *tops)
+{
+    return 2 * tops->records + (tops->top->len > 0);
+}
+
 static enum cursor_form usual_form(const struct http_cursor *cursor)
 {
     enum cursor_form usual = cursor->since ? cursor->form : FORM_DATE;
     for (enum cursor_form form = FORM_DATE; form < CURSOR_FORMS; form++)
-        if (cursor->of[form].records > cursor->of[usual].records)
+        if (weight_of(&cursor->of[form]) > weight_of(&cursor->of[usual]))
             usual = form;
     return usual;
 }
@@ -142,26 +197,18 @@ static const char *floor_of(const struct http_cursor *cursor, enum cursor_form f
                : settled;
 }
 
-static bool refuse_lookback(const struct http_cursor *cursor, struct err *err)
-{
-    bool count = cursor->lookback.kind == LOOKBACK_COUNT;
-    err_set(err, ERR_OPERATOR, "cursor.lookback", "`lookback` is a %s, but `%s` does not hold %s",
-            count ? "count" : "duration", cursor->call->resource->cursor,
-            count ? "whole numbers" : "times");
-    return err_hint(err, "Give a duration such as 5m for times, or a count for whole numbers.");
-}
-
-bool http_cursor_finish(const struct http_cursor *cursor, int64_t span, struct unit *unit,
+bool http_cursor_finish(struct http_cursor *cursor, int64_t span, struct unit *unit,
                         struct err *err)
 {
     const struct conventions *conventions = &cursor->call->resource->conventions;
+    leave_out_strays(cursor);
     const enum cursor_form form = usual_form(cursor);
     const struct cursor_tops *tops = &cursor->of[form];
     const char *top = buf_text(tops->top->len ? tops->top : tops->future);
     if (!top[0])
         return true;
     if (!cursor_suits(top, cursor->lookback, conventions))
-        return refuse_lookback(cursor, err);
+        return cursor_refuse_lookback(cursor->call->resource->cursor, cursor->lookback, err);
     /* Where the form has changed, what was sent may have meant something else to the API. */
     if (cursor->ambiguous || (cursor->since && form != cursor->form))
         return true;
@@ -173,7 +220,7 @@ bool http_cursor_finish(const struct http_cursor *cursor, int64_t span, struct u
         floor = cursor->floor ? cursor->floor : "";
     struct arena *arena = cursor->call->arena;
     unit->position =
-        arena_printf(arena, "%s%s%s", top,
+        arena_printf(arena, "%s%s%s%s", cursor->heading, top,
                      cursor->future ? arena_printf(arena, "\t%" PRIx64, cursor->future) : "",
                      text_equal(floor, top) ? "" : arena_printf(arena, "\n%s", floor));
     return true;

@@ -17,32 +17,40 @@ enum cursor_form {
     CURSOR_FORMS
 };
 
+enum { CURSOR_MOST_DIGITS = 20 };
+
 struct http_cursor {
     struct arena *arena;
     const struct source_call *call;
     struct lookback lookback;
     int64_t began;
-    struct buf *value; /* the last record's */
+    const char *heading; /* of a position that was taken at this address */
+    struct buf *value;   /* the last record's */
 
     const char *since;     /* what to send in `cursorParam`, or NULL to read everything */
     const char *floor;     /* the same before the lookback, and where a partial read stays */
     enum cursor_form form; /* of the floor */
     bool ambiguous;        /* some date reads two ways */
-    uint64_t future;       /* a digest of the times that are yet to come */
+    uint64_t future;       /* a digest of the times that are yet to come, and of stray numbers */
     struct cursor_tops {
         uint64_t records;
         struct buf *top;     /* the highest value that is not in the future */
         struct buf *settled; /* the highest that is known to be older than the read */
         struct buf *future;  /* the highest that is */
     } of[CURSOR_FORMS];
+    struct cursor_tops of_digits[CURSOR_MOST_DIGITS + 1]; /* the numbers, until the read ends */
 };
 
-/* Goes on from the call's position, for a read that begins at the time `began`. */
-struct http_cursor http_cursor_start(struct arena *, const struct source_call *, struct lookback,
-                                     int64_t began);
+/* Goes on from the call's position, for a read that begins at the time `began`, unless that was
+ * taken at another address than the one with this digest. */
+struct http_cursor http_cursor_start(struct arena *, const struct source_call *, uint64_t address,
+                                     struct lookback, int64_t began);
 
 void http_cursor_see(struct http_cursor *, struct str record, bool on_first_page);
 
+/* The highest value so far in the form of `since`, which must be set. */
+const char *http_cursor_latest(const struct http_cursor *);
+
 /* Sets the unit's position, in the call's arena, after a read that has lasted for `span`. That of
  * a partial unit leads to the same records again. Fails if `lookback` does not suit the values. */
-bool http_cursor_finish(const struct http_cursor *, int64_t span, struct unit *, struct err *);
+bool http_cursor_finish(struct http_cursor *, int64_t span, struct unit *, struct err *);

@@ -10,14 +10,25 @@ enum { MOST_REDIRECTS = 5 };
 
 struct counter {
     struct page *page;
-    const text_list *key;
+    const struct api *api;
     const struct sink *sink;
 };
+
+uint64_t page_key(const struct api *api, struct str record)
+{
+    uint64_t key = 0;
+    list_each (name, &api->call->resource->key) {
+        struct value value = record_find(record, str_of(*name));
+        if (!value_is_null(value))
+            key = hash_bytes(value.bytes, key);
+    }
+    return key ? key : hash_bytes(record, 0);
+}
 
 static void count(struct page *page, struct str text, uint64_t key)
 {
     page->digest = hash_bytes(text, page->digest);
-    key = key ? key : hash_bytes(text, 0);
+    page->last_key = key;
     page->keys += key;
     if (page->records < PAGE_LEADING)
         page->leading[page->records] = key;
@@ -27,13 +38,7 @@ static void count(struct page *page, struct str text, uint64_t key)
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
     const struct counter *counter = context;
-    uint64_t key = 0;
-    list_each (name, counter->key) {
-        struct value value = record_find(record, str_of(*name));
-        if (!value_is_null(value))
-            key = hash_bytes(value.bytes, key);
-    }
-    count(counter->page, record, key);
+    count(counter->page, record, page_key(counter->api, record));
     return !counter->sink || counter->sink->record(counter->sink->context, record, line, err);
 }
 
@@ -41,7 +46,7 @@ static bool on_bad(void *context, const char *cause, struct str text, uint64_t l
                    struct err *err)
 {
     const struct counter *counter = context;
-    count(counter->page, text, 0);
+    count(counter->page, text, hash_bytes(text, 0));
     return !counter->sink || counter->sink->bad(counter->sink->context, cause, text, line, err);
 }
 
@@ -123,7 +128,7 @@ static bool read_body(const struct api *api, struct arena *arena, const struct s
     struct input *input = input_open(arena, http_read, api->web.http, NULL);
     struct reading reading = {FORMAT_JSON, api->records,
                               .envelope = &(struct envelope){&page->clues, clues_take_value}};
-    struct counter counter = {page, &api->call->resource->key, sink};
+    struct counter counter = {page, api, sink};
     struct str ahead;
     if (!input_peek(input, 1, &ahead, err))
         return advise(&reading, page, err);

@@ -26,6 +26,7 @@ struct page {
     uint64_t digest;                /* of the records */
     uint64_t keys;                  /* the sum of the digests of their keys */
     uint64_t leading[PAGE_LEADING]; /* those digests, for the first records */
+    uint64_t last_key;              /* and for the last */
     const char *link;               /* to the next page, in the Link header */
     struct clues clues;
     enum paging_end end; /* after a failure, what `endsWith` would call that answer */
@@ -34,6 +35,9 @@ struct page {
 /* `sink` may be NULL. When it gets a record, the page has counted that one. */
 bool page_read(const struct api *, struct arena *, const char *address, const struct sink *,
                struct page *, struct err *);
+
+/* The digest of the record's key, or without one of all of it. */
+uint64_t page_key(const struct api *, struct str record);
 
 /* Moves `url` to `text`, which may be relative to it. */
 bool page_resolve(struct arena *, const char *text, struct url *, struct err *);

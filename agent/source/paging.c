@@ -105,6 +105,16 @@ bool paging_asks_by_place(const char *url)
     return false;
 }
 
+bool paging_asks_for(const char *url, uint64_t number)
+{
+    for (const char *at = strchr(url, '='); at; at = strchr(at, '=')) {
+        size_t digits = strspn(++at, "0123456789");
+        if (digits && digits == strcspn(at, "&#") && strtoull(at, NULL, 10) == number)
+            return true;
+    }
+    return false;
+}
+
 /* Whether parameters such as `; title="a, b"; rel="next last"` have that relation. Takes them. */
 static bool take_relation(const char **at)
 {

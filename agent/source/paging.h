@@ -31,5 +31,8 @@ const char *paging_step(struct arena *, const struct paging *, const char *first
 /* Whether the URL asks for a page by its place, as a link or a token may do too. */
 bool paging_asks_by_place(const char *url);
 
+/* Whether some parameter of the URL is that number. */
+bool paging_asks_for(const char *url, uint64_t number);
+
 /* The next page's URL in the Link header of the last answer, or NULL. */
 const char *paging_link(struct arena *, struct http *);

@@ -12,15 +12,13 @@ static bool probe(const struct crawl *crawl, int64_t steps, struct page *page)
            page->status == 500;
 }
 
-/* An API that counts from 1 refuses 0, or has nothing there, or gives one of its other pages. The
- * first page is asked for again in case a new record has come to stand at its top. */
+/* An API that counts from 1 refuses 0, or has nothing there, or gives one of its other pages. */
 static struct doubt check_zero(const struct crawl *crawl, struct habits *habits)
 {
-    struct page zero, one;
+    struct page zero;
     if (!probe(crawl, -1, &zero))
         return (struct doubt){0};
-    if (zero.records && !crawl_has_start_of(crawl, &zero) && probe(crawl, 0, &one) &&
-        zero.leading[0] != one.leading[0])
+    if (zero.records && !crawl_has_start_of(crawl, &zero))
         return (struct doubt){"the API counts from 0, so its first records are not read. Set "
                               "`paginate.start: 0`"};
     habits->counts_as_set = crawl->records;
@@ -62,10 +60,32 @@ struct doubt recheck_counting(const struct crawl *crawl, struct habits *habits)
         (total && total->number == crawl->records))
         return (struct doubt){0};
     uint64_t start = strtoull(paging->start, NULL, 10);
+    struct doubt doubt = {0};
     if (start == 1)
-        return check_zero(crawl, habits);
-    return !start && paging->type == PAGING_OFFSET ? check_offsets(crawl, habits)
-                                                   : (struct doubt){0};
+        doubt = check_zero(crawl, habits);
+    else if (!start && paging->type == PAGING_OFFSET)
+        doubt = check_offsets(crawl, habits);
+    /* A probe proves nothing unless the first page still starts as it did. It does not after a new
+     * record at its top, nor if records without a key differ in each answer. */
+    struct page again;
+    return doubt.cause && probe(crawl, 0, &again) && again.leading[0] == crawl->first.leading[0]
+               ? doubt
+               : (struct doubt){0};
+}
+
+/* 0 if there is no answer, or it states none. */
+static uint64_t total_at(const struct api *api, const char *url)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct crawl crawl = crawl_start(&arena, api, url, NULL);
+    (void)crawl_next(&crawl, &(struct err){0});
+    return crawl.total.number;
+}
+
+bool recheck_total_is_unfiltered(const struct api *api, const char *all, const char *latest)
+{
+    uint64_t total = total_at(api, all);
+    return total && total_at(api, latest) >= total;
 }
 
 /* Nothing stood behind a page that was short, or that led to no other. */
@@ -78,21 +98,65 @@ static bool may_hide_more(const struct crawl *crawl, const struct habits *habits
     return led_on && size && crawl->last_filled.records >= size;
 }
 
+/* The second pass. It counts from the record that the first began with, as any that have been added
+ * above that one since have pushed none out of sight. */
+struct pass {
+    const struct crawl *first;
+    uint64_t wanted; /* how many records to compare */
+    uint64_t records, keys;
+    bool aligned;
+    bool moved; /* a record that ended a page stands elsewhere */
+};
+
+static void pass_over(struct pass *pass, uint64_t key)
+{
+    const struct crawl *first = pass->first;
+    if (!pass->aligned && key == first->first.leading[0])
+        *pass =
+            (struct pass){first, pass->records ? first->records : pass->wanted, .aligned = true};
+    if (pass->records == pass->wanted)
+        return;
+    size_t place = crawl_place_of_end(first, key);
+    pass->keys += key;
+    pass->records++;
+    pass->moved |= place != MAP_NONE && place != pass->records;
+}
+
+static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
+{
+    struct pass *pass = context;
+    (void)line;
+    pass_over(pass, page_key(pass->first->api, record));
+    return err_none(err);
+}
+
+static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
+                   struct err *err)
+{
+    (void)cause, (void)line;
+    pass_over(context, hash_bytes(text, 0));
+    return err_none(err);
+}
+
 bool recheck_shift(const struct crawl *crawl, const struct habits *habits, bool *shifted,
                    struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    uint64_t pages = crawl->last_filled_number, keys = crawl->keys;
     *shifted = false;
-    if (!crawl->by_place || !pages)
+    if (!crawl->records ||
+        !(crawl->by_place || (crawl->placed && crawl->placed + 1 >= crawl->pages)))
         return true;
-    if (!may_hide_more(crawl, habits)) {
-        pages--;
-        keys -= crawl->last_filled.keys;
-    }
-    struct crawl again = crawl_start(&arena, crawl->api, crawl->first_url, NULL);
-    while (again.pages < pages && crawl_next(&again, err))
+    struct pass pass = {crawl, crawl->records};
+    if (!may_hide_more(crawl, habits))
+        pass.wanted -= crawl->last_filled.records;
+    const struct sink sink = {&pass, .record = on_record, .bad = on_bad};
+    struct crawl again = crawl_start(&arena, crawl->api, crawl->first_url, &sink);
+    while (pass.records < pass.wanted && crawl_next(&again, err))
         continue;
-    *shifted = again.keys != keys;
+    uint64_t keys = crawl->keys - (pass.wanted < crawl->records ? crawl->last_filled.keys : 0);
+    /* Without a key an edited record looks like another, so only a sign of movement counts. */
+    bool fewer = pass.records < pass.wanted ||
+                 again.first.clues.of[CLUE_TOTAL].number < crawl->first.clues.of[CLUE_TOTAL].number;
+    *shifted = pass.keys != keys && (crawl->api->call->resource->key.len || pass.moved || fewer);
     return err_none(err);
 }

@@ -20,19 +20,13 @@ static struct doubt doubt_of(struct arena *arena, const struct crawl *crawl, con
         arena_printf(arena, "`%s` %s. %s", field, says, remedy(crawl->api->paging)), field};
 }
 
-/* A total that is above a smaller read than the API has been seen to serve is no sign of a cap. */
-static bool total_is_unfiltered(const struct crawl *crawl, const struct habits *habits)
-{
-    return crawl->api->sent && crawl->total.number > crawl->records &&
-           (habits->unfiltered_total || !crawl->records || crawl->records < habits->most_records);
-}
-
 static struct doubt by_totals(struct arena *arena, const struct crawl *crawl,
                               const struct habits *habits)
 {
     const struct paging *paging = crawl->api->paging;
     bool counted = paging_is_counted(paging);
-    if ((counted && strtoull(paging->start, NULL, 10) > 1) || total_is_unfiltered(crawl, habits))
+    if ((counted && strtoull(paging->start, NULL, 10) > 1) ||
+        (crawl->api->sent && habits->unfiltered_total))
         return (struct doubt){0};
     if (crawl->total.number > crawl->records)
         return (struct doubt){
@@ -42,45 +36,102 @@ static struct doubt by_totals(struct arena *arena, const struct crawl *crawl,
                          crawl->total.name, text_plural(arena, crawl->records, "record"),
                          remedy(paging)),
             crawl->total.name};
+    if (crawl->total.number > crawl->records - crawl->repeats)
+        return (struct doubt){"pages overlap, so some records came twice and others not at all. "
+                              "Have `path` sort them by a field that is unique and never changes",
+                              crawl->total.name};
+    /* To some APIs, `page_count` is the number of records on the page. */
+    if (strcasestr(crawl->total_pages.name, "count") &&
+        crawl->total_pages.number == crawl->last_filled.records)
+        return (struct doubt){0};
     uint64_t pages = crawl->pages - (counted && crawl->pages > 1 && crawl->empty_in_a_row);
     if (crawl->total_pages.number > pages)
         return doubt_of(arena, crawl, crawl->total_pages.name, "counts more pages than were read");
     return (struct doubt){0};
 }
 
-/* Many APIs leave `next` out of their last page, so its absence alone says nothing. */
-static struct doubt by_only_page(struct arena *arena, const struct crawl *crawl,
-                                 const struct habits *habits)
+/* Some APIs link on from any page, even from a short one that has all of the total. */
+static bool says_it_is_last(const struct crawl *crawl)
+{
+    const struct page *page = &crawl->last;
+    return clues_find(&page->clues, CLUE_LAST) ||
+           (paging_is_counted(crawl->api->paging) && !page->records) ||
+           (crawl_has_total(crawl) && page->clues.of[CLUE_SIZE].number > page->records);
+}
+
+static struct doubt by_links(struct arena *arena, const struct crawl *crawl,
+                             const struct clue *next)
 {
     const struct paging *paging = crawl->api->paging;
-    const struct page *page = &crawl->first;
-    const struct clues *clues = &page->clues;
-    const struct clue *next = clues_find(clues, CLUE_NEXT), *token = clues_find(clues, CLUE_TOKEN),
-                      *total = clues_find(clues, CLUE_TOTAL), *size = clues_find(clues, CLUE_SIZE);
-    if (clues_find(clues, CLUE_LAST) || (paging_is_counted(paging) && !page->records))
-        return (struct doubt){0};
-    if (page->link && (paging->type != PAGING_LINK || paging->next))
+    if (crawl->last.link && (paging->type != PAGING_LINK || paging->next))
         return (struct doubt){"the Link header has a next page, which is not read. Set "
                               "`paginate: { type: link }`",
                               "Link"};
     if (next)
         return doubt_of(arena, crawl, next->name,
                         "seems to lead to a next page, which is not read");
-    if (!page->records || clues->next == NEXT_EMPTY || (total && total->number == page->records))
-        return (struct doubt){0};
+    return (struct doubt){0};
+}
 
+/* A small limit in `path` asks for the top few. A large one hopes for all. */
+static bool is_full(const struct crawl *crawl, const struct habits *habits)
+{
+    enum { FEW = 100 };
+    const struct paging *paging = crawl->api->paging;
+    uint64_t records = crawl->first.records;
+    if (!paging->type && records < FEW && paging_asks_for(crawl->first_url, records))
+        return false;
+    return records == habits->page_size || records == paging->size ||
+           records == crawl->first.clues.of[CLUE_SIZE].number;
+}
+
+/* Many APIs leave `next` out of their last page, so its absence alone says nothing. */
+static struct doubt by_silence(struct arena *arena, const struct crawl *crawl,
+                               const struct habits *habits)
+{
+    const struct paging *paging = crawl->api->paging;
+    const struct clues *clues = &crawl->first.clues;
+    const struct clue *token = clues_find(clues, CLUE_TOKEN);
     bool as_ever = habits->page_size && habits->names == clues->names;
     if (token && !as_ever)
         return doubt_of(arena, crawl, token->name, "may lead to a next page, which is not read");
-    if (habits->states_end && clues->next == NEXT_ABSENT && page->records >= habits->page_size)
+    if (habits->states_end && clues->next == NEXT_ABSENT && crawl->records >= habits->page_size)
         return doubt_of(arena, crawl, paging->next, "is gone, though even last pages had it");
-    bool full = page->records == habits->page_size || page->records == paging->size ||
-                (size && page->records == size->number);
-    if (!full || (as_ever && crawl->end != END_REPEAT))
+    if (is_full(crawl, habits) && (!as_ever || crawl->end == END_REPEAT))
+        return (struct doubt){
+            arena_printf(arena, "the only page is full, and leads to no other. %s", remedy(paging)),
+            paging->next};
+    return (struct doubt){0};
+}
+
+static struct doubt by_only_page(struct arena *arena, const struct crawl *crawl,
+                                 const struct habits *habits)
+{
+    const struct clues *clues = &crawl->first.clues;
+    struct doubt doubt = by_links(arena, crawl, clues_find(clues, CLUE_NEXT));
+    bool ends = !crawl->records || clues->next == NEXT_EMPTY ||
+                clues->of[CLUE_TOTAL].number == crawl->records;
+    return doubt.cause || ends ? doubt : by_silence(arena, crawl, habits);
+}
+
+/* Of several pages that led to each other. A next page under a name that the first did not have
+ * is a renamed token. An ending that this API has never had is more likely an expired one. */
+static struct doubt by_last_page(struct arena *arena, const struct crawl *crawl,
+                                 const struct habits *habits)
+{
+    const struct page *first = &crawl->first, *last = &crawl->last;
+    const struct clue *next = clues_find_next(&last->clues);
+    if (paging_is_counted(crawl->api->paging) || crawl->end == END_REPEAT || crawl_has_total(crawl))
         return (struct doubt){0};
-    return (struct doubt){
-        arena_printf(arena, "the only page is full, and leads to no other. %s", remedy(paging)),
-        paging->next};
+    if (crawl->end && habits->endings && !(habits->endings & 1U << crawl->end))
+        return (struct doubt){arena_printf(
+            arena,
+            "the pages ended at `%s` in `paginate.endsWith`, which no earlier read did, so a token "
+            "or a link may have expired. If the API now ends so, sync once with `ignoreWarnings`",
+            paging_end_names[crawl->end])};
+    bool renamed = (next && !clues_find_next(&first->clues)) || (last->link && !first->link);
+    return renamed && !crawl->end && last->records >= first->records ? by_links(arena, crawl, next)
+                                                                     : (struct doubt){0};
 }
 
 struct doubt unread_judge(struct arena *arena, const struct crawl *crawl,
@@ -106,14 +157,16 @@ struct doubt unread_judge(struct arena *arena, const struct crawl *crawl,
         return (struct doubt){"the first page has no array, which is too little to delete every "
                               "row for. Check `records`"};
     struct doubt doubt = by_totals(arena, crawl, habits);
-    return doubt.cause || crawl->pages > 1 ? doubt : by_only_page(arena, crawl, habits);
+    if (doubt.cause || says_it_is_last(crawl))
+        return doubt;
+    return crawl->pages > 1 ? by_last_page(arena, crawl, habits)
+                            : by_only_page(arena, crawl, habits);
 }
 
 void unread_learn(const struct crawl *crawl, struct habits *habits)
 {
-    habits->unfiltered_total |= crawl->records && total_is_unfiltered(crawl, habits);
-    if (crawl->records > habits->most_records)
-        habits->most_records = crawl->records;
+    if (crawl->records)
+        habits->endings |= 1U << crawl->end;
     if (crawl->first.records && crawl->filled > 1) {
         habits->page_size = crawl->first.records;
         habits->names = crawl->first.clues.names;

@@ -144,3 +144,37 @@ def test_only_news_counts_as_a_change_beside_a_stray_time(site, feed):
     feed.rows[3] = now - 10
     site.sync()
     assert site.resource_status()["lastChange"] > first
+
+
+@pytest.mark.parametrize("new", [range(21, 27), range(1, 27)])
+def test_a_read_that_falls_short_of_its_total_does_not_move_the_cursor(site, feed, new):
+    def answer(request):
+        found = [{"id": i, "at": at} for i, at in sorted(feed.rows.items(), reverse=True)
+                 if at >= int(request.query.get("since", 0))]
+        return Answer({"items": found[:cap], "total": len(found), "next": None})
+
+    feed.web.answer, feed.rows, cap = answer, {i: i for i in range(1, 21)}, 99
+    site.sync()
+    feed.rows.update({i: 30 + i for i in new})
+    for cap, warnings in (3, ["pages.unread"]), (3, ["pages.unread"]), (99, []):
+        site.sync()
+        assert list(site.warnings()) == warnings
+    assert {int(i): row["at"] for i, row in site.live().items()} == feed.rows
+
+
+def test_a_stray_high_number_hides_no_later_record(site, feed):
+    feed.rows = {1: 1, 2: 999999999}
+    for i in range(3, 6):
+        site.sync()
+        feed.rows[i] = i
+    site.sync()
+    assert len(site.live()) == 5 and int(feed.sent()) > 1
+
+
+def test_a_secret_url_that_points_elsewhere_is_read_in_full(site, feed):
+    site.connection["source"]["url"] = {"env": "API"}
+    feed.rows = {1: 7}
+    for url, since in ("/a?key=1", None), ("/a?key=2", "7"), ("/b", None), ("/b", "7"):
+        site.environment["API"] = feed.web.url + url
+        site.sync()
+        assert feed.sent() == since

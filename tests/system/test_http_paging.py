@@ -89,6 +89,11 @@ def test_data_may_shrink_to_one_page(site, api, omits, left):
     (None, {"has_more": True}, {}, 200, ["has_more"]),
     (None, {"total_pages": 3}, {}, 200, ["total_pages"]),
     (None, {"per_page": 4}, {}, 200, []),
+    *[(None, {name: 7}, {}, 200, [name]) for name in [
+        "pageCount", "page_count", "itemCount", "hydra:totalItems", "nbPages", "nbHits",
+        "totalRecordCount", "recordsTotal"]],
+    *[(None, {name: "s3cret"}, {}, 200, [name]) for name in ["after_cursor", "after_url"]],
+    (None, {"hydra:view": {"hydra:next": "/?s3cret"}}, {}, 200, ["hydra:view.hydra:next"]),
     (None, {}, {"X-Total-Count": "10"}, 200, ["X-Total-Count"]),
     (None, {}, {}, 206, []),
     (None, {"errors": [{"message": "s3cret"}]}, {}, 200, ["errors"]),
@@ -98,7 +103,7 @@ def test_signs_of_unread_pages_are_reported(site, api, paginate, envelope, heade
     api.answer = lambda request: Answer({"items": ALL[:4], **envelope}, status, headers)
     assert doubted_by_test(site)
     said = site.run("sync").stderr
-    assert "warning: c/r: " in said and "s3cret" not in said
+    assert said.count("warning: c/r: ") == 1 and "s3cret" not in said
     assert len(site.live()) == 4 and doubts(site) == [fields]
 
 
@@ -107,6 +112,10 @@ def test_signs_of_unread_pages_are_reported(site, api, paginate, envelope, heade
     ({"pageInfo": {"hasNextPage": False, "endCursor": "x"}}, {}, 200),
     ({"nextSyncToken": "x", "next_update": "soon", "sums": {"total": 99}, "count": 4}, {}, 200),
     ({}, {"Content-Range": "0-3/4"}, 206),
+    ({"status": "failed", "error": "No error", "errorCode": "NO_ERROR"}, {}, 200),
+    ({"offset": "+02:00", "page_count": 4}, {}, 200),
+    ({"total": 4, "limit": 100, "_links": {"next": "/?offset=100"}}, {}, 200),
+    ({"paging": {"cursors": {"before": "QQ", "after": "QV"}}}, {}, 200),
 ])
 def test_an_only_page_raises_no_doubt(site, api, envelope, headers, status):
     api.answer = lambda request: Answer({"items": ALL[:4], **envelope}, status, headers)
@@ -267,6 +276,14 @@ def test_an_unknown_ending_is_refused(site, api):
     assert "2 problems" in said and "404, 204, repeat, missing" in said and "`type`" in said
 
 
+def counted_tokens(records):
+    def answer(request):
+        start = int(request.query.get("after", 0))
+        return Answer({"items": records[start:start + 4],
+                       "next": str(start + 4) if start + 4 < len(records) else None})
+    return answer
+
+
 def linked(records):
     def answer(request):
         start = int(request.query.get("offset", 0))
@@ -277,7 +294,7 @@ def linked(records):
 
 @pytest.mark.parametrize("serve, paginate, count, after", [
     (numbered, BY_PAGE, 10, 1), (offsets, BY_OFFSET, 10, 2), (linked, {"type": "link"}, 10, 1),
-    (numbered, BY_PAGE, 9, 2), (numbered, BY_PAGE, 5, 1)])
+    (numbered, BY_PAGE, 9, 2), (numbered, BY_PAGE, 5, 1), (counted_tokens, BY_TOKEN, 10, 1)])
 @pytest.mark.parametrize("moves", [False, True])
 def test_a_record_that_shifting_pages_skip_is_not_deleted(site, api, serve, paginate, count, after,
                                                           moves):
@@ -304,3 +321,103 @@ def test_edits_and_new_last_records_shift_nothing(site, api):
         items(range(9 + (len(api.requests) > 4)), len(api.requests)))(request)
     site.configure(paginate=BY_PAGE)
     assert not site.run("sync").stderr and not doubts(site)
+
+
+@pytest.mark.parametrize("count, envelope, fields", [
+    (10, {"limit": 10}, []), (10, {"total": 1250, "currency": "EUR"}, []),
+    (1000, {"limit": 1000}, [[]])])
+def test_a_top_ten_is_no_unread_page(site, api, count, envelope, fields):
+    api.answer = lambda request: Answer({"items": items(range(count)), **envelope})
+    site.configure(path=f"/?limit={count}")
+    site.sync()
+    assert doubts(site) == fields
+
+
+def test_pages_that_overlap_delete_nothing(site, api):
+    api.answer = numbered(ALL, total=10)
+    site.configure(paginate=BY_PAGE)
+    site.sync()
+    api.answer = numbered([*ALL[:4], ALL[3], *ALL[5:]], total=10)
+    assert "overlap" in site.run("sync").stderr
+    assert len(site.live()) == 10 and doubts(site) == [["total"]]
+    api.answer = numbered([*ALL[:4], *ALL[3:9]], total=9)
+    site.sync()
+    assert len(site.live()) == 9 and not doubts(site)
+
+
+@pytest.mark.parametrize("serve, paginate", [(numbered, BY_PAGE), (offsets, BY_OFFSET)])
+@pytest.mark.parametrize("steady", [0, 5])
+def test_records_without_a_key_may_differ_in_each_answer(site, api, serve, paginate, steady):
+    api.answer = lambda request: serve(
+        ALL[:steady] + items(range(steady + 1, 11), len(api.requests) * "a"))(request)
+    site.configure(paginate=paginate, key=None, detectDeletes=None, syncMode="overwrite")
+    for _ in range(2):
+        site.sync()
+        assert len(site.live()) == 10 and not doubts(site)
+
+
+def test_records_without_a_key_are_still_seen_to_move(site, api):
+    api.answer = lambda request: numbered(ALL[len(api.requests) > 1:])(request)
+    site.configure(paginate=BY_PAGE, key=None)
+    assert "moved between pages" in site.run("sync").stderr
+
+
+@pytest.mark.parametrize("paginate", [BY_PAGE, BY_OFFSET])
+@pytest.mark.parametrize("place", ["Link", "next", "next_page"])
+@pytest.mark.parametrize("links_until", [20, 10**6])
+def test_an_empty_page_that_links_on_is_not_the_end(site, api, paginate, place, links_until):
+    def answer(request):
+        start = max(int(request.query.get("offset") or (int(request.query["page"]) - 1) * 4), 0)
+        links = {"Link": "</more>; rel=next", "next": "/more", "next_page": start // 4 + 2}
+        link = {place: links[place]} if start + 4 < links_until else {}
+        records = items(i for i in range(start, min(start + 4, 20)) if not 4 <= i < 12)
+        return (Answer({"items": records}, headers=link) if place == "Link" else
+                Answer({"items": records, **link}))
+
+    api.answer = answer
+    site.configure(paginate=paginate)
+    site.sync()
+    assert len(site.live()) == 12 and not doubts(site)
+
+
+def test_a_second_pass_that_fails_loads_the_first_without_deletes(site, api):
+    api.answer = linked(ALL[:9])
+    site.configure(paginate={"type": "link"})
+    site.sync()
+    api.requests.clear()
+    api.answer = lambda request: (Answer(status=403) if len(api.requests) > 3 else
+                                  linked(ALL[1:])(request))
+    assert "403" in site.run("sync").stderr
+    assert len(site.live()) == 10 and doubts(site)
+
+
+def test_a_new_first_record_after_the_last_page_shifts_nothing(site, api):
+    api.answer = numbered(ALL)
+    site.configure(paginate=BY_PAGE)
+    site.sync()
+    api.requests.clear()
+    api.answer = lambda request: numbered(items([99] * (len(api.requests) > 4)) + ALL[:9])(request)
+    site.sync()
+    assert len(site.live()) == 9 and not doubts(site)
+
+
+def test_a_token_that_is_renamed_on_a_later_page_is_reported(site, api):
+    api.answer = lambda request: tokens(ALL, "nextToken" if request.query else "next")(request)
+    site.configure(paginate=BY_TOKEN)
+    site.sync()
+    assert doubts(site) == [["nextToken"]]
+
+
+@pytest.mark.parametrize("status", [404, 204])
+def test_an_ending_that_earlier_reads_did_not_have_deletes_nothing(site, api, status):
+    api.answer = tokens(ALL)
+    site.configure(paginate={**BY_TOKEN, "endsWith": [status]})
+    site.sync()
+    api.answer = lambda request: (Answer(status=status) if request.query.get("after") == "t8" else
+                                  tokens(ALL)(request))
+    assert "no earlier read" in site.run("sync").stderr
+    assert len(site.live()) == 10 and doubts(site)
+    for ignored in ["pages.unread"], None:
+        site.configure(ignoreWarnings=ignored)
+        site.sync()
+        assert len(site.live()) == 8 and not doubts(site)

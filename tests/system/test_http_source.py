@@ -227,7 +227,7 @@ def test_the_cursor_stays_before_the_start_of_the_read(site, api):
 
 
 def test_a_numeric_cursor_is_not_compared_as_text(site, api):
-    api.answer = lambda request: Answer([{"id": 9}, {"id": 2**53 + 1}, {"id": 2**53}])
+    api.answer = lambda request: Answer([{"id": 10**15 - 1}, {"id": 2**53 + 1}, {"id": 2**53}])
     site.configure(cursor="id", cursorParam="all")
     site.sync()
     site.sync()

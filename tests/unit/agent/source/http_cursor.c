@@ -11,7 +11,7 @@ static struct http_cursor start(struct arena *arena, const char *position)
     struct source_call *call = arena_alloc(arena, sizeof *call);
     *call = (struct source_call){arena, .resource = &resource, .position = position};
     texts_add(arena, &call->cursor, resource.cursor);
-    return http_cursor_start(arena, call, (struct lookback){0}, NOON);
+    return http_cursor_start(arena, call, 1, (struct lookback){0}, NOON);
 }
 
 /* What is sent after a read of an hour, which had the first of `values` on its first page. */
@@ -47,6 +47,9 @@ TEST(an_api_goes_on_from_before_its_read)
         {"7", "[5, 9]", "7"},
         {"9\n5", "[6, 9]", "9"},
         {"7", "[]", "7"},
+        {NULL, "[1, 999999999]", "1"},
+        {NULL, "[1, 2147483647]", "1"},
+        {"9", "[10, 999999999]", "10"},
         {NULL, "['2026-03-01 01:00', '2026-03-01 04:30']", "2026-03-01 03:25"},
         {NULL, "['2026-03-01 04:00', '2026-03-01 04:30']", "2026-03-01 03:55"},
         {NULL, "['2026-01-01 01:00', '2026-01-01 04:30']", "2026-01-01 04:25"},
