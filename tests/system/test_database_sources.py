@@ -252,10 +252,11 @@ def test_ties_late_rows_and_nulls_all_arrive(site, plant):
     assert site.sync()["read"] == 30
     for i, time in [(31, "10:00:00"), (32, "09:56:00"), (33, None), (34, "09:00:00")]:
         add(plant, i, time)
-    assert (site.sync()["written"], ids(site)[-1]) == (3, 33)
-    assert site.sync()["status"] == "unchanged"
+    assert (site.sync()["written"], ids(site)) == (4, list(range(1, 35)))
+    assert site.sync()["written"] == 0
     site.configure(lookback="2h")
-    assert (site.sync()["written"], ids(site)) == (1, list(range(1, 35)))
+    add(plant, 35, "08:30:00")
+    assert (site.sync()["written"], ids(site)[-1]) == (1, 35)
 
 
 @pytest.mark.parametrize("stray", ["9999-12-31 00:00:00", "infinity"])
