@@ -2,11 +2,26 @@
 
 #include "platform/text.h"
 
+static bool is_visible_ascii(char c)
+{
+    return c > ' ' && c < 0x7f;
+}
+
+/* This is asked of every column with every rename, so most pairs are told apart without folding.
+ */
+static bool folds_alike(const char *a, const char *b)
+{
+    for (size_t i = 0; is_visible_ascii(a[i]) && is_visible_ascii(b[i]); i++)
+        if ((a[i] | 0x20) != (b[i] | 0x20))
+            return false;
+    SCOPED(arena_free) struct arena arena = {0};
+    return text_equal(text_fold(&arena, str_of(a)), text_fold(&arena, str_of(b)));
+}
+
 static const char *follow(struct arena *arena, const struct names *names, const char *name,
                           const char *from, const char *to)
 {
-    if (names->shape->listed &&
-        text_equal(text_fold(arena, str_of(name)), text_fold(arena, str_of(from))))
+    if (names->shape->listed && folds_alike(name, from))
         return to;
     return shape_moved(arena, names->shape, name, from, to);
 }
