@@ -39,3 +39,12 @@ uint64_t key_last_number(const struct key *key)
     struct str tail = str_from(key_str(key), key->len - sizeof(uint64_t));
     return str_take_u64(&tail);
 }
+
+void key_pass_name(struct key *key)
+{
+    char *end = memchr(key->bytes + 1, '\0', key->len - 1);
+    if (!end) /* the key is damaged */
+        return;
+    *end = 1;
+    key->len = (size_t)(end + 1 - key->bytes);
+}

@@ -15,8 +15,10 @@ enum key_table {
     TABLE_MARK = 'm',        /* resource, keyed digest of the mark's name */
     TABLE_QUEUE = 'q',       /* resource, sequence */
     TABLE_SHAPE = 's',       /* resource, sequence */
-    TABLE_RECORDS = 'o',     /* resource, sequence, block */
+    TABLE_RECORDS = 'o',     /* resource, sequence, all ones for a difference, block */
+    TABLE_LINK = 'l',        /* resource, sequence, relation, the other sequence */
     TABLE_USAGE = 'u',       /* resource, sequence */
+    TABLE_USAGE_SUM = 'U',   /* resource */
     TABLE_REJECTS = 'x',     /* resource, sequence, stage, block */
     TABLE_BASELINE = 'b',    /* resource, 0 for the current one or 1 for the one before */
     TABLE_VERSION = 'v',     /* resource, version */
@@ -44,6 +46,9 @@ struct key key_at(enum key_table, const char *name, uint64_t number);
 
 const char *key_name(const struct key *);
 uint64_t key_last_number(const struct key *);
+
+/* Moves the key of a walk behind all others of its table and name. */
+void key_pass_name(struct key *);
 
 static inline struct str key_str(const struct key *key)
 {

@@ -1,31 +1,19 @@
-#include "storage/outbox.h"
-
+/* Writing a run, within the cap. */
 #include "platform/text.h"
+#include "storage/outbox_private.h"
 #include "storage/spool.h"
 
 struct outbox_writer {
+    struct arena *arena;
     struct spool_writer *spool;
     const char *resource, *origin;
     uint64_t sequence;
     struct outbox_limits limits;
-};
 
-struct outbox_reader {
-    struct arena *arena;
-    struct spool_reader *spool;
-    const char *origin;
-    uint64_t left;
+    struct matcher *matcher; /* NULL for a run that is stored whole */
+    uint64_t copied, shift;  /* of the copy that has yet to be ended */
+    bool shares;
 };
-
-/* Use is kept for each run, so removing a run needs no arithmetic that a crash could skew. */
-bool outbox_usage(struct store *store, const char *resource, uint64_t *bytes, struct err *err)
-{
-    SCOPED(buf_free) struct buf value = {0};
-    *bytes = 0;
-    for (struct key at = {0}; store_next(store, key_of(TABLE_USAGE, resource), &at, &value, err);)
-        *bytes += str_take_varint(&(struct str){value.at, value.len});
-    return err_none(err);
-}
 
 static void refuse(struct err *err, const char *setting, uint64_t limit, bool alone)
 {
@@ -47,73 +35,95 @@ static void admit(void *context, uint64_t bytes)
     uint64_t own = 0, all = 0;
     if (!outbox_usage(store, writer->resource, &own, err) || !outbox_usage(store, NULL, &all, err))
         return;
-    SCOPED(buf_free) struct buf value = {0};
     uint64_t run = writer->spool->bytes;
     if (all + bytes > writer->limits.total)
         refuse(err, "outbox.maxSize", writer->limits.total, run > writer->limits.total);
     else if (own + bytes > writer->limits.per_resource)
         refuse(err, "outbox.maxPerResource (half of maxSize unless set)",
                writer->limits.per_resource, run > writer->limits.per_resource);
-    buf_varint(&value, run);
-    store_put(store, key_at(TABLE_USAGE, writer->resource, writer->sequence), buf_str(&value));
+    usage_set(store, writer->resource, writer->sequence, run);
 }
 
 struct outbox_writer *outbox_write(struct arena *arena, struct store *store, const char *resource,
                                    uint64_t sequence, struct outbox_limits limits)
 {
     struct outbox_writer *writer = arena_alloc(arena, sizeof *writer);
-    *writer = (struct outbox_writer){.resource = resource, .sequence = sequence, .limits = limits};
-    writer->spool = spool_write(arena, store, key_at(TABLE_RECORDS, resource, sequence));
+    *writer = (struct outbox_writer){
+        .arena = arena, .resource = resource, .sequence = sequence, .limits = limits};
+    writer->spool = spool_write(arena, store, outbox_blocks_key(resource, sequence, false));
     writer->spool->admit = admit;
     writer->spool->context = writer;
     return writer;
 }
 
-bool outbox_add(struct outbox_writer *writer, const struct outbox_record *item, struct err *err)
+bool outbox_follow(struct outbox_writer *writer, uint64_t previous, struct err *err)
+{
+    struct store *store = writer->spool->store;
+    if (!previous)
+        return true;
+    store_begin(store);
+    uint64_t base = link_after(store, writer->resource, writer->sequence, previous);
+    if (!store_commit(store, err))
+        return false;
+    if (base) {
+        writer->matcher = matcher_open(writer->arena, store, writer->resource, base);
+        writer->spool->prefix = outbox_blocks_key(writer->resource, writer->sequence, true);
+    }
+    return true;
+}
+
+static void begin_entry(struct outbox_writer *writer, const struct outbox_record *item)
 {
     struct buf *block = &writer->spool->block;
     buf_sized(block, item->origin == writer->origin ? STR("") : str_of(item->origin));
     buf_varint(block, item->line);
-    buf_sized(block, item->record);
     writer->origin = item->origin;
-    return spool_added(writer->spool, err);
 }
 
-uint64_t outbox_finish(struct outbox_writer *writer)
+static void end_copy(struct outbox_writer *writer)
 {
-    spool_finish(writer->spool);
-    return writer->spool->bytes;
+    if (writer->copied)
+        buf_varint(&writer->spool->block, writer->copied);
+    writer->copied = 0;
 }
 
-struct outbox_reader *outbox_read(struct arena *arena, struct store *store, const char *resource,
-                                  uint64_t sequence, uint64_t count)
+static bool add_copy(struct outbox_writer *writer, const struct outbox_record *item,
+                     struct match match, struct err *err)
 {
-    struct outbox_reader *reader = arena_alloc(arena, sizeof *reader);
-    *reader = (struct outbox_reader){
-        arena, spool_read(arena, store, key_at(TABLE_RECORDS, resource, sequence)), "", count};
-    return reader;
-}
-
-bool outbox_next(struct outbox_reader *reader, struct outbox_record *item, struct err *err)
-{
-    struct spool_reader *spool = reader->spool;
-    bool more = spool_next(spool, err);
-    if (err_none(err) && more != (reader->left > 0))
-        return store_damaged(spool->store, spool->prefix, err);
-    if (!more)
-        return false;
-    struct str origin = str_take_sized(&spool->rest);
-    if (origin.len)
-        reader->origin = arena_text(reader->arena, origin);
-    item->origin = reader->origin;
-    item->line = str_take_varint(&spool->rest);
-    item->record = str_take_sized(&spool->rest);
-    reader->left--;
+    uint64_t shift = item->line - match.line;
+    if (!writer->copied || match.skipped || shift != writer->shift ||
+        item->origin != writer->origin) {
+        end_copy(writer);
+        if (!spool_added(writer->spool, err))
+            return false;
+        begin_entry(writer, item);
+        buf_varint(&writer->spool->block, 1 + match.skipped);
+        writer->shift = shift;
+        writer->shares = true;
+    }
+    writer->copied++;
     return true;
 }
 
-void outbox_remove(struct store *store, const char *resource, uint64_t sequence)
+bool outbox_add(struct outbox_writer *writer, const struct outbox_record *item, struct err *err)
 {
-    store_delete(store, key_at(TABLE_RECORDS, resource, sequence));
-    store_delete(store, key_at(TABLE_USAGE, resource, sequence));
+    struct match match;
+    if (writer->matcher && matcher_find(writer->matcher, item->record, &match))
+        return add_copy(writer, item, match, err);
+    end_copy(writer);
+    begin_entry(writer, item);
+    if (writer->matcher)
+        buf_varint(&writer->spool->block, 0);
+    buf_sized(&writer->spool->block, item->record);
+    return spool_added(writer->spool, err);
+}
+
+/* A run that shares nothing, as after a rename, is a better base for later ones than its own. */
+uint64_t outbox_finish(struct outbox_writer *writer)
+{
+    end_copy(writer);
+    if (writer->matcher && !writer->shares)
+        link_cut(writer->spool->store, writer->resource, writer->sequence);
+    spool_finish(writer->spool);
+    return writer->spool->bytes;
 }

@@ -8,8 +8,8 @@
 #define HEADROOM ((size_t)64 << 20)
 
 /* No record is kept in these, so damage to one must not stop a delivery. */
-static const char expendable[] = {TABLE_EVENT,  TABLE_HEALTH, TABLE_HISTORY,
-                                  TABLE_SAMPLE, TABLE_USAGE,  TABLE_WARNINGS};
+static const char expendable[] = {TABLE_EVENT, TABLE_HEALTH,    TABLE_HISTORY, TABLE_SAMPLE,
+                                  TABLE_USAGE, TABLE_USAGE_SUM, TABLE_WARNINGS};
 
 /* LMDB reports a short write, which is how a full disk shows first, as EIO. After a commit's last
  * write has failed it panics, although the file is whole. It can hide a failed allocation. */
@@ -47,7 +47,8 @@ bool store_damaged(const struct store *store, struct key key, struct err *err)
 {
     err_set(err, ERR_CORRUPT, "state.damaged", "the state in %s is damaged (entry %c %.*s)",
             store->folder, key.bytes[0], KEY_NAME_MOST, key_name(&key));
-    bool of_run = key.bytes[0] == TABLE_RECORDS || key.bytes[0] == TABLE_SHAPE;
+    bool of_run =
+        key.bytes[0] == TABLE_RECORDS || key.bytes[0] == TABLE_LINK || key.bytes[0] == TABLE_SHAPE;
     return err_hint(err, "%s" STORE_DAMAGE_HINT,
                     of_run ? "Discard the run with `siphon drift reject`. If that fails: " : "");
 }

@@ -6,7 +6,8 @@
 /* History and rejects are many, and nothing is decided by them. */
 static const char tables[] = {TABLE_READING,   TABLE_MARK,     TABLE_QUEUE,    TABLE_SHAPE,
                               TABLE_RECORDS,   TABLE_USAGE,    TABLE_BASELINE, TABLE_VERSION,
-                              TABLE_OVERRIDES, TABLE_DELIVERY, TABLE_MANIFEST, TABLE_INDEX};
+                              TABLE_OVERRIDES, TABLE_DELIVERY, TABLE_MANIFEST, TABLE_INDEX,
+                              TABLE_LINK};
 
 /* A seal starts with its nonce. That of a large entry is on a page of its own, which is not read.
  */

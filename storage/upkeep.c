@@ -19,6 +19,7 @@ static const char *owner_of(struct arena *arena, struct key *key)
     case TABLE_CREDENTIALS:
         return "the certificate for home";
     case TABLE_RECORDS:
+    case TABLE_LINK:
         return arena_printf(arena, "queued records of %s", key_name(key));
     default:
         return arena_text(arena, str_of(key_name(key)));

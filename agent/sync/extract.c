@@ -6,6 +6,7 @@
 #include "agent/sync/intake.h"
 #include "platform/clock.h"
 #include "platform/log.h"
+#include "storage/outbox.h"
 
 struct reader {
     const struct job *job;
@@ -32,6 +33,13 @@ static bool clear(const struct job *job, uint64_t sequence, struct err *err)
 {
     store_begin(job->store);
     queue_abandon(job, sequence);
+    return store_commit(job->store, err);
+}
+
+static bool recount(const struct job *job, struct err *err)
+{
+    store_begin(job->store);
+    outbox_recount(job->store, job->resource->name);
     return store_commit(job->store, err);
 }
 
@@ -105,6 +113,7 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     keep_memo(reader, run, unit->memo);
     if (queued) {
         mark->resumed = !whole;
+        mark->sequence = run->sequence;
         if (run_is_part(run)) {
             run->seen = identical && !before->skipped;
             mark->rank = identical || mark_is_reserved(before) ? before->rank : run->sequence;
@@ -233,7 +242,7 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
     uint64_t sequence;
     struct mark listing;
     if (!job_lock(job, JOB_READING, err) || !queue_next_sequence(job, &sequence, err) ||
-        !clear(job, sequence, err) || !model_load(job, &reader->model, err) ||
+        !clear(job, sequence, err) || !recount(job, err) || !model_load(job, &reader->model, err) ||
         !queue_mark(job, listing_key(job), &listing, err) ||
         !queue_mark(job, memo_key(job), &reader->memo, err) ||
         !source_list(job->arena, job->resource, units, err))

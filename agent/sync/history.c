@@ -66,10 +66,5 @@ bool history_list(const struct job *job, uint64_t limit, outcome_list *outcomes,
            document_next(job->arena, job->store, prefix, &at, outcome_layout, &outcome, err))
         if (outcome.run_id) /* or else it is damaged */
             *list_add(job->arena, outcomes) = outcome;
-    run_list queued = {0};
-    if (!err_none(err) || !queue_list(job, &queued, err))
-        return false;
-    list_each (run, &queued)
-        *list_add(job->arena, outcomes) = run_outcome(run);
-    return true;
+    return err_none(err) && queue_outcomes(job, outcomes, err);
 }

@@ -330,5 +330,5 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
     }
     bind_key(intake, &model->baseline.shape);
     run->mark.digest = 1;
-    return intake;
+    return outbox_follow(intake->outbox, run->before.sequence, err) ? intake : NULL;
 }

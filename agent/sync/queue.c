@@ -11,6 +11,7 @@ static const struct json_layout mark_layout[] = {
     {"reload", JSON_COUNT, offsetof(struct mark, reload)},
     {"full", JSON_HASH, offsetof(struct mark, full)},
     {"rank", JSON_COUNT, offsetof(struct mark, rank)},
+    {"sequence", JSON_COUNT, offsetof(struct mark, sequence)},
     {"skipped", JSON_FLAG, offsetof(struct mark, skipped)},
     {"warnings", JSON_LIST, offsetof(struct mark, warnings), warning_layout,
      sizeof(struct warning)},
@@ -82,6 +83,35 @@ bool queue_list(const struct job *job, run_list *runs, struct err *err)
                                             run_layout, &run, err);)
         *list_add(job->arena, runs) = run;
     return err_none(err);
+}
+
+bool queue_backlog(const struct job *job, struct backlog *backlog, struct err *err)
+{
+    *backlog = (struct backlog){0};
+    for (struct key at = {0};; backlog->runs++) {
+        SCOPED(arena_free) struct arena briefly = {0};
+        struct run run;
+        if (!document_next(backlog->runs ? &briefly : job->arena, job->store,
+                           job_key(job, TABLE_QUEUE), &at, run_layout, &run, err))
+            return err_none(err);
+        if (!backlog->runs)
+            backlog->head = run;
+        backlog->records += run.records;
+        backlog->bytes += run.bytes;
+    }
+}
+
+bool queue_outcomes(const struct job *job, outcome_list *outcomes, struct err *err)
+{
+    for (struct key at = {0};;) {
+        SCOPED(arena_free) struct arena briefly = {0};
+        struct run run;
+        if (!document_next(&briefly, job->store, job_key(job, TABLE_QUEUE), &at, run_layout, &run,
+                           err))
+            return err_none(err);
+        run.id = arena_text(job->arena, str_of(run.id));
+        *list_add(job->arena, outcomes) = run_outcome(&run);
+    }
 }
 
 bool queue_shape(const struct job *job, uint64_t sequence, struct shape *shape, struct err *err)

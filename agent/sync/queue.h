@@ -13,6 +13,7 @@ struct mark {
     uint64_t reload;   /* the reloads that had been asked for */
     uint64_t full;     /* the --full that it answered */
     uint64_t rank;     /* of a part: the sequence number under which this content was first read */
+    uint64_t sequence; /* of the last run that was queued of it */
     bool skipped;
     warning_list warnings; /* of the last read */
     uint64_t scope;        /* as the unit gave it */
@@ -79,6 +80,18 @@ typedef LIST(struct run) run_list;
 /* `head->id` is NULL when the queue is empty. */
 bool queue_head(const struct job *, struct run *head, struct err *);
 bool queue_list(const struct job *, run_list *, struct err *);
+
+/* The queue added up, in constant memory. */
+struct backlog {
+    struct run head;
+    uint64_t runs, records, bytes;
+};
+
+bool queue_backlog(const struct job *, struct backlog *, struct err *);
+
+/* Adds the run_outcome of each run, which takes a quarter of the memory of queue_list. */
+bool queue_outcomes(const struct job *, outcome_list *, struct err *);
+
 bool queue_shape(const struct job *, uint64_t sequence, struct shape *, struct err *);
 
 /* The shape of the newest queued run, which is empty if there is none. */
