@@ -81,13 +81,42 @@ static void print_held(const struct job *job, FILE *to)
     (void)fputs(buf_text(&report), to);
 }
 
+/* How many runs from `first` on only wait their turn, and how many records they have read. */
+static size_t count_waiting(const outcome_list *outcomes, size_t first, uint64_t *read)
+{
+    size_t end = first;
+    *read = 0;
+    for (; end < outcomes->len && outcomes->at[end].status == STATUS_QUEUED &&
+           !outcomes->at[end].failure.code;
+         end++)
+        *read += outcomes->at[end].counts.read;
+    return end - first;
+}
+
+/* A long queue gets one line, or the reason for it would scroll away. Returns the runs it covers.
+ */
+static size_t print_waiting(const struct job *job, const outcome_list *outcomes, size_t first)
+{
+    enum { LISTED = 3 };
+    uint64_t read;
+    size_t count = count_waiting(outcomes, first, &read);
+    if (count <= LISTED)
+        return 0;
+    printf("%s: %s more runs %s queued, %s read%s\n", job->resource->name,
+           text_count(job->arena, count), job->rehearsal ? "would be" : "are",
+           text_count(job->arena, read), job->rehearsal ? "" : " (`siphon runs` lists them)");
+    return count;
+}
+
 void cli_report(struct cli *cli, const struct job *job, const outcome_list *outcomes, cJSON *runs)
 {
     bool json = cli_flag(cli, FLAG_JSON);
-    list_each (outcome, outcomes) {
+    for (size_t i = 0; i < outcomes->len; i++) {
+        const struct outcome *outcome = &outcomes->at[i];
         const struct failure *failure = &outcome->failure;
         bool held = outcome->status == STATUS_HELD;
-        job_outcome_json(runs, job, outcome);
+        if (json || !runs->child) /* callers also see from it whether there was any run */
+            job_outcome_json(runs, job, outcome);
         if (held)
             print_held(job, json ? stderr : stdout);
         if (!json && (!held || job->rehearsal))
@@ -100,6 +129,8 @@ void cli_report(struct cli *cli, const struct job *job, const outcome_list *outc
                                          : "",
                                      failure->hint));
         cli_exit(cli, failure->code ? EXIT_FAILED : held ? EXIT_HELD : EXIT_DONE);
+        if (!json)
+            i += print_waiting(job, outcomes, i + 1);
     }
     warning_list warnings = {0};
     if (job->store && warnings_load(job, &warnings, &(struct err){0}))

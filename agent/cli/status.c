@@ -36,15 +36,15 @@ static void print_row(struct grid *grid, const struct resource_status *status)
 {
     struct arena *arena = grid->arena;
     const char *queued =
-        arena_printf(arena, "%s, %s, oldest %s", text_plural(arena, status->queued.len, "run"),
-                     text_plural(arena, status->queued_records, "record"),
-                     ago(arena, status->queued.len ? status->queued.at->read_at : 0));
+        arena_printf(arena, "%s, %s, oldest %s", text_plural(arena, status->queued.runs, "run"),
+                     text_plural(arena, status->queued.records, "record"),
+                     ago(arena, status->queued.head.read_at));
     grid_add(grid, status->job->resource->name,
              state_text(arena, status->condition, status->warnings.len),
              ago(arena, status->health.last_success),
              status->version.number ? arena_printf(arena, "v%" PRIu64, status->version.number)
                                     : "-",
-             status->queued.len ? queued : "-");
+             status->queued.runs ? queued : "-");
 }
 
 static void print_notes(const struct cli *cli, const struct resource_status *status)
@@ -53,10 +53,11 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
     const struct config_resource *resource = status->job->resource;
     const struct failure *failure = health_failure(&status->health);
     struct grid notes = {arena, "  "};
-    if (status->queued.len && run_is_held(status->queued.at))
-        grid_add(&notes, arena_printf(arena, "%s was held %s. See `siphon drift show %s`.",
-                                      status->queued.at->id, ago(arena, status->queued.at->held_at),
-                                      shell_word(arena, resource->name)));
+    if (run_is_held(&status->queued.head))
+        grid_add(&notes,
+                 arena_printf(arena, "%s was held %s. See `siphon drift show %s`.",
+                              status->queued.head.id, ago(arena, status->queued.head.held_at),
+                              shell_word(arena, resource->name)));
     if (failure) {
         grid_add(&notes, arena_printf(arena, "Failing since %s: %s [%s]",
                                       ago(arena, status->health.failing_since), failure->message,
@@ -68,11 +69,11 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
                  arena_printf(arena, "The source last changed %s, which is past `staleAfter`.",
                               ago(arena, status->health.last_change)));
     add_warnings(&notes, &status->warnings);
-    list_each (rename, &status->model.baseline.followed)
+    list_each (rename, &status->followed)
         grid_add(&notes,
                  arena_printf(arena, "Follows the rename %s → %s.", rename->from, rename->to));
-    list_each (column, &status->model.overrides)
-        grid_add(&notes, arena_printf(arena, "Overrides the mapping of column %s.", column->name));
+    list_each (column, &status->overrides)
+        grid_add(&notes, arena_printf(arena, "Overrides the mapping of column %s.", *column));
     if (notes.rows.len)
         printf("\n%s\n", resource->name);
     grid_print(&notes);
@@ -85,7 +86,7 @@ static void print_fields(const struct cli *cli, const struct resource_status *st
         return;
     printf("\n%s: shape version %" PRIu64 ", last changed %s UTC\n", status->job->resource->name,
            status->version.number, clock_text(cli->arena, status->version.time));
-    report_shape(&grid, &status->model.baseline.shape);
+    report_shape(&grid, &status->shape);
     grid_print(&grid);
 }
 

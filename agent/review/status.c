@@ -13,26 +13,42 @@ static enum condition condition_of(const struct resource_status *status)
 {
     if (health_failure(&status->health))
         return CONDITION_FAILING;
-    if (status->queued.len)
-        return run_is_held(status->queued.at) ? CONDITION_HELD : CONDITION_QUEUED;
+    if (status->queued.runs)
+        return run_is_held(&status->queued.head) ? CONDITION_HELD : CONDITION_QUEUED;
     return status->stale                ? CONDITION_STALE
            : status->health.last_change ? CONDITION_OK
                                         : CONDITION_NEW;
 }
 
-static void add_resource(struct site_status *site, const struct job *job)
+/* Shapes are most of a resource's state, and a site may have hundreds. */
+static bool load_model(struct resource_status *status, bool with_shape, struct err *err)
+{
+    SCOPED(arena_free) struct arena briefly = {0};
+    struct arena *arena = status->job->arena;
+    const struct job job = job_within(status->job, with_shape ? arena : &briefly);
+    struct model model = {0};
+    struct version version = {0};
+    bool ok = model_load(&job, &model, err) &&
+              baseline_version(&job, model.baseline.version, &version, err);
+    status->version = (struct version){.number = version.number, .time = version.time};
+    if (with_shape)
+        status->shape = model.baseline.shape;
+    list_each (rename, &model.baseline.followed)
+        *list_add(arena, &status->followed) = (struct rename){
+            arena_text(arena, str_of(rename->from)), arena_text(arena, str_of(rename->to))};
+    list_each (column, &model.overrides)
+        texts_add(arena, &status->overrides, arena_text(arena, str_of(column->name)));
+    return ok;
+}
+
+static void add_resource(struct site_status *site, const struct job *job, bool with_shape)
 {
     struct resource_status *status = list_add(job->arena, &site->resources);
     struct err err = {0};
     status->job = job;
-    if (!health_load(job, &status->health, &err) || !model_load(job, &status->model, &err) ||
-        !baseline_version(job, status->model.baseline.version, &status->version, &err) ||
-        !queue_list(job, &status->queued, &err) || !warnings_load(job, &status->warnings, &err))
+    if (!health_load(job, &status->health, &err) || !load_model(status, with_shape, &err) ||
+        !queue_backlog(job, &status->queued, &err) || !warnings_load(job, &status->warnings, &err))
         status->health.delivery = failure_of(job->arena, &err);
-    list_each (run, &status->queued) {
-        status->queued_records += run->records;
-        status->queued_bytes += run->bytes;
-    }
     site->all_warnings += status->warnings.len;
     status->stale = health_is_stale(&status->health, job->resource, site->now);
     status->condition = condition_of(status);
@@ -46,8 +62,9 @@ static bool find_orphans(struct arena *arena, struct site_status *site, struct s
     text_list configured = {0};
     list_each (resource, &site->config->resources)
         texts_add(arena, &configured, resource->name);
-    for (struct key at = {0}; store_next(store, key_of(TABLE_QUEUE, NULL), &at, NULL, err);)
-        if (!texts_have(&configured, key_name(&at)) && !texts_have(&site->orphans, key_name(&at)))
+    for (struct key at = {0}; store_next(store, key_of(TABLE_QUEUE, NULL), &at, NULL, err);
+         key_pass_name(&at))
+        if (!texts_have(&configured, key_name(&at)))
             texts_add(arena, &site->orphans, arena_text(arena, str_of(key_name(&at))));
     return err_none(err);
 }
@@ -81,7 +98,7 @@ bool status_of_site(struct arena *arena, const struct config *config, struct sto
             continue;
         struct job *job = arena_alloc(arena, sizeof *job);
         *job = (struct job){arena, config, resource, store};
-        add_resource(site, job);
+        add_resource(site, job, target != NULL);
     }
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         if (channel_is_used(config, kind))

@@ -26,10 +26,11 @@ struct resource_status {
     bool stale;
     struct health health;
     warning_list warnings;
-    struct model model;
-    struct version version; /* the baseline's */
-    run_list queued;
-    uint64_t queued_records, queued_bytes;
+    rename_list followed;
+    text_list overrides;    /* the names of those columns */
+    struct shape shape;     /* the baseline's, only if a target was named */
+    struct version version; /* only the number and time of the baseline's */
+    struct backlog queued;
 };
 
 struct site_status {

@@ -24,11 +24,11 @@ static void add_warnings(cJSON *entry, const warning_list *warnings)
 
 static void add_queue(cJSON *entry, const struct resource_status *status)
 {
-    const struct run *head = status->queued.at;
+    const struct run *head = status->queued.runs ? &status->queued.head : NULL;
     cJSON *queued = json_add_object(entry, "queued");
-    json_add_count(queued, "runs", status->queued.len);
-    json_add_count(queued, "records", status->queued_records);
-    json_add_count(queued, "bytes", status->queued_bytes);
+    json_add_count(queued, "runs", status->queued.runs);
+    json_add_count(queued, "records", status->queued.records);
+    json_add_count(queued, "bytes", status->queued.bytes);
     json_add_time(queued, "since", head ? head->read_at : 0);
     if (!head || !run_is_held(head)) {
         json_add_text(entry, "held", NULL);
@@ -55,12 +55,10 @@ static void add_resource(cJSON *entry, const struct site_status *site,
     add_queue(entry, status);
     json_add_count(entry, "shapeVersion", status->version.number);
     json_add_time(entry, "shapeChangedAt", status->version.time);
-    report_renames_json(entry, "followed", &status->model.baseline.followed);
-    cJSON *overrides = json_add_array(entry, "overrides");
-    list_each (column, &status->model.overrides)
-        json_add_text(overrides, NULL, column->name);
+    report_renames_json(entry, "followed", &status->followed);
+    json_add_texts(entry, "overrides", &status->overrides);
     if (detail == STATUS_FIELDS)
-        report_shape_json(entry, &status->model.baseline.shape);
+        report_shape_json(entry, &status->shape);
 }
 
 static void add_channel(cJSON *result, const struct site_status *site, enum channel_kind kind,

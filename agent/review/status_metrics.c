@@ -72,13 +72,13 @@ static const char *labels_of(struct page *page, const struct resource_status *st
 static double measure(const struct site_status *site, const struct resource_status *status,
                       enum measure which)
 {
-    const struct run *head = status->queued.at;
+    const struct run *head = status->queued.runs ? &status->queued.head : NULL;
     const double values[MEASURES] = {
         seconds(status->health.last_success),
         status_lag(site, status) < 0 ? NAN : (double)status_lag(site, status),
         seconds(status->health.last_change),
-        (double)status->queued.len,
-        (double)status->queued_records,
+        (double)status->queued.runs,
+        (double)status->queued.records,
         seconds(head ? head->read_at : 0),
         seconds(head && run_is_held(head) ? head->held_at : 0),
         (double)status->version.number};
