@@ -3,6 +3,10 @@
 
 #include "platform/db_sqlserver_private.h"
 
+static const char usual_form[] =
+    "Write \"Server=db,1433;Database=plant;User Id=siphon;Password={...}\", or a sqlserver:// URL "
+    "with its password percent-encoded.";
+
 static bool address_of(struct arena *arena, const char *text, struct db_address *address)
 {
     SCOPED(arena_free) struct arena secret = {0};
@@ -46,9 +50,9 @@ static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t 
     SCOPED(arena_free) struct arena secret = {0};
     struct sqlserver_dsn dsn;
     if (!sqlserver_dsn_parse(&secret, text, &dsn)) {
-        err_set(err, ERR_OPERATOR, "sqlserver.dsn", "`dsn` is not a SQL Server connection string");
-        err_set_hint(err, "Write \"Server=db,1433;Database=plant;User Id=siphon;Password={...}\", "
-                          "or a sqlserver:// URL with its password percent-encoded.");
+        err_set(err, ERR_OPERATOR, "sqlserver.dsn", "%s",
+                dsn.problem ? dsn.problem : "`dsn` is not a SQL Server connection string");
+        err_set_hint(err, "%s", dsn.hint ? dsn.hint : usual_form);
         return NULL;
     }
     struct sqlserver *server = arena_alloc(arena, sizeof *server);

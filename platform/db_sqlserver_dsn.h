@@ -1,4 +1,5 @@
-/* SQL Server connection strings: sqlserver:// URLs, and key=value pairs between semicolons. */
+/* SQL Server connection strings: sqlserver:// and JDBC URLs, and key=value pairs between
+ * semicolons. */
 #pragma once
 
 #include "platform/mem.h"
@@ -7,7 +8,8 @@
 struct sqlserver_dsn {
     const char *host, *instance, *port, *database;
     const char *user, *password, *ca_file;
-    bool encrypt, trust;
+    bool encrypt, strict, trust, read_only;
+    const char *problem, *hint; /* why it was refused, if one setting is to blame */
 };
 
 /* The texts live in the arena, which wipes them. Whatever could be read in two ways is refused, so

@@ -76,6 +76,10 @@ static int on_error(DBPROCESS *process, int severity, int number, int os_number,
         trouble->client = number;
         (void)snprintf(trouble->client_text, sizeof trouble->client_text, "%s",
                        os_number > 0 && os_text ? os_text : text);
+        const char *name = strrchr(text, '('); /* db-lib ends a login's errors with it */
+        if (name)
+            (void)snprintf(trouble->server_name, sizeof trouble->server_name, "%.*s",
+                           (int)strcspn(name + 1, ")"), name + 1);
     }
     return INT_CANCEL;
 }

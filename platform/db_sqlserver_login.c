@@ -9,13 +9,12 @@
 #include "platform/file.h"
 #include "platform/x509.h"
 
-enum { LOGIN_SECONDS = 15, PACKET_SIZE = 16384, CA_PATH_MOST = 240 };
-
-/* The settings' name for the server. Should FreeTDS ever look it up instead, it finds no host. */
-#define SECTION "siphon.invalid"
+enum { LOGIN_SECONDS = 15, CA_PATH_MOST = 240, SERVER_NAME_MOST = 128 };
+enum { PACKET_SIZE = 31 * 512 }; /* an encrypted connection allows 16,383 */
 
 struct attempt {
     const struct sqlserver_dsn *dsn;
+    const char *name;    /* for the login to carry: Azure's gateways route by it */
     const char *where;   /* for messages */
     const char *ca_file; /* NULL when the certificate is not checked */
     int seconds;
@@ -35,6 +34,17 @@ static bool choose_ca_file(struct attempt *attempt, struct err *err)
     err_set(err, ERR_OPERATOR, "sqlserver.certificate", "cannot read the trusted authorities in %s",
             path);
     return err_hint(err, "Set CAFile in `dsn` to a readable PEM file, with no ; or # in its path.");
+}
+
+/* It is TDS 8, and an older FreeTDS would take the settings for broken. */
+static bool check_strict(const struct sqlserver_dsn *dsn, struct err *err)
+{
+    if (!dsn->strict || strverscmp(dbversion(), "freetds v1.5") >= 0)
+        return true;
+    err_set(err, ERR_OPERATOR, "sqlserver.dsn",
+            "Encrypt=strict in `dsn` needs FreeTDS 1.5, and this Siphon has %s", dbversion());
+    return err_hint(err, "Install Siphon's package, which has it. Or write Encrypt=true, which "
+                         "checks the certificate and encrypts all but the first greeting.");
 }
 
 static bool find_host(const char *host, struct err *err)
@@ -57,13 +67,13 @@ static struct str settings_of(struct arena *arena, const struct attempt *attempt
     const struct sqlserver_dsn *dsn = attempt->dsn;
     bool named = dsn->instance[0] && !dsn->port[0];
     const char *port = dsn->port[0] ? dsn->port : "1433";
-    return str_of(arena_printf(arena,
-                               "[" SECTION "]\nhost = %s\n%s = %s\ntds version = 7.4\n"
-                               "encryption = %s\nca file = %s\ncheck certificate hostname = %s\n",
-                               dsn->host, named ? "instance" : "port", named ? dsn->instance : port,
-                               dsn->encrypt ? "require" : "request",
-                               attempt->ca_file ? attempt->ca_file : "",
-                               attempt->any_name ? "no" : "yes"));
+    const char *encryption = dsn->strict ? "strict" : dsn->encrypt ? "require" : "request";
+    return str_of(arena_printf(
+        arena,
+        "[%s]\nhost = %s\n%s = %s\ntds version = 7.4\n"
+        "encryption = %s\nca file = %s\ncheck certificate hostname = %s\n",
+        attempt->name, dsn->host, named ? "instance" : "port", named ? dsn->instance : port,
+        encryption, attempt->ca_file ? attempt->ca_file : "", attempt->any_name ? "no" : "yes"));
 }
 
 /* A path that holds `content` while the arena lives: in memory, unless /proc is missing. */
@@ -97,9 +107,9 @@ static bool try_login(struct sqlserver *server, const struct attempt *attempt, s
               DBSETLDBNAME(login, dsn->database) && DBSETLAPP(login, "siphon") &&
               DBSETLCHARSET(login, "UTF-8") && DBSETLNATLANG(login, "us_english") &&
               DBSETLPACKET(login, PACKET_SIZE) && BCP_SETL(login, 1) &&
-              dbsetlogintime(attempt->seconds);
+              DBSETLREADONLY(login, dsn->read_only) && dbsetlogintime(attempt->seconds);
     if (ok)
-        server->process = dbopen(login, SECTION);
+        server->process = dbopen(login, attempt->name);
     dbloginfree(login);
     sqlserver_listen(NULL);
     if (ok)
@@ -143,6 +153,10 @@ static bool fail_login(struct sqlserver *server, const struct attempt *attempt, 
     }
     if (trouble->server)
         return sqlserver_fail_message(trouble, err);
+    if (strchr(trouble->server_name, ',') && !text_equal(trouble->server_name, attempt->name)) {
+        err_set(err, ERR_RETRY, "sqlserver.connect", "%s redirects once more", attempt->where);
+        return err_hint(err, "Check the server's routing, or name the last server in `dsn`.");
+    }
     if (trouble->client == SYBEFCON && attempt->dsn->encrypt)
         return fail_certificate(server, *attempt, err);
     err_set(err, ERR_RETRY, "sqlserver.connect", "cannot connect to %s: %s", attempt->where,
@@ -150,6 +164,26 @@ static bool fail_login(struct sqlserver *server, const struct attempt *attempt, 
             : trouble->client == SYBESEOF ? "it closed the connection"
                                           : trouble->client_text);
     return err_hint(err, "Check that the server is up and takes TCP, and that `dsn` is right.");
+}
+
+/* FreeTDS follows a redirect itself, but expects the first server's name in the second's
+ * certificate, takes host\instance for a host, and in 1.3 keeps the first TLS session. Only the
+ * name in its complaint, which then ends in a port, tells where it was sent. */
+static bool take_redirect(struct sqlserver *server, struct attempt *attempt,
+                          struct sqlserver_dsn *routed)
+{
+    struct arena *arena = server->arena;
+    const char *name = server->trouble.server_name, *end = name, *comma = strchr(name, ',');
+    while (char_is_word(*end, ".-_:$\\,"))
+        end++;
+    if (server->process || server->trouble.server || !comma || *end)
+        return false;
+    routed->host = arena_text(arena, (struct str){name, strcspn(name, "\\,")});
+    routed->port = arena_text(arena, str_of(comma + 1));
+    attempt->dsn = routed;
+    attempt->name = arena_printf(arena, "%.*s", SERVER_NAME_MOST, name);
+    attempt->where = arena_printf(arena, "%s (redirected to %s)", attempt->where, name);
+    return true;
 }
 
 bool sqlserver_log_in(struct sqlserver *server, const struct sqlserver_dsn *dsn, struct err *err)
@@ -165,12 +199,16 @@ bool sqlserver_log_in(struct sqlserver *server, const struct sqlserver_dsn *dsn,
     int seconds = (int)((bounded + CLOCK_SECOND - 1) / CLOCK_SECOND);
     struct attempt attempt = {
         dsn,
+        arena_printf(server->arena, "%.*s", SERVER_NAME_MOST, dsn->host),
         arena_printf(server->arena, "SQL Server at %s%s%s", dsn->host, dsn->port[0] ? "," : "",
                      dsn->port),
         .seconds = seconds < LOGIN_SECONDS ? seconds : LOGIN_SECONDS,
     };
-    if (!find_host(dsn->host, err) || !choose_ca_file(&attempt, err) ||
+    struct sqlserver_dsn routed = *dsn;
+    if (!check_strict(dsn, err) || !find_host(dsn->host, err) || !choose_ca_file(&attempt, err) ||
         !try_login(server, &attempt, err))
+        return false;
+    if (take_redirect(server, &attempt, &routed) && !try_login(server, &attempt, err))
         return false;
     if (!server->process)
         return fail_login(server, &attempt, err);

@@ -15,6 +15,7 @@ enum { SQLSERVER_GUID = 36, SQLSERVER_VARIANT = 98 };
 struct trouble {
     int server, client; /* message numbers, or 0 */
     char server_text[600], client_text[200];
+    char server_name[256]; /* that FreeTDS was logging in to */
 };
 
 struct sqlserver {

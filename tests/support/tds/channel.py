@@ -3,6 +3,7 @@
 import socket
 import ssl
 import struct
+from contextlib import suppress
 
 BATCH, RPC, REPLY, ATTENTION, BULK, LOGIN, PRELOGIN = 1, 3, 4, 6, 7, 16, 18
 HEADER = struct.Struct(">BBHHBB")
@@ -41,7 +42,7 @@ class Channel:
         parts = []
         while True:
             kind, status, size, *_ = HEADER.unpack(self.read(HEADER.size))
-            if not HEADER.size <= size <= self.packet_size:
+            if kind > PRELOGIN or not HEADER.size <= size <= self.packet_size:
                 raise EOFError
             parts.append(self.read(size - HEADER.size))
             if status & 1:
@@ -56,6 +57,16 @@ class Channel:
                 self.tls.write(packet)
                 packet = self.outgoing.read()
             self.peer.sendall(packet)
+
+    def start_bare_tls(self, context: ssl.SSLContext) -> None:
+        """TDS 8 shakes hands before its first packet."""
+        tls = context.wrap_bio(self.incoming, self.outgoing, server_side=True)
+        while not self.tls:
+            self.incoming.write(self.from_socket(65536))
+            with suppress(ssl.SSLWantReadError):
+                tls.do_handshake()
+                self.tls = tls
+            self.peer.sendall(self.outgoing.read())
 
     def start_tls(self, context: ssl.SSLContext) -> None:
         tls = context.wrap_bio(self.incoming, self.outgoing, server_side=True)

@@ -1,5 +1,6 @@
 """The conversation with a client: login, requests, and the tokens that answer them."""
 
+import socket
 import socketserver
 import ssl
 import struct
@@ -19,6 +20,7 @@ ENCRYPT_OFF, ENCRYPT_ON, ENCRYPT_NOT_SUPPORTED = range(3)
 RETURN_STATUS, COLUMNS, ERROR, LOGIN_ACK, ROW, ENVIRONMENT = 0x79, 0x81, 0xAA, 0xAD, 0xD1, 0xE3
 DONE, DONE_PROCEDURE, DONE_IN_PROCEDURE = 0xFD, 0xFE, 0xFF
 MORE, FAILED, COUNTED, CANCELLED = 1, 2, 16, 32
+TLS_HANDSHAKE, READ_ONLY_INTENT, MOST_ENCRYPTED_PACKET = b"\x16", 0x20, 16383
 VERSION = bytes([13, 0, 0x19, 0x13])
 
 
@@ -33,6 +35,11 @@ def done(kind: int, status: int, count: int | None = None) -> bytes:
 def refusal(error: SqlError, kind: int = DONE) -> bytes:
     return token(ERROR, little(error.number, 4) + bytes([1, 16]) + counted(error.message, 2)
                  + counted("stand-in") + counted("") + little(1, 4)) + done(kind, FAILED)
+
+
+def routing(host: str, port: int) -> bytes:
+    address = b"\0" + little(port, 2) + counted(host, 2)
+    return token(ENVIRONMENT, b"\x14" + little(len(address), 2) + address + little(0, 2))
 
 
 def result_set(result: Result, text_size: int) -> Iterator[bytes]:
@@ -58,7 +65,7 @@ class Conversation(socketserver.BaseRequestHandler):
                 self.channel.send(refusal(error))
                 return
             try:
-                while True:
+                while not self.server.route:
                     self.channel.send(b"".join(self.answer(*self.channel.receive())))
             finally:
                 with self.server.instance.turn:
@@ -66,12 +73,19 @@ class Conversation(socketserver.BaseRequestHandler):
 
     def negotiate(self) -> bytes:
         """Returns the login, which is all that TLS covers unless the client asks for more."""
-        options, at = self.channel.receive()[1], 0
+        context, strict = self.server.context, self.server.strict
+        if strict != (self.request.recv(1, socket.MSG_PEEK) == TLS_HANDSHAKE):
+            raise EOFError
+        if context and strict:
+            self.channel.start_bare_tls(context)
+        kind, options = self.channel.receive()
+        if kind != channel.PRELOGIN:
+            raise EOFError
+        at = 0
         while options[at] != 1:
             at += 5
         wish = options[int.from_bytes(options[at + 1:at + 3], "big")]
-        context = self.server.context
-        mode = wish if context and wish <= ENCRYPT_ON else ENCRYPT_NOT_SUPPORTED
+        mode = wish if context and not strict and wish <= ENCRYPT_ON else ENCRYPT_NOT_SUPPORTED
         self.channel.send(struct.pack(">BHHBHHB", 0, 11, 6, 1, 17, 1, 0xFF)
                           + VERSION + bytes([0, 0, mode]))
         if context and mode != ENCRYPT_NOT_SUPPORTED:
@@ -85,21 +99,28 @@ class Conversation(socketserver.BaseRequestHandler):
         def field(at: int) -> bytes:
             start, characters = struct.unpack_from("<HH", login, at)
             return login[start:start + 2 * characters]
-        user, self.program, name = (field(at).decode("utf-16-le") for at in (40, 48, 68))
+        user, self.program, host, name = (field(at).decode("utf-16-le") for at in (40, 48, 52, 68))
         password = bytes(((b ^ 0xA5) << 4 | (b ^ 0xA5) >> 4) & 0xFF for b in field(44))
         instance = self.server.instance
         self.server.logins.append((user, password.decode("utf-16-le"), bool(self.channel.tls)))
+        if self.server.name and host != self.server.name:
+            raise SqlError(40532, f'Cannot open server "{host}" requested by the login.')
+        if self.server.secondary and not login[26] & READ_ONLY_INTENT:
+            raise SqlError(978, "The database is accessible only with read-only intent.")
         if instance.passwords.get(user) != password.decode("utf-16-le"):
             raise SqlError(18456, f"Login failed for user '{user}'.")
         database = instance.databases.get(name.lower() or "master")
         if not database or user not in database.users:
             raise SqlError(4060, f'Cannot open database "{name}" requested by the login.')
-        size = min(max(struct.unpack_from("<I", login, 8)[0], 512), 16384)
+        size = min(max(struct.unpack_from("<I", login, 8)[0], 512), 32767)
+        if self.channel.tls and size > MOST_ENCRYPTED_PACKET:
+            raise unsupported(f"encrypted packets of {size} bytes")
         self.channel.send(
             token(ENVIRONMENT, b"\1" + counted(database.name) + counted("master"))
             + token(ENVIRONMENT, b"\7\5" + COLLATION + b"\0")
             + token(LOGIN_ACK, b"\1\x74\0\0\4" + counted("Microsoft SQL Server") + VERSION)
-            + token(ENVIRONMENT, b"\4" + counted(str(size)) + counted("4096")) + done(DONE, 0))
+            + token(ENVIRONMENT, b"\4" + counted(str(size)) + counted("4096"))
+            + (routing(*self.server.route) if self.server.route else b"") + done(DONE, 0))
         self.channel.packet_size = size
         return Session(instance, database, database.users[user], ansi=bool(login[25] & 2))
 
@@ -160,6 +181,10 @@ class Server(socketserver.ThreadingTCPServer):
         self.port = self.server_address[1]
         self.instance = instance
         self.logins: list[tuple[str, str, bool]] = []  # user, password, and whether TLS goes on
+        self.name = ""  # that logins must carry, as at Azure's gateways
+        self.route: tuple[str, int] | None = None  # where it sends those that it accepts
+        self.strict = False  # it speaks only TDS 8
+        self.secondary = False  # a replica that admits only those who intend to read
         self.context = None
         if identity:
             self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

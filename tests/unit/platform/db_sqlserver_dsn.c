@@ -8,6 +8,7 @@ TEST(sqlserver_connection_strings)
         "Server=db\\ERP,1444;Database=plant;User Id=AD\\me;Password='p;a''s@'",
         " data source = tcp:db\\ERP , 1444 ; Initial Catalog=plant; UID=AD\\me; PWD={p;a's@}; ",
         "sqlserver://AD%5Cme:p%3Ba's%40@db:1444/ERP?database=plant",
+        "jdbc:sqlserver://db\\ERP:1444;databaseName=plant;user=AD\\me;password={p;a's@};",
     };
     struct sqlserver_dsn dsn;
     for (size_t i = 0; i < COUNT(same); i++) {
@@ -28,4 +29,14 @@ TEST(sqlserver_connection_strings)
     };
     for (size_t i = 0; i < COUNT(wrong); i++)
         assert_false(sqlserver_dsn_parse(arena, wrong[i], &dsn));
+}
+
+TEST(sqlserver_strict_encryption_trusts_no_certificate_unseen)
+{
+    struct sqlserver_dsn dsn;
+    assert_true(sqlserver_dsn_parse(arena,
+                                    "Server=a.example;UID=me;Encrypt=Strict;TrustServerCertificate="
+                                    "yes;HostNameInCertificate=*.example",
+                                    &dsn));
+    assert_true(dsn.strict && dsn.encrypt && !dsn.trust);
 }
