@@ -92,6 +92,8 @@ struct db {
     unsigned version;    /* of a Postgres server, such as 150004; otherwise 0 */
     bool limits_by_top;  /* SELECT TOP (n), in place of LIMIT n */
     bool lacks_encoding; /* it keeps text as bytes, of which only the user knows the meaning */
+    bool keeps_halves;   /* its text is sound, but may hold half surrogate pairs as records do */
+    bool may_miss_rows;  /* a scan can miss a row that is updated meanwhile; known once it runs */
 };
 
 /* `name` as a quoted identifier. */

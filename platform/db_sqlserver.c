@@ -64,6 +64,7 @@ static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t 
                .limits_by_top = true},
         .arena = arena,
         .timeout = timeout,
+        .read_only = dsn.read_only,
     };
     arena_own(arena, mem_check(dbinit() == SUCCEED ? server : NULL), close_sqlserver);
     return sqlserver_log_in(server, &dsn, err) && settle(server, err) ? &server->db : NULL;

@@ -26,6 +26,11 @@ struct sqlserver {
     struct trouble trouble;
     struct buf cells, text; /* of the row being read or sent */
     struct str from;        /* what was described: the user's text, in which $1 is money */
+    bool read_only;         /* it asked for a replica */
+    bool snapshot;          /* the transaction's isolation */
+    bool versioned;         /* READ_COMMITTED_SNAPSHOT is on in this database */
+    bool raw_text;          /* text is asked for as the bytes of its UTF-16 */
+    bool answered;          /* the statement has given a row */
 
     struct sqlserver_load {
         const char *table;
@@ -56,10 +61,17 @@ bool sqlserver_send(struct sqlserver *, const char *sql, const struct str *param
 bool sqlserver_collect(struct sqlserver *, const struct db_query *, struct err *);
 
 /* db_sqlserver_value.c. Appends a cell of the current row that is not NULL, counting from 1. */
-bool sqlserver_write_cell(DBPROCESS *, int column, struct buf *out);
+bool sqlserver_write_cell(const struct sqlserver *, int column, struct buf *out);
+
+/* Whether a column of this type and declared length stands for text, under `raw_text`. */
+bool sqlserver_is_raw_text(int type, DBINT length);
 
 /* db_sqlserver_read.c */
 bool sqlserver_begin_reading(struct db *, struct err *);
 bool sqlserver_describe(struct db *, struct arena *, const char *from, db_column_list *,
                         struct err *);
+
+/* If the last failure was a table's refusal of snapshot isolation, forgets it and goes on in a new
+ * transaction without. Returns whether the statement may be sent again. */
+bool sqlserver_leave_snapshot(struct sqlserver *, struct err *);
 extern const char sqlserver_catalog_query[];

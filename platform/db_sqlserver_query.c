@@ -44,6 +44,7 @@ bool sqlserver_send(struct sqlserver *server, const char *sql, const struct str 
         return err_hint(err, "Correct the name or the query in the configuration.");
     }
     server->trouble = (struct trouble){0};
+    server->answered = false;
     return (count ? call(server->process, sql, params, count)
                   : dbcmd(server->process, sql) && dbsqlexec(server->process)) ||
            sqlserver_fail(server, err);
@@ -58,7 +59,7 @@ static bool hand_over(struct sqlserver *server, const struct db_query *query, st
     for (int i = 0; i < count; i++) {
         size_t start = text->len;
         bool null = !dbdata(server->process, i + 1);
-        if (!null && !sqlserver_write_cell(server->process, i + 1, text))
+        if (!null && !sqlserver_write_cell(server, i + 1, text))
             return sqlserver_fail(server, err);
         cells[i] = (struct str){null ? NULL : "", text->len - start};
         buf_char(text, '\0');
@@ -68,6 +69,7 @@ static bool hand_over(struct sqlserver *server, const struct db_query *query, st
     for (int i = 0; i < count; at += cells[i++].len + 1)
         if (cells[i].at)
             cells[i].at = at;
+    server->answered = true;
     return query->row(query->context, cells, err);
 }
 
@@ -148,6 +150,10 @@ bool sqlserver_query(struct db *db, const struct db_query *query, struct err *er
             buf_printf(&sql, "@p%zu", places[n]);
         }
     }
-    return sqlserver_send(server, buf_text(&sql), used.at, used.len, err) &&
-           sqlserver_collect(server, query, err);
+    do {
+        if (sqlserver_send(server, buf_text(&sql), used.at, used.len, err) &&
+            sqlserver_collect(server, query, err))
+            return true;
+    } while (sqlserver_leave_snapshot(server, err));
+    return false;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "platform/db_sqlserver_private.h"
+#include "platform/text.h"
 
 static void write_money(int64_t amount, struct buf *out)
 {
@@ -44,11 +45,35 @@ static bool write_converted(DBPROCESS *process, int type, const BYTE *data, DBIN
     return true;
 }
 
-bool sqlserver_write_cell(DBPROCESS *process, int column, struct buf *out)
+/* Half a surrogate pair is written as if it were a character, as records have it. */
+static void write_utf16(const uint8_t *data, size_t len, struct buf *out)
 {
+    for (size_t at = 0; at + 2 <= len; at += 2) {
+        uint32_t unit = data[at] | (uint32_t)data[at + 1] << 8;
+        uint32_t next = at + 4 <= len ? data[at + 2] | (uint32_t)data[at + 3] << 8 : 0;
+        if ((unit & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
+            unit = 0x10000 + ((unit & 0x3ff) << 10) + (next & 0x3ff);
+            at += 2;
+        }
+        text_put(out, unit);
+    }
+}
+
+bool sqlserver_is_raw_text(int type, DBINT length)
+{
+    return type == SYBIMAGE || (type == SYBBINARY && (length < 0 || length >= 8000));
+}
+
+bool sqlserver_write_cell(const struct sqlserver *server, int column, struct buf *out)
+{
+    DBPROCESS *process = server->process;
     int type = dbcoltype(process, column);
     const void *data = dbdata(process, column);
     DBINT len = dbdatlen(process, column);
+    if (server->raw_text && sqlserver_is_raw_text(type, dbcollen(process, column))) {
+        write_utf16(data, (size_t)len, out);
+        return true;
+    }
     switch (type) {
     case SYBCHAR:
     case SYBTEXT:

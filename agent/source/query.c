@@ -5,6 +5,7 @@
 #include "agent/shape/catalog.h"
 #include "agent/source/resume.h"
 #include "agent/source/rows.h"
+#include "agent/source/second_look.h"
 #include "platform/clock.h"
 #include "platform/hash.h"
 #include "platform/text.h"
@@ -20,6 +21,7 @@ struct reader {
     struct db_security security;
     struct resume resume;
     struct rows *rows;
+    struct second_look *second_look; /* if a row that is not read would be deleted */
 };
 
 /* Dots part a name, except inside "" or []. */
@@ -190,7 +192,21 @@ static bool take_row(void *context, const struct str *cells, struct err *err)
     if (resume->resumed && resume->next.by_instant &&
         resume_is_past(resume, cells[resume->column - reader->columns.at]))
         return true;
+    if (reader->second_look && reader->db->may_miss_rows)
+        second_look_note(reader->second_look, cells);
     return rows_take(reader->rows, cells, err);
+}
+
+static bool scan(struct reader *reader, const struct db_query *query, struct err *err)
+{
+    const struct config_resource *resource = reader->call->resource;
+    struct db *db = reader->db;
+    if (!reader->resume.resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
+        reader->second_look = second_look_open(reader->call->arena, &reader->columns,
+                                               reader->catalog, &resource->key);
+    return db->query(db, query, err) &&
+           (!reader->second_look || !db->may_miss_rows ||
+            second_look_take(reader->second_look, db, reader->from, query, err));
 }
 
 static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
@@ -213,7 +229,7 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
         arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from));
     query.row = take_row;
     query.context = reader;
-    return reader->db->query(reader->db, &query, err) && check_security(reader, true, unit, err);
+    return scan(reader, &query, err) && check_security(reader, true, unit, err);
 }
 
 static void advise_grant(const struct reader *reader, const char *user, struct err *err)

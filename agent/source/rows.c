@@ -14,6 +14,7 @@ struct rows {
     struct json_parser *json;
     struct buf record;
     uint64_t count;
+    bool keeps_halves;
 };
 
 static const struct field kinds[] = {
@@ -77,7 +78,7 @@ static const char *read_cell(struct rows *rows, const struct db_column *column, 
             (struct value){VALUE_BOOLEAN, strchr("1t", cell.at[0]) ? STR("true") : STR("false")};
     else if (type == TYPE_NUMBER && is_number(cell))
         *value = (struct value){VALUE_NUMBER, cell};
-    else if (text_valid_len(cell) == cell.len)
+    else if (rows->keeps_halves || text_valid_len(cell) == cell.len)
         *value = (struct value){VALUE_STRING, cell};
     else
         return rows->invalid;
@@ -125,6 +126,7 @@ struct rows *rows_open(struct arena *arena, const struct db *db, const db_column
     const char *invalid = db->lacks_encoding ? "the text cannot be decoded. Set `encoding` to what "
                                                "this SQL_ASCII database holds, such as windows-1252"
                                              : "the text is not valid UTF-8";
-    *rows = (struct rows){columns, sink, invalid, json_parser_open(arena)};
+    *rows = (struct rows){columns, sink, invalid, json_parser_open(arena),
+                          .keeps_halves = db->keeps_halves};
     return rows;
 }

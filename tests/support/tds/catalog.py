@@ -16,14 +16,15 @@ def rows_of(session: Session, view: str) -> Iterator[Row]:
     if view == "schemas":
         yield from ((name, schema_id(session, name)) for name in session.database.owners)
     if view == "databases":
-        yield from ((database.name, database.id, int(database.allows_snapshots))
+        yield from ((database.name, database.id, int(database.allows_snapshots),
+                     int(database.commits_snapshots))
                     for database in session.instance.databases.values())
     for (schema, _), table in session.visible().items():
         if view == "objects":
-            yield (table.name, table.id, schema_id(session, schema), "V " if table.view else "U ",
-                   table.created, 0)
+            kind = "V " if table.view else "SN" if table.synonym else "U "
+            yield table.name, table.id, schema_id(session, schema), kind, table.created, 0
         if view == "columns":
-            for number, (name, type, nullable) in enumerate(table.columns, 1):
+            for number, (name, type, nullable, _) in enumerate(table.columns, 1):
                 width = 16 if type.name in ("text", "ntext", "image") else type.width
                 yield (name, table.id, number, PRECEDENCE[type.name], width,
                        type.size if type.name == "decimal" else 0, type.scale, int(nullable))
@@ -36,7 +37,7 @@ def rows_of(session: Session, view: str) -> Iterator[Row]:
 
 VIEWS = {
     "schemas": "name schema_id",
-    "databases": "name database_id snapshot_isolation_state",
+    "databases": "name database_id snapshot_isolation_state is_read_committed_snapshot_on",
     "objects": "name object_id schema_id type create_date is_ms_shipped",
     "columns": "name object_id column_id user_type_id max_length precision scale is_nullable",
     "indexes": "name object_id index_id is_primary_key",

@@ -101,6 +101,10 @@ def choose(of: Type, to: Type, style: int | None) -> Converter:
             return lambda v: fit_text(v, to)
         if of.name in TIMES and (style == 126 or of.name in ("date", "time")):
             return lambda v: fit_text(write_moment(v, of), to)
+        if of.name in BINARIES and style == 2:
+            return lambda v: fit_text(v.hex().upper(), to)
+        if of.name in BINARIES and to.name in UNICODE and not style:
+            return lambda v: fit_text(v.decode("utf-16-le", "surrogatepass"), to)
         if of.name in INTEGERS or of.name in ("bit", "decimal"):
             return lambda v: fit_text(format(decimal.Decimal(v), "f"), to)
     elif to.name in NUMBERS and (text or of.name in NUMBERS):
@@ -109,6 +113,8 @@ def choose(of: Type, to: Type, style: int | None) -> Converter:
         return lambda v: fit_moment(read_moment(v, to) if text else v, to)
     elif to.name in BINARIES and (of.name in BINARIES or text and style == 2):
         return lambda v: fit_binary(bytes.fromhex(v) if text else v, to)
+    elif to.name in BINARIES and of.name in ("nchar", "nvarchar") and not style:
+        return lambda v: fit_binary(v.encode("utf-16-le", "surrogatepass"), to)
     elif to.name == "uniqueidentifier" and text:
         return uuid.UUID
     raise unsupported(f"the conversion of {of.name} to {to.name}")

@@ -42,13 +42,17 @@ def with_key(table: Table, clustered: bool, names: list[str]) -> Table:
     return table
 
 
-def create_table(session: Session, path: Path, definitions: list[Node]) -> None:
+def create_table(session: Session, path: Path, definitions: list[Node], in_memory: bool) -> None:
     table = Table(path[-1], [column_of(session, node) for node in definitions if node[0] != "key"])
     for _, clustered, names in (node for node in definitions if node[0] == "key"):
         columns = [column._replace(nullable=False) if column.name in names else column
                    for column in table.columns]
         table = with_key(replace(table, columns=columns), clustered, names)
-    create(session, path, table)
+    create(session, path, replace(table, in_memory=in_memory))
+
+
+def create_synonym(session: Session, path: Path, target: Path) -> None:
+    create(session, path, Table(path[-1], [], synonym=target))
 
 
 def create_view(session: Session, path: Path, select: Select, text: str) -> None:
@@ -116,9 +120,9 @@ def drop_database(session: Session, path: Path) -> None:
     del session.instance.databases[path[0].lower()]
 
 
-def allow_snapshots(session: Session) -> None:
+def turn_on(session: Session, option: str) -> None:
     session.require("control", (), 262)
-    session.database.allows_snapshots = True
+    setattr(session.database, option, True)
 
 
 def create_login(session: Session, name: str, password: str) -> None:

@@ -24,6 +24,7 @@ class Bound(NamedTuple):
     type: Type
     get: Getter
     nullable: bool = True
+    origin: str | None = None
 
     def to(self, type: Type, style: int | None = None) -> "Bound":
         return self.then(type, converter(self.type, type, style))
@@ -96,8 +97,8 @@ class Scope:
             raise SqlError(207, f"Invalid column name '{'.'.join(path)}'.")
         (source,), place = found, found[0].places[name]
         self.used.append(source)
-        _, type, nullable = source.columns[place]
-        return Bound(type, lambda: source.row[place], nullable)
+        _, type, nullable, origin = source.columns[place]
+        return Bound(type, lambda: source.row[place], nullable, origin)
 
     def bind_compare(self, sign: str, left: Node, right: Node) -> Bound:
         return both(TRUTH, OPERATORS[sign], *self.keys(self.value(left), self.value(right)))

@@ -10,11 +10,14 @@ from tests.support.tds.types import INT, MAX, NULL, Type, units
 Node = tuple[Any, ...]
 Path = tuple[str, ...]
 
+HINTS = ("holdlock", "tablockx", "snapshot")
+
 
 class From(NamedTuple):
     what: "Path | Select"
     alias: str
     hints: list[str]
+    arguments: tuple[Node, ...] = ()  # of a function that gives a table
 
 
 @dataclass
@@ -137,13 +140,13 @@ class QueryParser(Tokens):
         return self.name() if self.skip("as") or self.sees_name() else ""
 
     def hints(self) -> list[str]:
-        return self.bracketed(lambda: self.expect("holdlock", "tablockx")) if self.skip(
-            "with") else []
+        return self.bracketed(lambda: self.expect(*HINTS)) if self.skip("with") else []
 
     def source(self) -> From:
         if not self.sees("("):
             path = self.path()
-            return From(path, self.alias() or path[-1], self.hints())
+            arguments = tuple(self.bracketed(self.sum)) if self.sees("(") else ()
+            return From(path, self.alias() or path[-1], self.hints(), arguments)
         (query,) = self.bracketed(self.select)
         self.skip("as")
         return From(query, self.name(), [])

@@ -9,6 +9,9 @@ from tests.support.tds.types import SqlError, Type
 SWITCHES = ("ansi_nulls", "ansi_null_dflt_on", "ansi_padding", "ansi_warnings", "arithabort",
             "concat_null_yields_null", "quoted_identifier", "xact_abort", "numeric_roundabort",
             "implicit_transactions", "nocount", "fmtonly")
+OPTIONS = {"allow_snapshot_isolation": "allows_snapshots",
+           "read_committed_snapshot": "commits_snapshots",
+           "memory_optimized_elevate_to_snapshot": "elevates"}
 RIGHTS = ("select", "insert", "update", "delete", "alter", "create table", "create schema")
 
 
@@ -37,7 +40,8 @@ class Parser(QueryParser):
                    "set": self.set, "exec": self.execute, "create table": self.create_table,
                    "alter table": self.alter_table, "create view": self.create_view,
                    "alter database": self.alter_database, "create login": self.create_login,
-                   "create user": self.create_user, "grant": self.grant}
+                   "create user": self.create_user, "grant": self.grant,
+                   "create synonym": self.create_synonym}
         return readers[self.expect(*readers)]()
 
     def variable(self) -> tuple[str, Type]:
@@ -119,7 +123,13 @@ class Parser(QueryParser):
             self.skip("null", "not null")))
 
     def create_table(self) -> Node:
-        return ("create_table", self.path(), self.bracketed(self.definition))
+        return ("create_table", self.path(), self.bracketed(self.definition),
+                bool(self.skip("with ( memory_optimized = on )")))
+
+    def create_synonym(self) -> Node:
+        path = self.path()
+        self.expect("for")
+        return ("create_synonym", path, self.path())
 
     def alter_table(self) -> Node:
         path, action = self.path(), self.expect("add", "drop column", "drop constraint")
@@ -132,8 +142,10 @@ class Parser(QueryParser):
         return ("create_view", path, self.select(), self.sql)
 
     def alter_database(self) -> Node:
-        self.expect("current set allow_snapshot_isolation on")
-        return ("allow_snapshots",)
+        self.expect("current set")
+        option = self.expect(*OPTIONS)
+        self.expect("on", "= on")
+        return ("turn_on", OPTIONS[option])
 
     def create_login(self) -> Node:
         name = self.name()

@@ -8,21 +8,35 @@ from typing import Any, Callable, Iterable, Iterator
 
 from tests.support.tds.catalog import system_view
 from tests.support.tds.expression import TRUTH, Bound, Getter, Scope, Source
-from tests.support.tds.parse_query import From, Node, Select
+from tests.support.tds.parse_query import From, Node, QueryParser, Select
 from tests.support.tds.session import Session, name_of
 from tests.support.tds.storage import Column, Row
-from tests.support.tds.types import INT, SqlError, sort_key
+from tests.support.tds.types import BIT, INT, NAME, SqlError, sort_key
+
+
+def describe_result(session: Session, source: From) -> Source:
+    """sys.dm_exec_describe_first_result_set, which traces columns only in browse mode."""
+    sql, _, mode = (Join(session, [], []).value(node).get() for node in source.arguments)
+    columns = [Column("name", NAME), Column("is_hidden", BIT), Column("source_server", NAME),
+               Column("source_database", NAME)]
+    return Source(source.alias, columns, [
+        (column.name, 0, None, column.origin if mode == 1 else None)
+        for column in Query(session, QueryParser(sql, True).select()).columns])
 
 
 def open_source(session: Session, source: From) -> Source:
     if isinstance(source.what, Select):
         inner = source.what
+    elif source.what == ("sys", "dm_exec_describe_first_result_set"):
+        return describe_result(session, source)
+    elif source.what[0].lower() == "sys":
+        view = system_view(session, name_of(source.what)[1])
+        return Source(source.alias, view.columns, view.rows)
     else:
-        schema, name = name_of(source.what)
-        table = system_view(session, name) if schema == "sys" else session.open(
-            source.what, "select", exclusive="tablockx" in source.hints)
+        database, table = session.read(source.what, source.hints)
         if not table.view:
-            return Source(source.alias, table.columns, table.rows)
+            columns = [column._replace(origin=database.name) for column in table.columns]
+            return Source(source.alias, columns, session.scan(database, table))
         inner = table.view[0]
     if inner.order and inner.top is None:
         raise SqlError(1033, "The ORDER BY clause is invalid in views and derived tables.")
@@ -128,7 +142,7 @@ class Query(Join):
         items = [each for item in select.items
                  for each in (everything if item[0] == ("*",) else [item])]
         self.items = [self.value(node) for node, _ in items]
-        self.columns = [Column(name, bound.type, bound.nullable)
+        self.columns = [Column(name, bound.type, bound.nullable, bound.origin)
                         for (_, name), bound in zip(items, self.items)]
         self.order = [(ranked(self.value(node)), falling) for node, falling in select.order]
         self.groups = [ranked(self.value(node)) for node in select.groups]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tests.support.tds.parse_query import Path
-from tests.support.tds.storage import Database, Instance, Name, Table
+from tests.support.tds.storage import Database, Instance, Name, Row, Table
 from tests.support.tds.types import SqlError, Type, unsupported
 
 
@@ -94,6 +94,27 @@ class Session:
         if not table:
             raise SqlError(208, f"Invalid object name '{'.'.join(path)}'.")
         return table
+
+    def read(self, path: Path, hints: list[str]) -> tuple[Database, Table]:
+        """Each database has its own say on snapshots, and so has a memory-optimized table."""
+        database = self.database
+        if len(path) == 3:
+            database = self.instance.databases[path[0].lower()]
+            if self.settings["snapshot"] and not database.allows_snapshots:
+                raise SqlError(3952, f"Snapshot isolation is not allowed in '{database.name}'.")
+            table = database.tables[name_of(path[1:])]
+        else:
+            table = self.open(path, "select", exclusive="tablockx" in hints)
+        if table.in_memory and self.settings["snapshot"]:
+            raise SqlError(41332, "A session under SNAPSHOT cannot use memory-optimized tables.")
+        if table.in_memory and self.depth and not (database.elevates or "snapshot" in hints):
+            raise SqlError(41368, "READ COMMITTED suits memory-optimized tables in autocommit.")
+        return self.read(table.synonym, hints) if table.synonym else (database, table)
+
+    def scan(self, database: Database, table: Table) -> list[Row]:
+        if self.settings["snapshot"] or database.commits_snapshots or not database.moving:
+            return table.rows
+        return [row for row in table.rows if row[0] not in database.moving]
 
     def put(self, path: Path, table: Table | None) -> None:
         name = name_of(path)

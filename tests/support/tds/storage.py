@@ -24,6 +24,7 @@ class Column(NamedTuple):
     name: str
     type: Type
     nullable: bool = True
+    origin: str | None = None  # in a result, the database of the table that it comes straight from
 
 
 class Key(NamedTuple):
@@ -39,6 +40,8 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     key: Key | None = None
     view: tuple[Select, str] | None = None
+    synonym: tuple[str, ...] = ()  # what it stands for
+    in_memory: bool = False
     id: int = field(default_factory=lambda: next(ids))
     created: Moment = field(default_factory=now)
 
@@ -99,6 +102,9 @@ class Database:
     grants: set[tuple[str, str, Name]] = field(default_factory=set)
     locks: dict[object, object] = field(default_factory=dict)  # the session that holds each
     allows_snapshots: bool = False
+    commits_snapshots: bool = False  # READ_COMMITTED_SNAPSHOT
+    elevates: bool = False  # MEMORY_OPTIMIZED_ELEVATE_TO_SNAPSHOT
+    moving: set[Any] = field(default_factory=set)  # first cells of rows that a locking scan misses
     last_version: int = 2000
     active_versions: dict[object, int] = field(default_factory=dict)  # each session's first
 
