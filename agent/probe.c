@@ -10,8 +10,7 @@ bool probe_note(struct probe *probe, const char *need, bool ok)
         finding = list_add(probe->arena, &probe->findings);
     finding->need = need;
     if (!ok)
-        finding->failure =
-            memcpy(arena_alloc(probe->arena, sizeof probe->err), &probe->err, sizeof probe->err);
+        finding->failure = arena_copy(probe->arena, &probe->err, sizeof probe->err);
     probe->err = (struct err){0};
     return ok;
 }

@@ -7,6 +7,8 @@
 struct finding {
     const char *need;          /* such as "create tables in schema public" */
     const struct err *failure; /* NULL if it is met */
+    bool of_table;             /* and not of the connection or a right */
+    bool note;                 /* it is no need, but something that a run will do or may meet */
     warning_list warnings;     /* that a run would raise */
 };
 

@@ -31,6 +31,9 @@ static const struct words {
     [WARNING_KEYS_MISSING] = {"the table keeps ", "row", " that the source no longer has",
                               "Without a `key`, a changed record is a new row. Set `key`, or "
                               "`syncMode: overwrite`."},
+    [WARNING_KEYS_CHANGED] =
+        {"the key has changed, and a record that comes again will not replace its old row, for ",
+         "row", "", "Their files are gone. Put those back, or delete the rows, and sync."},
     [WARNING_ROWS_HIDDEN] = {"row security may hide rows of ", "table", " from Siphon's user",
                              "Give that user BYPASSRLS, or set `rowSecurity: true` if only those "
                              "rows are meant."},
@@ -64,6 +67,10 @@ static const struct words {
                                  " without one",
                                  "List the columns that you need in `output.fields`, or `drop` "
                                  "other fields."},
+    [WARNING_COLUMNS_UNFILLED] =
+        {"a column that was changed by hand may not have been filled again in ", "row", "",
+         "Neither the source nor `data` has their values any more. Restore or delete those rows, "
+         "and sync."},
     [WARNING_CONFIG_REJECTED] = {"the service runs on an older configuration than the file's", NULL,
                                  "",
                                  "Run `siphon check`, then reload the service. A new `stateDir` or "

@@ -5,6 +5,7 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_RECORDS_REJECTED] = "records.rejected",
     [WARNING_KEYS_REPEATED] = "keys.repeated",
     [WARNING_KEYS_MISSING] = "keys.missing",
+    [WARNING_KEYS_CHANGED] = "keys.changed",
     [WARNING_ROWS_HIDDEN] = "rows.hidden",
     [WARNING_PAGES_UNREAD] = "pages.unread",
     [WARNING_FILE_CUT] = "file.cut",
@@ -14,6 +15,7 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_COLUMNS_MISMATCHED] = "columns.mismatched",
     [WARNING_COLUMNS_TEXT] = "columns.text",
     [WARNING_COLUMNS_OMITTED] = "columns.omitted",
+    [WARNING_COLUMNS_UNFILLED] = "columns.unfilled",
     [WARNING_CONFIG_REJECTED] = "config.rejected",
 };
 

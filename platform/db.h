@@ -11,6 +11,10 @@ static inline int64_t db_lock_patience(int64_t timeout)
     return timeout < CLOCK_MINUTE ? timeout / 2 + 1 : CLOCK_MINUTE / 2;
 }
 
+#define DB_UNIQUE_HINT                                                                             \
+    "Correct the records, or that index or key. It must allow for deleted rows, as with WHERE "    \
+    "_siphon_deleted_at IS NULL, and under `append` for older versions."
+
 /* A cell whose `at` is NULL is NULL. In a result, cells end in a NUL and last for the call. */
 typedef bool db_row_fn(void *context, const struct str *cells, struct err *);
 

@@ -23,6 +23,7 @@ static const struct cause {
     {"57", "postgres.interrupted", ERR_RETRY, "Try again once the server is up."},
     {"25006", "postgres.read_only", ERR_OPERATOR,
      "A source's query must not write, and a destination's `dsn` must name the primary server."},
+    {"23505", "postgres.refused", ERR_OPERATOR, DB_UNIQUE_HINT},
     {"22P05", "postgres.encoding", ERR_OPERATOR, "Use a database whose encoding is UTF8."},
     {"", "postgres.refused", ERR_OPERATOR, "Remove the cause in the database and try again."},
 };

@@ -31,6 +31,13 @@ static bool fail(struct sqlite *lite, struct err *err)
                 lite->path);
         return err_hint(err, "Make the query faster, or raise `timeout`.");
     }
+    if (status == SQLITE_CONSTRAINT) {
+        err_set(err, ERR_OPERATOR, "sqlite.refused", "%s: %s", lite->path, why);
+        return err_hint(err, "%s",
+                        sqlite3_extended_errcode(lite->conn) == SQLITE_CONSTRAINT_UNIQUE
+                            ? DB_UNIQUE_HINT
+                            : "Correct the records, or that constraint.");
+    }
     if (status == SQLITE_ERROR) {
         err_set(err, ERR_OPERATOR,
                 strstr(why, "no such table") ? "sqlite.missing" : "sqlite.refused", "%s: %s",

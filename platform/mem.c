@@ -52,6 +52,11 @@ void *arena_alloc(struct arena *arena, size_t size)
     return block->bytes + block->used - size;
 }
 
+void *arena_copy(struct arena *arena, const void *from, size_t size)
+{
+    return memcpy(arena_alloc(arena, size), from, size);
+}
+
 char *arena_text(struct arena *arena, struct str text)
 {
     char *copy = arena_alloc(arena, text.len + 1);

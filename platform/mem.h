@@ -24,6 +24,7 @@ struct arena {
 
 /* Zeroed, and aligned for any type. */
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *, size_t size);
+__attribute__((returns_nonnull)) void *arena_copy(struct arena *, const void *, size_t size);
 __attribute__((returns_nonnull)) char *arena_text(struct arena *, struct str);
 __attribute__((returns_nonnull))
 PRINTF(2, 3) char *arena_printf(struct arena *, const char *format, ...);

@@ -218,6 +218,22 @@ struct keyindex *keyindex_open(struct arena *arena, struct store *store,
                : NULL;
 }
 
+bool keyindex_each(struct store *store, const char *resource, uint64_t generation,
+                   keyindex_entry_fn *each, void *context, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct keyindex *index =
+        keyindex_open(&arena, store, &(struct keyindex_update){resource, generation}, err);
+    for (; index && index->at < index->old.len && load_block(index, err);
+         index->at++, index->loaded = false)
+        while (index->rest.len) {
+            struct keyindex_entry entry = take_entry(&index->rest);
+            if (!each(context, &entry, err))
+                return false;
+        }
+    return err_none(err);
+}
+
 void keyindex_keep(struct store *store, const char *resource, uint64_t generation)
 {
     SCOPED(arena_free) struct arena arena = {0};

@@ -40,5 +40,10 @@ bool keyindex_find(struct keyindex *, uint64_t hash, const char *id, struct keyi
 bool keyindex_put(struct keyindex *, const struct keyindex_entry *, struct err *);
 bool keyindex_finish(struct keyindex *, struct err *);
 
+/* Hands over each entry of a generation. */
+typedef bool keyindex_entry_fn(void *context, const struct keyindex_entry *, struct err *);
+bool keyindex_each(struct store *, const char *resource, uint64_t generation, keyindex_entry_fn *,
+                   void *context, struct err *);
+
 /* Inside a transaction: removes all that `generation` does not use. */
 void keyindex_keep(struct store *, const char *resource, uint64_t generation);

@@ -18,6 +18,7 @@ bool command_drift_show(struct cli *cli, struct err *err)
             return false;
         if (!held.run.id)
             continue;
+        held_foresee(job, &held);
         buf_add(&text, text.len ? STR("\n") : STR(""));
         held_write(job, &held, true, cli_colour(STDOUT_FILENO), &text);
         held_json(job, &held, json_add_object(list, NULL));

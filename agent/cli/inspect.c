@@ -46,6 +46,7 @@ static void report_probe(struct cli *cli, const struct probe *probe, cJSON *entr
         grid_add(&grid,
                  finding->failure        ? "FAILED"
                  : finding->warnings.len ? "WARNED"
+                 : finding->note         ? "note  "
                                          : "ok    ",
                  finding->need);
         list_each (warning, &finding->warnings) {

@@ -2,6 +2,7 @@
  * see what would come of it, and at last to save it. */
 #include "agent/console/site.h"
 #include "agent/review/discard.h"
+#include "agent/review/forecast.h"
 #include "agent/review/held.h"
 #include "agent/review/lineage.h"
 #include "agent/review/override.h"
@@ -81,6 +82,8 @@ bool editor_show(const struct job *job, const struct call *call, struct err *err
     if (plan.examination)
         add_shapes(job, &plan, result);
     add_choices(job, &plan, result);
+    forecast_list forecasts = forecast_acceptance(job, &plan);
+    forecast_json(result, &forecasts);
     cJSON *columns = json_add_array(result, "columns");
     list_each (column, &plan.mapping.columns)
         override_column_json(job->arena, json_add_object(columns, NULL), column);

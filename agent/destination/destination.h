@@ -11,17 +11,38 @@
 struct db;
 struct store;
 
+/* What this agent expects of the table. */
+struct expectation {
+    column_list *columns;
+    bool knows_automatic; /* it remembers which automatic columns it has `delivered` */
+    bool versions;        /* it has delivered under `append` */
+    int64_t added_at;     /* when a delivery last added a row, or 0 if that is not known */
+    bool writes;          /* a run is to follow */
+};
+
 /* What the destination remembers of the last run that it took for a resource. */
 struct ledger {
     const char *site, *state_id, *run_id; /* NULL when it has no entry */
     uint64_t serial;                      /* counts deliveries, across states and sites */
     bool intact;                          /* the table is still the one that run was written to */
-    int64_t now; /* by the destination, as it stamps the rows of this delivery */
+    int64_t now;        /* by the destination, as it stamps the rows of this delivery */
+    const char *key;    /* a digest of the names of the key's fields, or NULL */
+    text_list altered;  /* Siphon's columns that have been dropped, changed or emptied by hand */
+    text_list unfilled; /* those of them that cannot be filled again from `data` */
 };
+
+/* One thing that the next delivery will do to the table, or should be known before it. */
+struct forecast {
+    const char *text;
+    const struct err *obstacle; /* if the run will have to wait */
+};
+
+typedef LIST(struct forecast) forecast_list;
 
 struct load {
     const char *run_id;
-    column_list *columns; /* a destination may widen the type of an automatic one */
+    column_list *columns; /* a destination may widen or rename an automatic one */
+    text_list unfilled;   /* columns that older rows may lack */
     bool inherited;       /* the rows there may have been written under another sync mode */
     /* If set, old files are being read again: a row may repeat a version from before this time. */
     int64_t replay_since;
@@ -29,6 +50,8 @@ struct load {
     /* Gives each id once. */
     bool (*next)(void *context, struct row *, struct err *);
     bool (*confirm)(void *context, struct err *); /* the rows so far need not be given again */
+    /* Casts what a stored row's `data` has for the column. False if it lacks the field. */
+    bool (*recast)(void *context, const struct column *, struct str data, struct str *cell);
     void *context;
     uint64_t count;          /* of all rows */
     uint64_t deletes, older; /* of those that are ROW_GONE and ROW_OLDER */
@@ -39,6 +62,7 @@ struct destination {
     bool wants_data;
     bool wants_json; /* a row is just `data`, exactly as it was read */
     struct limits limits;
+    bool gave_way; /* it has failed so as not to keep the table's readers waiting */
 };
 
 typedef bool destination_id_fn(void *context, const char *id, struct err *);
@@ -51,7 +75,7 @@ struct destination_driver {
                                 bool read_only, struct err *);
 
     /* Locks the resource's entry and reads it. */
-    bool (*begin)(struct destination *, struct ledger *, struct err *);
+    bool (*begin)(struct destination *, const struct expectation *, struct ledger *, struct err *);
 
     /* The ids of the resource's rows, in any order and perhaps repeated. */
     bool (*list)(struct destination *, bool deleted_too, destination_id_fn *, void *context,
@@ -61,6 +85,15 @@ struct destination_driver {
 
     /* Adds values.unfit for the resource's current rows. NULL if nothing is cast. */
     bool (*find_unfit)(struct destination *, const column_list *, warning_list *, struct err *);
+
+    /* Counts the live rows from before a time; if `columns` has any, only those with a NULL in one.
+     */
+    bool (*count_older)(struct destination *, int64_t time, const text_list *columns,
+                        uint64_t *count, struct err *);
+
+    /* In place of a delivery, and changing only the columns, as `write` would. May be NULL. */
+    bool (*foresee)(struct destination *, const struct expectation *, forecast_list *,
+                    struct err *);
 
     /* Tries each thing that a run of the resource needs, and leaves nothing behind. */
     void (*test)(struct probe *, const struct config_resource *, struct store *);

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "agent/destination/table.h"
+#include "agent/destination/table_claims.h"
 #include "storage/store.h"
 
 #define AT(member) offsetof(struct postgres_options, member)
@@ -82,12 +82,18 @@ static bool ensure_schema(struct table *table, const char *schema, struct err *e
 static bool prepare(struct table *table, struct err *err)
 {
     const struct postgres_options *options = options_of(table);
-    bool found;
-    return start(table, err) && ensure_schema(table, options->schema, err) &&
-           (!options->raw || ensure_schema(table, options->raw_schema, err)) &&
-           find(table, "class", table->ledger, &found, err) &&
-           (found || (lock(table, table->ledger, err) && table_create_ledger(table, err))) &&
-           table_run(table, err, "COMMIT");
+    const char *due[2];
+    if (!start(table, err) || !ensure_schema(table, options->schema, err) ||
+        (options->raw && !ensure_schema(table, options->raw_schema, err)))
+        return false;
+    const char *params[] = {table->ledger, table->claims_table, options->schema};
+    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
+    return table_ask(table, due, 2, err,
+                     "SELECT nullif(to_regclass($7) IS NULL, false), nullif(to_regclass($8) IS "
+                     "NULL AND has_schema_privilege($9, 'CREATE'), false)") &&
+           ((!due[0] && !due[1]) || lock(table, table->ledger, err)) &&
+           (!due[0] || table_create_ledger(table, err)) &&
+           (!due[1] || claims_create_table(table, err)) && table_run(table, err, "COMMIT");
 }
 
 static bool begin(struct table *table, struct err *err)
@@ -99,10 +105,20 @@ static bool begin(struct table *table, struct err *err)
                                      err);
 }
 
+/* Everyone who comes later queues behind a request for this lock. */
+static bool lock_out_readers(struct table *table, const char *name, struct err *err)
+{
+    table->destination.gave_way =
+        table_run(table, err, "SET LOCAL lock_timeout = %d", DIALECT_BRIEF_WAIT) &&
+        !table_run(table, err, "LOCK TABLE %s", name);
+    return err_none(err) && table_run(table, err, "SET LOCAL lock_timeout = %" PRId64,
+                                      db_lock_patience(table->resource->timeout));
+}
+
 static bool lock_definition(struct table *table, struct err *err)
 {
     return lock(table, table->name, err) &&
-           (!table->identity || table_run(table, err, "LOCK TABLE %s", table->name));
+           (!table->identity || lock_out_readers(table, table->name, err));
 }
 
 static bool add_key(struct table *table, const char *columns, const char *old, struct err *err)
@@ -117,38 +133,62 @@ static const char *text_of(struct arena *arena, const char *column, const char *
     return arena_printf(arena, text_equal(type, "jsonb") ? "%s #>> '{}'" : "%s::text", column);
 }
 
+/* In one step, so that no trigger fires and constraints meet only the new type. USING takes a
+ * function, but no subquery. */
 static bool retype(struct table *table, const char *column, const char *text, const char *type,
                    struct err *err)
 {
-    const char *alter =
-        arena_printf(table->arena, "ALTER TABLE %s ALTER COLUMN %s TYPE", table->name, column);
-    return table_run(table, err, "%s text USING %s", alter, text) &&
+    return table_run(table, err,
+                     "CREATE FUNCTION pg_temp._siphon_convert(text) RETURNS %s LANGUAGE sql STABLE "
+                     "STRICT AS "
+                     "'SELECT _siphon_converted FROM _siphon_map WHERE _siphon_stored = $1 COLLATE "
+                     "\"default\"'",
+                     type) &&
            table_run(table, err,
-                     "UPDATE %s t SET %s = m._siphon_converted::text FROM _siphon_map m WHERE t.%s "
-                     "= m._siphon_stored "
-                     "AND m._siphon_stored IS DISTINCT FROM m._siphon_converted::text",
-                     table->name, column, column) &&
-           table_run(table, err, "%s %s USING %s::%s", alter, type, column, type);
+                     "ALTER TABLE %s ALTER COLUMN %s TYPE %s USING pg_temp._siphon_convert(%s)",
+                     table->name, column, type, text) &&
+           table_run(table, err, "DROP FUNCTION pg_temp._siphon_convert");
+}
+
+/* A published table takes no DELETE unless it says how a row is known, and this one has no key. */
+#define IDENTIFY_RAW_ROWS "ALTER TABLE %s REPLICA IDENTITY FULL"
+
+static bool create_raw(struct table *table, const char *raw, struct err *err)
+{
+    return table_run(table, err,
+                     "CREATE TABLE %s (connection_id text NOT NULL, resource_key text NOT "
+                     "NULL, external_id text NOT NULL, data jsonb NOT NULL, _siphon_run_id text "
+                     "NOT NULL, _siphon_synced_at timestamptz NOT NULL)",
+                     raw) &&
+           table_run(table, err, IDENTIFY_RAW_ROWS, raw);
+}
+
+static bool prune_raw(struct table *table, const char *raw, struct err *err)
+{
+    const char *unidentified;
+    table->params[PARAM_EXTRA] = raw;
+    return table_ask(
+               table, &unidentified, 1, err,
+               "SELECT 1 FROM pg_class c WHERE oid = to_regclass($7) AND relreplident = 'd' AND "
+               "pg_has_role(relowner, 'USAGE') AND EXISTS (SELECT FROM pg_publication) AND NOT "
+               "EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)") &&
+           (!unidentified ||
+            (lock_out_readers(table, raw, err) && table_run(table, err, IDENTIFY_RAW_ROWS, raw))) &&
+           table_run(table, err,
+                     "DELETE FROM %s t WHERE " TABLE_MINE " AND _siphon_synced_at < "
+                     "$4::timestamptz - interval '%" PRId64 " seconds'",
+                     raw, options_of(table)->raw_retention / CLOCK_SECOND);
 }
 
 static bool keep_raw(struct table *table, const char *rows, struct err *err)
 {
-    const struct postgres_options *options = options_of(table);
-    const char *raw = qualify(table->arena, options->raw_schema, table->resource->output.table);
+    const char *raw =
+        qualify(table->arena, options_of(table)->raw_schema, table->resource->output.table);
     bool found;
     if (!find(table, "class", raw, &found, err) ||
         (!found && !(lock(table, raw, err) && find(table, "class", raw, &found, err))))
         return false;
-    return (found ? table_run(table, err,
-                              "DELETE FROM %s t WHERE " TABLE_MINE " AND _siphon_synced_at < "
-                              "$4::timestamptz - interval '%" PRId64 " seconds'",
-                              raw, options->raw_retention / CLOCK_SECOND)
-                  : table_run(
-                        table, err,
-                        "CREATE TABLE %s (connection_id text NOT NULL, resource_key text NOT "
-                        "NULL, external_id text NOT NULL, data jsonb NOT NULL, _siphon_run_id text "
-                        "NOT NULL, _siphon_synced_at timestamptz NOT NULL)",
-                        raw)) &&
+    return (found ? prune_raw : create_raw)(table, raw, err) &&
            table_run(
                table, err,
                "INSERT INTO %s (connection_id, resource_key, external_id, data, _siphon_run_id, "
@@ -157,6 +197,25 @@ static bool keep_raw(struct table *table, const char *rows, struct err *err)
            (found || table_run(table, err, "CREATE INDEX ON %s (_siphon_synced_at)", raw));
 }
 
+#define MAY(right) "has_table_privilege(to_regclass($8), '" right "')"
+
+/* A view depends on a column through its rule, and a generated column through its default. */
+static const char dependents_query[] =
+    "SELECT attname, CASE WHEN r.rulename = '_RETURN' THEN "
+    "pg_describe_object('pg_class'::regclass, ev_class, 0) "
+    "ELSE pg_describe_object(classid, objid, objsubid) END, "
+    "CASE WHEN contype IN ('c', 'f') THEN 'k' WHEN contype IS NOT NULL OR (classid = "
+    "'pg_attrdef'::regclass AND deptype <> 'n') OR (objsubid = 0 AND classid IN "
+    "('pg_class'::regclass, 'pg_statistic_ext'::regclass)) THEN 'l' ELSE 'f' END "
+    "FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid "
+    "LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid "
+    "LEFT JOIN pg_constraint c ON classid = 'pg_constraint'::regclass AND c.oid = objid "
+    "WHERE refclassid = 'pg_class'::regclass AND refobjid = to_regclass($6) "
+    "UNION SELECT attname, pg_describe_object('pg_class'::regclass, indexrelid, 0), CASE WHEN "
+    "indpred IS NULL THEN 'u' ELSE 's' END "
+    "FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey) WHERE "
+    "indrelid = to_regclass($6) AND indisunique ORDER BY 2";
+
 static const struct dialect dialect = {
     .types = {"text", "bigint", "numeric", "double precision", "boolean", "date",
               "timestamp with time zone", "jsonb"},
@@ -164,22 +223,26 @@ static const struct dialect dialect = {
     .key_type = "text COLLATE \"C\"", /* fast, and its index survives a change of the C library */
     .as_time = "::timestamptz",
     .add_column = "ADD COLUMN IF NOT EXISTS",
+    .row_name = "t._siphon_run_id || ' ' || t.@",
     .analyze_stage =
         "ANALYZE _siphon_stage (connection_id, resource_key, external_id, _siphon_action)",
     .clock_query = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
-    .ledger_query = "SELECT to_regclass($7)",
-    .identity_query = "SELECT to_regclass($6)::oid",
-    .columns_query = "SELECT attname AS name, format_type(atttypid, atttypmod) FROM pg_attribute "
-                     "WHERE attrelid = to_regclass($6) AND attnum > 0 AND NOT attisdropped",
-    .key_query = "SELECT cardinality(conkey), conname FROM pg_constraint "
-                 "WHERE conrelid = to_regclass($6) AND contype = 'p'",
-    .views_query = "SELECT 1 FROM pg_depend WHERE refobjid = to_regclass($6) AND classid = "
-                   "'pg_rewrite'::regclass",
+    .identity_query = "SELECT to_regclass($6)::oid, to_regclass($7), nullif(" MAY(
+        "SELECT") " AND " MAY("INSERT") " AND " MAY("UPDATE") " AND " MAY("DELETE") ", false)",
+    .columns_query =
+        "SELECT attname, format_type(atttypid, atttypmod), attnum, attnotnull::int, (attnotnull "
+        "AND NOT atthasdef AND attidentity = '')::int, "
+        "EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisunique AND attnum = ANY "
+        "(indkey))::int, "
+        "(SELECT conname FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum "
+        "= ANY (conkey)) "
+        "FROM pg_attribute WHERE attrelid = to_regclass($6) AND attnum > 0 AND NOT attisdropped",
+    .dependents_query = dependents_query,
     .begin = begin,
     .lock_definition = lock_definition,
     .add_key = add_key,
     .text_of = text_of,
-    .text_in_data = "CASE jsonb_typeof(t.data -> $7) WHEN 'string' THEN t.data ->> $7 END",
+    .index_map = "CREATE INDEX ON _siphon_map USING hash (_siphon_stored)",
     .retype = retype,
     .keep_raw = keep_raw,
 };
@@ -203,6 +266,7 @@ static struct destination *open_postgres(struct arena *arena,
         .db = postgres_destination_connect(arena, resource, store, err),
         .name = qualify(arena, options->schema, resource->output.table),
         .ledger = qualify(arena, options->schema, "_siphon_ledger"),
+        .claims_table = qualify(arena, options->schema, "_siphon_columns"),
         .scratch = store_folder(store),
         .data = options->data,
         .raw = options->raw,
@@ -214,14 +278,10 @@ static struct destination *open_postgres(struct arena *arena,
 }
 
 const struct destination_driver postgres_destination = {
-    {"postgres", postgres_options, sizeof(struct postgres_options), check},
-    open_postgres,
-    table_begin,
-    table_list,
-    table_write,
-    table_commit,
-    table_find_unfit,
-
-    postgres_destination_test,
-    postgres_destination_connect,
+    .config = {"postgres", postgres_options, sizeof(struct postgres_options), check},
+    .open = open_postgres,
+    TABLE_DRIVER,
+    .write = table_write,
+    .test = postgres_destination_test,
+    .connect = postgres_destination_connect,
 };

@@ -1,7 +1,8 @@
 /* The SQLite destination, which needs no server. */
 #include <unistd.h>
 
-#include "agent/destination/table.h"
+#include "agent/destination/sqlite_retype.h"
+#include "agent/destination/table_claims.h"
 #include "platform/file.h"
 #include "storage/store.h"
 
@@ -16,9 +17,20 @@ static const struct option sqlite_options[] = {
     {0},
 };
 
+/* A writer that waits for readers keeps new ones out, so it waits briefly, and before it starts. */
+static bool lock_out_readers(struct table *table, struct err *err)
+{
+    table->destination.gave_way =
+        table_run(table, err, "PRAGMA busy_timeout = %d", DIALECT_BRIEF_WAIT) &&
+        !table_run(table, err, "BEGIN EXCLUSIVE");
+    return err_none(err);
+}
+
 static bool begin(struct table *table, struct err *err)
 {
-    return table_run(table, err, "BEGIN IMMEDIATE") && table_create_ledger(table, err);
+    return (table->expected.writes ? lock_out_readers(table, err)
+                                   : table_run(table, err, "BEGIN IMMEDIATE")) &&
+           table_create_ledger(table, err) && claims_create_table(table, err);
 }
 
 /* An index, because a primary key could be neither built after the load nor widened. */
@@ -42,20 +54,7 @@ static const char *text_of(struct arena *arena, const char *column, const char *
     return arena_printf(arena, "exact_text(%s)", column);
 }
 
-static bool retype(struct table *table, const char *column, const char *text, const char *type,
-                   struct err *err)
-{
-    const char *name = table->name;
-    return table_run(table, err, "ALTER TABLE %s ADD COLUMN _siphon_new %s", name, type) &&
-           table_run(table, err,
-                     "CREATE INDEX _siphon_map_stored ON _siphon_map (_siphon_stored)") &&
-           table_run(table, err,
-                     "UPDATE %s SET _siphon_new = (SELECT _siphon_converted FROM _siphon_map "
-                     "WHERE _siphon_stored = %s)",
-                     name, text) &&
-           table_run(table, err, "ALTER TABLE %s DROP COLUMN %s", name, column) &&
-           table_run(table, err, "ALTER TABLE %s RENAME COLUMN _siphon_new TO %s", name, column);
-}
+#define INDEXED "pragma_index_list($5) i, pragma_index_info(i.name) k WHERE i.\"unique\""
 
 /* A number's column has no declared type: any numeric one would round what is stored in it. */
 static const struct dialect dialect = {
@@ -63,22 +62,27 @@ static const struct dialect dialect = {
     .key_type = "TEXT",
     .as_time = "",
     .add_column = "ADD COLUMN",
+    .added = " DEFAULT NULL",
+    .row_name = "t._siphon_run_id || ' ' || t.@",
     .analyze_stage = "ANALYZE temp._siphon_stage",
     .any_case = true,
     .clock_query = "SELECT CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
-    .ledger_query = "SELECT 1",
-    .identity_query = "SELECT '' FROM pragma_table_info($5) LIMIT 1",
-    .columns_query = "SELECT name, type FROM pragma_table_info($5)",
-    .key_query =
-        "SELECT count(*), '_siphon_key_' || $5 FROM pragma_index_info('_siphon_key_' || $5) "
-        "HAVING count(*) > 0",
-    .views_query =
-        "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND instr(lower(sql), lower($5))",
+    .identity_query = "SELECT (SELECT '' FROM pragma_table_info($5)), (SELECT 1 FROM "
+                      "pragma_table_info($7)), (SELECT 1 FROM pragma_table_info($8))",
+    /* A column has no number of its own. Siphon's come first, or else have a default. */
+    .columns_query = "SELECT name, type, cid < (SELECT cid FROM pragma_table_info($5) WHERE name = "
+                     "'_siphon_synced_at') OR dflt_value IS 'NULL', \"notnull\", \"notnull\" AND "
+                     "dflt_value IS NULL AND NOT pk, "
+                     "name IN (SELECT k.name FROM " INDEXED "), "
+                     "(SELECT '_siphon_key_' || $5 FROM pragma_index_info('_siphon_key_' || $5) k "
+                     "WHERE k.name = c.name) FROM pragma_table_info($5) c",
+    .dependents_query = "SELECT k.name, 'index ' || i.name, iif(i.partial, 's', 'u') FROM " INDEXED
+                        " AND k.name IS NOT NULL",
     .begin = begin,
     .add_key = add_key,
     .text_of = text_of,
-    .text_in_data = "(SELECT atom FROM json_each(t.data) WHERE key = $7 AND type = 'text')",
-    .retype = retype,
+    .index_map = "CREATE INDEX _siphon_map_stored ON _siphon_map (_siphon_stored)",
+    .retype = sqlite_retype,
 };
 
 static struct destination *open_sqlite(struct arena *arena, const struct config_resource *resource,
@@ -95,6 +99,7 @@ static struct destination *open_sqlite(struct arena *arena, const struct config_
         .db = db_open_sqlite(arena, path, true, resource->timeout, err),
         .name = db_quote(arena, resource->output.table),
         .ledger = "_siphon_ledger",
+        .claims_table = "_siphon_columns",
         .scratch = store_folder(store),
         .data = options->data,
     };
@@ -128,14 +133,10 @@ static void test(struct probe *probe, const struct config_resource *resource, st
 }
 
 const struct destination_driver sqlite_destination = {
-    {"sqlite", sqlite_options, sizeof(struct sqlite_options)},
-    open_sqlite,
-    table_begin,
-    table_list,
-    table_write,
-    table_commit,
-    table_find_unfit,
-
-    test,
-    connect_sqlite,
+    .config = {"sqlite", sqlite_options, sizeof(struct sqlite_options)},
+    .open = open_sqlite,
+    TABLE_DRIVER,
+    .write = table_write,
+    .test = test,
+    .connect = connect_sqlite,
 };

@@ -81,6 +81,7 @@ struct table *sqlserver_table(struct arena *arena, const struct config_resource 
         .db = connect_to(arena, resource, store, err),
         .name = arena_printf(arena, "%s.%s", schema, db_quote(arena, resource->output.table)),
         .ledger = arena_printf(arena, "%s._siphon_ledger", schema),
+        .claims_table = arena_printf(arena, "%s._siphon_columns", schema),
         .data = options->data,
         .key_names = {names[KEY_CONNECTION], names[KEY_RESOURCE], names[KEY_ID]},
         .key_definition = arena_printf(
@@ -109,12 +110,8 @@ const struct destination_driver sqlserver_destination = {
     .config = {"sqlserver", sqlserver_options, sizeof(struct sqlserver_options), check,
                .adapt_resource = adapt_resource},
     .open = open_sqlserver,
-    .begin = table_begin,
-    .list = table_list,
+    TABLE_DRIVER,
     .write = sqlserver_write,
-    .commit = table_commit,
-    .find_unfit = table_find_unfit,
-
     .test = sqlserver_test,
     .connect = connect_to,
 };

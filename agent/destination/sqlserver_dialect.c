@@ -41,20 +41,40 @@ static bool create_ledger(struct table *table, struct err *err)
         table->ledger, SQLSERVER_ID_UNITS);
 }
 
+static bool create_claims(struct table *table, struct err *err)
+{
+    return table_run(
+        table, err,
+        "CREATE TABLE %s (connection_id nvarchar(200)" SQLSERVER_EXACT " NOT NULL, "
+        "resource_key nvarchar(128)" SQLSERVER_EXACT " NOT NULL, table_name nvarchar(64) NOT NULL, "
+        "column_name nvarchar(128)" SQLSERVER_EXACT
+        " NOT NULL, column_type nvarchar(200) NOT NULL, "
+        "place nvarchar(20) NOT NULL, filled nvarchar(3) NOT NULL, "
+        "PRIMARY KEY NONCLUSTERED (connection_id, resource_key, table_name, column_name))",
+        table->claims_table);
+}
+
 /* What all resources share is made apart from any load, which would keep it locked. */
 bool sqlserver_prepare(struct table *table, struct err *err)
 {
-    static const char query[] = "SELECT OBJECT_ID($7), SCHEMA_ID($8)";
-    const char *found[2], *schema = sqlserver_options_of(table)->schema;
-    table->params[PARAM_EXTRA] = table->ledger;
-    table->params[PARAM_EXTRA + 1] = schema;
-    if (!table_ask(table, found, 2, err, query))
+    enum { LEDGER, SCHEMA, NO_CLAIMS_DUE, FACTS };
+    static const char query[] =
+        "SELECT OBJECT_ID($7), SCHEMA_ID($8), CASE WHEN OBJECT_ID($9) IS NOT NULL OR "
+        "(OBJECT_ID($7) IS NOT NULL AND (HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', "
+        "'CREATE TABLE') = 0 OR HAS_PERMS_BY_NAME(QUOTENAME($8), 'SCHEMA', 'ALTER') = 0)) THEN 1 "
+        "END";
+    const char *found[FACTS], *schema = sqlserver_options_of(table)->schema;
+    const char *params[] = {table->ledger, schema, table->claims_table};
+    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
+    if (!table_ask(table, found, FACTS, err, query))
         return false;
-    return found[0] || (start(table, err) && lock(table, table->ledger, err) &&
-                        table_ask(table, found, 2, err, query) &&
-                        (found[1] || table_run(table, err, "CREATE SCHEMA %s",
-                                               db_quote(table->arena, schema))) &&
-                        (found[0] || create_ledger(table, err)) && table_run(table, err, "COMMIT"));
+    return (found[LEDGER] && found[NO_CLAIMS_DUE]) ||
+           (start(table, err) && lock(table, table->ledger, err) &&
+            table_ask(table, found, FACTS, err, query) &&
+            (found[SCHEMA] ||
+             table_run(table, err, "CREATE SCHEMA %s", db_quote(table->arena, schema))) &&
+            (found[LEDGER] || create_ledger(table, err)) &&
+            (found[NO_CLAIMS_DUE] || create_claims(table, err)) && table_run(table, err, "COMMIT"));
 }
 
 static bool begin(struct table *table, struct err *err)
@@ -126,6 +146,20 @@ static bool retype(struct table *table, const char *column, const char *text, co
            table_run(table, err, "EXEC sp_rename $8, $7, 'COLUMN'");
 }
 
+static bool refill(struct table *table, const char *column, const char *name, const char *type,
+                   struct err *err)
+{
+    return table_run(table, err,
+                     "UPDATE t SET %s = %s FROM %s AS t JOIN #siphon_map AS m ON m._siphon_stored "
+                     "= %s + N'" SQLSERVER_END_MARK "' WHERE %s",
+                     column,
+                     sqlserver_loaded(table->arena, "m._siphon_converted",
+                                      strstr(type, "nvarchar") ? KIND_TEXT : KIND_UNKNOWN),
+                     table->name, name, table->mine);
+}
+
+#define MAY(right) "HAS_PERMS_BY_NAME($8, 'OBJECT', '" right "') = 1"
+
 const struct dialect sqlserver_dialect = {
     .types = {"nvarchar(max)", "bigint", "decimal(38,10)", "float", "bit", "date", "datetimeoffset",
               "nvarchar(max)"},
@@ -133,25 +167,27 @@ const struct dialect sqlserver_dialect = {
     .sized_string = "nvarchar",
     .longest_string = 4000,
     .key_type = "nvarchar(40)" SQLSERVER_EXACT,
+    .as_time = "",
     .add_column = "ADD",
+    .row_name = "t._siphon_run_id + N' ' + t.@",
     .any_case = true,
     .says_top = true,
     .clock_query =
         "SELECT DATEDIFF_BIG(millisecond, CONVERT(datetime2, '1970-01-01'), SYSUTCDATETIME())",
-    .ledger_query = "SELECT OBJECT_ID($7)",
-    .identity_query = "SELECT CONCAT(object_id, ' ', CONVERT(nvarchar(30), create_date, 126)) "
-                      "FROM sys.objects WHERE object_id = OBJECT_ID($6)",
+    .identity_query =
+        "SELECT (SELECT CONCAT(object_id, ' ', CONVERT(nvarchar(30), create_date, 126)) "
+        "FROM sys.objects WHERE object_id = OBJECT_ID($6)), OBJECT_ID($7), CASE WHEN " MAY(
+            "SELECT") " AND " MAY("INSERT") " AND " MAY("UPDATE") " AND " MAY("DELETE") " THEN 1 "
+                                                                                        "END",
     .columns_query =
         "SELECT c.name, CONCAT(TYPE_NAME(c.user_type_id), CASE TYPE_NAME(c.user_type_id) "
         "WHEN 'decimal' THEN CONCAT('(', c.precision, ',', c.scale, ')') WHEN 'nvarchar' THEN "
-        "CASE c.max_length WHEN -1 THEN '(max)' ELSE CONCAT('(', c.max_length / 2, ')') END END) "
-        "AS spelled FROM sys.columns AS c WHERE c.object_id = OBJECT_ID($6)",
-    .key_query =
-        "SELECT (SELECT COUNT(*) - 1 FROM sys.index_columns AS k "
-        "WHERE k.object_id = i.object_id AND k.index_id = i.index_id AND k.key_ordinal > 0), "
-        "i.name FROM sys.indexes AS i WHERE i.object_id = OBJECT_ID($6) AND i.is_primary_key = 1",
-    .views_query = "SELECT 1 FROM sys.objects WHERE type = 'V' AND CHARINDEX($5, "
-                   "OBJECT_DEFINITION(object_id)) > 0",
+        "CASE c.max_length WHEN -1 THEN '(max)' ELSE CONCAT('(', c.max_length / 2, ')') END END), "
+        "0, CASE c.is_nullable WHEN 1 THEN 0 ELSE 1 END, 0, 0, (SELECT i.name FROM sys.indexes AS "
+        "i JOIN sys.index_columns AS k "
+        "ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE i.object_id = c.object_id "
+        "AND i.is_primary_key = 1 AND k.column_id = c.column_id AND k.key_ordinal > 0) "
+        "FROM sys.columns AS c WHERE c.object_id = OBJECT_ID($6)",
     .begin = begin,
     .lock_definition = lock_definition,
     .add_key = add_key,
@@ -160,4 +196,5 @@ const struct dialect sqlserver_dialect = {
     .map = "#siphon_map",
     .begin_map = begin_map,
     .retype = retype,
+    .refill = refill,
 };

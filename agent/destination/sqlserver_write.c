@@ -1,7 +1,6 @@
 /* A run's rows from the staging table into the table, by one MERGE. No statement relies on the
  * table's key, so that resources in different sync modes can share one. */
 #include <stdlib.h>
-#include <strings.h>
 
 #include "agent/destination/sqlserver.h"
 
@@ -24,13 +23,15 @@ static const char *same_content(const struct writing *writing)
     struct table *table = writing->table;
     const column_list *columns = writing->load->columns;
     text_list tests = {0};
-    for (size_t i = 0; i < (table->data ? 1 : writing->content.len); i++) {
+    for (size_t i = 0; i < table_compared(table, writing->load, &writing->content); i++) {
         size_t typed = i - table->has_data_column;
         enum column_kind kind = typed < columns->len ? columns->at[typed].type.kind : COLUMN_JSON;
-        const char *pattern =
-            arena_printf(table->arena, "(t.@%s = s.@%s OR (t.@ IS NULL AND s.@ IS NULL))",
-                         kind == COLUMN_STRING ? " + N'" SQLSERVER_END_MARK "'" : "",
-                         kind == COLUMN_STRING || kind == COLUMN_JSON ? SQLSERVER_EXACT : "");
+        const char *pattern = arena_printf(
+            table->arena, "(t.@%s = s.@%s OR (t.@ IS NULL%s))",
+            kind == COLUMN_STRING ? " + N'" SQLSERVER_END_MARK "'" : "",
+            kind == COLUMN_STRING || kind == COLUMN_JSON ? SQLSERVER_EXACT : "",
+            table_is_unfilled(table, writing->load, writing->content.at[i]) ? ""
+                                                                            : " AND s.@ IS NULL");
         texts_add(table->arena, &tests,
                   table_each(table->arena, &(text_list){&writing->content.at[i], 1}, pattern, ""));
     }
@@ -115,7 +116,8 @@ static bool merge(const struct writing *writing, struct err *err)
         texts_join(arena, &writing->content, ", "), texts_join(arena, &writing->values, ", "));
 }
 
-/* A MERGE can update in only one way, and each row of a record gets the mark. */
+/* A MERGE can update in only one way, and each row of a record gets the mark. It comes first, so
+ * that a new record can take over a unique value from one that has gone. */
 static bool mark_deletes(const struct writing *writing, struct err *err)
 {
     struct table *table = writing->table;
@@ -148,9 +150,9 @@ static bool settle_inherited(struct table *table, struct err *err)
         table_each(table->arena, &(text_list){table->keys, KEY_COLUMNS}, "v.@ = t.@", " AND "));
     const char *found = NULL;
     if (table->resource->mode == SYNC_OVERWRITE)
-        return (!table->wide_key || table_run(table, err, "DELETE t %s", older)) &&
+        return (table->stored.narrow_key || table_run(table, err, "DELETE t %s", older)) &&
                table_run(table, err, "DELETE t %s AND t._siphon_deleted_at IS NOT NULL", mine);
-    return (!table->wide_key || table_first(table, &found, 1, err, "1 %s", older)) &&
+    return (table->stored.narrow_key || table_first(table, &found, 1, err, "1 %s", older)) &&
            (!found || table_refuse_history(table, err));
 }
 
@@ -170,15 +172,6 @@ static bool measure_room(struct table *table, struct err *err)
     table->destination.limits.text_room = taken < ROW_SIZE ? ROW_SIZE - taken : 1;
     table->destination.limits.text_pointer = POINTER;
     return true;
-}
-
-/* Columns that the configuration declares have been checked, but not inferred or edited ones. */
-static void avoid_key_names(struct table *table, column_list *columns)
-{
-    list_each (column, columns)
-        for (size_t i = 0; i < KEY_COLUMNS; i++)
-            if (strcasecmp(column->name, table->key_names[i]) == 0)
-                column->name = automatic_name(table->arena, column->name, true);
 }
 
 static bool write_rows(struct table *table, const struct load *load, bool created, struct err *err)
@@ -201,8 +194,8 @@ static bool write_rows(struct table *table, const struct load *load, bool create
     bool bulk = sqlserver_options_of(table)->bulk && load->count > BULK_ABOVE;
     return measure_room(table, err) && sqlserver_stage(table, load, bulk, err) &&
            (created || table->resource->mode != SYNC_APPEND || recognise_versions(&writing, err)) &&
-           (!load->older || make_way_for_older(&writing, err)) && merge(&writing, err) &&
-           (created || mark_deletes(&writing, err)) &&
+           (!load->older || make_way_for_older(&writing, err)) &&
+           (created || mark_deletes(&writing, err)) && merge(&writing, err) &&
            table_run(table, err, "DROP TABLE #siphon_stage");
 }
 
@@ -211,8 +204,7 @@ bool sqlserver_write(struct destination *destination, const struct load *load, s
     struct table *table = (struct table *)destination;
     bool created;
     table->params[PARAM_RUN] = load->run_id;
-    avoid_key_names(table, load->columns);
-    if (!table_define(table, load->columns, &created, err))
+    if (!table_define(table, load, &created, err))
         return false;
     bool inherited = !created && load->inherited && table->resource->mode != SYNC_APPEND;
     return (!inherited || settle_inherited(table, err)) &&

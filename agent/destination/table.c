@@ -53,6 +53,12 @@ bool table_ask(struct table *table, const char **cells, size_t count, struct err
                   (struct db_query){buf_text(&sql), table->params, PARAM_COUNT}, cells, count, err);
 }
 
+const char *table_select_top(const struct table *table, unsigned rows, const char *rest)
+{
+    return table->dialect->says_top ? arena_printf(table->arena, "SELECT TOP (%u) %s", rows, rest)
+                                    : arena_printf(table->arena, "SELECT %s LIMIT %u", rest, rows);
+}
+
 bool table_first(struct table *table, const char **cells, size_t count, struct err *err,
                  const char *format, ...)
 {
@@ -61,9 +67,7 @@ bool table_first(struct table *table, const char **cells, size_t count, struct e
     va_start(args, format);
     buf_vprintf(&sql, format, args);
     va_end(args);
-    return table_ask(table, cells, count, err,
-                     table->dialect->says_top ? "SELECT TOP (1) %s" : "SELECT %s LIMIT 1",
-                     buf_text(&sql));
+    return table_ask(table, cells, count, err, "%s", table_select_top(table, 1, buf_text(&sql)));
 }
 
 const char *table_type(const struct table *table, struct column_type type)
@@ -106,6 +110,19 @@ text_list table_content(struct table *table, const column_list *columns)
         texts_add(table->arena, &content, db_quote(table->arena, column->name));
     texts_add(table->arena, &content, "_siphon_errors");
     return content;
+}
+
+bool table_is_unfilled(const struct table *table, const struct load *load, const char *column)
+{
+    list_each (name, &load->unfilled)
+        if (text_equal(column, *name) || text_equal(column, db_quote(table->arena, *name)))
+            return true;
+    return false;
+}
+
+size_t table_compared(const struct table *table, const struct load *load, const text_list *content)
+{
+    return table->data && !texts_have(&load->unfilled, "data") ? 1 : content->len;
 }
 
 void table_take_later_time(struct table *table)

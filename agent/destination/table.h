@@ -2,59 +2,8 @@
  * say in a dialect where they differ. Postgres and SQLite also share table_write. */
 #pragma once
 
-#include "agent/destination/destination.h"
+#include "agent/destination/dialect.h"
 #include "platform/db.h"
-
-struct table;
-
-struct dialect {
-    const char *types[COLUMN_JSON + 1]; /* as the catalog spells them */
-    const char *sized_number;           /* takes (p,s), or NULL */
-    const char *sized_string;           /* takes (n) up to `longest_string`, or NULL */
-    unsigned longest_string;
-    const char *key_type;
-    const char *as_time; /* follows a parameter that is a timestamp */
-    const char *add_column, *analyze_stage;
-    bool any_case; /* column names that differ only in case are the same */
-    bool says_top; /* SELECT TOP (1) and not LIMIT 1 */
-
-    const char *clock_query;    /* milliseconds since 1970 */
-    const char *ledger_query;   /* not NULL if the ledger, $7, exists */
-    const char *identity_query; /* NULL without a table, and different for a new one */
-    const char *columns_query;  /* name and type */
-    const char *key_query;      /* the unique key's number of columns, and its name */
-    const char *views_query;    /* a row if a view uses the table */
-
-    /* Starts the transaction and locks the resource. */
-    bool (*begin)(struct table *, struct err *);
-
-    /* Keeps others out of the table, whether or not it exists yet. NULL if `begin` has. */
-    bool (*lock_definition)(struct table *, struct err *);
-
-    /* `old` is the key that it replaces, or NULL. */
-    bool (*add_key)(struct table *, const char *columns, const char *old, struct err *);
-
-    /* An expression for a column's value as the text that a cast would read. */
-    const char *(*text_of)(struct arena *, const char *column, const char *type);
-
-    /* An expression for the string that `t.data` has in its field $7, or else NULL. May be NULL. */
-    const char *text_in_data;
-
-    /* A function of a stored text that tells those apart which compare as equal. May be NULL. */
-    const char *exact_length;
-
-    /* Makes the temporary table `map`, of _siphon_stored and _siphon_converted, and begins to load
-     * it. NULL for the usual way, which makes _siphon_map. */
-    const char *map;
-    bool (*begin_map)(struct table *, const char *stored_type, struct column_type, struct err *);
-
-    /* Gives a column a new type, with the values of the map. $7 is the column's name. */
-    bool (*retype)(struct table *, const char *column, const char *text, const char *type,
-                   struct err *);
-
-    /* `rows` selects external_id and data of what is being delivered. May be NULL. */
-    bool (*keep_raw)(struct table *, const char *rows, struct err *);
-};
 
 /* Every statement may use these as $1, $2 and so on. */
 enum table_param {
@@ -73,14 +22,32 @@ enum { KEY_CONNECTION, KEY_RESOURCE, KEY_ID, KEY_COLUMNS };
 /* For a table whose key columns have their usual names. */
 #define TABLE_MINE "t.connection_id = $1 AND t.resource_key = $2"
 
+/* A column as the database's catalog has it. */
+struct stored_column {
+    const char *name, *type, *place;
+    bool not_null, required, unique;
+};
+
+struct stored_table {
+    LIST(struct stored_column) columns; /* none if there is no table */
+    const char *key;                    /* its name, or NULL */
+    bool narrow_key;                    /* it is Siphon's, and allows one row for each record */
+};
+
+/* That a column is this resource's, and how its last delivery left it. */
+struct claim {
+    const char *name, *type, *place;
+    bool filled;
+};
+
 struct table {
     struct destination destination;
     struct arena *arena;
     const struct dialect *dialect;
     const struct config_resource *resource;
     struct db *db;
-    const char *name, *ledger; /* quoted */
-    const char *scratch;       /* a folder */
+    const char *name, *ledger, *claims_table; /* quoted */
+    const char *scratch;                      /* a folder */
     bool data, raw;
     const char *key_names[KEY_COLUMNS]; /* NULL for the usual ones */
     const char *key_definition;         /* of those columns; NULL to give each `key_type` */
@@ -93,7 +60,13 @@ struct table {
     const char *identity; /* NULL when there is no table */
     const char *witness;  /* the id of a row that the last run wrote */
     int64_t now;
-    bool has_data_column, wide_key;
+    struct expectation expected;
+    struct stored_table stored;
+    bool in_ledger, has_ledger, has_claims;
+    LIST(struct claim) claims;
+    text_list altered; /* by hand */
+    text_list kept;    /* the names of the columns that this delivery writes */
+    bool has_data_column;
 };
 
 /* Call once the members down to `key_definition` are set. NULL if `db` is. */
@@ -110,6 +83,7 @@ bool table_ask(struct table *, const char **cells, size_t count, struct err *, c
 PRINTF(5, 6)
 bool table_first(struct table *, const char **cells, size_t count, struct err *, const char *format,
                  ...);
+const char *table_select_top(const struct table *, unsigned rows, const char *rest);
 bool table_stream(struct table *, const char *sql, db_row_fn *, void *context, struct err *);
 
 const char *table_type(const struct table *, struct column_type);
@@ -122,31 +96,67 @@ const char *table_each(struct arena *, const text_list *columns, const char *pat
 /* The quoted columns that hold the record: data if the table has it, typed ones, errors. */
 text_list table_content(struct table *, const column_list *);
 
+/* Which of those tell one version of a record from another: the first so many. */
+size_t table_compared(const struct table *, const struct load *, const text_list *content);
+
+/* Whether older rows may lack a quoted column. */
+bool table_is_unfilled(const struct table *, const struct load *, const char *column);
+
 /* Sets $7 to a time after $4, and before that of the next delivery. */
 void table_take_later_time(struct table *);
 
 /* For a change from `append` to `append_dedup` while older versions exist. Returns false. */
 bool table_refuse_history(struct table *, struct err *);
 
+/* table_catalog.c. Reads `identity`, `has_ledger` and `has_claims`; and `stored`. */
+bool table_identify(struct table *, struct err *);
+bool table_read_catalog(struct table *, struct err *);
+
+/* NULL if the table has no such column. */
+const struct stored_column *table_column(const struct table *, const char *name);
+
+struct dependent {
+    const char *column, *name;
+    enum bond bond;
+};
+
+typedef LIST(struct dependent) dependent_list;
+
+bool table_read_dependents(struct table *, dependent_list *, struct err *);
+
 /* table_ledger.c */
 bool table_create_ledger(struct table *, struct err *);
-bool table_begin(struct destination *, struct ledger *, struct err *);
+
+/* Reads the table as `table_begin` does, without a transaction or a lock. */
+bool table_inspect(struct table *, const struct expectation *, struct ledger *, struct err *);
+bool table_begin(struct destination *, const struct expectation *, struct ledger *, struct err *);
 bool table_list(struct destination *, bool deleted_too, destination_id_fn *, void *context,
                 struct err *);
 bool table_commit(struct destination *, const struct ledger *, struct err *);
 
 /* table_define.c. A table that is `*created` has no key until table_add_key. */
-bool table_define(struct table *, column_list *, bool *created, struct err *);
+bool table_define(struct table *, const struct load *, bool *created, struct err *);
 bool table_add_key(struct table *, const char *old, struct err *);
-
-/* The names of those columns that the table has. */
-bool table_existing_columns(struct table *, const column_list *, text_list *names, struct err *);
 
 /* table_audit.c */
 bool table_find_unfit(struct destination *, const column_list *, warning_list *, struct err *);
+bool table_count_older(struct destination *, int64_t time, const text_list *columns,
+                       uint64_t *count, struct err *);
 
-/* table_convert.c */
-bool table_convert(struct table *, const struct column *, const char *stored_type, struct err *);
+/* table_convert.c. The first only fails as the second would for a value that cannot be kept. */
+bool table_try_conversion(struct table *, const struct column *, struct err *);
+bool table_convert(struct table *, const struct column *, struct err *);
+
+/* Casts the column anew from `data`, in all of the resource's rows. */
+bool table_refill(struct table *, const struct load *, const struct column *, struct err *);
+
+/* table_foresee.c */
+bool table_foresee(struct destination *, const struct expectation *, forecast_list *, struct err *);
 
 /* table_write.c */
 bool table_write(struct destination *, const struct load *, struct err *);
+
+/* The members of a `struct destination_driver` that every SQL database has alike. */
+#define TABLE_DRIVER                                                                               \
+    .begin = table_begin, .list = table_list, .commit = table_commit,                              \
+    .find_unfit = table_find_unfit, .count_older = table_count_older, .foresee = table_foresee

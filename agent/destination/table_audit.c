@@ -1,4 +1,6 @@
-/* Finds the rows that have NULL for a value that did not fit. */
+/* Counts the rows that a warning is about. */
+#include <stdlib.h>
+
 #include "agent/destination/table.h"
 #include "agent/record/json_parse.h"
 #include "platform/map.h"
@@ -49,8 +51,9 @@ bool table_find_unfit(struct destination *destination, const column_list *column
     struct arena *arena = table->arena;
     struct search search = {arena, json_parser_open(arena), .found = found};
     text_list quoted = {0};
-    if (!table_existing_columns(table, columns, &search.names, err))
-        return false;
+    list_each (column, columns)
+        if (table_column(table, column->name))
+            texts_add(arena, &search.names, column->name);
     list_each (name, &search.names) {
         map_put(arena, &search.places, 0, str_of(*name), quoted.len);
         texts_add(arena, &quoted, db_quote(arena, *name));
@@ -62,4 +65,23 @@ bool table_find_unfit(struct destination *destination, const column_list *column
         table_each(arena, &quoted, "CASE WHEN t.@ IS NULL THEN 1 ELSE 0 END", ", "), table->name,
         table->mine, table->resource->mode == SYNC_APPEND ? is_newest(table) : "");
     return !quoted.len || table_stream(table, sql, see_row, &search, err);
+}
+
+bool table_count_older(struct destination *destination, int64_t time, const text_list *columns,
+                       uint64_t *count, struct err *err)
+{
+    struct table *table = (struct table *)destination;
+    struct arena *arena = table->arena;
+    text_list quoted = {0};
+    const char *found;
+    list_each (name, columns)
+        texts_add(arena, &quoted, db_quote(arena, *name));
+    table->params[PARAM_EXTRA] = clock_iso(arena, time);
+    bool ok = table_ask(table, &found, 1, err,
+                        "SELECT COUNT(*) FROM %s t WHERE %s AND t._siphon_deleted_at IS NULL AND "
+                        "t._siphon_synced_at < $7%s AND (%s)",
+                        table->name, table->mine, table->dialect->as_time,
+                        quoted.len ? table_each(arena, &quoted, "t.@ IS NULL", " OR ") : "1 = 1");
+    *count = found ? strtoull(found, NULL, 10) : 0;
+    return ok;
 }

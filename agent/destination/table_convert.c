@@ -1,5 +1,5 @@
-/* Changes a column's type in place. Each stored value goes through Siphon's own cast, because a
- * database's would round numbers and guess at dates. */
+/* Works a column's stored values out anew: from its old type, or from `data`. Each goes through
+ * Siphon's own cast, because a database's would round numbers and guess at dates. */
 #include "agent/destination/table.h"
 #include "platform/text.h"
 #include "storage/sorter.h"
@@ -39,7 +39,8 @@ static bool convert_one(void *context, const struct str *cells, struct err *err)
         pair);
     if (result > CAST_NULL && !conversion->misfits++)
         conversion->example = arena_printf(conversion->arena, "%.60s", cells[0].at);
-    return result > CAST_NULL || sorter_add(conversion->pairs, result, buf_str(pair), err);
+    return result > CAST_NULL || !conversion->pairs ||
+           sorter_add(conversion->pairs, result, buf_str(pair), err);
 }
 
 static bool begin_map(struct table *table, const char *stored_type, struct column_type type,
@@ -55,16 +56,21 @@ static bool begin_map(struct table *table, const char *stored_type, struct colum
            table->db->load_begin(table->db, "_siphon_map", storage, 2, err);
 }
 
-static bool load_pairs(struct db *db, struct conversion *conversion, struct err *err)
+static bool load_map(struct table *table, const char *stored_type, struct column_type type,
+                     struct sorter *pairs, struct err *err)
 {
-    for (struct sorter_item item; sorter_next(conversion->pairs, &item, err);) {
+    struct db *db = table->db;
+    if (!begin_map(table, stored_type, type, err))
+        return false;
+    for (struct sorter_item item; sorter_next(pairs, &item, err);) {
         struct str cells[2] = {str_take_sized(&item.payload)};
         if (item.key == CAST_OK)
             cells[1] = item.payload;
         if (!db->load_row(db, cells, err))
             return false;
     }
-    return err_none(err) && db->load_end(db, err);
+    return err_none(err) && db->load_end(db, err) &&
+           (!table->dialect->index_map || table_run(table, err, "%s", table->dialect->index_map));
 }
 
 static bool refuse(struct table *table, const struct column *column,
@@ -79,35 +85,22 @@ static bool refuse(struct table *table, const struct column *column,
                     "name, or correct or clear those values in the table. Then sync.");
 }
 
-/* A column that turns to text was misjudged: its false may have been the country NO, and its 1.1
- * the version 1.10. Rows that the source no longer has are never written again to mend that. */
-static bool restore_spelling(struct table *table, const struct column *column, const char *quoted,
-                             struct err *err)
-{
-    const char *written = table->dialect->text_in_data;
-    if (!written || !table->data || column->origin != ORIGIN_AUTOMATIC ||
-        column->type.kind != COLUMN_STRING || !column->from)
-        return true;
-    table->params[PARAM_EXTRA] = column->from;
-    return table_run(table, err, "UPDATE %s AS t SET %s = %s WHERE %s AND t.%s <> %s", table->name,
-                     quoted, written, table->mine, quoted, written);
-}
-
-bool table_convert(struct table *table, const struct column *column, const char *stored_type,
-                   struct err *err)
+/* Reads each stored value once. `pairs` may be NULL. */
+static bool convert_values(struct table *table, const struct column *column, struct sorter *pairs,
+                           struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    const char *quoted = db_quote(&arena, column->name), *type = table_type(table, column->type);
+    const char *quoted = db_quote(&arena, column->name),
+               *stored_type = table_column(table, column->name)->type;
     const struct dialect *dialect = table->dialect;
     const struct limits *limits = &table->destination.limits;
-    const char *text = dialect->text_of(&arena, quoted, stored_type);
     struct conversion conversion = {
         .cast = {limits_narrow(limits, column->type), column->conventions, true,
                  json_parser_open(&arena), limits->utf16, limits->holds},
         .nulls = &table->resource->nulls,
         .padded = limits->scale &&
                   text_equal(stored_type, table_type(table, (struct column_type){COLUMN_NUMBER})),
-        .pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY),
+        .pairs = pairs,
         .arena = &arena,
     };
     if (!text_equal(stored_type, dialect->types[COLUMN_STRING]) &&
@@ -117,14 +110,79 @@ bool table_convert(struct table *table, const struct column *column, const char 
                              ? arena_printf(&arena, ", %s(%s)", dialect->exact_length, quoted)
                              : "";
     const char *sql =
-        arena_printf(&arena, "SELECT DISTINCT %s%s FROM %s", text, length, table->name);
+        arena_printf(&arena, "SELECT DISTINCT %s%s FROM %s",
+                     dialect->text_of(&arena, quoted, stored_type), length, table->name);
     bool ok = table_stream(table, sql, convert_one, &conversion, err);
     buf_free(&conversion.pair);
+    return ok && (!conversion.misfits || refuse(table, column, &conversion, err));
+}
+
+static bool drop_map(struct table *table, struct err *err)
+{
+    return table_run(table, err, "DROP TABLE %s",
+                     table->dialect->map ? table->dialect->map : "_siphon_map");
+}
+
+bool table_try_conversion(struct table *table, const struct column *column, struct err *err)
+{
+    return convert_values(table, column, NULL, err);
+}
+
+bool table_convert(struct table *table, const struct column *column, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const char *quoted = db_quote(&arena, column->name),
+               *stored_type = table_column(table, column->name)->type;
+    struct sorter *pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY);
     table->params[PARAM_EXTRA] = column->name;
-    return ok && (!conversion.misfits || refuse(table, column, &conversion, err)) &&
-           begin_map(table, stored_type, column->type, err) &&
-           load_pairs(table->db, &conversion, err) &&
-           dialect->retype(table, quoted, text, type, err) &&
-           restore_spelling(table, column, quoted, err) &&
-           table_run(table, err, "DROP TABLE %s", dialect->map ? dialect->map : "_siphon_map");
+    return convert_values(table, column, pairs, err) &&
+           load_map(table, stored_type, column->type, pairs, err) &&
+           table->dialect->retype(table, quoted,
+                                  table->dialect->text_of(&arena, quoted, stored_type),
+                                  table_type(table, column->type), err) &&
+           drop_map(table, err);
+}
+
+struct refill {
+    const struct load *load;
+    const struct column *column;
+    struct sorter *pairs;
+    struct buf pair;
+};
+
+static bool recast_one(void *context, const struct str *cells, struct err *err)
+{
+    struct refill *refill = context;
+    struct str cell;
+    if (!refill->load->recast(refill->load->context, refill->column, cells[1], &cell))
+        return true;
+    refill->pair.len = 0;
+    buf_sized(&refill->pair, cells[0]);
+    buf_add(&refill->pair, cell.at ? cell : STR(""));
+    return sorter_add(refill->pairs, cell.at ? CAST_OK : CAST_NULL, buf_str(&refill->pair), err);
+}
+
+bool table_refill(struct table *table, const struct load *load, const struct column *column,
+                  struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct dialect *dialect = table->dialect;
+    const char *quoted = db_quote(&arena, column->name);
+    const char *name =
+        table_each(&arena, &(text_list){&table->keys[KEY_ID], 1}, dialect->row_name, "");
+    const char *sql =
+        arena_printf(&arena, "SELECT %s, t.data FROM %s t WHERE %s AND t.data IS NOT NULL", name,
+                     table->name, table->mine);
+    struct refill refill = {load, column, sorter_open(&arena, table->scratch, SORTER_MEMORY)};
+    bool ok = table_stream(table, sql, recast_one, &refill, err);
+    buf_free(&refill.pair);
+    if (!ok || !load_map(table, dialect->types[COLUMN_STRING], column->type, refill.pairs, err))
+        return false;
+    ok = dialect->refill
+             ? dialect->refill(table, quoted, name, table_type(table, column->type), err)
+             : table_run(table, err,
+                         "UPDATE %s AS t SET %s = m._siphon_converted FROM _siphon_map m WHERE %s "
+                         "AND m._siphon_stored = %s AND t.%s IS DISTINCT FROM m._siphon_converted",
+                         table->name, quoted, table->mine, name, quoted);
+    return ok && drop_map(table, err);
 }

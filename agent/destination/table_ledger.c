@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "agent/destination/table.h"
+#include "agent/destination/table_claims.h"
 #include "platform/clock.h"
 
 enum { LEDGER_FORMAT = 1 };
@@ -28,56 +28,85 @@ static int64_t number_of(const char *cell)
     return cell ? strtoll(cell, NULL, 10) : 0;
 }
 
-static bool check_intact(struct table *table, const char *const *entry, bool *intact,
-                         struct err *err)
+/* A witness that is gone altogether has been purged, if the table still has a row from the last run
+ * that added any. A table from before that run has none. */
+static bool check_witness(struct table *table, const char *const *entry, bool *intact,
+                          struct err *err)
 {
-    *intact = table->identity && text_equal(table->identity, entry[IDENTITY]);
-    if (!*intact || !entry[WITNESS])
+    const char *run, *recent, *id = table->keys[KEY_ID];
+    const char *params[] = {entry[WITNESS], entry[WITNESS_RUN],
+                            clock_iso(table->arena, table->expected.added_at)};
+    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
+    if (!table_first(table, &run, 1, err, "_siphon_run_id FROM %s t WHERE %s AND t.%s = $7%s",
+                     table->name, table->mine, id,
+                     table->stored.narrow_key ? "" : " AND _siphon_run_id = $8"))
+        return false;
+    *intact = text_equal(run, entry[WITNESS_RUN]);
+    if (run)
         return true;
-    const char *found;
-    table->params[PARAM_EXTRA] = entry[WITNESS];
-    table->params[PARAM_EXTRA + 1] = entry[WITNESS_RUN];
-    bool ok = table_ask(table, &found, 1, err,
-                        "SELECT 1 FROM %s t WHERE %s AND t.%s = $7 AND _siphon_run_id = $8",
-                        table->name, table->mine, table->keys[KEY_ID]);
-    *intact = found;
+    const char *since =
+        table->expected.added_at
+            ? arena_printf(table->arena, " OR _siphon_synced_at >= $9%s", table->dialect->as_time)
+            : "";
+    bool ok =
+        table_first(table, &recent, 1, err, "1 FROM %s t WHERE %s AND (_siphon_run_id = $8%s)",
+                    table->name, table->mine, since);
+    *intact = recent;
     return ok;
 }
 
 /* Another program's table of this name must be told from ours before any statement trips on it. */
 static bool check_ours(struct table *table, struct err *err)
 {
-    const char *count;
-    memcpy(&table->params[PARAM_EXTRA + 1], table->key_names, sizeof table->key_names);
-    if (!table_ask(table, &count, 1, err,
-                   "SELECT count(*) FROM (%s) c WHERE name IN ($8, $9, $10, '_siphon_run_id', "
-                   "'_siphon_synced_at', '_siphon_deleted_at', '_siphon_errors')",
-                   table->dialect->columns_query))
-        return false;
-    if (number_of(count) == 7)
-        return true;
-    err_set(err, ERR_OPERATOR, "table.foreign", "the table %s exists, but lacks Siphon's columns",
-            table->name);
-    return err_hint(err, "Name another in `output.table`, or rename the one that is there.");
+    const char *const *keys = table->key_names;
+    const char *const vital[] = {keys[KEY_CONNECTION], keys[KEY_RESOURCE], keys[KEY_ID],
+                                 "_siphon_run_id", "_siphon_synced_at"};
+    for (size_t i = 0; i < COUNT(vital); i++) {
+        if (table_column(table, vital[i]))
+            continue;
+        err_set(err, ERR_OPERATOR, "table.foreign",
+                "the table %s exists, but lacks Siphon's columns, such as %s", table->name,
+                vital[i]);
+        return err_hint(err, "Name another in `output.table`, or rename the one that is there. "
+                             "Siphon then makes its own.");
+    }
+    return true;
 }
 
-bool table_begin(struct destination *destination, struct ledger *ledger, struct err *err)
+static bool check_table(struct table *table, const char *const *entry, struct ledger *ledger,
+                        struct err *err)
 {
-    struct table *table = (struct table *)destination;
-    const struct dialect *dialect = table->dialect;
-    const char *exists, *clock, *entry[ENTRY_CELLS] = {0};
-    table->params[PARAM_EXTRA] = table->ledger;
-    if (!dialect->begin(table, err) ||
-        !table_ask(table, &clock, 1, err, "%s", dialect->clock_query) ||
-        !table_ask(table, &table->identity, 1, err, "%s", dialect->identity_query) ||
-        (table->identity && !check_ours(table, err)) ||
-        !table_ask(table, &exists, 1, err, "%s", dialect->ledger_query))
+    bool same = text_equal(table->identity, entry[IDENTITY]);
+    ledger->intact = same;
+    if (!table_read_catalog(table, err) || !check_ours(table, err) ||
+        (same && entry[WITNESS] && !check_witness(table, entry, &ledger->intact, err)) ||
+        !claims_check(table, ledger->intact, err))
         return false;
-    if (exists && !table_ask(table, entry, ENTRY_CELLS, err,
-                             "SELECT site, state_id, run_id, serial, table_identity, witness_id, "
-                             "witness_run_id, written_ms, format FROM %s t WHERE " TABLE_MINE
-                             " AND table_name = $5",
-                             table->ledger))
+    ledger->key = claims_key(table);
+    ledger->altered = table->altered;
+    ledger->intact &= !table->altered.len;
+    bool from_data = table->data && !texts_have(&table->altered, "data");
+    list_each (name, &table->altered)
+        if (!text_equal(*name, "_siphon_errors") &&
+            (!from_data || text_equal(*name, "_siphon_deleted_at")))
+            texts_add(table->arena, &ledger->unfilled, *name);
+    return true;
+}
+
+bool table_inspect(struct table *table, const struct expectation *expected, struct ledger *ledger,
+                   struct err *err)
+{
+    const char *clock, *entry[ENTRY_CELLS] = {0};
+    table->expected = *expected;
+    if (!table_ask(table, &clock, 1, err, "%s", table->dialect->clock_query) ||
+        !table_identify(table, err))
+        return false;
+    if (table->has_ledger &&
+        !table_ask(table, entry, ENTRY_CELLS, err,
+                   "SELECT site, state_id, run_id, serial, table_identity, witness_id, "
+                   "witness_run_id, written_ms, format FROM %s t WHERE " TABLE_MINE
+                   " AND table_name = $5",
+                   table->ledger))
         return false;
     if (number_of(entry[FORMAT]) > LEDGER_FORMAT) {
         err_set(err, ERR_OPERATOR, "ledger.newer", "a newer Siphon wrote to the table %s",
@@ -91,10 +120,19 @@ bool table_begin(struct destination *destination, struct ledger *ledger, struct 
         table->now = number_of(entry[WRITTEN]) + 1;
     table->params[PARAM_NOW] = clock_iso(table->arena, table->now);
     table->witness = entry[WITNESS];
+    table->in_ledger = entry[RUN];
     *ledger =
         (struct ledger){entry[SITE], entry[STATE], entry[RUN], (uint64_t)number_of(entry[SERIAL])};
     ledger->now = table->now;
-    return check_intact(table, entry, &ledger->intact, err);
+    return !table->identity || check_table(table, entry, ledger, err);
+}
+
+bool table_begin(struct destination *destination, const struct expectation *expected,
+                 struct ledger *ledger, struct err *err)
+{
+    struct table *table = (struct table *)destination;
+    table->expected = *expected;
+    return table->dialect->begin(table, err) && table_inspect(table, expected, ledger, err);
 }
 
 struct listing {
@@ -114,7 +152,9 @@ bool table_list(struct destination *destination, bool deleted_too, destination_i
     struct table *table = (struct table *)destination;
     const char *sql = arena_printf(table->arena, "SELECT t.%s FROM %s t WHERE %s%s",
                                    table->keys[KEY_ID], table->name, table->mine,
-                                   deleted_too ? "" : " AND _siphon_deleted_at IS NULL");
+                                   deleted_too || !table_column(table, "_siphon_deleted_at")
+                                       ? ""
+                                       : " AND _siphon_deleted_at IS NULL");
     return !table->identity ||
            table_stream(table, sql, list_one, &(struct listing){each, context}, err);
 }
@@ -134,8 +174,8 @@ bool table_commit(struct destination *destination, const struct ledger *ledger, 
 {
     struct table *table = (struct table *)destination;
     const char *witness[2];
-    if (!choose_witness(table, witness, err) ||
-        !table_ask(table, &table->identity, 1, err, "%s", table->dialect->identity_query))
+    if (!claims_save(table, ledger->key, err) || !choose_witness(table, witness, err) ||
+        !table_identify(table, err))
         return false;
     const char *extras[] = {ledger->site, ledger->state_id, table->identity, witness[0],
                             witness[1]};

@@ -107,22 +107,48 @@ static bool insert_staged(const struct writing *writing, const char *always, str
         table->name, writing->listed, writing->now, writing->listed, always, table->name);
 }
 
+/* A unique index is checked row by row, so a value that passes to another record is cleared first.
+ */
+static bool release_unique_values(const struct writing *writing, struct err *err)
+{
+    struct table *table = writing->table;
+    list_each (column, writing->load->columns) {
+        const struct stored_column *stored = table_column(table, column->name);
+        const char *quoted = db_quote(table->arena, column->name);
+        if (stored->unique && !stored->not_null &&
+            !table_run(
+                table, err,
+                "UPDATE %s AS t SET %s = NULL FROM _siphon_stage s WHERE " MATCH
+                " AND s._siphon_action <> 'g' AND %s",
+                table->name, quoted,
+                table_each(table->arena, &(text_list){&quoted, 1},
+                           "t.@ IS DISTINCT FROM s.@ AND t.@ IN (SELECT @ FROM _siphon_stage)",
+                           "")))
+            return false;
+    }
+    return true;
+}
+
+/* Deletes come first, so that a new record can take over a unique value from one that has gone. */
 static bool merge_current(const struct writing *writing, struct err *err)
 {
     struct table *table = writing->table;
     const char *stamp =
         arena_printf(table->arena, "_siphon_run_id = $3, _siphon_synced_at = %s", writing->now);
-    if (!table_run(
-            table, err,
-            "UPDATE %s AS t SET %s, %s, _siphon_deleted_at = NULL FROM _siphon_stage s WHERE " MATCH
-            " AND s._siphon_action <> 'g'",
-            table->name, table_each(table->arena, &writing->content, "@ = s.@", ", "), stamp) ||
-        !insert_staged(writing, "", err))
-        return false;
-    if (table->resource->mode == SYNC_OVERWRITE)
-        return table_run(table, err, "DELETE FROM %s AS t WHERE " STAGED, table->name, "= 'g'");
-    return table_run(table, err, "UPDATE %s AS t SET %s, _siphon_deleted_at = %s WHERE " STAGED,
-                     table->name, stamp, writing->now, "= 'g'");
+    const char *deletion =
+        table->resource->mode == SYNC_OVERWRITE
+            ? arena_printf(table->arena, "DELETE FROM %s AS t", table->name)
+            : arena_printf(table->arena, "UPDATE %s AS t SET %s, _siphon_deleted_at = %s",
+                           table->name, stamp, writing->now);
+    return (!writing->load->deletes ||
+            table_run(table, err, "%s WHERE " STAGED, deletion, "= 'g'")) &&
+           release_unique_values(writing, err) &&
+           table_run(table, err,
+                     "UPDATE %s AS t SET %s, %s, _siphon_deleted_at = NULL FROM _siphon_stage s "
+                     "WHERE " MATCH " AND s._siphon_action <> 'g'",
+                     table->name, table_each(table->arena, &writing->content, "@ = s.@", ", "),
+                     stamp) &&
+           insert_staged(writing, "", err);
 }
 
 /* That `t` is the newest version of its record. */
@@ -137,10 +163,18 @@ static const char *is_latest(struct table *table)
 /* That `t` has the content of `s`. With `data`, that one column tells. */
 static const char *same_content(const struct writing *writing)
 {
-    text_list compared = writing->content;
-    if (writing->table->data)
-        compared.len = 1;
-    return table_each(writing->table->arena, &compared, "t.@ IS NOT DISTINCT FROM s.@", " AND ");
+    const struct table *table = writing->table;
+    text_list tests = {0};
+    for (size_t i = 0; i < table_compared(table, writing->load, &writing->content); i++) {
+        const char **column = &writing->content.at[i];
+        texts_add(table->arena, &tests,
+                  table_each(table->arena, &(text_list){column, 1},
+                             table_is_unfilled(table, writing->load, *column)
+                                 ? "(t.@ IS NULL OR t.@ = s.@)"
+                                 : "t.@ IS NOT DISTINCT FROM s.@",
+                             ""));
+    }
+    return texts_join(table->arena, &tests, " AND ");
 }
 
 /* An older version is added only if its record has none like it, and the newest then moves ahead.
@@ -215,12 +249,13 @@ static bool settle_inherited(struct table *table, struct err *err)
                                      table->name, is_latest(table));
     const char *found = NULL;
     if (table->resource->mode == SYNC_OVERWRITE)
-        return (!table->wide_key || table_run(table, err, "DELETE FROM %s", older)) &&
+        return (table->stored.narrow_key || table_run(table, err, "DELETE FROM %s", older)) &&
                table_run(table, err,
                          "DELETE FROM %s AS t WHERE " TABLE_MINE
                          " AND _siphon_deleted_at IS NOT NULL",
                          table->name);
-    if (table->wide_key && !table_ask(table, &found, 1, err, "SELECT 1 FROM %s LIMIT 1", older))
+    if (!table->stored.narrow_key &&
+        !table_ask(table, &found, 1, err, "SELECT 1 FROM %s LIMIT 1", older))
         return false;
     return !found || table_refuse_history(table, err);
 }
@@ -241,7 +276,10 @@ static bool write_rows(struct writing *writing, bool created, struct err *err)
         return true;
     if (!any && !writing->load->deletes && (table->data || !table->raw))
         return write_directly(writing, err);
-    return stage(writing, err) && (versions ? merge_versions : merge_current)(writing, err) &&
+    /* A new table has no key yet, and if it is published takes no UPDATE without one. */
+    return stage(writing, err) &&
+           (created ? insert_staged(writing, "", err)
+                    : (versions ? merge_versions : merge_current)(writing, err)) &&
            table_run(table, err, "DROP TABLE _siphon_stage");
 }
 
@@ -252,7 +290,7 @@ bool table_write(struct destination *destination, const struct load *load, struc
                               .now = arena_printf(table->arena, "$4%s", table->dialect->as_time)};
     bool created;
     table->params[PARAM_RUN] = load->run_id;
-    if (!table_define(table, load->columns, &created, err))
+    if (!table_define(table, load, &created, err))
         return false;
     writing.content = table_content(table, load->columns);
     writing.listed = texts_join(table->arena, &writing.content, ", ");

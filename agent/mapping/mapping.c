@@ -12,8 +12,8 @@ static void point_column(const struct transform *transform, struct column *colum
     column->from = traced ? traced : from;
 }
 
-static void add_saved(struct arena *arena, struct mapping *mapping,
-                      const struct saved_column *saved, enum column_origin origin)
+static struct column *add_saved(struct arena *arena, struct mapping *mapping,
+                                const struct saved_column *saved, enum column_origin origin)
 {
     struct column *column = NULL;
     list_each (each, &mapping->columns)
@@ -30,6 +30,7 @@ static void add_saved(struct arena *arena, struct mapping *mapping,
                      saved->since);
     if (saved->type)
         (void)column_type_parse(arena, saved->type, &column->type);
+    return column;
 }
 
 /* The setting decides, else what the values have settled, which the baseline has learnt. */
@@ -104,10 +105,13 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
         point_column(mapping.transform, column, declared->from, 0);
     }
     if (resource->output.automatic)
-        list_each (saved, &mapping.automatic)
-            add_saved(arena, &mapping, saved, ORIGIN_AUTOMATIC);
+        list_each (saved, &mapping.automatic) {
+            struct column *column = add_saved(arena, &mapping, saved, ORIGIN_AUTOMATIC);
+            column->saved = saved;
+            column->delivered = (size_t)(saved - mapping.automatic.at) < inputs->automatic.len;
+        }
     list_each (saved, &inputs->overrides)
-        add_saved(arena, &mapping, saved, ORIGIN_OVERRIDE);
+        (void)add_saved(arena, &mapping, saved, ORIGIN_OVERRIDE);
     list_each (column, &mapping.columns) {
         settle(inputs, names.shape, column);
         if (column->source)

@@ -13,8 +13,10 @@ struct column {
     struct column_type type;
     struct conventions conventions;
     enum column_origin origin;
-    bool untyped; /* automatic, and its field has only been null */
-    bool narrows; /* if it is stored as text, that was only for its placeholders */
+    struct saved_column *saved; /* of an automatic one, in the mapping */
+    bool delivered;             /* automatic, and an earlier run has been written with it */
+    bool untyped;               /* automatic, and its field has only been null */
+    bool narrows;               /* if it is stored as text, that was only for its placeholders */
 };
 
 typedef LIST(struct column) column_list;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "agent/review/forecast.h"
 #include "agent/shape/report.h"
 #include "platform/text.h"
 #include "platform/url.h"
@@ -17,6 +18,13 @@ bool held_load(const struct job *job, struct held *held, struct err *err)
     *held = (struct held){runs.at[0], .behind = runs.len - 1};
     return held->run.stage == STAGE_BRAKED ||
            (held->examination = examine(job, &held->run, NULL, err));
+}
+
+void held_foresee(const struct job *job, struct held *held)
+{
+    struct acceptance plan;
+    if (accept_plan(job, &(struct decision){held->run.id}, &plan, &(struct err){0}))
+        held->forecasts = forecast_acceptance(job, &plan);
 }
 
 const char *held_stamp(struct arena *arena, const struct run *run)
@@ -67,6 +75,26 @@ static void write_commands(const struct job *job, const struct held *held, struc
     buf_printf(out, "\nDiscard: siphon drift reject %s\n", target);
 }
 
+static void write_forecasts(const struct job *job, const forecast_list *forecasts, struct buf *out)
+{
+    struct grid grid = {job->arena, "  "};
+    if (!forecasts->len)
+        return;
+    list_each (forecast, forecasts) {
+        if (!forecast->obstacle) {
+            grid_add(&grid, forecast->text);
+            continue;
+        }
+        grid_add(&grid,
+                 arena_printf(job->arena, "the run will wait: %s", forecast->obstacle->message));
+        grid_add(&grid, arena_printf(job->arena, "  %s", forecast->obstacle->hint));
+    }
+    buf_printf(out, "If you accept, in table %s:\n",
+               text_safe(job->arena, str_of(job->resource->output.table)));
+    grid_write(&grid, out);
+    buf_char(out, '\n');
+}
+
 void held_write(const struct job *job, const struct held *held, bool evidence, bool colour,
                 struct buf *out)
 {
@@ -82,7 +110,8 @@ void held_write(const struct job *job, const struct held *held, bool evidence, b
     struct grid grid = {arena, "  "};
     if (!held->examination)
         grid_add(&grid, "DELETES", deletes_text(job, run),
-                 run->rescoped
+                 run->rekeyed ? "(the key has changed, so each record gets a new row)"
+                 : run->rescoped
                      ? "(row security has changed, so they may only be hidden)"
                      : arena_printf(arena, "(maxDeletes: %g%%)", job->resource->max_deletes),
                  "high")
@@ -93,6 +122,7 @@ void held_write(const struct job *job, const struct held *held, bool evidence, b
         grid_add(&grid, "The configuration now lets this run through. The next sync delivers it.");
     grid_write(&grid, out);
     buf_char(out, '\n');
+    write_forecasts(job, &held->forecasts, out);
     if (!job->rehearsal)
         write_commands(job, held, out);
 }
@@ -105,6 +135,7 @@ void held_json(const struct job *job, const struct held *held, cJSON *object)
     json_add_time(job_identify(job, object), "heldSince", run->held_at);
     json_add_count(object, "records", run->records);
     json_add_count(object, "runsBehind", held->behind);
+    forecast_json(object, &held->forecasts);
     report_event(object, drift);
     cJSON *changes = report_changes_json(job->arena, object, drift);
     if (held->examination)
@@ -113,6 +144,7 @@ void held_json(const struct job *job, const struct held *held, cJSON *object)
     json_add_text(entry, "kind", "DELETES");
     json_add_count(entry, "deletes", run->deletes);
     json_add_count(entry, "liveRows", run->live);
+    json_add_flag(entry, "keyChanged", run->rekeyed);
     json_add_flag(entry, "rowSecurity", run->rescoped);
     json_add_text(entry, "severity", "high");
     json_add_flag(entry, "pauses", true);

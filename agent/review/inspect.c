@@ -1,6 +1,7 @@
 #include "agent/review/inspect.h"
 
 #include "agent/destination/destination.h"
+#include "agent/review/forecast.h"
 #include "agent/review/glimpse.h"
 #include "agent/source/source.h"
 #include "platform/db.h"
@@ -84,6 +85,27 @@ static void test_reading(const struct job *given, struct probe *probe)
                      &glimpse.warnings);
 }
 
+/* A table is looked at only if the rights to do so are there. */
+static void test_destination(const struct job *job, struct probe *probe)
+{
+    const char *table = job->resource->output.table;
+    forecast_list forecasts = {0};
+    destination_of(job->resource)->test(probe, job->resource, job->store);
+    list_each (finding, &probe->findings)
+        if (finding->failure && !finding->of_table)
+            return;
+    size_t first = probe->findings.len;
+    if (!forecast_next(job, &forecasts, &probe->err))
+        (void)probe_note(probe, arena_printf(probe->arena, "use table %s", table), false);
+    list_each (forecast, &forecasts)
+        *list_add(probe->arena, &probe->findings) = (struct finding){
+            .need = arena_printf(probe->arena, "table %s: %s", table, forecast->text),
+            .failure = forecast->obstacle,
+            .note = !forecast->obstacle};
+    for (size_t i = first; i < probe->findings.len; i++)
+        probe->findings.at[i].of_table = true;
+}
+
 void inspect_test(const struct endpoint *endpoint, struct probe *probe)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -95,7 +117,7 @@ void inspect_test(const struct endpoint *endpoint, struct probe *probe)
             test_reading(job, probe);
         else if (!endpoint->is_source &&
                  (!probe->findings.len || !probe->findings.at->failure)) /* it can be reached */
-            destination_of(job->resource)->test(probe, job->resource, job->store);
+            test_destination(job, probe);
     }
 }
 
@@ -168,6 +190,7 @@ void inspect_probe_json(cJSON *object, const struct probe *probe)
         cJSON *check = json_add_object(checks, NULL);
         json_add_text(check, "need", finding->need);
         json_add_flag(check, "ok", !finding->failure);
+        json_add_flag(check, "note", finding->note);
         cJSON *warnings = json_add_array(check, "warnings");
         list_each (warning, &finding->warnings)
             warning_json(json_add_object(warnings, NULL), warning);

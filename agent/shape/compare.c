@@ -212,7 +212,7 @@ static void compare_present(struct work *work, const struct field *was, const st
     } else if (texts_have(&work->given->respelled, was->name)) {
         report(work, CHANGE_TYPE, was, now,
                "the key of known records is spelled another way, as 7 or 7.0 for 007. Accepting "
-               "loads them a second time, so export again");
+               "gives them new rows, and marks the old ones as deleted");
     }
     bool changed = merged.retyped || emptied || !was->types || was->open || now->open;
     set_fate(work, was->name, changed ? CHANGED : fate_of(work, was->parent));

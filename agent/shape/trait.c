@@ -68,7 +68,8 @@ struct trait trait_of(struct trait_reader *reader, struct value value)
         return trait;
     if (number_read(bytes, MARK_POINT, &number) || number_read(bytes, MARK_COMMA, &number)) {
         trait = number_trait(text, &number);
-    } else if (date_read(bytes, ORDER_UNSET, &date)) {
+    } else if (date_read(bytes, reader->order, &date) ||
+               (reader->order && date_read(bytes, ORDER_UNSET, &date))) {
         trait = (struct trait){.form = date.timed ? FORM_TIME : FORM_DATE,
                                .rarity = date.timed ? RARITY_RARE : RARITY_COMMON};
         date_write(&date, text);
@@ -79,10 +80,17 @@ struct trait trait_of(struct trait_reader *reader, struct value value)
         buf_char(text, truth ? '1' : '0');
     } else {
         trait = text_trait(text, bytes);
-        trait.value = (uint32_t)hash_bytes(bytes, 0) | 1;
+        text->len = 0;
+        buf_add(text, bytes);
     }
-    trait.value = trait.value ? trait.value : (uint32_t)hash_bytes(buf_str(text), 0) | 1;
+    trait.value = (uint32_t)hash_bytes(buf_str(text), 0) | 1;
     return trait;
+}
+
+uint64_t trait_meaning(struct trait_reader *reader, struct value value)
+{
+    (void)trait_of(reader, value);
+    return hash_bytes(buf_str(&reader->text), 0);
 }
 
 /* A container's digest leaves out its children's names, which may have changed along with its own.

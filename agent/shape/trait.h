@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/record/record.h"
+#include "config/config.h"
 
 /* How likely two unrelated fields are to share the value. */
 enum rarity {
@@ -29,12 +30,16 @@ struct traits {
 /* Starts zeroed. */
 struct trait_reader {
     struct buf path, text, found;
+    enum date_order order; /* unset for what is stored */
 };
 
 uint32_t trait_field(const char *name);
 
 /* Of a scalar, and without its field. */
 struct trait trait_of(struct trait_reader *, struct value);
+
+/* A digest like the trait's `value`, but long enough to tell millions apart. */
+uint64_t trait_meaning(struct trait_reader *, struct value);
 
 /* The result lasts until the next call. */
 struct traits trait_read(struct trait_reader *, struct str record);

@@ -7,6 +7,7 @@
 #include "agent/record/render.h"
 #include "agent/shape/sample.h"
 #include "agent/sync/intake.h"
+#include "agent/sync/old_ids.h"
 #include "platform/log.h"
 #include "storage/outbox.h"
 #include "storage/rejects.h"
@@ -20,6 +21,7 @@ struct census {
     uint64_t settings;
     struct sorter *entries;
     struct sorter *stems; /* records without a key, before their occurrences are numbered */
+    struct old_ids *old_ids;
     struct spool_writer *rejects;
     struct buf payload;
 };
@@ -54,9 +56,16 @@ static bool add_id(struct census *census, const char *id, struct census_entry it
     return add(census, census->entries, (struct str){id, strlen(id) + 1}, &item, err);
 }
 
-static bool add_present(void *census, const char *id, struct err *err)
+static bool add_present(void *context, const char *id, struct err *err)
 {
-    return add_id(census, id, (struct census_entry){0}, err);
+    struct census *census = context;
+    return add_id(census, id, (struct census_entry){0}, err) &&
+           old_ids_see(census->old_ids, id, false, err);
+}
+
+static bool add_obsolete(void *census, const char *id, struct err *err)
+{
+    return add_id(census, id, (struct census_entry){.obsolete = true}, err);
 }
 
 static bool add_totals(struct census *census, struct err *err)
@@ -65,7 +74,7 @@ static bool add_totals(struct census *census, struct err *err)
     struct value record;
     if (totals && !json_parser_run(json_parser_open(census->arena), str_of(totals), &record))
         id = identity_of(census->identity, record.bytes);
-    return !id || add_id(census, id, (struct census_entry){.obsolete = true}, err);
+    return !id || add_obsolete(census, id, err);
 }
 
 static bool set_aside(struct census *census, const struct outbox_record *found, struct err *err)
@@ -111,7 +120,7 @@ static bool count_record(struct census *census, const struct outbox_record *foun
                                 ordinal};
     sample_offer(census->changes->sample, id ? keyindex_hash(id) : raw.high, found->record);
     if (id)
-        return add_id(census, id, item, err);
+        return add_id(census, id, item, err) && old_ids_see(census->old_ids, id, true, err);
 
     uint8_t stem[IDENTITY_STEM_SIZE];
     if (census->changes->protection)
@@ -184,14 +193,15 @@ struct census *census_take(struct arena *arena, const struct changes_setup *setu
                              model_overrides_digest(model)),
         .entries = sorter_open(arena, store_folder(job->store), SORTER_MEMORY),
         .stems = sorter_open(arena, store_folder(job->store), SORTER_MEMORY),
+        .old_ids = old_ids_open(arena, setup, changes),
         .rejects =
             spool_write(arena, job->store,
                         rejects_key(job->resource->name, setup->run->sequence, REJECT_DELIVERY)),
     };
-    bool ok =
-        count_run(census, err) && add_totals(census, err) &&
-        (!setup->reload ||
-         destination_of(job->resource)->list(setup->destination, false, add_present, census, err));
+    bool ok = count_run(census, err) && add_totals(census, err) &&
+              (!setup->reload || destination_of(job->resource)
+                                     ->list(setup->destination, false, add_present, census, err)) &&
+              old_ids_find(census->old_ids, add_obsolete, census, err);
     return ok ? census : NULL;
 }
 

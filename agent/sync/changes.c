@@ -1,9 +1,13 @@
 #include "agent/sync/changes.h"
 
+#include <inttypes.h>
+
+#include "agent/mapping/recast.h"
 #include "agent/record/render.h"
 #include "agent/sync/guess.h"
 #include "agent/sync/id_kind.h"
 #include "agent/sync/merge.h"
+#include "agent/sync/respell.h"
 #include "platform/log.h"
 #include "platform/text.h"
 #include "storage/outbox.h"
@@ -13,9 +17,16 @@ struct changes_private {
     struct sorter *todo;
     struct outbox_reader *records;
     struct row_maker *maker;
+    struct recaster *recaster;
     struct buf *json;
     uint64_t ordinal, rows;
 };
+
+const char *changes_key_names(struct arena *arena, const struct changes *changes)
+{
+    const char *names = text_fold(arena, str_of(texts_join(arena, &changes->mapping.key, ",")));
+    return arena_printf(arena, "key %016" PRIx64, hash_bytes(str_of(names), 0));
+}
 
 bool changes_plan(const struct changes_setup *setup, struct changes *changes, struct err *err)
 {
@@ -32,6 +43,13 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     changes->key_digest = setup->model->delivery.done.key_digest;
     if (run->records && !id_kind_choose(setup, changes, err))
         return false;
+    const struct receipt *done = &setup->model->delivery.done;
+    bool hidden = respell_is_hidden(&changes->mapping);
+    bool other_key = !done->run_id && setup->ledger->key && run->records &&
+                     !text_equal(setup->ledger->key, changes_key_names(job->arena, changes));
+    changes->rekeyed = other_key || (done->key_digest && done->key_digest != changes->key_digest) ||
+                       (run->respelled && hidden && !run_is_part(run));
+    changes->respelled = !changes->rekeyed && !hidden && (run->respelled || done->respelled);
     *changes->work = (struct changes_private){
         *setup,
         sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),
@@ -40,8 +58,7 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     };
     changes->sample = sample_open(job->arena, STR(""));
     const struct sample *earlier = guess_load_sample(job, err);
-    if (!earlier || !merge_run(setup, changes, changes->work->todo, err) ||
-        !id_kind_check(setup, changes, err))
+    if (!earlier || !merge_run(setup, changes, changes->work->todo, err))
         return false;
     sample_follow(changes->sample, earlier, !run->complete || !run->records);
     return true;
@@ -79,6 +96,16 @@ bool changes_next(void *context, struct row *row, struct err *err)
                            work->setup.destination->wants_data, &work->setup.destination->limits);
     row_make(work->maker, found.record, row);
     return true;
+}
+
+bool changes_recast(void *context, const struct column *column, struct str data, struct str *cell)
+{
+    struct changes *changes = context;
+    struct changes_private *work = changes->work;
+    if (!work->recaster)
+        work->recaster = recaster_open(work->setup.job->arena, &changes->mapping,
+                                       work->setup.job->resource, &work->setup.destination->limits);
+    return recast(work->recaster, column, data, cell);
 }
 
 bool changes_confirm(void *context, struct err *err)
@@ -121,6 +148,9 @@ void changes_conclude(struct changes *changes)
     };
     const struct job *job = changes->work->setup.job;
     const column_list *columns = &changes->mapping.columns;
+    list_each (column, columns)
+        if (column->saved && column->origin == ORIGIN_AUTOMATIC)
+            column->saved->name = column->name;
     for (size_t i = 0; changes->work->maker && i <= columns->len; i++) {
         const uint64_t *results = row_results(changes->work->maker, i);
         struct column column =

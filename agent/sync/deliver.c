@@ -6,11 +6,14 @@
 #include "agent/sync/gate.h"
 #include "agent/sync/guess.h"
 #include "platform/clock.h"
+#include "platform/db.h"
 #include "platform/log.h"
 #include "storage/keyindex.h"
 
 /* Losing this many rows or fewer is never suspicious, however small the table. */
 enum { BRAKE_FLOOR = 10 };
+
+enum { FIRST_PAUSE = 125, LONGEST_PAUSE = 2000 }; /* milliseconds */
 
 /* One transaction with the destination, for the run at the head of the queue or for none. */
 struct attempt {
@@ -19,6 +22,7 @@ struct attempt {
     struct deliveries *deliveries;
     struct run run;
     struct model model;
+    column_list columns; /* as the baseline has them */
     struct destination *destination;
     struct ledger ledger;
     bool more; /* the run has left the queue, so the next may go */
@@ -41,10 +45,14 @@ static bool begin(struct attempt *attempt, bool read_only, struct err *err)
 {
     const struct job *job = &attempt->job;
     const struct destination_driver *driver = destination_of(job->resource);
-    return model_load(job, &attempt->model, err) &&
-           (attempt->destination =
-                driver->open(job->arena, job->resource, job->store, read_only, err)) &&
-           (!driver->begin || driver->begin(attempt->destination, &attempt->ledger, err));
+    if (!model_load(job, &attempt->model, err) ||
+        !(attempt->destination =
+              driver->open(job->arena, job->resource, job->store, read_only, err)))
+        return false;
+    attempt->columns = model_mapping(job, &attempt->model, NULL).columns;
+    struct expectation expected = model_expectation(&attempt->model, &attempt->columns);
+    expected.writes = attempt->run.id && !read_only;
+    return !driver->begin || driver->begin(attempt->destination, &expected, &attempt->ledger, err);
 }
 
 /* The destination has the pending run: the key index switches to it, and it leaves the outbox. */
@@ -76,11 +84,15 @@ static bool acknowledge(struct attempt *attempt, struct err *err)
 static bool ask_for_reload(struct attempt *attempt, struct err *err)
 {
     struct delivery *delivery = &attempt->model.delivery;
+    const text_list *altered = &attempt->ledger.altered;
     bool under_way = !delivery->done.run_id || delivery->done.reload < delivery->reloads;
     if (delivery->done.run_id && !delivery->taken_over && !under_way)
         log_warning(
-            "%s: table %s is not as the last run left it, so the resource is reloaded in full",
-            attempt->job.resource->name, attempt->job.resource->output.table);
+            "%s: table %s is not as the last run left it%s, so the resource is reloaded in full",
+            attempt->job.resource->name, attempt->job.resource->output.table,
+            altered->len ? arena_printf(attempt->job.arena, " (in %s)",
+                                        texts_join(attempt->job.arena, altered, ", "))
+                         : "");
     if (delivery->done.run_id && under_way && !attempt->run.id)
         log_warning("%s: table %s needs a reload, but the source has nothing to load",
                     attempt->job.resource->name, attempt->job.resource->output.table);
@@ -96,7 +108,7 @@ static bool ask_for_reload(struct attempt *attempt, struct err *err)
 static uint64_t braked_rows(const struct attempt *attempt, const struct changes *changes)
 {
     const struct config_resource *resource = attempt->job.resource;
-    uint64_t lost = changes->counts.deleted;
+    uint64_t lost = changes->counts.deleted - changes->replaced;
     if (resource->mode == SYNC_OVERWRITE)
         lost -= changes->added < lost ? changes->added : lost;
     bool many =
@@ -127,6 +139,27 @@ static bool brake(struct attempt *attempt, uint64_t lost, uint64_t live, struct 
     return store_commit(job->store, err);
 }
 
+/* A rehearsal casts into the columns that the table would have, and stops where a delivery would.
+ */
+static bool rehearse(struct attempt *attempt, struct changes *changes, struct err *err)
+{
+    const struct destination_driver *driver = destination_of(attempt->job.resource);
+    const struct expectation expected =
+        model_expectation(&attempt->model, &changes->mapping.columns);
+    forecast_list forecasts = {0};
+    if (driver->foresee && !driver->foresee(attempt->destination, &expected, &forecasts, err))
+        return false;
+    list_each (forecast, &forecasts) {
+        if (forecast->obstacle && changes->counts.written) {
+            *err = *forecast->obstacle;
+            return false;
+        }
+    }
+    for (struct row row; changes_next(changes, &row, err);)
+        continue;
+    return err_none(err);
+}
+
 static bool write_rows(struct attempt *attempt, struct changes *changes, bool reload,
                        struct receipt *receipt, struct err *err)
 {
@@ -135,23 +168,27 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
     const struct run *run = &attempt->run;
     if (reload || run->mark.reload > done->reload)
         receipt->replay_since = changes->live ? attempt->ledger.now : 0;
-    struct load load = {run->id,
-                        &changes->mapping.columns,
-                        reload || done->mode != job->resource->mode,
-                        run->replay ? receipt->replay_since : 0,
-                        changes_next,
-                        changes_confirm,
-                        changes,
-                        changes->counts.written + changes->counts.deleted,
-                        changes->counts.deleted,
-                        changes->older};
+    receipt->added_at = changes->added || (job->resource->mode == SYNC_APPEND && changes->changed)
+                            ? attempt->ledger.now
+                            : done->added_at;
+    audit_note_unfilled(job, done, &attempt->ledger, receipt);
+    struct load load = {.run_id = run->id,
+                        .columns = &changes->mapping.columns,
+                        .unfilled = receipt->unfilled,
+                        .inherited = reload || done->mode != job->resource->mode,
+                        .replay_since = run->replay ? receipt->replay_since : 0,
+                        .next = changes_next,
+                        .confirm = changes_confirm,
+                        .recast = changes_recast,
+                        .context = changes,
+                        .count = changes->counts.written + changes->counts.deleted,
+                        .deletes = changes->counts.deleted,
+                        .older = changes->older};
     const struct destination_driver *driver = destination_of(job->resource);
-    if (!job->rehearsal)
-        return (driver->commit || changes_resume(changes, err)) &&
-               driver->write(attempt->destination, &load, err);
-    for (struct row row; changes_next(changes, &row, err);)
-        continue;
-    return err_none(err);
+    if (job->rehearsal)
+        return rehearse(attempt, changes, err);
+    return (driver->commit || changes_resume(changes, err)) &&
+           driver->write(attempt->destination, &load, err);
 }
 
 static bool forget_pending(struct attempt *attempt, struct err *err)
@@ -173,8 +210,8 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     struct run *run = &attempt->run;
     uint64_t serial =
         (attempt->ledger.serial > done->serial ? attempt->ledger.serial : done->serial) + 1;
-    const struct changes_setup setup = {job,    &attempt->model, run, attempt->destination,
-                                        serial, reload};
+    const struct changes_setup setup = {
+        job, &attempt->model, run, attempt->destination, &attempt->ledger, serial, reload};
     struct changes changes;
     bool heir =
         !done->run_id && attempt->ledger.run_id; /* of a state that may have followed renames */
@@ -182,6 +219,7 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
         !changes_plan(&setup, &changes, err))
         return false;
     run->rescoped = done->scope && run->mark.scope && run->mark.scope != done->scope;
+    run->rekeyed = changes.rekeyed;
     uint64_t lost = braked_rows(attempt, &changes);
     if (lost)
         return brake(attempt, lost, changes.live, err);
@@ -206,7 +244,8 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     store_begin(job->store);
     ledger_save(job, delivery);
     guess_save_sample(job, changes.sample);
-    struct ledger entry = {job->config->site, state_id(job), run->id, serial};
+    struct ledger entry = {job->config->site, state_id(job), run->id, serial,
+                           .key = run->records ? changes_key_names(job->arena, &changes) : NULL};
     const struct destination_driver *driver = destination_of(job->resource);
     return store_commit(job->store, err) &&
            (job->rehearsal || !driver->commit ||
@@ -235,15 +274,31 @@ static bool try_head(struct attempt *attempt, struct err *err)
            (!run->id || load_run(attempt, standing == STANDING_RELOAD, err));
 }
 
+/* Returns whether the next run may go. After giving way to a table's readers it tries again, and
+ * leaves them the table for most of the time. */
+static bool deliver_head(const struct job *job, struct deliveries *deliveries, struct err *err)
+{
+    const int64_t deadline = clock_steady() + db_lock_patience(job->resource->timeout);
+    for (int64_t pause = FIRST_PAUSE;; pause = pause < LONGEST_PAUSE ? 2 * pause : pause) {
+        struct arena arena = {0};
+        struct attempt attempt = {job_within(job, &arena), job->arena, deliveries};
+        bool ok = try_head(&attempt, err);
+        bool again = !ok && err->kind == ERR_RETRY && attempt.destination &&
+                     attempt.destination->gave_way && clock_steady() + pause < deadline;
+        arena_free(&arena);
+        if (!again)
+            return ok && attempt.more;
+        *err = (struct err){0};
+        clock_sleep(pause);
+    }
+}
+
 struct deliveries deliver(const struct job *job)
 {
     struct deliveries deliveries = {0};
     struct err err = {0};
-    for (bool more = true; more;) {
-        SCOPED(arena_free) struct arena arena = {0};
-        struct attempt attempt = {job_within(job, &arena), job->arena, &deliveries};
-        more = try_head(&attempt, &err) && attempt.more;
-    }
+    while (deliver_head(job, &deliveries, &err))
+        continue;
     log_progress_end();
 
     run_list waiting = {0};

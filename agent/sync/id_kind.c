@@ -70,23 +70,6 @@ bool id_kind_choose(const struct changes_setup *setup, struct changes *changes, 
     return true;
 }
 
-bool id_kind_check(const struct changes_setup *setup, const struct changes *changes,
-                   struct err *err)
-{
-    const struct receipt *done = &setup->model->delivery.done;
-    if (!run_is_part(setup->run) || !changes->live || changes->mapping.key.len ||
-        !(changes->protection || done->protected_ids) || !done->key_digest ||
-        done->key_digest == changes->key_digest || !destination_of(setup->job->resource)->begin)
-        return true;
-    err_set(err, ERR_OPERATOR, "ids.changed",
-            "the change to `drop`, `hash` or `ids` gives each record a new id, and under `files: "
-            "new` its old row would stay beside it");
-    return err_hint(err,
-                    "Undo the change, or delete this resource's rows from table %s. The files "
-                    "that are still there then load again.",
-                    setup->job->resource->output.table);
-}
-
 bool id_kind_count_guessable(const struct job *job, struct destination *destination,
                              const struct mapping *mapping, const struct receipt *receipt,
                              uint64_t *count, struct err *err)

@@ -8,9 +8,6 @@
  */
 bool id_kind_choose(const struct changes_setup *, struct changes *, struct err *);
 
-/* Fails if new ids would put each record beside its old row. Once the changes are counted. */
-bool id_kind_check(const struct changes_setup *, const struct changes *, struct err *);
-
 /* The rows of a receipt from whose ids a hidden value can be guessed, as far as that needs saying.
  */
 bool id_kind_count_guessable(const struct job *, struct destination *, const struct mapping *,

@@ -19,6 +19,12 @@ struct receipt {
     warning_list warnings; /* of what the destination then holds */
     bool counted;          /* those know of all rows with values that did not fit */
     bool protected_ids;
+    int64_t added_at; /* when a run last added a row, by the destination's clock */
+    text_list
+        unfilled; /* columns that were lost, and that rows from before `unfilled_at` may lack */
+    int64_t unfilled_at;
+    int64_t rekeyed_at; /* rows from before then are under an old key, or 0 */
+    bool respelled;     /* some rows may have their key in an old spelling */
 
     bool rehearsed; /* only pretended, in a copy of the state */
 };

@@ -4,12 +4,15 @@
 #include "platform/log.h"
 #include "platform/text.h"
 
+/* Of no key: the rows are under several. */
+enum { KEY_DIGEST_MIXED = 1 };
+
 struct merge {
     const struct changes_setup *setup;
     struct changes *changes;
     struct sorter *todo;
     struct keyindex *index;
-    bool deletes, rekeyed;
+    bool deletes;
     uint64_t repeats;
 
     /* The id being gathered: its last record, and whether the destination has it. */
@@ -68,20 +71,23 @@ static bool decide(struct merge *merge, struct err *err)
     now.id = buf_text(&merge->id);
     if (!keyindex_find(merge->index, now.hash, now.id, &old, err))
         return false;
-    if (merge->rekeyed)
+    if (merge->changes->rekeyed)
         old.rank = 0;
     if (merge->setup->reload)
         old = merge->present ? (struct keyindex_entry){now.hash, now.id, .rank = old.rank}
                              : (struct keyindex_entry){0};
     merge->changes->live += merge->present;
-    if (merge->last.obsolete)
+    if (merge->last.obsolete) {
+        merge->changes->replaced += old.id && !merge->deletes;
         return !old.id || vanish(merge, now.id, err);
+    }
     if (!merge->last.ordinal)
         return merge->deletes ? vanish(merge, now.id, err) : keyindex_put(merge->index, &old, err);
 
     merge->changes->distinct++;
     bool known = old.raw || old.loaded;
     now.rank = run->mark.rank;
+    merge->changes->reread += old.rank && old.rank == run->before.rank && old.rank != now.rank;
     if (now.rank && old.rank > now.rank)
         return keyindex_put(merge->index, &old, err) && outranked(merge, &now, &old, err);
     merge->changes->added += !old.id;
@@ -91,6 +97,7 @@ static bool decide(struct merge *merge, struct err *err)
                              : old.raw == now.raw || old.loaded == now.loaded ? ROW_SAME
                                                                               : ROW_CHANGED;
     merge->changes->counts.written++;
+    merge->changes->changed += action == ROW_CHANGED;
     merge->changes->digest += now.loaded;
     return keyindex_put(merge->index, &now, err) &&
            schedule(merge, merge->last.ordinal, action, now.id, err);
@@ -120,14 +127,14 @@ static bool walk(struct merge *merge, struct census *census, struct err *err)
 
 /* A bad record may be the very one that seems gone. After a change of key the
  * rows under the old ids are not current, whether or not deletes are asked for. */
-static bool may_delete(const struct changes_setup *setup, struct changes *changes, bool rekeyed)
+static bool may_delete(const struct changes_setup *setup, struct changes *changes)
 {
     const struct config_resource *resource = setup->job->resource;
     changes->whole = setup->run->complete && !setup->run->unparsed && !changes->keyless;
-    if (rekeyed && !run_is_part(setup->run) && !changes->whole)
-        changes->key_digest = setup->model->delivery.done.key_digest; /* for the next clean run */
+    if (changes->rekeyed && !run_is_part(setup->run) && !changes->whole)
+        changes->key_digest = KEY_DIGEST_MIXED; /* for the next clean run */
     return changes->whole &&
-           (resource->detect_deletes || resource->mode == SYNC_OVERWRITE || rekeyed);
+           (resource->detect_deletes || resource->mode == SYNC_OVERWRITE || changes->rekeyed);
 }
 
 /* A reload keeps nothing of the index but ranks, so that no older file overwrites a row whose own
@@ -141,7 +148,7 @@ static struct keyindex_update update_for(struct merge *merge)
     bool part = run_is_part(setup->run);
     if (setup->reload && (!part || has_history(resource)))
         update.from = 0;
-    if (part && (setup->reload || merge->rekeyed))
+    if (part && (setup->reload || merge->changes->rekeyed))
         update.vanish = forget;
     return update;
 }
@@ -151,13 +158,11 @@ bool merge_run(const struct changes_setup *setup, struct changes *changes, struc
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job *job = setup->job;
-    const struct receipt *done = &setup->model->delivery.done;
-    struct merge merge = {setup, changes, todo,
-                          .rekeyed = done->key_digest && done->key_digest != changes->key_digest};
+    struct merge merge = {setup, changes, todo};
     struct census *census = census_take(&arena, setup, changes, err);
     if (!census)
         return false;
-    merge.deletes = may_delete(setup, changes, merge.rekeyed);
+    merge.deletes = may_delete(setup, changes);
     struct keyindex_update update = update_for(&merge);
     if (!(merge.index = keyindex_open(&arena, job->store, &update, err)))
         return false;

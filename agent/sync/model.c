@@ -60,3 +60,12 @@ bool model_fetch_hash_keys(const struct job *job, struct transform *transform, s
     }
     return true;
 }
+
+struct expectation model_expectation(const struct model *model, column_list *columns)
+{
+    const struct receipt *done = &model->delivery.done;
+    return (struct expectation){.columns = columns,
+                                .knows_automatic = done->automatic.len,
+                                .versions = done->run_id && done->mode == SYNC_APPEND,
+                                .added_at = done->added_at};
+}

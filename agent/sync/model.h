@@ -27,3 +27,6 @@ bool model_fetch_hash_keys(const struct job *, struct transform *, struct err *)
 
 /* Changes with each mapping edit. */
 uint64_t model_overrides_digest(const struct model *);
+
+/* What the table should be like, for these columns. */
+struct expectation model_expectation(const struct model *, column_list *);

@@ -60,6 +60,7 @@ static const struct json_layout run_layout[] = {
     {"deletes", JSON_COUNT, AT(deletes)},
     {"live", JSON_COUNT, AT(live)},
     {"deletesAccepted", JSON_COUNT, AT(deletes_accepted)},
+    {"rekeyed", JSON_FLAG, AT(rekeyed)},
     {"rescoped", JSON_FLAG, AT(rescoped)},
     {"plan", JSON_HASH, AT(plan)},
     {"confirmed", JSON_COUNT, AT(confirmed)},

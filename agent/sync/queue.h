@@ -57,6 +57,7 @@ struct run {
 
     /* From the delete brake. */
     uint64_t deletes, live, deletes_accepted;
+    bool rekeyed;  /* those rows are under an old key */
     bool rescoped; /* those rows may only be hidden */
 
     /* From a destination that takes a run in batches: which rows there were, and how many it has.

@@ -15,6 +15,7 @@ struct search {
     const text_list *key;
     struct sample *sample;
     struct identity *identity;
+    enum date_order order;
     struct map rows; /* of the sample, by what their keys mean */
     enum { UNSEEN, RESPELLED, KEPT } fates[SAMPLE_SIZE];
     size_t respelled;
@@ -46,13 +47,22 @@ static bool is_same_record(struct search *search, size_t row, struct str record)
     return same == was.len || 2 * same > was.len + search->key->len;
 }
 
-static void look_at(struct search *search, struct str record)
+static size_t find_row(struct search *search, struct str record, enum date_order order)
 {
     uint64_t meaning = 0;
+    search->sample->reader.order = order;
     list_each (field, search->key)
         meaning = hash_mix(
             meaning, trait_of(&search->sample->reader, record_find(record, str_of(*field))).value);
-    size_t row = map_get(&search->rows, meaning, STR(""));
+    search->sample->reader.order = ORDER_UNSET;
+    return map_get(&search->rows, meaning, STR(""));
+}
+
+static void look_at(struct search *search, struct str record)
+{
+    size_t row = find_row(search, record, search->order);
+    if (row == MAP_NONE && search->order)
+        row = find_row(search, record, ORDER_UNSET);
     if (row == MAP_NONE || search->fates[row] == KEPT)
         return;
     const char *id = identity_of(search->identity, record);
@@ -73,7 +83,8 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
     SCOPED(arena_free) struct arena arena = {0};
     struct search search = {
         &mapping->key, guess_load_sample(job, err),
-        identity_open(&arena, &mapping->key, mapping->transform, &(struct limits){0})};
+        identity_open(&arena, &mapping->key, mapping->transform, &(struct limits){0}),
+        job->resource->conventions.order};
     if (!search.sample)
         return false;
     index_sample(&arena, &search);
@@ -88,15 +99,25 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
     return err_none(err);
 }
 
+bool respell_is_hidden(const struct mapping *mapping)
+{
+    list_each (part, &mapping->key)
+        if (transform_trace(mapping->transform, *part).hidden)
+            return true;
+    return false;
+}
+
 bool respell_check(const struct job *job, struct run *run, const struct model *model,
                    text_list *key, struct err *err)
 {
     struct mapping mapping = model_mapping(job, model, NULL);
-    bool comparable =
-        mapping.key.len && job->resource->mode != SYNC_OVERWRITE &&
-        model->delivery.done.key_digest == identity_terms(&mapping.key, mapping.transform);
-    list_each (part, &mapping.key)
-        comparable &= !transform_trace(mapping.transform, *part).hidden;
+    const struct receipt *done = &model->delivery.done;
+    bool hidden = respell_is_hidden(&mapping);
+    if (hidden && !model_fetch_hash_keys(job, mapping.transform, &(struct err){0}))
+        return true; /* the delivery will say so */
+    bool comparable = mapping.key.len && job->resource->mode != SYNC_OVERWRITE &&
+                      !done->respelled &&
+                      done->key_digest == identity_terms(&mapping.key, mapping.transform);
     if (comparable && !run->respelled && !search_run(job, run, &mapping, err))
         return false;
     if (comparable && run->respelled)

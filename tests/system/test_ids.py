@@ -97,9 +97,7 @@ def test_new_ids_do_not_double_the_rows_of_files(site):
     site.export([{"name": "a", "pin": 1, "born": 1980}], "a.jsonl")
     site.sync()
     hide(site, {"drop": ["pin", "born"]})
-    assert "delete this resource's rows" in site.fails("ids.changed")
-    site.warehouse.query("DELETE FROM r")
-    site.run("sync")
+    assert site.sync()["deleted"] == 1
     assert list(site.live().values()) == [{"name": "a"}]
 
 

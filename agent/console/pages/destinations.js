@@ -9,8 +9,8 @@ function destinationCard({name: destination, type, resources, hasTables}) {
   const result = el('div', attrs({'aria-live': 'polite'}));
   async function test() {
     fill(result, empty('Testing…'));
-    fill(result, await call('test', {destination}).then(({checks}) => el('ul.checks', checks.map(({ok, need, error}) =>
-      el('li', badge(ok ? 'ok' : 'failed'), el('div', need,
+    fill(result, await call('test', {destination}).then(({checks}) => el('ul.checks', checks.map(({ok, note, need, error}) =>
+      el('li', badge(note ? 'note' : ok ? 'ok' : 'failed'), el('div', prose(need),
         error && el('p.muted', prose(error.message), ` [${error.code}]`, el('br'), prose(error.hint)))))), failure));
   }
   return card([destination, ' ', badge(type)],

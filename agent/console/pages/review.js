@@ -120,6 +120,12 @@ class Review {
       sideBySide([`Version ${fromVersion}`, 'The held run'], lines, line => this.describe(line)), toggle);
   }
 
+  tableCard() {
+    const {forecast, table} = this.plan;
+    return forecast.length > 0 && card(['What happens to table ', name(table)], null, el('ul.checks', forecast.map(({text, error}) =>
+      el('li', error && badge('waits', 'warn'), el('div', prose(error?.message ?? text), error && el('p.muted', prose(error.hint)))))));
+  }
+
   top() {
     const {held, destination, table} = this.first;
     return heading(`${held ? 'Review' : 'Mapping of'} ${this.key}`,
@@ -158,15 +164,16 @@ class Review {
     const brake = held?.changes.find(each => each.kind === 'DELETES');
     fill(this.content,
       brake && notice('bad', `This run would delete ${count(brake.deletes)} of ${plural(brake.liveRows, 'row')}`,
-        brake.rowSecurity ? 'Row security has changed, so they may only be hidden. Resume if that is meant.'
+brake.keyChanged ? 'The key has changed, so each record gets a new row. Resume if that is meant.'
+          : brake.rowSecurity ? 'Row security has changed, so they may only be hidden. Resume if that is meant.'
           : 'Resume if the source has really lost them. Discard it if the export was cut short.'),
-      this.plan.fields && this.shapeCard(), columnsCard(this), previewCard(this));
+      this.plan.fields && this.shapeCard(), this.tableCard(), columnsCard(this), previewCard(this));
     fill(this.said, this.error ? failure(this.error, stale && button('Reload', () => location.reload())) : this.outlook());
     this.save.disabled = stale || !!this.plan.obstacle || !held && !this.edits.size;
     if (held) this.discard.disabled = stale;
   }
 
-askToDiscard() {
+  askToDiscard() {
     const {held: {records, runsBehind}, heldStamp} = this.first;
     const discard = skip => () => {
       dialog.close();

@@ -1,0 +1,85 @@
+/* Where the SQL databases differ. A query may use the parameters that table.h lists. */
+#pragma once
+
+#include "agent/destination/destination.h"
+
+struct table;
+
+/* How long others may have to queue behind Siphon while it waits for a table, in milliseconds. */
+enum { DIALECT_BRIEF_WAIT = 250 };
+
+struct dialect {
+    const char *types[COLUMN_JSON + 1]; /* as the catalog spells them */
+    const char *sized_number;           /* takes (p,s), or NULL */
+    const char *sized_string;           /* takes (n) up to `longest_string`, or NULL */
+    unsigned longest_string;
+    const char *key_type;
+    const char *as_time;    /* follows a parameter that is a timestamp */
+    const char *add_column; /* before the column's name and type */
+    const char *added;      /* after them, or NULL */
+    const char *analyze_stage;
+    const char *row_name; /* a text that tells the rows of `t` apart; @ is the id */
+    bool any_case;        /* column names that differ only in case are the same */
+    bool says_top;        /* SELECT TOP (1) and not LIMIT 1 */
+
+    const char *clock_query; /* milliseconds since 1970 */
+
+    /* Three cells, each NULL for what is missing: the table's identity, which differs for a new
+     * one; whether the ledger, $7, exists; and whether the claims, $8, can be read and written. */
+    const char *identity_query;
+
+    /* For each column: its name and type; a text that changes if it is dropped and added again; 1
+     * or 0 for whether it refuses NULL, whether an insert must name it, and whether it is in a
+     * unique index; and the name of the table's key if it is in that. */
+    const char *columns_query;
+
+    /* For each column and each thing that depends on it: the column; the thing, as "view v"; and
+     * its bond, as enum bond has them. */
+    const char *dependents_query;
+
+    /* Starts the transaction and locks the resource. */
+    bool (*begin)(struct table *, struct err *);
+
+    /* Keeps others out of the table, whether or not it exists yet. Gives way rather than wait long
+     * for its readers. NULL if `begin` has. */
+    bool (*lock_definition)(struct table *, struct err *);
+
+    /* Once columns have been added or converted. May be NULL. */
+    bool (*altered)(struct table *, struct err *);
+
+    /* `old` is the key that it replaces, or NULL. */
+    bool (*add_key)(struct table *, const char *columns, const char *old, struct err *);
+
+    /* An expression for a column's value as the text that a cast would read. */
+    const char *(*text_of)(struct arena *, const char *column, const char *type);
+
+    /* A function of a stored text that tells those apart which compare as equal. May be NULL. */
+    const char *exact_length;
+
+    /* Makes the temporary table `map`, of _siphon_stored and _siphon_converted, and begins to load
+     * it. NULL for the usual way, which makes _siphon_map. */
+    const char *map, *index_map;
+    bool (*begin_map)(struct table *, const char *stored_type, struct column_type, struct err *);
+
+    /* Gives a column a new type where it stands, with what the map has for its `text`. $7 is the
+     * column's name. */
+    bool (*retype)(struct table *, const char *column, const char *text, const char *type,
+                   struct err *);
+
+    /* Sets the column of the resource's rows to what the map has for their `name`. NULL for the
+     * usual way. */
+    bool (*refill)(struct table *, const char *column, const char *name, const char *type,
+                   struct err *);
+
+    /* `rows` selects external_id and data of what is being delivered. May be NULL. */
+    bool (*keep_raw)(struct table *, const char *rows, struct err *);
+};
+
+/* What a change of a column's type means to a thing that depends on it. */
+enum bond {
+    BOND_FIXED = 'f',  /* it allows no change */
+    BOND_KIND = 'k',   /* it allows one among numbers, among times, or among texts */
+    BOND_LOOSE = 'l',  /* the database will try to carry it over */
+    BOND_UNIQUE = 'u', /* in a row of its own: it is a unique index over all rows */
+    BOND_SOME = 's',   /* likewise, over the rows that meet a condition */
+};

@@ -1,0 +1,251 @@
+#include "agent/destination/table_claims.h"
+
+/* A column that has been emptied by hand is looked for only if it had a value in these rows. */
+enum { SAMPLED_ROWS = 32 };
+
+/* No type is spelled so, and thus the claim never matches. */
+#define STALE "?"
+#define THIS_CLAIM                                                                                 \
+    "connection_id = $1 AND resource_key = $2 AND table_name = $5 AND column_name = $7"
+
+bool claims_create_table(struct table *table, struct err *err)
+{
+    return table_run(table, err,
+                     "CREATE TABLE IF NOT EXISTS %s (connection_id text, resource_key text, "
+                     "table_name text, column_name text, column_type text NOT NULL, "
+                     "place text NOT NULL, filled text NOT NULL, "
+                     "PRIMARY KEY (connection_id, resource_key, table_name, column_name))",
+                     table->claims_table);
+}
+
+text_list claims_names(const struct table *table, const column_list *columns)
+{
+    text_list names = {0};
+    if (table->data)
+        texts_add(table->arena, &names, "data");
+    list_each (column, columns)
+        texts_add(table->arena, &names, column->name);
+    texts_add(table->arena, &names, "_siphon_deleted_at");
+    texts_add(table->arena, &names, "_siphon_errors");
+    return names;
+}
+
+static const struct claim *find(const struct table *table, const char *name)
+{
+    list_each (claim, &table->claims)
+        if (text_equal(claim->name, name))
+            return claim;
+    return NULL;
+}
+
+bool claims_have(const struct table *table, const char *column)
+{
+    return find(table, column);
+}
+
+static bool note_claim(void *context, const struct str *cells, struct err *err)
+{
+    struct table *table = context;
+    struct arena *arena = table->arena;
+    *list_add(arena, &table->claims) =
+        (struct claim){arena_text(arena, cells[0]), arena_text(arena, cells[1]),
+                       arena_text(arena, cells[2]), str_equal(cells[3], STR("yes"))};
+    return err_none(err);
+}
+
+struct sample {
+    bool *filled;
+    size_t count;
+};
+
+static bool note_values(void *context, const struct str *cells, struct err *err)
+{
+    const struct sample *sample = context;
+    for (size_t i = 0; i < sample->count; i++)
+        sample->filled[i] |= str_equal(cells[i], STR("1"));
+    return err_none(err);
+}
+
+/* Whether each of the columns has a value in the resource's first rows. NULL on failure. */
+static const bool *sample_columns(struct table *table, const text_list *names, struct err *err)
+{
+    struct arena *arena = table->arena;
+    struct sample sample = {arena_alloc(arena, names->len * sizeof(bool)), names->len};
+    text_list tests = {0};
+    list_each (name, names) {
+        bool sampled = table_column(table, *name) && !str_starts(str_of(*name), STR("_siphon"));
+        texts_add(arena, &tests,
+                  sampled ? arena_printf(arena, "CASE WHEN t.%s IS NULL THEN 0 ELSE 1 END",
+                                         db_quote(arena, *name))
+                          : "0");
+    }
+    const char *rows =
+        arena_printf(arena, "%s FROM %s t WHERE %s ORDER BY t.%s", texts_join(arena, &tests, ", "),
+                     table->name, table->mine, table->keys[KEY_ID]);
+    return table_stream(table, table_select_top(table, SAMPLED_ROWS, rows), note_values, &sample,
+                        err)
+               ? sample.filled
+               : NULL;
+}
+
+static bool has_value(struct table *table, const char *column, bool *found, struct err *err)
+{
+    const char *any;
+    bool ok = table_first(table, &any, 1, err, "1 FROM %s t WHERE %s AND t.%s IS NOT NULL",
+                          table->name, table->mine, db_quote(table->arena, column));
+    *found = any;
+    return ok;
+}
+
+/* Restoring a table from a dump renumbers its columns. */
+static bool is_as_claimed(const struct table *table, const struct claim *claim, bool same_table)
+{
+    const struct stored_column *stored = table_column(table, claim->name);
+    return stored && text_equal(stored->type, claim->type) &&
+           (!same_table || text_equal(stored->place, claim->place));
+}
+
+static bool was_written(const struct table *table, const char *name)
+{
+    list_each (column, table->expected.columns)
+        if (text_equal(column->name, name))
+            return column->origin != ORIGIN_AUTOMATIC || column->delivered;
+    return true;
+}
+
+bool claims_check(struct table *table, bool same_table, struct err *err)
+{
+    const text_list names = claims_names(table, table->expected.columns);
+    const char *sql =
+        arena_printf(table->arena,
+                     "SELECT column_name, column_type, place, filled FROM %s t WHERE " TABLE_MINE
+                     " AND table_name = $5",
+                     table->claims_table);
+    table->claims.len = table->altered.len = 0;
+    if (table->has_claims && !table_stream(table, sql, note_claim, table, err))
+        return false;
+    const bool *filled = sample_columns(table, &names, err);
+    for (size_t i = 0; filled && i < names.len; i++) {
+        const char *name = names.at[i];
+        const struct claim *claim = find(table, name);
+        bool intact = claim ? is_as_claimed(table, claim, same_table)
+                            : table->claims.len || !table->in_ledger || !was_written(table, name) ||
+                                  table_column(table, name);
+        if (intact && same_table && claim && claim->filled && !filled[i] &&
+            !has_value(table, name, &intact, err))
+            return false;
+        if (!intact)
+            texts_add(table->arena, &table->altered, name);
+    }
+    return filled;
+}
+
+/* Whether the table has the rows of a resource whose columns are not on record. */
+static bool find_stranger(struct table *table, bool *found, struct err *err)
+{
+    const char
+        *any = NULL,
+        *unclaimed =
+            !table->has_claims
+                ? ""
+                : arena_printf(
+                      table->arena,
+                      " AND NOT EXISTS (SELECT 1 FROM %s c WHERE c.connection_id = t.connection_id "
+                      "AND c.resource_key = t.resource_key AND c.table_name = $5)",
+                      table->claims_table);
+    bool ok = !table->has_ledger ||
+              table_first(table, &any, 1, err,
+                          "1 FROM %s t WHERE table_name = $5 AND NOT (" TABLE_MINE ")%s",
+                          table->ledger, unclaimed);
+    *found = any;
+    return ok;
+}
+
+bool claims_allow(struct table *table, const struct column *column, bool *allowed, struct err *err)
+{
+    const char *claimed = NULL, *recorded = NULL;
+    if ((*allowed = find(table, column->name)))
+        return true;
+    table->params[PARAM_EXTRA] = column->name;
+    if (table->has_claims && !(table_first(table, &claimed, 1, err,
+                                           "1 FROM %s WHERE table_name = $5 AND column_name = $7",
+                                           table->claims_table) &&
+                               table_first(table, &recorded, 1, err,
+                                           "1 FROM %s WHERE table_name = $5", table->claims_table)))
+        return false;
+    bool remembered = column->delivered || (!table->claims.len && !table->expected.knows_automatic);
+    if ((*allowed = claimed || (remembered && (table->in_ledger || !recorded))))
+        return true;
+
+    /* It may be a stranger's, and then has no value in these rows that could be overwritten. */
+    bool stranger, used = false;
+    bool ok = find_stranger(table, &stranger, err) &&
+              (!stranger || has_value(table, column->name, &used, err));
+    *allowed = ok && stranger && !used;
+    return ok;
+}
+
+bool claims_note_change(struct table *table, const char *column, const char *old_type,
+                        const char *type, struct err *err)
+{
+    const char *params[] = {column, old_type ? type : STALE, old_type};
+    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
+    return !table->has_claims ||
+           table_run(table, err,
+                     "UPDATE %s SET column_type = $8 WHERE table_name = $5 AND column_name = $7 "
+                     "AND NOT (connection_id = $1 AND resource_key = $2)%s",
+                     table->claims_table, old_type ? " AND column_type = $9" : "");
+}
+
+bool claims_note_new_table(struct table *table, struct err *err)
+{
+    table->claims.len = 0;
+    return !table->has_claims ||
+           table_run(table, err, "DELETE FROM %s WHERE table_name = $5", table->claims_table);
+}
+
+const char *claims_key(const struct table *table)
+{
+    const struct claim *claim = find(table, table->key_names[KEY_ID]);
+    return claim ? claim->type : NULL;
+}
+
+static bool save(struct table *table, struct claim claim, struct err *err)
+{
+    const struct claim *old = find(table, claim.name);
+    if (old && text_equal(old->type, claim.type) && text_equal(old->place, claim.place) &&
+        old->filled == claim.filled)
+        return true;
+    const char *params[] = {claim.name, claim.type, claim.place, claim.filled ? "yes" : "no"};
+    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
+    return old ? table_run(
+                     table, err,
+                     "UPDATE %s SET column_type = $8, place = $9, filled = $10 WHERE " THIS_CLAIM,
+                     table->claims_table)
+               : table_run(table, err,
+                           "INSERT INTO %s (connection_id, resource_key, table_name, column_name, "
+                           "column_type, place, filled) VALUES ($1, $2, $5, $7, $8, $9, $10)",
+                           table->claims_table);
+}
+
+bool claims_save(struct table *table, const char *key, struct err *err)
+{
+    if (!table->has_claims)
+        return true;
+    const bool *filled = sample_columns(table, &table->kept, err);
+    bool ok =
+        filled && (!key || save(table, (struct claim){table->key_names[KEY_ID], key, "0"}, err));
+    for (size_t i = 0; ok && i < table->kept.len; i++) {
+        const struct stored_column *stored = table_column(table, table->kept.at[i]);
+        ok = save(table, (struct claim){table->kept.at[i], stored->type, stored->place, filled[i]},
+                  err);
+    }
+
+    /* A column that is no longer mapped stays Siphon's until it is dropped. */
+    list_each (claim, &table->claims) {
+        table->params[PARAM_EXTRA] = claim->name;
+        if (ok && !table_column(table, claim->name))
+            ok = table_run(table, err, "DELETE FROM %s WHERE " THIS_CLAIM, table->claims_table);
+    }
+    return ok;
+}
