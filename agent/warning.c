@@ -32,8 +32,8 @@ static const struct words {
                               "Without a `key`, a changed record is a new row. Set `key`, or "
                               "`syncMode: overwrite`."},
     [WARNING_KEYS_CHANGED] =
-        {"the key has changed, and a record that comes again will not replace its old row, for ",
-         "row", "", "Their files are gone. Put those back, or delete the rows, and sync."},
+        {"the key has changed, so records may be there twice: the old key is still on ", "row", "",
+         "Delete those rows, or under `files: new` put their files back. Then sync."},
     [WARNING_ROWS_HIDDEN] = {"row security may hide rows of ", "table", " from Siphon's user",
                              "Give that user BYPASSRLS, or set `rowSecurity: true` if only those "
                              "rows are meant."},

@@ -139,8 +139,8 @@ static bool mix_address(const struct source_call *call, uint64_t *digest, struct
 }
 
 /* Postgres works a query or a view out in the session's time zone. The values of a table do not
- * depend on it. Nothing is mixed in for UTC, in which earlier versions ran every query. */
-static bool mix_zone(const struct reader *reader, uint64_t *digest, struct err *err)
+ * depend on it. Earlier versions ran every query in UTC. */
+static bool find_zone(const struct reader *reader, struct unit *unit, struct err *err)
 {
     const char *zone = NULL, *table = reader->from[0] == '(' ? NULL : reader->from;
     const struct db_query query = {
@@ -151,8 +151,7 @@ static bool mix_zone(const struct reader *reader, uint64_t *digest, struct err *
     if (source_of(reader->call->resource) == &postgres_source &&
         !db_ask(reader->db, reader->call->arena, query, &zone, 1, err))
         return false;
-    if (zone)
-        *digest = hash_bytes(str_of(zone), *digest);
+    unit->zone = zone ? hash_bytes(str_of(zone), 0) : 0;
     return true;
 }
 
@@ -174,11 +173,10 @@ static bool follow_cursor(struct reader *reader, const struct db_column *cursor,
         .lookback = ((const struct query_options *)call->resource->options)->lookback,
         .conventions = &call->resource->conventions,
         .began = clock_now(),
-        .next.layout = catalog_digest(reader->catalog),
+        .next.layout = catalog_digest(reader->catalog) + unit->zone,
         .next.terms = hash_bytes(str_of(cursor->bind), unit->scope),
     };
-    if (!mix_zone(reader, &resume->next.layout, err) ||
-        !mix_address(call, &resume->next.terms, err) || !resume_plan(resume, call->position, err))
+    if (!mix_address(call, &resume->next.terms, err) || !resume_plan(resume, call->position, err))
         return false;
     unit->position = position_write(call->arena, &resume->next);
     unit->resumed = resume->resumed;
@@ -213,7 +211,8 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
 {
     struct arena *arena = reader->call->arena;
     const struct sink *sink = reader->call->sink;
-    if (!describe(reader, err) || !check_security(reader, false, unit, err))
+    if (!describe(reader, err) || !find_zone(reader, unit, err) ||
+        !check_security(reader, false, unit, err))
         return false;
     reader->catalog = rows_catalog(arena, &reader->columns);
     const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */

@@ -25,6 +25,7 @@ struct unit {
     bool partial;          /* records may be missing, so none counts as gone. A warning says why */
     warning_list warnings; /* they stand until a read of this unit has none */
     uint64_t scope;   /* a digest of the rules on which rows the reader sees; 0 if none can exist */
+    uint64_t zone;    /* a digest of the time zone that a query ran in; 0 for UTC */
     const char *memo; /* for the resource's next read; NULL to keep the last */
 };
 

@@ -107,8 +107,13 @@ static void note_new_ids(const struct changes_setup *setup, const struct changes
     bool reprotected = !changes->mapping.key.len && (changes->protection || done->protected_ids);
     bool by_file = run_is_part(setup->run) && !reprotected &&
                    (changes->rekeyed || (setup->run->respelled && !changes->respelled));
+    /* A key such as date_trunc('day', at) moves with the zone that its query runs in. */
+    bool by_zone = done->run_id && setup->run->complete && setup->run->mark.zone != done->zone &&
+                   changes->mapping.key.len && changes->added &&
+                   changes->added == changes->distinct;
+    receipt->zone = setup->run->mark.zone;
     receipt->respelled = changes->respelled && left_over;
-    receipt->rekeyed_at = by_file                        ? setup->ledger->now
+    receipt->rekeyed_at = by_file || by_zone             ? setup->ledger->now
                           : changes->whole && !left_over ? 0
                                                          : done->rekeyed_at;
     if (changes->counts.deleted && (changes->rekeyed || (changes->respelled && changes->replaced)))

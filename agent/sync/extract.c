@@ -106,6 +106,7 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
         *mark = *before;
     mark->warnings = warnings_of(job, unit, before, intake);
     mark->scope = unit->scope;
+    mark->zone = unit->zone;
     mark->stamp = unit->stamp;
     mark->position = unit->position;
     mark->complete_at = run->complete ? run->read_at : before->complete_at;

@@ -17,6 +17,7 @@ static const struct json_layout receipt_layout[] = {
     {"unfilledAt", JSON_COUNT, AT(unfilled_at)},
     {"rekeyedAt", JSON_COUNT, AT(rekeyed_at)},
     {"respelled", JSON_FLAG, AT(respelled)},
+    {"zone", JSON_HASH, AT(zone)},
     {"scope", JSON_HASH, AT(scope)},
     {"warnings", JSON_LIST, AT(warnings), warning_layout, sizeof(struct warning)},
     {"rehearsed", JSON_FLAG, AT(rehearsed)},

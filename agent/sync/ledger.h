@@ -16,6 +16,7 @@ struct receipt {
     saved_list automatic;
     struct counts counts;
     uint64_t scope;        /* of the last run that could delete */
+    uint64_t zone;         /* that its query ran in */
     warning_list warnings; /* of what the destination then holds */
     bool counted;          /* those know of all rows with values that did not fit */
     bool protected_ids;

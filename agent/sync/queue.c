@@ -16,6 +16,7 @@ static const struct json_layout mark_layout[] = {
     {"warnings", JSON_LIST, offsetof(struct mark, warnings), warning_layout,
      sizeof(struct warning)},
     {"scope", JSON_HASH, offsetof(struct mark, scope)},
+    {"zone", JSON_HASH, offsetof(struct mark, zone)},
     {"position", JSON_TEXT, offsetof(struct mark, position)},
     {"resumed", JSON_FLAG, offsetof(struct mark, resumed)},
     {"completeAt", JSON_COUNT, offsetof(struct mark, complete_at)},

@@ -16,7 +16,7 @@ struct mark {
     uint64_t sequence; /* of the last run that was queued of it */
     bool skipped;
     warning_list warnings; /* of the last read */
-    uint64_t scope;        /* as the unit gave it */
+    uint64_t scope, zone;  /* as the unit gave them */
 
     /* With a cursor. */
     const char *position;

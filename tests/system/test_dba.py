@@ -26,7 +26,7 @@ def load(site, records=None, **settings):
 
 
 def values(site, column, where="1 = 1"):
-    return dict(site.rows(f"CAST(external_id AS integer), {column}", where))
+    return {int(key): value for key, value in site.rows(f"external_id, {column}", where)}
 
 
 def add_column(site, name, kind):
@@ -330,8 +330,8 @@ def test_purged_rows_stay_purged(each, mode, last):
                          ids=["added", "changed", "deleted"])
 def test_a_table_that_is_put_back_alone_is_still_noticed(each, records):
     load(each, detectDeletes=True)
-    each.warehouse.query("CREATE TABLE kept AS SELECT * FROM r" if each.warehouse.kind != "sqlserver"
-                         else "SELECT * INTO kept FROM r")
+each.warehouse.query("SELECT * INTO kept FROM r" if each.warehouse.kind == "sqlserver"
+                         else "CREATE TABLE kept AS SELECT * FROM r")
     load(each, records)
     each.warehouse.query("DELETE FROM r")
     each.warehouse.query("INSERT INTO r SELECT * FROM kept")

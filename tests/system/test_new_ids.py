@@ -11,7 +11,8 @@ def write(site, key, ids, name=None):
 
 
 def names(site):
-    return sorted(int(data["name"][5:]) for data in site.live().values())
+    return sorted(int(data["name"][5:])
+                  for data in site.column("data", "_siphon_deleted_at IS NULL"))
 
 
 SPELLINGS = {

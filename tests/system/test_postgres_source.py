@@ -157,6 +157,19 @@ def test_instants_are_written_in_utc_whatever_the_zone(site, plant):
     assert site.live() == in_utc
 
 
+def test_a_key_that_moves_with_the_zone_warns(site, plant):
+    plant.query(f"ALTER DATABASE {plant.database} SET timezone = 'UTC'")
+    site.configure(table=None, key="day", query="SELECT date_trunc('day', timestamptz '2026-03-25 "
+                   "12:00+00' + make_interval(days => n)) AS day FROM generate_series(1, 3) n")
+    site.sync()
+    plant.query(f"ALTER DATABASE {plant.database} SET timezone = 'America/Chicago'")
+    site.sync()
+    assert site.warnings() == {"keys.changed": (3, [])}
+    site.configure(detectDeletes=True)
+    site.sync("--full")
+    assert len(site.live()) == 3 and site.warnings() == {}
+
+
 def test_a_later_column_or_row_is_still_worked_out_in_the_users_zone(site, plant):
     plant.query(f"ALTER DATABASE {plant.database} SET timezone = 'Asia/Tokyo';"
                 "CREATE TABLE t AS SELECT generate_series(1, 2) AS id, "

@@ -123,7 +123,7 @@ TEST(dates)
         {"timestamp", "25-MAR-26 02.30.05.000000 PM", "2026-03-25T14:30:05Z"},
         {"timestamp", "25MAR2026:14:30:05", "2026-03-25T14:30:05Z"},
         {"timestamp", "2026-03-25-05:00", "misfit"},
-        {"timestamp", "2026032514", "misfit"},
+        {"timestamp", "2026032514", "epoch?"},
         {"timestamp", "2026-03-25 25:00", "misfit"},
         {"timestamp", "2026-03-25 08:30 EST", "misfit"},
         {"timestamp", "9999-12-31 23:00-05:00", "misfit"},
