@@ -91,7 +91,7 @@ def test_introspect_lists_the_catalog(copy):
     copy.config["destinations"]["warehouse"] = {"type": "sqlite"}
     copy.sync()
     assert [table["name"] for table in copy.json("introspect", "warehouse")["tables"]] == [
-        "_siphon_ledger", "r"]
+        "_siphon_columns", "_siphon_ledger", "r"]
 
 
 def fails_then_recovers(copy, end, dsn, code, trouble=nullcontext()):

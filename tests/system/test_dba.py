@@ -330,7 +330,7 @@ def test_purged_rows_stay_purged(each, mode, last):
                          ids=["added", "changed", "deleted"])
 def test_a_table_that_is_put_back_alone_is_still_noticed(each, records):
     load(each, detectDeletes=True)
-each.warehouse.query("SELECT * INTO kept FROM r" if each.warehouse.kind == "sqlserver"
+    each.warehouse.query("SELECT * INTO kept FROM r" if each.warehouse.kind == "sqlserver"
                          else "CREATE TABLE kept AS SELECT * FROM r")
     load(each, records)
     each.warehouse.query("DELETE FROM r")

@@ -221,10 +221,10 @@ def test_a_run_that_has_passed_is_checked_against_a_changed_key(site):
     site.configure(detectDeletes=True, maxBadRecords=50)
     site.export(records(5))
     site.sync()
-    site.warehouse.query("ALTER TABLE r RENAME COLUMN _siphon_errors TO away")
+    site.warehouse.query("ALTER TABLE r RENAME COLUMN _siphon_run_id TO away")
     site.export(records(6))
     site.fails("table.foreign")
-    site.warehouse.query("ALTER TABLE r RENAME COLUMN away TO _siphon_errors")
+    site.warehouse.query("ALTER TABLE r RENAME COLUMN away TO _siphon_run_id")
     site.configure(key="idd")
     site.fails("field.unknown")
     assert len(site.live()) == 5

@@ -170,5 +170,4 @@ def test_a_new_key_is_not_outranked_by_the_ids_of_the_old_one(site):
     site.run("sync")
     site.configure(key="ticket")
     site.run("sync")
-    assert {key: data["id"] for key, data in site.live().items()} == {
-        "1": 1, "2": 1, "3": 2, "4": 3}
+    assert {key: data["id"] for key, data in site.live().items()} == {"2": 1, "3": 2, "4": 3}

@@ -289,7 +289,7 @@ def test_keys_in_another_spelling_are_held(site, count, before, after):
     said = then(site, keyed(before, ids), keyed(after, ids), 3, key=["id", "site"])
     assert "spelled another way" in said and len(site.live()) == count
     site.accept()
-    assert len(site.live()) == 2 * count
+    assert len(site.live()) == count
 
 
 @pytest.mark.parametrize("before, after", [

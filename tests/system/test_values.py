@@ -129,7 +129,9 @@ def test_an_automatic_column_never_narrows_what_is_stored(each):
                                          "output": {"table": "r", "fields": "auto"}}
     each.write("id,zip,later\n2,55555,7\n", "s.csv")
     each.run("sync")
-    assert each.rows("zip, phone, later") == [("01234", "555 123 456", None), ("55555", None, "7")]
+    later = "7" if each.warehouse.kind == "postgres" else 7  # whose view allows no other type
+    assert each.rows("zip, phone, later") == [("01234", "555 123 456", None),
+                                              ("55555", None, later)]
 
 
 def test_a_column_is_converted_only_if_every_stored_value_converts(each):
