@@ -31,18 +31,15 @@ struct field {
     bool dated, timed; /* every value is a date; some have a time */
     bool open;         /* its keys are data */
     unsigned orders, marks;
-    unsigned gaps; /* a bit for each of - . and / that stood between day and month */
-
-    uint64_t firsts, lasts; /* a bit for each number at either end of dates such as 26/03/25 */
+    unsigned gaps;          /* a bit for each of - . and / that stood between day and month */
     unsigned short_decades; /* a bit for each decade since 1960 with a two-digit year */
-    bool offsets;           /* some time such as 14:30-05:00 is too long for a shift */
+    uint64_t firsts, lasts; /* a bit for each number at either end of dates such as 26/03/25 */
     enum { CODES_UNKNOWN, CODES_NONE, CODES_SEEN } codes; /* such as 02134. Stored */
+    bool offsets;  /* some time such as 14:30-05:00 is too long for a shift */
     bool numbered; /* its name depends on its place in the header, as total_2 does */
 
-    /* TYPE_NUMBER or TYPE_DATE, if every value but the `placeholders` is one; both before any is.
-     */
-    unsigned meant;
     text_list placeholders;
+    unsigned meant; /* TYPE_NUMBER or TYPE_DATE if all but those are one; both before any value */
 
     /* Records that had it, that had its parent, and that had its parent since it was last seen. */
     uint64_t present, chances, missed;
