@@ -2,6 +2,8 @@
 
 import hashlib
 
+from tests.system.test_upgrade import released
+
 
 def row(number, name="part", version=0):
     return {"id": number, name: hashlib.sha256(str(number).encode()).hexdigest(), "n": version}
@@ -90,3 +92,19 @@ def test_an_outage_shares_records_too_and_is_summed_up(site):
     site.config["destinations"]["warehouse"] = working
     assert site.statuses("sync") == ["delivered"] * 11
     assert len(site.live()) == 2009 and site.live()["9000"]["n"] == 2
+
+
+def test_runs_that_the_last_release_queued_count_towards_the_cap(site):
+    with released(site):
+        rows = pause(site, 500, syncMode="append")
+        before = outbox(site)
+    assert outbox(site) == before
+    site.config["outbox"] = {"maxPerResource": f"{before * 3 // 2}B"}
+    site.export([*rows, row(500, "piece")])
+    site.fails("outbox.full")
+    del site.config["outbox"]
+    for number in 501, 502, 503:
+        reread(site, [*rows, row(number, "piece")])
+    assert outbox(site) < 2.1 * before
+    site.accept()
+    assert site.column("id", "id >= 500") == [501, 502, 503] and outbox(site) == 0

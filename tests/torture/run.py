@@ -83,6 +83,24 @@ def sweep(task: tuple[str, int, int, int]) -> Counter[str]:
                 world.settle()
 
 
+def sweep_held(task: tuple[str, tuple[str, ...]]) -> Counter[str]:
+    """The same for a sync or an accept whose runs share records with a held one."""
+    kind, command = task
+    struck = 0
+    with new_world(12) as world:  # snapshots under `append`, into SQLite
+        while True:
+            for drifts in True, False:
+                world.change(drifts)
+                world.run(*SYNC)
+            world.change()
+            if not inject(world, kind, 1 + struck, *command):
+                return Counter({f"{kind} in turn": struck})
+            struck += 1
+            world.check()
+            world.settle()
+            assert world.site.status()["outbox"]["bytes"] == 0, "shared records were left behind"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the first history")
@@ -97,7 +115,10 @@ def main() -> None:
         swept = pool.map(sweep, [task for task in sweeps if task[0] in args.sweeps])
         returning = pool.map(sweep_returning, itertools.product(
             [kind for kind in args.sweeps if kind != "alloc"], [True, False]))
-        tally = sum(itertools.chain(pool.map(history, seeds), swept, returning), Counter[str]())
+        held = pool.map(sweep_held, itertools.product(
+            [kind for kind in args.sweeps if kind != "alloc"], [SYNC, ACCEPT]))
+        histories = pool.map(history, seeds)
+        tally = sum(itertools.chain(histories, swept, returning, held), Counter[str]())
     for name, count in tally.most_common():
         print(f"{count:6,} {name}")
     print(f"{tally.total():6,} faults, and no record lost, duplicated or wrongly deleted")
