@@ -132,10 +132,11 @@ lint: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))
 	shellcheck $(SCRIPTS)
 
 bench:
-	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) pgloader
+	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) pgloader time
 	$(SUBMAKE) -s build/static/siphon
 	$(PYTHON) -B -m tests.bench.renames build/static/siphon
 	$(PYTHON) -B -m tests.bench.load build/static/siphon
+	$(PYTHON) -B -m tests.bench.growth build/static/siphon
 	$(PYTHON) -B -m tests.bench.soak build/static/siphon
 	$(PYTHON) -B -m tests.bench.fleet build/static/siphon
 
