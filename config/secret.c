@@ -53,11 +53,14 @@ void option_dsn(struct loader *loader, const struct option *option, const struct
 {
     const struct db_server *server = option->detail;
     const struct config_secret *dsn = to;
-    struct db_address address;
+    struct db_address address = {0};
     option_secret(loader, option, node, to);
     if (dsn->place != SECRET_PLAIN)
         return;
-    if (!server->address(loader->arena, dsn->text, &address))
+    bool valid = server->address(loader->arena, dsn->text, &address);
+    if (address.problem)
+        node_problem(loader, node, "%s", address.problem);
+    else if (!valid)
         node_problem(loader, node,
                      "`dsn` is not a %s connection string, such as \"%s\". One with a password "
                      "must not stand in this file",

@@ -114,6 +114,7 @@ bool db_ask(struct db *, struct arena *, struct db_query, const char **cells, si
 struct db_address {
     const char *host, *port, *database;
     bool has_password, trusts_host;
+    const char *problem; /* of one that is refused for a single setting, with the remedy */
 };
 
 /* A kind of database server. */

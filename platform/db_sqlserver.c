@@ -11,8 +11,12 @@ static bool address_of(struct arena *arena, const char *text, struct db_address 
 {
     SCOPED(arena_free) struct arena secret = {0};
     struct sqlserver_dsn dsn;
-    if (!sqlserver_dsn_parse(&secret, text, &dsn))
+    if (!sqlserver_dsn_parse(&secret, text, &dsn)) {
+        address->problem = dsn.problem ? arena_printf(arena, "%s. %s", dsn.problem,
+                                                      dsn.hint ? dsn.hint : usual_form)
+                                       : NULL;
         return false;
+    }
     *address = (struct db_address){
         arena_printf(arena, "%s%s%s", dsn.host, dsn.instance[0] ? "\\" : "", dsn.instance),
         arena_text(arena, str_of(dsn.port)), arena_text(arena, str_of(dsn.database)),
