@@ -17,7 +17,8 @@ from tests.support.tds.server import Server
 from tests.support.tds.storage import Instance
 
 # Microsoft's reference has these, but sqlfluff 1.4 does not know them.
-UNKNOWN_TO_SQLFLUFF = r"WITH \(HOLDLOCK\)|; SET (TEXTSIZE|LOCK_TIMEOUT) 1|SELECT CURRENT_USER"
+UNKNOWN_TO_SQLFLUFF = (r"WITH \(HOLDLOCK\)|(; |^)SET (TEXTSIZE|LOCK_TIMEOUT) 1|SELECT CURRENT_USER"
+                       r"|ALTER TABLE \S+ (EN|DIS)ABLE TRIGGER .*")
 
 
 def outline(sql: str) -> str:

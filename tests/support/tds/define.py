@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+from tests.support.tds.catalog import bound_to
+from tests.support.tds.convert import converter, storer
+from tests.support.tds.modify import check_parts
 from tests.support.tds.parse_query import Node, Path, Select
-from tests.support.tds.query import Query
+from tests.support.tds.query import Query, bases_of
 from tests.support.tds.session import Session, name_of
-from tests.support.tds.storage import Column, Database, Key, Table, ids
-from tests.support.tds.types import MAX, SqlError
+from tests.support.tds.storage import Column, Database, Key, Part, Table, View, ids
+from tests.support.tds.types import INT, MAX, TEXTS, TIMES, SqlError
 
 
 def create(session: Session, path: Path, table: Table) -> None:
@@ -20,7 +23,7 @@ def create(session: Session, path: Path, table: Table) -> None:
     if name in session.tables() or name in session.temporary:
         raise SqlError(2714, f"There is already an object named '{path[-1]}' in the database.")
     table.check_columns()
-    session.put(path, table)
+    session.put(path, replace(table, columns=[]).with_columns(table.columns))
 
 
 def column_of(session: Session, definition: Node) -> Column:
@@ -55,8 +58,30 @@ def create_synonym(session: Session, path: Path, target: Path) -> None:
     create(session, path, Table(path[-1], [], synonym=target))
 
 
-def create_view(session: Session, path: Path, select: Select, text: str) -> None:
-    create(session, path, Table(path[-1], Query(session, select).columns, view=(select, text)))
+def bind_view(session: Session, table: Table, view: View) -> Table:
+    tables = session.tables()
+    bases = tuple(tables[name].id for name in bases_of(view.select) if name in tables)
+    table = replace(table, columns=[], last_column=0, view=view._replace(bases=bases))
+    table = table.with_columns(Query(session, view.select).columns)
+    table.check_columns()
+    return table
+
+
+def create_view(session: Session, path: Path, select: Select, text: str,
+                bound: tuple[str, ...]) -> None:
+    table = bind_view(session, Table(path[-1], []), View(select, text, bound, ()))
+    create(session, path, replace(table, last_column=0))
+
+
+def refresh_view(session: Session, path: Path) -> None:
+    table = session.open(path, "alter", exclusive=True)
+    if not table.view or table.view.bound:
+        raise SqlError(15165, f"Could not find object '{table.name}'.")
+    session.put(path, bind_view(session, table, table.view))
+
+
+def drop_view(session: Session, path: Path) -> None:
+    drop_table(session, path)
 
 
 def drop_table(session: Session, path: Path) -> None:
@@ -69,18 +94,73 @@ def add(session: Session, path: Path, definition: Node) -> None:
     if definition[0] == "key":
         table = with_key(table, *definition[1:])
     else:
-        table = replace(table, columns=[*table.columns, column_of(session, definition)],
+        table = replace(table.with_columns([column_of(session, definition)]),
                         rows=[(*row, None) for row in table.rows])
         table.check_columns()
         table.check_rows(table.rows)
     session.put(path, table)
 
 
+def add_part(session: Session, path: Path, part: Part) -> None:
+    table = session.open(path, "alter", exclusive=True)
+    columns = [table.columns[table.place(name)] for name in part.columns]
+    if part.kind == "index" and any(column.type.size == MAX for column in columns):
+        raise SqlError(1919, "A column is of a type that is invalid for a key.")
+    table = replace(table, parts=(*table.parts, part._replace(id=next(ids))))
+    check_parts(session, table)
+    session.put(path, table)
+
+
+def add_computed(session: Session, path: Path, part: Part) -> None:
+    """It holds on to what it reads, and is never worked out."""
+    add(session, path, ("column", part.name, INT, True))
+    add_part(session, path, part)
+
+
+def switch_triggers(session: Session, path: Path, names: list[str], disabled: bool) -> None:
+    table = session.open(path, "alter", exclusive=True)
+    session.put(path, replace(table, parts=tuple(
+        part._replace(disabled=disabled) if part.name in names else part for part in table.parts)))
+
+
+def free_column(session: Session, table: Table, name: str) -> int:
+    """Its place, if nothing depends on it. The real server lets an indexed text grow."""
+    at = table.place(name)
+    users = [user for user, _, _, column in bound_to(session, table) if column == table.columns[at]]
+    users += [part.name for part in table.parts
+              if name.lower() in part.reads or at in map(table.place, part.columns)]
+    if table.key and at in map(table.place, table.key.columns):
+        users.append(table.key.name)
+    if users:
+        raise SqlError(5074, f"The object '{users[0]}' is dependent on column '{name}'.")
+    return at
+
+
+def alter_column(session: Session, path: Path, definition: Node) -> None:
+    table = session.open(path, "alter", exclusive=True)
+    _, name, type, nullable = definition
+    at, columns = free_column(session, table, name), list(table.columns)
+    old = columns[at].type
+    if (old.name in TIMES) != (type.name in TIMES) and not {old.name, type.name} & TEXTS:
+        raise SqlError(206, f"Operand type clash: {old.name} is incompatible with {type.name}")
+    if old.name == "xml" != type.name:
+        raise SqlError(257, "Implicit conversion from data type xml is not allowed.")
+    store = "{:.6g}".format if old.name == "float" and type.name in TEXTS else storer(
+        old, type, True) if old.name != "datetimeoffset" else converter(old, type, 126)
+    columns[at] = columns[at]._replace(type=type, nullable=nullable is not False)
+    table = replace(table, columns=columns, rows=[
+        row if row[at] is None else (*row[:at], store(row[at]), *row[at + 1:])
+        for row in table.rows])
+    table.check_columns()
+    table.check_rows(table.rows)
+    session.put(path, table)
+
+
 def drop_column(session: Session, path: Path, name: str) -> None:
     table = session.open(path, "alter", exclusive=True)
-    at = table.place(name)
-    if table.key and at in map(table.place, table.key.columns):
-        raise SqlError(5074, f"The object '{table.key.name}' is dependent on column '{name}'.")
+    table = replace(table, parts=tuple(part for part in table.parts if part[:2] != (
+        "computed", name)))
+    at = free_column(session, table, name)
     session.put(path, replace(table, columns=table.columns[:at] + table.columns[at + 1:],
                               rows=[row[:at] + row[at + 1:] for row in table.rows]))
 
@@ -98,9 +178,13 @@ def rename_column(session: Session, path: Path, new: str) -> None:
 
 def drop_constraint(session: Session, path: Path, name: str) -> None:
     table = session.open(path, "alter", exclusive=True)
-    if not table.key or table.key.name != name:
+    if table.key and table.key.name == name:
+        session.put(path, replace(table, key=None))
+    elif name in (part.name for part in table.parts):
+        session.put(path, replace(table, parts=tuple(
+            part for part in table.parts if part.name != name)))
+    else:
         raise SqlError(3728, f"'{name}' is not a constraint.")
-    session.put(path, replace(table, key=None))
 
 
 def create_schema(session: Session, path: Path) -> None:

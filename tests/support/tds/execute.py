@@ -66,6 +66,8 @@ def call(session: Session, variable: str, procedure: str, nodes: list[tuple[str,
     status = 0
     if procedure == "sp_getapplock":
         status = application_lock(session, dict(zip((name for name, _ in nodes), values)))
+    elif procedure == "sp_refreshview":
+        define.refresh_view(session, Tokens(values[0], True).path())
     elif procedure == "sp_rename" and values[2:] == ["COLUMN"]:
         define.rename_column(session, Tokens(values[0], True).path(), values[1])
     else:

@@ -97,7 +97,7 @@ class Scope:
             raise SqlError(207, f"Invalid column name '{'.'.join(path)}'.")
         (source,), place = found, found[0].places[name]
         self.used.append(source)
-        _, type, nullable, origin = source.columns[place]
+        _, type, nullable, origin, _ = source.columns[place]
         return Bound(type, lambda: source.row[place], nullable, origin)
 
     def bind_compare(self, sign: str, left: Node, right: Node) -> Bound:

@@ -2,7 +2,7 @@
 
 from typing import Any, Callable
 
-from tests.support.tds.catalog import schema_id
+from tests.support.tds.catalog import rows_of, schema_id
 from tests.support.tds.session import Session, name_of
 from tests.support.tds.storage import now
 from tests.support.tds.tokens import Tokens
@@ -24,8 +24,21 @@ def object_id(session: Session, name: str) -> int | None:
 
 
 def object_definition(session: Session, id: int) -> str | None:
-    return next((table.view[1] for name, table in session.visible().items()
+    return next((table.view.text for name, table in session.visible().items()
                  if table.id == id and table.view and session.may("alter", name)), None)
+
+
+def object_name(session: Session, id: int) -> str | None:
+    return next((row[0] for row in rows_of(session, "objects") if row[1] == id), None)
+
+
+def column_name(session: Session, table: int, id: int) -> str | None:
+    return next((row[0] for row in rows_of(session, "columns") if row[1:3] == (table, id)), None)
+
+
+def object_property(session: Session, id: int, name: str) -> int | None:
+    return next((int(bool(table.view and table.view.bound)) for table in session.visible().values()
+                 if table.id == id and name == "IsSchemaBound"), None)
 
 
 def has_permission(session: Session, securable: str, kind: str, right: str) -> int:
@@ -56,6 +69,10 @@ FUNCTIONS: dict[str, tuple[Type | None, Callable[..., Any]]] = {
     "user_name": (NAME, lambda session: session.user),
     "type_name": (NAME, lambda _, id: list(TYPES)[id]),
     "schema_id": (INT, schema_id),
+    "schema_name": (NAME, lambda session, id: list(session.database.owners)[id - 1]),
+    "object_name": (NAME, object_name),
+    "col_name": (NAME, column_name),
+    "objectproperty": (INT, object_property),
     "object_id": (INT, object_id),
     "object_definition": (LONG_TEXT, object_definition),
     "has_perms_by_name": (INT, has_permission),

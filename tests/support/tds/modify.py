@@ -9,9 +9,26 @@ from tests.support.tds.parse_query import From, Node, Path, Select
 from tests.support.tds.query import Join, Query, open_source
 from tests.support.tds.session import Session
 from tests.support.tds.storage import Row, Table
-from tests.support.tds.types import SqlError, Type, unsupported
+from tests.support.tds.types import SqlError, Type, sort_key, unsupported
 
 Assignments = list[tuple[str, Node]]
+
+
+def check_parts(session: Session, table: Table) -> None:
+    """A check refuses only what is false, and to a unique index NULL is a value like any other."""
+    for part in (part for part in table.parts if part.unique or part.kind == "check"):
+        own = Source(table.name, table.columns, table.rows)
+        scope = Join(session, [own], [])
+        test = scope.condition(part.node) if part.node else lambda: True
+        truths = [test() for _ in scope.matches()]
+        if not part.unique and False in truths:
+            raise SqlError(547, f'The statement conflicted with the constraint "{part.name}".')
+        keys = [tuple(None if row[at] is None else sort_key(table.columns[at].type)(row[at])
+                      for at in map(table.place, part.columns))
+                for row, truth in zip(table.rows, truths) if truth]
+        if part.unique and len(set(keys)) < len(keys):
+            raise SqlError(2601, f"Cannot insert duplicate key row in object '{table.name}' with "
+                           f"unique index '{part.name}'.")
 
 
 class Writer:
@@ -24,7 +41,11 @@ class Writer:
         if self.table.view:
             raise unsupported("writing to a view")
         self.places = {column.name.lower(): at for at, column in enumerate(self.table.columns)}
-        self.blank = (None,) * len(self.places)
+        self.fires = "update" in rights
+        defaults = {part.columns[0]: Join(session, [], []).value(part.node)
+                    for part in self.table.parts if part.kind == "default" and part.node}
+        self.blank = tuple(defaults[column.name].to(column.type).get()
+                           if column.name in defaults else None for column in self.table.columns)
         self.changed: dict[int, Row | None] = {}
         self.added: list[Row] = []
 
@@ -64,7 +85,11 @@ class Writer:
         kept = (self.changed.get(at, row) for at, row in enumerate(self.table.rows))
         table = replace(self.table, rows=[*filter(None, kept), *self.added])
         table.check_rows([*filter(None, self.changed.values()), *self.added])
+        check_parts(self.session, table)
         self.session.put(self.path, table)
+        for part in table.parts if self.fires else ():
+            if part.kind == "trigger" and part.node and not part.disabled:
+                insert(self.session, *part.node[1:])
         return len(self.changed) + len(self.added)
 
 

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from tests.support.tds.parse_query import From, Node, QueryParser, Select
+from tests.support.tds.storage import Part
 from tests.support.tds.tokens import unquote
 from tests.support.tds.types import SqlError, Type
 
@@ -33,15 +34,24 @@ class Parser(QueryParser):
             return (words.split()[0],)
         if self.skip("declare"):
             return ("declare", *self.variable())
-        if words := self.skip("drop table", "create schema", "create database", "drop database"):
+        if words := self.skip("drop table", "drop view", "create schema", "create database",
+                              "drop database"):
             return (words.replace(" ", "_"), self.path())
+        if words := self.skip("create index", "create unique index", "create statistics"):
+            return self.create_index(words)
+        if self.skip("drop index"):
+            name, _ = self.name(), self.expect("on")
+            return ("drop_constraint", self.path(), name)
+        if self.skip("drop statistics"):
+            path = self.path()
+            return ("drop_constraint", path[:-1], path[-1])
         readers = {"insert bulk": self.insert_bulk, "insert into": self.insert,
                    "update": self.update, "delete": self.delete, "merge into": self.merge,
                    "set": self.set, "exec": self.execute, "create table": self.create_table,
                    "alter table": self.alter_table, "create view": self.create_view,
                    "alter database": self.alter_database, "create login": self.create_login,
                    "create user": self.create_user, "grant": self.grant,
-                   "create synonym": self.create_synonym}
+                   "create synonym": self.create_synonym, "create trigger": self.create_trigger}
         return readers[self.expect(*readers)]()
 
     def variable(self) -> tuple[str, Type]:
@@ -131,15 +141,52 @@ class Parser(QueryParser):
         self.expect("for")
         return ("create_synonym", path, self.path())
 
+    def names_since(self, start: int) -> tuple[str, ...]:
+        return tuple(token.text.lower() for token in self.tokens[start:self.at]
+                     if token.kind == "word")
+
+    def part(self, kind: str, name: str, columns: list[str], has_expression: bool = True) -> Part:
+        start, node = self.at, self.expression() if has_expression else None
+        return Part(kind, name, columns, node, self.names_since(start))
+
+    def create_index(self, words: str) -> Node:
+        name, _, path = self.name(), self.expect("on"), self.path()
+        part = self.part(words.split()[-1], name, self.bracketed(self.name),
+                         bool(self.skip("where")))
+        return ("add_part", path, part._replace(unique="unique" in words))
+
+    def create_trigger(self) -> Node:
+        name, _, path = self.name(), self.expect("on"), self.path()
+        self.expect("after update as")
+        return ("add_part", path, Part("trigger", name, [], self.statement()))
+
+    def constraint(self) -> Part:
+        name, kind = self.name(), self.expect("check", "default", "foreign key")
+        if kind == "foreign key":  # it holds on to its columns, and is not enforced
+            part = Part(kind, name, self.bracketed(self.name))
+            self.expect("references")
+            self.path()
+            return part
+        part = self.part(kind, name, [])
+        return part._replace(columns=[self.name()] if self.skip("for") else [])
+
     def alter_table(self) -> Node:
-        path, action = self.path(), self.expect("add", "drop column", "drop constraint")
+        path = self.path()
+        if self.skip("add constraint"):
+            return ("add_part", path, self.constraint())
+        if words := self.skip("enable trigger", "disable trigger"):
+            return ("switch_triggers", path, self.several(self.name), "disable" in words)
+        action = self.expect("add", "alter column", "drop column", "drop constraint")
+        if action == "add" and self.tokens[self.at + 1].text.lower() == "as":
+            name, _ = self.name(), self.take()
+            return ("add_computed", path, self.part("computed", name, [name]))
         return (action.replace(" ", "_"), path,
-                self.definition() if action == "add" else self.name())
+                self.name() if "drop" in action else self.definition())
 
     def create_view(self) -> Node:
-        path = self.path()
-        self.expect("as")
-        return ("create_view", path, self.select(), self.sql)
+        path, bound = self.path(), self.expect("as", "with schemabinding as") != "as"
+        start, select = self.at, self.select()
+        return ("create_view", path, select, self.sql, self.names_since(start) if bound else ())
 
     def alter_database(self) -> Node:
         self.expect("current set")

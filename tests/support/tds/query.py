@@ -10,7 +10,7 @@ from tests.support.tds.catalog import system_view
 from tests.support.tds.expression import TRUTH, Bound, Getter, Scope, Source
 from tests.support.tds.parse_query import From, Node, QueryParser, Select
 from tests.support.tds.session import Session, name_of
-from tests.support.tds.storage import Column, Row
+from tests.support.tds.storage import Column, Name, Row
 from tests.support.tds.types import BIT, INT, NAME, SqlError, sort_key
 
 
@@ -18,10 +18,38 @@ def describe_result(session: Session, source: From) -> Source:
     """sys.dm_exec_describe_first_result_set, which traces columns only in browse mode."""
     sql, _, mode = (Join(session, [], []).value(node).get() for node in source.arguments)
     columns = [Column("name", NAME), Column("is_hidden", BIT), Column("source_server", NAME),
-               Column("source_database", NAME)]
+               Column("source_database", NAME), Column("error_number", INT)]
+    try:
+        found = Query(session, QueryParser(sql, True).select()).columns
+    except SqlError as error:
+        if error.number == 1222:
+            raise
+        return Source(source.alias, columns, [(None, None, None, None, error.number)])
     return Source(source.alias, columns, [
-        (column.name, 0, None, column.origin if mode == 1 else None)
-        for column in Query(session, QueryParser(sql, True).select()).columns])
+        (column.name, 0, None, column.origin if mode == 1 else None, None) for column in found])
+
+
+def referencing_entities(session: Session, source: From) -> Source:
+    """sys.dm_sql_referencing_entities, which goes by name."""
+    wanted = name_of(QueryParser(Join(session, [], []).value(source.arguments[0]).get(), True)
+                     .path())
+    return Source(source.alias, [Column("referencing_id", INT)], [
+        (table.id,) for name, table in session.tables().items()
+        if table.view and session.may("alter", name) and wanted in bases_of(table.view.select)])
+
+
+def bases_of(select: Select) -> list[Name]:
+    return [name for source in select.sources for name in (
+        bases_of(source.what) if isinstance(source.what, Select) else [name_of(source.what[-2:])])]
+
+
+def open_view(session: Session, alias: str, select: Select, names: list[Column]) -> Source:
+    """It gives the names that it was made with to whatever stands in their places now."""
+    query = Query(session, select)
+    if len(query.columns) < len(names):
+        raise SqlError(4502, f"View '{alias}' has more column names than columns defined.")
+    return Source(alias, [now._replace(name=then.name) for then, now in zip(names, query.columns)],
+                  list(query.rows()))
 
 
 def open_source(session: Session, source: From) -> Source:
@@ -29,6 +57,8 @@ def open_source(session: Session, source: From) -> Source:
         inner = source.what
     elif source.what == ("sys", "dm_exec_describe_first_result_set"):
         return describe_result(session, source)
+    elif source.what == ("sys", "dm_sql_referencing_entities"):
+        return referencing_entities(session, source)
     elif source.what[0].lower() == "sys":
         view = system_view(session, name_of(source.what)[1])
         return Source(source.alias, view.columns, view.rows)
@@ -37,7 +67,7 @@ def open_source(session: Session, source: From) -> Source:
         if not table.view:
             columns = [column._replace(origin=database.name) for column in table.columns]
             return Source(source.alias, columns, session.scan(database, table))
-        inner = table.view[0]
+        return open_view(session, source.alias, table.view.select, table.columns)
     if inner.order and inner.top is None:
         raise SqlError(1033, "The ORDER BY clause is invalid in views and derived tables.")
     query = Query(session, inner)

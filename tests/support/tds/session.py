@@ -45,6 +45,7 @@ class Session:
         database.active_versions.pop(self, None)
         database.locks = {what: holder for what, holder in database.locks.items()
                           if holder is not self}
+        database.readers = {each for each in database.readers if each[1] is not self}
         self.instance.turn.notify_all()
 
     def wait_for(self, what: object, patience: int) -> bool:
@@ -52,10 +53,23 @@ class Session:
                                            None if patience < 0 else patience / 1000)
 
     def lock(self, name: Name, keep: bool = True) -> None:
-        if not self.wait_for(name, self.settings["lock_timeout"]):
+        """A reader queues behind one who waits to have the table to himself."""
+        database, patience = self.database, self.settings["lock_timeout"]
+
+        def free() -> bool:
+            readers = {reader for what, reader in database.readers if what == name}
+            if name in database.locks:
+                return database.locks[name] is self
+            return readers <= {self} if keep else self in readers or name not in database.queue
+        database.queue += [name] * keep
+        granted = self.instance.turn.wait_for(free, None if patience < 0 else patience / 1000)
+        if keep:
+            database.queue.remove(name)
+            self.instance.turn.notify_all()
+        if not granted:
             raise SqlError(1222, "Lock request time out period exceeded.")
         if keep:
-            self.database.locks[name] = self
+            database.locks[name] = self
 
     def may(self, right: str, name: Name) -> bool:
         database = self.database
@@ -105,6 +119,8 @@ class Session:
             table = database.tables[name_of(path[1:])]
         else:
             table = self.open(path, "select", exclusive="tablockx" in hints)
+            if "holdlock" in hints:
+                database.readers.add((name_of(path), self))
         if table.in_memory and self.settings["snapshot"]:
             raise SqlError(41332, "A session under SNAPSHOT cannot use memory-optimized tables.")
         if table.in_memory and self.depth and not (database.elevates or "snapshot" in hints):

@@ -3,10 +3,10 @@
 import itertools
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable, NamedTuple
 
-from tests.support.tds.parse_query import Select
+from tests.support.tds.parse_query import Node, Select
 from tests.support.tds.types import DAY, SECOND, Moment, SqlError, Type, sort_key
 
 Row = tuple[Any, ...]
@@ -25,6 +25,7 @@ class Column(NamedTuple):
     type: Type
     nullable: bool = True
     origin: str | None = None  # in a result, the database of the table that it comes straight from
+    id: int = 0  # in a table
 
 
 class Key(NamedTuple):
@@ -33,13 +34,34 @@ class Key(NamedTuple):
     clustered: bool
 
 
+class Part(NamedTuple):
+    """What a DBA hangs on a table."""
+    kind: str  # index, statistics, check, default, foreign key, computed or trigger
+    name: str
+    columns: list[str]
+    node: Node | None = None  # a filter, a condition, a value or a trigger's statement
+    reads: tuple[str, ...] = ()  # the names in that, in lower case
+    unique: bool = False
+    disabled: bool = False
+    id: int = 0
+
+
+class View(NamedTuple):
+    select: Select
+    text: str
+    bound: tuple[str, ...]  # under SCHEMABINDING, the names in it
+    bases: tuple[int, ...]  # the ids that its tables had when it was made or refreshed
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
     columns: list[Column]
     rows: list[Row] = field(default_factory=list)
     key: Key | None = None
-    view: tuple[Select, str] | None = None
+    parts: tuple[Part, ...] = ()
+    last_column: int = 0  # an id is never used again
+    view: View | None = None
     synonym: tuple[str, ...] = ()  # what it stands for
     in_memory: bool = False
     id: int = field(default_factory=lambda: next(ids))
@@ -50,6 +72,14 @@ class Table:
             if column.name.lower() == name.lower():
                 return place
         raise SqlError(207, f"Invalid column name '{name}'.")
+
+    def column_id(self, name: str) -> int:
+        return self.columns[self.place(name)].id
+
+    def with_columns(self, columns: list[Column]) -> "Table":
+        added = [column._replace(id=id) for id, column in enumerate(columns, self.last_column + 1)]
+        return replace(self, columns=self.columns + added,
+                       last_column=self.last_column + len(added))
 
     def least_size(self) -> int:
         """Of a row: its header, its bitmap of NULLs, and what has a fixed length."""
@@ -101,6 +131,8 @@ class Database:
     users: dict[str, str] = field(default_factory=lambda: {"sa": "dbo"})  # of each login
     grants: set[tuple[str, str, Name]] = field(default_factory=set)
     locks: dict[object, object] = field(default_factory=dict)  # the session that holds each
+    readers: set[tuple[Name, object]] = field(default_factory=set)  # that keep their locks
+    queue: list[object] = field(default_factory=list)  # what someone waits to lock
     allows_snapshots: bool = False
     commits_snapshots: bool = False  # READ_COMMITTED_SNAPSHOT
     elevates: bool = False  # MEMORY_OPTIMIZED_ELEVATE_TO_SNAPSHOT
