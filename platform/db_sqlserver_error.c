@@ -31,6 +31,8 @@ static const struct cause {
      "sqlserver.refused",
      ERR_OPERATOR,
      "`query` runs as a subquery. Give each column its own name, and leave out ORDER BY."},
+    {{2601, 2627}, "sqlserver.refused", ERR_OPERATOR, DB_UNIQUE_HINT},
+    {{5074}, "sqlserver.refused", ERR_OPERATOR, "Drop that, run `siphon sync`, and make it again."},
     {{3961}, "sqlserver.refused", ERR_RETRY, "The table was altered during the read. Try again."},
     {{3952},
      "sqlserver.isolation",

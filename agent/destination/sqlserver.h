@@ -34,6 +34,26 @@ extern const struct dialect sqlserver_dialect;
 /* Makes the schema and the ledger if they are missing. */
 bool sqlserver_prepare(struct table *, struct err *);
 
+/* table_define, giving way to readers at each of its steps. */
+bool sqlserver_define(struct table *, const struct load *, bool *created, struct err *);
+
+/* sqlserver_catalog.c */
+extern const char sqlserver_columns_query[], sqlserver_dependents_query[];
+
+/* Adds the first cell of each row to the list. */
+bool sqlserver_list(struct table *, text_list *, const char *sql, struct err *);
+
+/* sqlserver_retype.c. These are the dialect's. */
+bool sqlserver_begin_map(struct table *, const char *stored_type, struct column_type, struct err *);
+bool sqlserver_retype(struct table *, const char *column, const char *text, const char *type,
+                      struct err *);
+bool sqlserver_refill(struct table *, const char *column, const char *name, const char *type,
+                      struct err *);
+
+/* sqlserver_views.c. Fails for a view that it cannot refresh only if that would show wrong columns.
+ */
+bool sqlserver_refresh_views(struct table *, struct err *);
+
 /* sqlserver_stage.c. How a column's cells are loaded, and the type of the column that takes them.
  */
 enum db_kind sqlserver_load_kind(struct column_type);

@@ -86,9 +86,29 @@ static bool begin(struct table *table, struct err *err)
                                      err);
 }
 
+/* Everyone who comes later queues behind a request for this lock. A reader of a snapshot does not
+ * hold it back, but does hold back ALTER TABLE, so the wait stays brief until sqlserver_define
+ * ends. */
 static bool lock_definition(struct table *table, struct err *err)
 {
-    return lock(table, table->name, err);
+    table->destination.gave_way = lock(table, table->name, err) &&
+                                  table_run(table, err, "SET LOCK_TIMEOUT %d", DIALECT_BRIEF_WAIT);
+    return err_none(err) &&
+           (!table->identity ||
+            table_run(table, err, "SELECT TOP (1) 1 FROM %s WITH (TABLOCKX, HOLDLOCK)",
+                      table->name));
+}
+
+/* Views outlive a table that is dropped, and its successor may have its columns in another order.
+ */
+bool sqlserver_define(struct table *table, const struct load *load, bool *created, struct err *err)
+{
+    bool ok = table_define(table, load, created, err) &&
+              (!*created || sqlserver_refresh_views(table, err));
+    bool brief = table->destination.gave_way;
+    table->destination.gave_way = brief && !ok && text_equal(err->code, "sqlserver.locked");
+    return ok && (!brief || table_run(table, err, "SET LOCK_TIMEOUT %" PRId64,
+                                      db_lock_patience(table->resource->timeout)));
 }
 
 /* Not clustered, because such a key holds only 900 bytes. */
@@ -113,51 +133,6 @@ static const char *text_of(struct arena *arena, const char *column, const char *
                         strstr(type, "date") ? ", 126" : "");
 }
 
-static bool begin_map(struct table *table, const char *stored_type, struct column_type type,
-                      struct err *err)
-{
-    enum db_kind *kinds = arena_alloc(table->arena, 2 * sizeof *kinds);
-    kinds[0] = text_equal(stored_type, "float") ? KIND_FLOAT : KIND_TEXT;
-    kinds[1] = type.kind == COLUMN_JSON ? KIND_TEXT : sqlserver_load_kind(type);
-    return table_run(table, err,
-                     "CREATE TABLE #siphon_map (_siphon_stored %s, _siphon_converted %s)",
-                     kinds[0] == KIND_FLOAT ? "float" : "nvarchar(max)" SQLSERVER_EXACT,
-                     sqlserver_load_type(table, type)) &&
-           db_sqlserver_load(table->db, "#siphon_map", kinds, 2, sqlserver_options_of(table)->bulk,
-                             err);
-}
-
-/* ALTER COLUMN would apply the server's own conversion, so a new column takes the old one's name.
- */
-static bool retype(struct table *table, const char *column, const char *text, const char *type,
-                   struct err *err)
-{
-    const char *name = table->name;
-    bool marked = !text_equal(text, column);
-    table->params[PARAM_EXTRA + 1] = arena_printf(table->arena, "%s._siphon_new", name);
-    return table_run(table, err, "ALTER TABLE %s ADD _siphon_new %s", name, type) &&
-           table_run(table, err,
-                     "UPDATE t SET _siphon_new = %s FROM %s AS t JOIN #siphon_map AS m ON "
-                     "m._siphon_stored = %s%s",
-                     sqlserver_loaded(table->arena, "m._siphon_converted",
-                                      strstr(type, "nvarchar") ? KIND_TEXT : KIND_UNKNOWN),
-                     name, text, marked ? " + N'" SQLSERVER_END_MARK "'" : "") &&
-           table_run(table, err, "ALTER TABLE %s DROP COLUMN %s", name, column) &&
-           table_run(table, err, "EXEC sp_rename $8, $7, 'COLUMN'");
-}
-
-static bool refill(struct table *table, const char *column, const char *name, const char *type,
-                   struct err *err)
-{
-    return table_run(table, err,
-                     "UPDATE t SET %s = %s FROM %s AS t JOIN #siphon_map AS m ON m._siphon_stored "
-                     "= %s + N'" SQLSERVER_END_MARK "' WHERE %s",
-                     column,
-                     sqlserver_loaded(table->arena, "m._siphon_converted",
-                                      strstr(type, "nvarchar") ? KIND_TEXT : KIND_UNKNOWN),
-                     table->name, name, table->mine);
-}
-
 #define MAY(right) "HAS_PERMS_BY_NAME($8, 'OBJECT', '" right "') = 1"
 
 const struct dialect sqlserver_dialect = {
@@ -179,22 +154,16 @@ const struct dialect sqlserver_dialect = {
         "FROM sys.objects WHERE object_id = OBJECT_ID($6)), OBJECT_ID($7), CASE WHEN " MAY(
             "SELECT") " AND " MAY("INSERT") " AND " MAY("UPDATE") " AND " MAY("DELETE") " THEN 1 "
                                                                                         "END",
-    .columns_query =
-        "SELECT c.name, CONCAT(TYPE_NAME(c.user_type_id), CASE TYPE_NAME(c.user_type_id) "
-        "WHEN 'decimal' THEN CONCAT('(', c.precision, ',', c.scale, ')') WHEN 'nvarchar' THEN "
-        "CASE c.max_length WHEN -1 THEN '(max)' ELSE CONCAT('(', c.max_length / 2, ')') END END), "
-        "0, CASE c.is_nullable WHEN 1 THEN 0 ELSE 1 END, 0, 0, (SELECT i.name FROM sys.indexes AS "
-        "i JOIN sys.index_columns AS k "
-        "ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE i.object_id = c.object_id "
-        "AND i.is_primary_key = 1 AND k.column_id = c.column_id AND k.key_ordinal > 0) "
-        "FROM sys.columns AS c WHERE c.object_id = OBJECT_ID($6)",
+    .columns_query = sqlserver_columns_query,
+    .dependents_query = sqlserver_dependents_query,
     .begin = begin,
     .lock_definition = lock_definition,
+    .altered = sqlserver_refresh_views,
     .add_key = add_key,
     .text_of = text_of,
     .exact_length = "DATALENGTH",
     .map = "#siphon_map",
-    .begin_map = begin_map,
-    .retype = retype,
-    .refill = refill,
+    .begin_map = sqlserver_begin_map,
+    .retype = sqlserver_retype,
+    .refill = sqlserver_refill,
 };

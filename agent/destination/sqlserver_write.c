@@ -204,7 +204,7 @@ bool sqlserver_write(struct destination *destination, const struct load *load, s
     struct table *table = (struct table *)destination;
     bool created;
     table->params[PARAM_RUN] = load->run_id;
-    if (!table_define(table, load, &created, err))
+    if (!sqlserver_define(table, load, &created, err))
         return false;
     bool inherited = !created && load->inherited && table->resource->mode != SYNC_APPEND;
     return (!inherited || settle_inherited(table, err)) &&

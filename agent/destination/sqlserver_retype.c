@@ -1,0 +1,79 @@
+/* Gives a column a new type or new values, from the map that table_convert.c fills. */
+#include "agent/destination/sqlserver.h"
+
+bool sqlserver_begin_map(struct table *table, const char *stored_type, struct column_type type,
+                         struct err *err)
+{
+    enum db_kind *kinds = arena_alloc(table->arena, 2 * sizeof *kinds);
+    kinds[0] = text_equal(stored_type, "float") ? KIND_FLOAT : KIND_TEXT;
+    kinds[1] = type.kind == COLUMN_JSON ? KIND_TEXT : sqlserver_load_kind(type);
+    return table_run(table, err,
+                     "CREATE TABLE #siphon_map (_siphon_stored %s, _siphon_converted %s)",
+                     kinds[0] == KIND_FLOAT ? "float" : "nvarchar(max)" SQLSERVER_EXACT,
+                     sqlserver_load_type(table, type)) &&
+           db_sqlserver_load(table->db, "#siphon_map", kinds, 2, sqlserver_options_of(table)->bulk,
+                             err);
+}
+
+static const char *converted(struct table *table, const char *type)
+{
+    return sqlserver_loaded(table->arena, "m._siphon_converted",
+                            strstr(type, "nvarchar") ? KIND_TEXT : KIND_UNKNOWN);
+}
+
+static bool switch_triggers(struct table *table, const text_list *triggers, const char *verb,
+                            struct err *err)
+{
+    return !triggers->len || table_run(table, err, "ALTER TABLE %s %s TRIGGER %s", table->name,
+                                       verb, texts_join(table->arena, triggers, ", "));
+}
+
+/* ALTER COLUMN would round numbers and guess at dates, so it meets only NULLs. It goes by way of
+ * text, since it refuses a pair of types without an implicit conversion, such as date and bigint.
+ */
+static bool empty_and_alter(struct table *table, const char *column, const char *type,
+                            struct err *err)
+{
+    const char *alter =
+        arena_printf(table->arena, "ALTER TABLE %s ALTER COLUMN %s", table->name, column);
+    return table_run(table, err, "%s nvarchar(max) NULL", alter) &&
+           table_run(table, err, "UPDATE %s SET %s = NULL", table->name, column) &&
+           table_run(table, err, "%s %s NULL", alter, type);
+}
+
+/* The new values wait in a spare column. Triggers are off meanwhile, or they would take those NULLs
+ * for data; a rollback turns them on again. */
+bool sqlserver_retype(struct table *table, const char *column, const char *text, const char *type,
+                      struct err *err)
+{
+    const char *name = table->name;
+    const bool marked = !text_equal(text, column);
+    const bool not_null = table_column(table, table->params[PARAM_EXTRA])->not_null;
+    text_list triggers = {0};
+    return sqlserver_list(table, &triggers,
+                          "SELECT QUOTENAME(name) FROM sys.triggers WHERE parent_id = "
+                          "OBJECT_ID($6) AND is_disabled = 0 AND is_ms_shipped = 0",
+                          err) &&
+           switch_triggers(table, &triggers, "DISABLE", err) &&
+           table_run(table, err, "ALTER TABLE %s ADD _siphon_new %s", name, type) &&
+           table_run(table, err,
+                     "UPDATE t SET _siphon_new = %s FROM %s AS t JOIN #siphon_map AS m ON "
+                     "m._siphon_stored = %s%s",
+                     converted(table, type), name, text,
+                     marked ? " + N'" SQLSERVER_END_MARK "'" : "") &&
+           empty_and_alter(table, column, type, err) &&
+           table_run(table, err, "UPDATE %s SET %s = _siphon_new", name, column) &&
+           table_run(table, err, "ALTER TABLE %s DROP COLUMN _siphon_new", name) &&
+           (!not_null || table_run(table, err, "ALTER TABLE %s ALTER COLUMN %s %s NOT NULL", name,
+                                   column, type)) &&
+           switch_triggers(table, &triggers, "ENABLE", err);
+}
+
+bool sqlserver_refill(struct table *table, const char *column, const char *name, const char *type,
+                      struct err *err)
+{
+    return table_run(table, err,
+                     "UPDATE t SET %s = %s FROM %s AS t JOIN #siphon_map AS m ON m._siphon_stored "
+                     "= %s + N'" SQLSERVER_END_MARK "' WHERE %s",
+                     column, converted(table, type), table->name, name, table->mine);
+}
