@@ -101,6 +101,14 @@ const char *table_each(struct arena *arena, const text_list *columns, const char
     return arena_text(arena, buf_str(&sql));
 }
 
+const char *table_has_id(struct table *table, const char *id)
+{
+    const char *own = table->keys[KEY_ID], *length = table->dialect->exact_length;
+    return length ? arena_printf(table->arena, "t.%s = %s AND %s(t.%s) = %s(%s)", own, id, length,
+                                 own, length, id)
+                  : arena_printf(table->arena, "t.%s = %s", own, id);
+}
+
 text_list table_content(struct table *table, const column_list *columns)
 {
     text_list content = {0};

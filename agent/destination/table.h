@@ -93,6 +93,9 @@ enum db_storage table_storage(struct column_type);
 const char *table_each(struct arena *, const text_list *columns, const char *pattern,
                        const char *separator);
 
+/* That a row of `t` has the id which the expression gives, to the letter. */
+const char *table_has_id(struct table *, const char *id);
+
 /* The quoted columns that hold the record: data if the table has it, typed ones, errors. */
 text_list table_content(struct table *, const column_list *);
 

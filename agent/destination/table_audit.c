@@ -37,11 +37,13 @@ static bool see_row(void *context, const struct str *cells, struct err *err)
 static const char *is_newest(struct table *table)
 {
     const char *same =
-        table_each(table->arena, &(text_list){table->keys, KEY_COLUMNS}, "v.@ = t.@", " AND ");
-    return arena_printf(table->arena,
-                        " AND NOT EXISTS (SELECT 1 FROM %s v WHERE %s AND v._siphon_synced_at > "
-                        "t._siphon_synced_at)",
-                        table->name, same);
+        table_each(table->arena, &(text_list){table->keys, KEY_ID}, "v.@ = t.@", " AND ");
+    return arena_printf(
+        table->arena,
+        " AND NOT EXISTS (SELECT 1 FROM %s v WHERE %s AND %s AND v._siphon_synced_at > "
+        "t._siphon_synced_at)",
+        table->name, same,
+        table_has_id(table, arena_printf(table->arena, "v.%s", table->keys[KEY_ID])));
 }
 
 bool table_find_unfit(struct destination *destination, const column_list *columns,

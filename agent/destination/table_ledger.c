@@ -33,12 +33,12 @@ static int64_t number_of(const char *cell)
 static bool check_witness(struct table *table, const char *const *entry, bool *intact,
                           struct err *err)
 {
-    const char *run, *recent, *id = table->keys[KEY_ID];
+    const char *run, *recent;
     const char *params[] = {entry[WITNESS], entry[WITNESS_RUN],
                             clock_iso(table->arena, table->expected.added_at)};
     memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
-    if (!table_first(table, &run, 1, err, "_siphon_run_id FROM %s t WHERE %s AND t.%s = $7%s",
-                     table->name, table->mine, id,
+    if (!table_first(table, &run, 1, err, "_siphon_run_id FROM %s t WHERE %s AND %s%s", table->name,
+                     table->mine, table_has_id(table, "$7"),
                      table->stored.narrow_key ? "" : " AND _siphon_run_id = $8"))
         return false;
     *intact = text_equal(run, entry[WITNESS_RUN]);

@@ -170,6 +170,13 @@ def test_siphon_gives_way_to_a_long_reader(ms, sqlserver, read):
     assert set(ms.column("note")) == {"new"}
 
 
+def test_ids_that_differ_in_trailing_spaces_cause_no_reload(ms):
+    load(ms, [{"id": "a", "v": 1}, {"id": "a ", "v": 1}])
+    for first, second in (1, 2), (3, 2):
+        assert load(ms, [{"id": "a", "v": first}, {"id": "a ", "v": second}])["written"] == 1
+        assert ms.sync()["status"] == "unchanged"
+
+
 def test_a_plain_dsn_is_refused_by_its_key(ms):
     ms.config["destinations"]["warehouse"]["dsn"] = "Server=db;User Id=a;Integrated Security=true"
     assert "Integrated Security in `dsn`" in ms.problems()
