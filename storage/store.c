@@ -66,6 +66,8 @@ static size_t size_wanted(MDB_env *env)
 
 int store_start(struct store *store, unsigned flags, MDB_txn **txn)
 {
+    if (store->group)
+        return mdb_txn_begin(store->env, store->group, 0, txn);
     for (;;) {
         int status = mdb_txn_begin(store->env, NULL, flags, txn);
         if (status == MDB_SUCCESS && !(flags & MDB_RDONLY) && size_wanted(store->env))
@@ -142,7 +144,7 @@ static bool seek(struct store *store, struct key prefix, struct key *at, enum di
                  struct buf *value, struct err *err)
 {
     STORE_GUARD(store);
-    MDB_txn *txn = store->txn;
+    MDB_txn *const open = store->txn ? store->txn : store->group, *txn = open;
     if (!store->env || (!txn && !store_check(store, store_start(store, MDB_RDONLY, &txn), err)))
         return false;
     MDB_cursor *cursor = NULL;
@@ -159,7 +161,7 @@ static bool seek(struct store *store, struct key prefix, struct key *at, enum di
         found = !value || unseal(store, *at, str_of_val(sealed), value, err);
     }
     mdb_cursor_close(cursor);
-    if (txn != store->txn)
+    if (txn != open)
         mdb_txn_abort(txn);
     return found;
 }
@@ -254,6 +256,23 @@ bool store_commit(struct store *store, struct err *err)
     mdb_txn_abort(txn);
     memmove(err, &store->failure, sizeof *err);
     return false;
+}
+
+bool store_group_begin(struct store *store, struct err *err)
+{
+    STORE_GUARD(store);
+    MDB_txn *group = NULL;
+    bool ok = store->group || store_check(store, store_start(store, 0, &group), err);
+    store->group = store->group ? store->group : group;
+    return ok;
+}
+
+bool store_group_commit(struct store *store, struct err *err)
+{
+    STORE_GUARD(store);
+    MDB_txn *group = store->group;
+    store->group = NULL;
+    return !group || store_check(store, mdb_txn_commit(group), err);
 }
 
 uint64_t store_next_number(struct store *store, struct key prefix)

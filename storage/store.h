@@ -45,6 +45,11 @@ void store_put(struct store *, struct key, struct str value);
 void store_delete(struct store *, struct key prefix);
 bool store_commit(struct store *, struct err *);
 
+/* The transactions between these two reach the disk together, with one wait, or not at all. Others
+ * cannot write meanwhile. The second may be called without the first. */
+bool store_group_begin(struct store *, struct err *);
+bool store_group_commit(struct store *, struct err *);
+
 /* For reads inside a transaction: a failure reported here fails the transaction. */
 struct err *store_failure(struct store *);
 

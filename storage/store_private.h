@@ -15,7 +15,7 @@ struct store {
     const char *folder;
     MDB_env *env; /* NULL when there is no state */
     MDB_dbi dbi;
-    MDB_txn *txn; /* the open one */
+    MDB_txn *txn, *group; /* the open one, and the one around it */
     struct err failure;
     struct keyring keyring;
     ZSTD_CCtx *packer;

@@ -29,6 +29,7 @@ struct ledger {
     const char *key;    /* a digest of the names of the key's fields, or NULL */
     text_list altered;  /* Siphon's columns that have been dropped, changed or emptied by hand */
     text_list unfilled; /* those of them that cannot be filled again from `data` */
+    bool needs_mending;
 };
 
 /* One thing that the next delivery will do to the table, or should be known before it. */
@@ -41,7 +42,8 @@ typedef LIST(struct forecast) forecast_list;
 
 struct load {
     const char *run_id;
-    column_list *columns; /* a destination may widen or rename an automatic one */
+    const struct mapping *mapping;
+    column_list *columns; /* its own. A destination may widen or rename an automatic one */
     text_list unfilled;   /* columns that older rows may lack */
     bool inherited;       /* the rows there may have been written under another sync mode */
     /* If set, old files are being read again: a row may repeat a version from before this time. */
@@ -50,8 +52,6 @@ struct load {
     /* Gives each id once. */
     bool (*next)(void *context, struct row *, struct err *);
     bool (*confirm)(void *context, struct err *); /* the rows so far need not be given again */
-    /* Casts what a stored row's `data` has for the column. False if it lacks the field. */
-    bool (*recast)(void *context, const struct column *, struct str data, struct str *cell);
     void *context;
     uint64_t count;          /* of all rows */
     uint64_t deletes, older; /* of those that are ROW_GONE and ROW_OLDER */
@@ -82,6 +82,9 @@ struct destination_driver {
                  struct err *);
     bool (*write)(struct destination *, const struct load *, struct err *);
     bool (*commit)(struct destination *, const struct ledger *, struct err *);
+
+    /* In place of `write` and `commit`: puts the columns right, and records which are Siphon's. */
+    bool (*mend)(struct destination *, const struct load *, struct err *);
 
     /* Adds values.unfit for the resource's current rows. NULL if nothing is cast. */
     bool (*find_unfit)(struct destination *, const column_list *, warning_list *, struct err *);

@@ -14,9 +14,10 @@ struct dialect {
     const char *sized_string;           /* takes (n) up to `longest_string`, or NULL */
     unsigned longest_string;
     const char *key_type;
-    const char *as_time;    /* follows a parameter that is a timestamp */
-    const char *add_column; /* before the column's name and type */
-    const char *added;      /* after them, or NULL */
+    const char *as_time;      /* follows a parameter that is a timestamp */
+    const char *add_column;   /* before the column's name and type */
+    const char *added;        /* after them, or NULL */
+    const char *row_security; /* a condition that policies apply to the user, or NULL */
     const char *analyze_stage;
     const char *row_name; /* a text that tells the rows of `t` apart; @ is the id */
     bool any_case;        /* column names that differ only in case are the same */
@@ -25,12 +26,13 @@ struct dialect {
     const char *clock_query; /* milliseconds since 1970 */
 
     /* Three cells, each NULL for what is missing: the table's identity, which differs for a new
-     * one; whether the ledger, $7, exists; and whether the claims, $8, can be read and written. */
+     * one; whether the ledger, $7, exists; and whether the claims, $8, do, which may be f if they
+     * cannot be read and written. */
     const char *identity_query;
 
     /* For each column: its name and type; a text that changes if it is dropped and added again; 1
-     * or 0 for whether it refuses NULL, whether an insert must name it, and whether it is in a
-     * unique index; and the name of the table's key if it is in that. */
+     * or 0 for whether it refuses NULL, whether an insert must name it, and whether it is unique by
+     * itself with no foreign key to it; and the name of the table's key if it is in that. */
     const char *columns_query;
 
     /* For each column and each thing that depends on it: the column; the thing, as "view v"; and

@@ -105,9 +105,12 @@ static bool begin(struct table *table, struct err *err)
                                      err);
 }
 
-/* Everyone who comes later queues behind a request for this lock. */
+/* Everyone who comes later queues behind a request for this lock. Nobody does behind the weaker
+ * one, for which autovacuum gives way after a second. */
 static bool lock_out_readers(struct table *table, const char *name, struct err *err)
 {
+    if (!table_run(table, err, "LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE", name))
+        return false;
     table->destination.gave_way =
         table_run(table, err, "SET LOCAL lock_timeout = %d", DIALECT_BRIEF_WAIT) &&
         !table_run(table, err, "LOCK TABLE %s", name);
@@ -192,7 +195,8 @@ static bool keep_raw(struct table *table, const char *rows, struct err *err)
            table_run(
                table, err,
                "INSERT INTO %s (connection_id, resource_key, external_id, data, _siphon_run_id, "
-               "_siphon_synced_at) SELECT $1, $2, external_id, data, $3, $4::timestamptz FROM %s",
+               "_siphon_synced_at) SELECT $1, $2, external_id, data, coalesce(_siphon_run_id, $3), "
+               "$4::timestamptz FROM %s",
                raw, rows) &&
            (found || table_run(table, err, "CREATE INDEX ON %s (_siphon_synced_at)", raw));
 }
@@ -210,7 +214,8 @@ static const char dependents_query[] =
     "FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid "
     "LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid "
     "LEFT JOIN pg_constraint c ON classid = 'pg_constraint'::regclass AND c.oid = objid "
-    "WHERE refclassid = 'pg_class'::regclass AND refobjid = to_regclass($6) "
+    "WHERE refclassid = 'pg_class'::regclass AND refobjid IN (SELECT to_regclass($6) UNION SELECT "
+    "inhrelid FROM pg_inherits WHERE inhparent = to_regclass($6)) "
     "UNION SELECT attname, pg_describe_object('pg_class'::regclass, indexrelid, 0), CASE WHEN "
     "indpred IS NULL THEN 'u' ELSE 's' END "
     "FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey) WHERE "
@@ -224,19 +229,26 @@ static const struct dialect dialect = {
     .as_time = "::timestamptz",
     .add_column = "ADD COLUMN IF NOT EXISTS",
     .row_name = "t._siphon_run_id || ' ' || t.@",
+    .row_security = "row_security_active($6)",
     .analyze_stage =
         "ANALYZE _siphon_stage (connection_id, resource_key, external_id, _siphon_action)",
     .clock_query = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
-    .identity_query = "SELECT to_regclass($6)::oid, to_regclass($7), nullif(" MAY(
-        "SELECT") " AND " MAY("INSERT") " AND " MAY("UPDATE") " AND " MAY("DELETE") ", false)",
+    .identity_query = "SELECT to_regclass($6)::oid, to_regclass($7), " MAY("SELECT") " AND " MAY(
+        "INSERT") " AND " MAY("UPDATE") " AND " MAY("DELETE"),
+    /* A partitioned table may be unable to take Siphon's key, so it passes for one that has
+       another. */
     .columns_query =
         "SELECT attname, format_type(atttypid, atttypmod), attnum, attnotnull::int, (attnotnull "
         "AND NOT atthasdef AND attidentity = '')::int, "
         "EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisunique AND attnum = ANY "
-        "(indkey))::int, "
-        "(SELECT conname FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum "
-        "= ANY (conkey)) "
-        "FROM pg_attribute WHERE attrelid = to_regclass($6) AND attnum > 0 AND NOT attisdropped",
+        "(indkey) AND NOT EXISTS (SELECT FROM pg_attribute o WHERE o.attrelid = indrelid AND "
+        "o.attnum = ANY (indkey) AND o.attname NOT IN (a.attname, 'connection_id', "
+        "'resource_key')) AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid "
+        "AND contype = 'f'))::int, "
+        "coalesce((SELECT conname FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' "
+        "AND attnum = ANY (conkey)), (SELECT ''::name FROM pg_partitioned_table WHERE partrelid = "
+        "attrelid)) "
+        "FROM pg_attribute a WHERE attrelid = to_regclass($6) AND attnum > 0 AND NOT attisdropped",
     .dependents_query = dependents_query,
     .begin = begin,
     .lock_definition = lock_definition,

@@ -37,10 +37,15 @@ static bool begin(struct table *table, struct err *err)
 static bool add_key(struct table *table, const char *columns, const char *old, struct err *err)
 {
     struct arena *arena = table->arena;
-    return (!old || table_run(table, err, "DROP INDEX %s", db_quote(arena, old))) &&
-           table_run(table, err, "CREATE UNIQUE INDEX %s ON %s (%s)",
-                     db_quote(arena,
-                              arena_printf(arena, "_siphon_key_%s", table->resource->output.table)),
+    const char *name = arena_printf(arena, "_siphon_key_%s", table->resource->output.table), *taken;
+    table->params[PARAM_EXTRA] = name;
+    if ((old && !table_run(table, err, "DROP INDEX %s", db_quote(arena, old))) ||
+        !table_ask(table, &taken, 1, err,
+                   "SELECT 1 FROM sqlite_schema WHERE name = $7 COLLATE NOCASE"))
+        return false;
+    if (taken) /* by a table that has been renamed */
+        name = arena_printf(arena, "%s %s", name, table->params[PARAM_NOW]);
+    return table_run(table, err, "CREATE UNIQUE INDEX %s ON %s (%s)", db_quote(arena, name),
                      table->name, columns);
 }
 
@@ -70,12 +75,15 @@ static const struct dialect dialect = {
     .identity_query = "SELECT (SELECT '' FROM pragma_table_info($5)), (SELECT 1 FROM "
                       "pragma_table_info($7)), (SELECT 1 FROM pragma_table_info($8))",
     /* A column has no number of its own. Siphon's come first, or else have a default. */
-    .columns_query = "SELECT name, type, cid < (SELECT cid FROM pragma_table_info($5) WHERE name = "
-                     "'_siphon_synced_at') OR dflt_value IS 'NULL', \"notnull\", \"notnull\" AND "
-                     "dflt_value IS NULL AND NOT pk, "
-                     "name IN (SELECT k.name FROM " INDEXED "), "
-                     "(SELECT '_siphon_key_' || $5 FROM pragma_index_info('_siphon_key_' || $5) k "
-                     "WHERE k.name = c.name) FROM pragma_table_info($5) c",
+    .columns_query =
+        "SELECT name, type, cid < (SELECT cid FROM pragma_table_xinfo($5) WHERE name = "
+        "'_siphon_synced_at') OR dflt_value IS 'NULL', \"notnull\", \"notnull\" AND dflt_value IS "
+        "NULL AND NOT pk AND NOT hidden, "
+        "name IN (SELECT max(k.name) FROM " INDEXED
+        " AND k.name NOT IN ('connection_id', 'resource_key') GROUP BY i.name HAVING count(*) = "
+        "1), "
+        "(SELECT i.name FROM " INDEXED
+        " AND i.name GLOB '_siphon_key_*' AND k.name = c.name) FROM pragma_table_xinfo($5) c",
     .dependents_query = "SELECT k.name, 'index ' || i.name, iif(i.partial, 's', 'u') FROM " INDEXED
                         " AND k.name IS NOT NULL",
     .begin = begin,

@@ -61,6 +61,7 @@ static bool gather(void *context, const struct str *cells, struct err *err)
     return err_none(err);
 }
 
+/* With its rowids, which a full-text index may refer to. */
 static bool copy_table(struct table *table, const char *column, const char *text, const char *type,
                        struct err *err)
 {
@@ -82,7 +83,10 @@ static bool copy_table(struct table *table, const char *column, const char *text
     const struct stored_column *converted = table_column(table, table->params[PARAM_EXTRA]);
     struct gathering names = {arena};
     text_list values = {0};
-    if (!table_stream(table, "SELECT name FROM pragma_table_info($5)", gather, &names, err))
+    if (!table_stream(table,
+                      "SELECT name FROM pragma_table_info($5) UNION ALL SELECT '_rowid_' FROM "
+                      "pragma_table_list($5) WHERE NOT wr",
+                      gather, &names, err))
         return false;
     list_each (name, &names.texts) {
         bool is_it = text_equal(*name, converted->name);

@@ -24,7 +24,7 @@ const char *sqlserver_loaded(struct arena *arena, const char *column, enum db_ki
                              : column;
 }
 
-enum { ID, ACTION, VERSION, DATA, ERRORS, FIRST_TYPED };
+enum { ID, ACTION, VERSION, RUN, DATA, ERRORS, FIRST_TYPED };
 
 static bool create(struct table *table, const column_list *columns, struct err *err)
 {
@@ -34,9 +34,11 @@ static bool create(struct table *table, const column_list *columns, struct err *
                    sqlserver_load_type(table, column->type));
     return table_run(table, err,
                      "CREATE TABLE #siphon_stage (_siphon_id nvarchar(%d)" SQLSERVER_EXACT ", "
-                     "_siphon_action nvarchar(1)" SQLSERVER_EXACT ", _siphon_version %s, "
+                     "_siphon_action nvarchar(1)" SQLSERVER_EXACT
+                     ", _siphon_version %s, _siphon_run %s, "
                      "data nvarchar(max), _siphon_errors nvarchar(max)%s)",
-                     SQLSERVER_ID_UNITS + 1, table->dialect->key_type, buf_text(&typed));
+                     SQLSERVER_ID_UNITS + 1, table->dialect->key_type, table->dialect->key_type,
+                     buf_text(&typed));
 }
 
 bool sqlserver_stage(struct table *table, const struct load *load, bool bulk, struct err *err)
@@ -58,6 +60,7 @@ bool sqlserver_stage(struct table *table, const struct load *load, bool bulk, st
         char action = (char)row.action;
         cells[ID] = row.id;
         cells[ACTION] = (struct str){&action, 1};
+        cells[RUN] = row.run_id;
         cells[DATA] = row.data;
         cells[ERRORS] = row.errors;
         for (size_t i = 0; i < typed; i++)

@@ -8,6 +8,7 @@ enum { BULK_ABOVE = 1000 };
 
 #define STAGED_ID "LEFT(s._siphon_id, LEN(s._siphon_id) - 1)"
 #define STAGED_LENGTH "DATALENGTH(" STAGED_ID ")"
+#define RUN "CASE WHEN s._siphon_run IS NULL THEN $3 ELSE s._siphon_run END"
 #define NOW "CONVERT(datetimeoffset, $4)"
 
 struct writing {
@@ -100,14 +101,14 @@ static bool merge(const struct writing *writing, struct err *err)
     if (!versions || writing->load->replay_since)
         texts_add(arena, &sets, "_siphon_synced_at = " NOW);
     if (!versions)
-        texts_add(arena, &sets, "_siphon_run_id = $3, _siphon_deleted_at = NULL");
+        texts_add(arena, &sets, "_siphon_run_id = " RUN ", _siphon_deleted_at = NULL");
     return table_run(
         table, err,
         "MERGE INTO %s WITH (HOLDLOCK) AS t USING #siphon_stage AS s ON %s%s "
         "WHEN MATCHED AND s._siphon_action <> 'g' THEN UPDATE SET %s%s "
         "WHEN NOT MATCHED AND s._siphon_action <> 'g' THEN INSERT (%s, %s, %s, _siphon_id_length, "
         "_siphon_run_id, _siphon_synced_at, %s) "
-        "VALUES ($1, $2, " STAGED_ID ", " STAGED_LENGTH ", $3, " NOW ", %s);",
+        "VALUES ($1, $2, " STAGED_ID ", " STAGED_LENGTH ", " RUN ", " NOW ", %s);",
         table->name, writing->match,
         versions ? " AND t._siphon_run_id = s._siphon_version AND s._siphon_action = 's'" : "",
         texts_join(arena, &sets, ", "),

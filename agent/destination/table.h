@@ -62,7 +62,7 @@ struct table {
     int64_t now;
     struct expectation expected;
     struct stored_table stored;
-    bool in_ledger, has_ledger, has_claims;
+    bool in_ledger, has_ledger, has_claims, claims_barred;
     LIST(struct claim) claims;
     text_list altered; /* by hand */
     text_list kept;    /* the names of the columns that this delivery writes */
@@ -139,6 +139,7 @@ bool table_commit(struct destination *, const struct ledger *, struct err *);
 
 /* table_define.c. A table that is `*created` has no key until table_add_key. */
 bool table_define(struct table *, const struct load *, bool *created, struct err *);
+bool table_mend(struct destination *, const struct load *, struct err *);
 bool table_add_key(struct table *, const char *old, struct err *);
 
 /* table_audit.c */
@@ -161,5 +162,5 @@ bool table_write(struct destination *, const struct load *, struct err *);
 
 /* The members of a `struct destination_driver` that every SQL database has alike. */
 #define TABLE_DRIVER                                                                               \
-    .begin = table_begin, .list = table_list, .commit = table_commit,                              \
+    .begin = table_begin, .list = table_list, .commit = table_commit, .mend = table_mend,          \
     .find_unfit = table_find_unfit, .count_older = table_count_older, .foresee = table_foresee

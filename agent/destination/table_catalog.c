@@ -56,7 +56,8 @@ bool table_identify(struct table *table, struct err *err)
     bool ok = table_ask(table, found, COUNT(found), err, "%s", table->dialect->identity_query);
     table->identity = found[0];
     table->has_ledger = found[1];
-    table->has_claims = found[2];
+    table->claims_barred = text_equal(found[2], "f");
+    table->has_claims = found[2] && !table->claims_barred;
     return ok;
 }
 

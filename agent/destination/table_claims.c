@@ -113,6 +113,15 @@ static bool was_written(const struct table *table, const char *name)
     return true;
 }
 
+/* A column whose field is dropped has nothing to be filled with. */
+static bool has_field(const struct table *table, const char *name)
+{
+    list_each (column, table->expected.columns)
+        if (text_equal(column->name, name))
+            return column->source || column->origin != ORIGIN_AUTOMATIC || column->constant;
+    return true;
+}
+
 bool claims_check(struct table *table, bool same_table, struct err *err)
 {
     const text_list names = claims_names(table, table->expected.columns);
@@ -134,7 +143,7 @@ bool claims_check(struct table *table, bool same_table, struct err *err)
         if (intact && same_table && claim && claim->filled && !filled[i] &&
             !has_value(table, name, &intact, err))
             return false;
-        if (!intact)
+        if (!intact && has_field(table, name))
             texts_add(table->arena, &table->altered, name);
     }
     return filled;

@@ -1,6 +1,7 @@
 /* Works a column's stored values out anew: from its old type, or from `data`. Each goes through
  * Siphon's own cast, because a database's would round numbers and guess at dates. */
 #include "agent/destination/table.h"
+#include "agent/mapping/recast.h"
 #include "platform/text.h"
 #include "storage/sorter.h"
 
@@ -144,7 +145,7 @@ bool table_convert(struct table *table, const struct column *column, struct err 
 }
 
 struct refill {
-    const struct load *load;
+    struct recaster *recaster;
     const struct column *column;
     struct sorter *pairs;
     struct buf pair;
@@ -154,7 +155,7 @@ static bool recast_one(void *context, const struct str *cells, struct err *err)
 {
     struct refill *refill = context;
     struct str cell;
-    if (!refill->load->recast(refill->load->context, refill->column, cells[1], &cell))
+    if (!recast(refill->recaster, refill->column, cells[1], &cell))
         return true;
     refill->pair.len = 0;
     buf_sized(&refill->pair, cells[0]);
@@ -173,7 +174,9 @@ bool table_refill(struct table *table, const struct load *load, const struct col
     const char *sql =
         arena_printf(&arena, "SELECT %s, t.data FROM %s t WHERE %s AND t.data IS NOT NULL", name,
                      table->name, table->mine);
-    struct refill refill = {load, column, sorter_open(&arena, table->scratch, SORTER_MEMORY)};
+    struct refill refill = {
+        recaster_open(&arena, load->mapping, table->resource, &table->destination.limits), column,
+        sorter_open(&arena, table->scratch, SORTER_MEMORY)};
     bool ok = table_stream(table, sql, recast_one, &refill, err);
     buf_free(&refill.pair);
     if (!ok || !load_map(table, dialect->types[COLUMN_STRING], column->type, refill.pairs, err))

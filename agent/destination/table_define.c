@@ -48,9 +48,11 @@ static bool convert(struct table *table, const struct column_plan *each, struct 
 {
     const struct column *column = each->column;
     const char *old_type = table_column(table, column->name)->type;
+    bool spoilt =
+        texts_have(&table->altered, column->name) ||
+        (column->origin == ORIGIN_AUTOMATIC && column->type.kind == COLUMN_STRING && table->data);
     if (table_convert(table, column, err))
-        return claims_note_change(table, column->name,
-                                  texts_have(&table->altered, column->name) ? NULL : old_type,
+        return claims_note_change(table, column->name, spoilt ? NULL : old_type,
                                   table_type(table, column->type), err);
     if (each->carried.len)
         err_locate(err, "converting column %s, which is used by %s", column->name,
@@ -120,9 +122,23 @@ bool table_define(struct table *table, const struct load *load, bool *created, s
     table->kept = claims_names(table, load->columns);
     table->has_data_column = table->data || (table_column(table, "data") &&
                                              (!table->claims.len || claims_have(table, "data")));
-    list_each (each, &plan.columns)
-        if (table->data && !*created && needs_refill(table, each) &&
-            !table_refill(table, load, each->column, err))
+    list_each (each, &plan.columns) {
+        if (!table->data || *created || !needs_refill(table, each))
+            continue;
+        if (!table_refill(table, load, each->column, err))
             return false;
+        if (texts_have(&table->altered, each->column->name))
+            log_note("%s: column %s of table %s was not as the last run left it, and is filled "
+                     "again from `data`",
+                     table->resource->name, each->column->name, table->resource->output.table);
+    }
     return true;
+}
+
+bool table_mend(struct destination *destination, const struct load *load, struct err *err)
+{
+    struct table *table = (struct table *)destination;
+    bool created;
+    return table_define(table, load, &created, err) && claims_save(table, NULL, err) &&
+           table_run(table, err, "COMMIT");
 }

@@ -126,8 +126,14 @@ bool table_foresee(struct destination *destination, const struct expectation *ex
         return false;
     table->kept = claims_names(table, expected->columns);
 
+    if (table->claims_barred)
+        SAY(&foresight,
+            "Siphon cannot tell its columns from others' as surely without: GRANT SELECT, INSERT, "
+            "UPDATE, DELETE ON %s",
+            table->claims_table);
     list_each (name, &table->altered)
-        SAY(&foresight, "column %s has been changed by hand, and will be filled again", *name);
+        SAY(&foresight, "column %s is not as the last run left it, and will be filled again",
+            *name);
     list_each (each, &plan.columns)
         if (!foresee_column(&foresight, each, err))
             return false;

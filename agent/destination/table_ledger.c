@@ -84,12 +84,15 @@ static bool check_table(struct table *table, const char *const *entry, struct le
         return false;
     ledger->key = claims_key(table);
     ledger->altered = table->altered;
-    ledger->intact &= !table->altered.len;
+    ledger->needs_mending = table->altered.len || (table->has_claims && !table->claims.len);
     bool from_data = table->data && !texts_have(&table->altered, "data");
-    list_each (name, &table->altered)
-        if (!text_equal(*name, "_siphon_errors") &&
-            (!from_data || text_equal(*name, "_siphon_deleted_at")))
+    list_each (name, &table->altered) {
+        if (from_data && !str_starts(str_of(*name), STR("_siphon")))
+            continue;
+        ledger->intact = false;
+        if (!text_equal(*name, "_siphon_errors"))
             texts_add(table->arena, &ledger->unfilled, *name);
+    }
     return true;
 }
 

@@ -101,6 +101,14 @@ static bool plan_name(struct table *table, const column_list *columns, struct co
                       struct err *err)
 {
     struct column *column = each->column;
+    if (column->origin == ORIGIN_AUTOMATIC && !claims_have(table, column->name)) {
+        const char *aside =
+            automatic_name(table->arena, column->name, true); /* under an earlier state */
+        column->name = claims_have(table, aside) && table_column(table, aside) &&
+                               !is_taken(table, columns, &(struct column){aside})
+                           ? aside
+                           : column->name;
+    }
     for (bool allowed = false; !allowed;) {
         while (is_taken(table, columns, column))
             column->name = automatic_name(table->arena, column->name, true);

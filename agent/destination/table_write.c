@@ -14,6 +14,8 @@
     "(t.connection_id, t.resource_key, t.external_id) IN (SELECT connection_id, resource_key, "    \
     "external_id FROM _siphon_stage WHERE _siphon_action %s)"
 
+#define RUN "coalesce(s._siphon_run_id, $3)"
+
 struct writing {
     struct table *table;
     const struct load *load;
@@ -22,13 +24,13 @@ struct writing {
     const char *now; /* parameter $4 as a timestamp */
 };
 
-/* Each row is its id, $1 and $2, then its action if `staged` or else $3 and $4, then its content.
- */
+/* Each row is its id, $1, $2, its run, its action if `staged` or else $4, and its content. A staged
+ * row's run is NULL for $3. */
 static bool load_rows(struct writing *writing, const char *into, bool staged, struct err *err)
 {
     struct table *table = writing->table;
     const struct load *load = writing->load;
-    const size_t lead = staged ? 4 : 5, first = lead + (staged || table->has_data_column);
+    const size_t lead = 5, first = lead + (staged || table->has_data_column);
     const size_t width = first + load->columns->len + 1;
     struct str *cells = arena_alloc(table->arena, width * sizeof *cells);
     enum db_storage *storage = arena_alloc(table->arena, width * sizeof *storage);
@@ -42,8 +44,10 @@ static bool load_rows(struct writing *writing, const char *into, bool staged, st
     for (struct row row; ok && load->next(load->context, &row, err);) {
         char action = (char)row.action;
         cells[0] = row.id;
+        if (staged || row.run_id.at)
+            cells[3] = row.run_id;
         if (staged)
-            cells[3] = (struct str){&action, 1};
+            cells[4] = (struct str){&action, 1};
         if (first > lead)
             cells[lead] = row.data;
         for (size_t i = 0; i < load->columns->len; i++)
@@ -84,7 +88,8 @@ static bool stage(struct writing *writing, struct err *err)
     const char *key = dialect->key_type, *json = dialect->types[COLUMN_JSON];
     return table_run(table, err,
                      "CREATE TEMP TABLE _siphon_stage (external_id %s, connection_id %s, "
-                     "resource_key %s, _siphon_action text, data %s, %s_siphon_errors %s)",
+                     "resource_key %s, _siphon_run_id text, _siphon_action text, data %s, "
+                     "%s_siphon_errors %s)",
                      key, key, key, json, buf_text(&typed), json) &&
            load_rows(writing, "_siphon_stage", true, err) &&
            table_run(table, err, "CREATE INDEX _siphon_stage_id ON _siphon_stage (external_id)") &&
@@ -102,7 +107,8 @@ static bool insert_staged(const struct writing *writing, const char *always, str
     return table_run(
         table, err,
         "INSERT INTO %s (connection_id, resource_key, external_id, _siphon_run_id, "
-        "_siphon_synced_at, %s) SELECT $1, $2, external_id, $3, %s, %s FROM _siphon_stage s WHERE "
+        "_siphon_synced_at, %s) SELECT $1, $2, external_id, " RUN
+        ", %s, %s FROM _siphon_stage s WHERE "
         "_siphon_action <> 'g' AND (%sNOT EXISTS (SELECT 1 FROM %s t WHERE " MATCH "))",
         table->name, writing->listed, writing->now, writing->listed, always, table->name);
 }
@@ -133,21 +139,21 @@ static bool release_unique_values(const struct writing *writing, struct err *err
 static bool merge_current(const struct writing *writing, struct err *err)
 {
     struct table *table = writing->table;
-    const char *stamp =
-        arena_printf(table->arena, "_siphon_run_id = $3, _siphon_synced_at = %s", writing->now);
-    const char *deletion =
-        table->resource->mode == SYNC_OVERWRITE
-            ? arena_printf(table->arena, "DELETE FROM %s AS t", table->name)
-            : arena_printf(table->arena, "UPDATE %s AS t SET %s, _siphon_deleted_at = %s",
-                           table->name, stamp, writing->now);
+    const char *deletion = table->resource->mode == SYNC_OVERWRITE
+                               ? arena_printf(table->arena, "DELETE FROM %s AS t", table->name)
+                               : arena_printf(table->arena,
+                                              "UPDATE %s AS t SET _siphon_run_id = $3, "
+                                              "_siphon_synced_at = %s, _siphon_deleted_at = %s",
+                                              table->name, writing->now, writing->now);
     return (!writing->load->deletes ||
             table_run(table, err, "%s WHERE " STAGED, deletion, "= 'g'")) &&
            release_unique_values(writing, err) &&
            table_run(table, err,
-                     "UPDATE %s AS t SET %s, %s, _siphon_deleted_at = NULL FROM _siphon_stage s "
+                     "UPDATE %s AS t SET %s, _siphon_run_id = " RUN
+                     ", _siphon_synced_at = %s, _siphon_deleted_at = NULL FROM _siphon_stage s "
                      "WHERE " MATCH " AND s._siphon_action <> 'g'",
                      table->name, table_each(table->arena, &writing->content, "@ = s.@", ", "),
-                     stamp) &&
+                     writing->now) &&
            insert_staged(writing, "", err);
 }
 
@@ -260,6 +266,24 @@ static bool settle_inherited(struct table *table, struct err *err)
     return !found || table_refuse_history(table, err);
 }
 
+/* A policy makes an UPDATE or a DELETE pass over rows without an error. */
+static bool check_row_security(struct table *table, struct err *err)
+{
+    const char *missed = NULL, *applies = table->dialect->row_security;
+    if (applies && !table_first(table, &missed, 1, err,
+                                "1 FROM %s t, _siphon_stage s WHERE %s AND " MATCH " AND %s",
+                                table->name, applies,
+                                table->resource->mode == SYNC_APPEND
+                                    ? "(s._siphon_action = 'g') = (t._siphon_deleted_at IS NULL)"
+                                    : "t._siphon_run_id <> " RUN))
+        return false;
+    if (!missed)
+        return true;
+    err_set(err, ERR_OPERATOR, "table.row_security",
+            "row security on %s keeps Siphon from changing its rows", table->name);
+    return err_hint(err, "Add a policy that lets Siphon's user update and delete them.");
+}
+
 static bool write_rows(struct writing *writing, bool created, struct err *err)
 {
     struct table *table = writing->table;
@@ -280,7 +304,7 @@ static bool write_rows(struct writing *writing, bool created, struct err *err)
     return stage(writing, err) &&
            (created ? insert_staged(writing, "", err)
                     : (versions ? merge_versions : merge_current)(writing, err)) &&
-           table_run(table, err, "DROP TABLE _siphon_stage");
+           check_row_security(table, err) && table_run(table, err, "DROP TABLE _siphon_stage");
 }
 
 bool table_write(struct destination *destination, const struct load *load, struct err *err)

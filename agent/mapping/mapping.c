@@ -10,6 +10,7 @@ static void point_column(const struct transform *transform, struct column *colum
     column->source = transform_source(transform, from, since);
     const char *traced = column->source ? transform_trace(transform, column->source).name : NULL;
     column->from = traced ? traced : from;
+    column->constant = transform_sets(transform, column->from);
 }
 
 static struct column *add_saved(struct arena *arena, struct mapping *mapping,

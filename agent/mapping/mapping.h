@@ -14,6 +14,7 @@ struct column {
     struct conventions conventions;
     enum column_origin origin;
     struct saved_column *saved; /* of an automatic one, in the mapping */
+    bool constant;              /* a `set` step gives it its value */
     bool delivered;             /* automatic, and an earlier run has been written with it */
     bool untyped;               /* automatic, and its field has only been null */
     bool narrows;               /* if it is stored as text, that was only for its placeholders */

@@ -73,9 +73,9 @@ static bool find_room(struct row_maker *maker, const struct slot *slot, size_t *
     return true;
 }
 
-void row_make(struct row_maker *maker, struct str record, struct row *row)
+size_t row_make(struct row_maker *maker, struct str record, struct row *row)
 {
-    size_t count = maker->count + maker->with_data, room = maker->limits.text_room;
+    size_t count = maker->count + maker->with_data, room = maker->limits.text_room, errors = 0;
     maker->text.len = maker->errors.len = 0;
     find_values(maker, record);
     maker->slots[maker->count].value = (struct value){VALUE_OBJECT, record};
@@ -87,6 +87,7 @@ void row_make(struct row_maker *maker, struct str record, struct row *row)
         if (written && i < maker->count && !find_room(maker, slot, &room))
             result = CAST_NO_ROOM;
         slot->results[result]++;
+        errors += result >= CAST_ALTERED;
         if (result >= CAST_ALTERED)
             keep_original(maker, slot->name, slot->value);
         bool null = result == CAST_NULL || result >= CAST_MISFIT;
@@ -101,6 +102,7 @@ void row_make(struct row_maker *maker, struct str record, struct row *row)
     row->cells = maker->cells;
     row->data = maker->cells[maker->count];
     row->errors = maker->errors.len ? buf_str(&maker->errors) : (struct str){0};
+    return errors;
 }
 
 const uint64_t *row_results(const struct row_maker *maker, size_t column)

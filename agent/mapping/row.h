@@ -19,6 +19,7 @@ enum row_action {
 struct row {
     struct str id;
     enum row_action action;
+    struct str run_id; /* in a batch of runs */
     struct str data, errors;
     const struct str *cells;
 };
@@ -27,8 +28,9 @@ struct row {
 struct row_maker *row_maker_open(struct arena *, const column_list *, bool with_data,
                                  const struct limits *);
 
-/* Fills `data`, `errors` and `cells`, which last until the next call. */
-void row_make(struct row_maker *, struct str record, struct row *);
+/* Fills `data`, `errors` and `cells`, which last until the next call. Returns the number of errors.
+ */
+size_t row_make(struct row_maker *, struct str record, struct row *);
 
 /* How often each result has come up for a column. The index past the last column is `data`. */
 const uint64_t *row_results(const struct row_maker *, size_t column);

@@ -130,8 +130,7 @@ static bool check_current(const struct job *job, const struct decision *decision
     const char *held = run_is_held(run) ? run->id : "none";
     plan->stamp =
         arena_printf(job->arena, "%s %" PRIu64 " %" PRIx64, held_stamp(job->arena, run),
-                     plan->model.baseline.version,
-                     hash_mix(job->resource->read_digest, model_overrides_digest(&plan->model)));
+                     plan->model.baseline.version, model_read_settings(job, &plan->model));
     if (decision->stamp && !text_equal(decision->stamp, plan->stamp)) {
         err_set(err, ERR_OPERATOR, "accept.stale",
                 "the queue or the mapping has changed, so nothing was saved");

@@ -53,7 +53,7 @@ bool glimpse_take(const struct job *job, struct glimpse *glimpse, struct err *er
         texts_add(job->arena, &call.cursor, resource->cursor);
     unit_list units = {0};
     *glimpse = (struct glimpse){0};
-    if (source_list(job->arena, resource, &units, err) && units.len)
+    if (source_list(job->arena, job->config, resource, &units, err) && units.len)
         (void)source_of(resource)->read(&call, &units.at[units.len - 1], err);
     if (looking.records == GLIMPSE_RECORDS)
         *err = (struct err){0};

@@ -9,13 +9,13 @@
 
 bool held_load(const struct job *job, struct held *held, struct err *err)
 {
-    run_list runs = {0};
+    struct backlog queued;
     *held = (struct held){0};
-    if (!queue_list(job, &runs, err))
+    if (!queue_backlog(job, &queued, err))
         return false;
-    if (!runs.len || !run_is_held(runs.at))
+    if (!run_is_held(&queued.head))
         return true;
-    *held = (struct held){runs.at[0], .behind = runs.len - 1};
+    *held = (struct held){queued.head, .behind = queued.runs - 1};
     return held->run.stage == STAGE_BRAKED ||
            (held->examination = examine(job, &held->run, NULL, err));
 }

@@ -1,8 +1,8 @@
 #include "agent/review/preview.h"
 
 #include "agent/record/render.h"
+#include "agent/sync/records.h"
 #include "platform/text.h"
-#include "storage/outbox.h"
 
 enum { ROWS_SHOWN = 10, MOST_SEARCHED = 10000 };
 
@@ -36,11 +36,10 @@ bool preview_json(const struct job *job, const struct acceptance *plan, cJSON *r
     if (!model_fetch_hash_keys(job, mapping->transform, err))
         return false;
     struct json_parser *parser = json_parser_open(&arena);
-    struct outbox_reader *reader =
-        outbox_read(&arena, job->store, job->resource->name, plan->run.sequence, plan->run.records);
-    struct outbox_record found;
+    struct records *reader = records_open(&arena, job, &plan->run, 1, NULL);
+    struct run_record found;
     for (size_t shown = 0, searched = 0;
-         shown < ROWS_SHOWN && searched++ < MOST_SEARCHED && outbox_next(reader, &found, err);) {
+         shown < ROWS_SHOWN && searched++ < MOST_SEARCHED && records_next(reader, &found, err);) {
         struct str record = transform_renamed(mapping->align, found.record);
         bool kept;
         if (!transform_apply(mapping->transform, &record, &kept, err))

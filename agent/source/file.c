@@ -14,6 +14,8 @@
 /* File times tick this coarsely on some file systems, so a younger file may change unnoticed. */
 #define TIME_GRAIN (2 * CLOCK_SECOND)
 
+enum { SMALL_FILE = 64 * 1024 };
+
 enum files { FILES_UNSET, FILES_LATEST, FILES_ALL, FILES_NEW };
 
 struct folder_options {
@@ -107,11 +109,17 @@ static void add_unit(struct arena *arena, unit_list *units, const char *part, ma
 {
     match_list *detail = arena_alloc(arena, sizeof *detail);
     *detail = matches;
-    *list_add(arena, units) = (struct unit){part, stamp_of(arena, detail), detail};
+    *list_add(arena, units) =
+        (struct unit){.part = part, .stamp = stamp_of(arena, detail), .detail = detail};
 }
 
-static bool list(struct arena *arena, const struct config_resource *resource, unit_list *units,
-                 struct err *err)
+static int64_t settle_span(const struct config *config, const struct file_options *options)
+{
+    return options->settle ? options->settle - 1 : config->unattended ? 10 * CLOCK_SECOND : 0;
+}
+
+static bool list(struct arena *arena, const struct config *config,
+                 const struct config_resource *resource, unit_list *units, struct err *err)
 {
     const struct file_options *options = resource->options;
     const char *dir = dir_of(resource);
@@ -128,8 +136,11 @@ static bool list(struct arena *arena, const struct config_resource *resource, un
     if (options->files == FILES_NEW) {
         /* Without the folder, so that it does not matter from where Siphon is started. */
         size_t skip = strlen(file_join(arena, dir, options->path)) - strlen(options->path);
-        list_each (match, &matches)
+        list_each (match, &matches) {
             add_unit(arena, units, match->path + skip, (match_list){match, 1});
+            units->at[units->len - 1].quick = !match->fault && match->about.st_size <= SMALL_FILE &&
+                                              age_of(match) >= settle_span(config, options);
+        }
         return true;
     }
     if (!matches.len) {
@@ -168,11 +179,10 @@ static bool settle(struct match *match, int64_t span, int64_t timeout, struct er
 static bool settle_all(const struct source_call *call, match_list *matches, struct err *err)
 {
     const struct file_options *options = call->resource->options;
-    int64_t usual = call->config->unattended ? 10 * CLOCK_SECOND : 0;
     int64_t timeout = call->resource->timeout, start = clock_steady();
     for (;;) {
         list_each (match, matches)
-            if (!settle(match, options->settle ? options->settle - 1 : usual, timeout, err))
+            if (!settle(match, settle_span(call->config, options), timeout, err))
                 return false;
         if (options->files != FILES_ALL)
             return true;

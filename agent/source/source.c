@@ -8,11 +8,11 @@ const struct config_driver *const source_drivers[] = {&file_source.config,
                                                       &command_source.config,
                                                       NULL};
 
-bool source_list(struct arena *arena, const struct config_resource *resource, unit_list *units,
-                 struct err *err)
+bool source_list(struct arena *arena, const struct config *config,
+                 const struct config_resource *resource, unit_list *units, struct err *err)
 {
     if (source_of(resource)->list)
-        return source_of(resource)->list(arena, resource, units, err);
+        return source_of(resource)->list(arena, config, resource, units, err);
     list_add(arena, units)->part = "";
     return true;
 }

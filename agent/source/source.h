@@ -13,6 +13,7 @@ struct unit {
     const char *part; /* its name, or "" if it stands for the whole resource */
     /* The same as last time only if the content is. NULL if there is no telling. */
     const char *stamp;
+    bool quick;    /* it is small, and reading it waits for nothing */
     void *detail;  /* the driver's */
     uint64_t rank; /* the caller's, to order parts by */
     size_t place;  /* in the listing, which orders units of one rank */
@@ -46,7 +47,8 @@ struct source_driver {
     struct config_driver config;
 
     /* What there is to read, in order. NULL if that is always the whole resource. */
-    bool (*list)(struct arena *, const struct config_resource *, unit_list *, struct err *);
+    bool (*list)(struct arena *, const struct config *, const struct config_resource *, unit_list *,
+                 struct err *);
 
     /* May correct the unit's stamp. */
     bool (*read)(const struct source_call *, struct unit *, struct err *);
@@ -65,4 +67,5 @@ static inline const struct source_driver *source_of(const struct config_resource
     return (const struct source_driver *)resource->source.driver;
 }
 
-bool source_list(struct arena *, const struct config_resource *, unit_list *, struct err *);
+bool source_list(struct arena *, const struct config *, const struct config_resource *, unit_list *,
+                 struct err *);

@@ -112,7 +112,7 @@ static void note_new_ids(const struct changes_setup *setup, const struct changes
                    changes->mapping.key.len && changes->added &&
                    changes->added == changes->distinct;
     receipt->zone = setup->run->mark.zone;
-    receipt->respelled = changes->respelled && left_over;
+    receipt->respelled = left_over ? changes->respelled : 0;
     receipt->rekeyed_at = by_file || by_zone             ? setup->ledger->now
                           : changes->whole && !left_over ? 0
                                                          : done->rekeyed_at;

@@ -8,8 +8,7 @@
 #include "agent/shape/sample.h"
 #include "agent/sync/intake.h"
 #include "agent/sync/old_ids.h"
-#include "platform/log.h"
-#include "storage/outbox.h"
+#include "agent/sync/records.h"
 #include "storage/rejects.h"
 #include "storage/sorter.h"
 
@@ -77,7 +76,7 @@ static bool add_totals(struct census *census, struct err *err)
     return !id || add_obsolete(census, id, err);
 }
 
-static bool set_aside(struct census *census, const struct outbox_record *found, struct err *err)
+static bool set_aside(struct census *census, const struct run_record *found, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buf_free) struct buf text = {0};
@@ -91,8 +90,7 @@ static bool set_aside(struct census *census, const struct outbox_record *found, 
         &(struct reject){str_of(found->origin), str_of(cause), buf_str(&text), found->line}, err);
 }
 
-static bool count_record(struct census *census, const struct outbox_record *found, uint64_t ordinal,
-                         struct err *err)
+static bool count_record(struct census *census, const struct run_record *found, struct err *err)
 {
     const struct mapping *mapping = &census->changes->mapping;
     const char *id = identity_of(census->identity, found->record);
@@ -117,7 +115,7 @@ static bool count_record(struct census *census, const struct outbox_record *foun
     bool untouched = loaded.at == found->record.at && !undo;
     uint64_t content = untouched ? raw.low : record_digest(loaded).low;
     struct census_entry item = {{.raw = raw.low, .loaded = hash_mix(content, census->settings)},
-                                ordinal};
+                                found->ordinal};
     sample_offer(census->changes->sample, id ? keyindex_hash(id) : raw.high, found->record);
     if (id)
         return add_id(census, id, item, err) && old_ids_see(census->old_ids, id, true, err);
@@ -126,7 +124,7 @@ static bool count_record(struct census *census, const struct outbox_record *foun
     if (census->changes->protection)
         raw = identity_digest(census->identity, protected_id_view(census->changes->protection,
                                                                   found->record, loaded));
-    identity_stem(raw, census->setup->run->part, stem);
+    identity_stem(raw, found->run->part, stem);
     memcpy(&item.entry.hash, stem, sizeof item.entry.hash);
     return add(census, census->stems, (struct str){(const char *)stem, sizeof stem}, &item, err);
 }
@@ -152,14 +150,11 @@ static bool number_occurrences(struct census *census, struct err *err)
 static bool count_run(struct census *census, struct err *err)
 {
     const struct job *job = census->setup->job;
-    const struct run *run = census->setup->run;
-    struct outbox_reader *records =
-        outbox_read(census->arena, job->store, job->resource->name, run->sequence, run->records);
-    struct outbox_record found;
-    for (uint64_t ordinal = 1; outbox_next(records, &found, err); ordinal++) {
-        log_progress("comparing", job->resource->name, ordinal, run->records);
+    struct records *records =
+        records_open(census->arena, job, census->setup->run, census->setup->run_count, "comparing");
+    for (struct run_record found; records_next(records, &found, err);) {
         found.record = transform_renamed(census->changes->mapping.align, found.record);
-        if (!count_record(census, &found, ordinal, err)) {
+        if (!count_record(census, &found, err)) {
             err_locate(err, "%s", found.origin);
             return false;
         }

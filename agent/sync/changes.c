@@ -2,24 +2,22 @@
 
 #include <inttypes.h>
 
-#include "agent/mapping/recast.h"
 #include "agent/record/render.h"
 #include "agent/sync/guess.h"
 #include "agent/sync/id_kind.h"
 #include "agent/sync/merge.h"
+#include "agent/sync/records.h"
 #include "agent/sync/respell.h"
 #include "platform/log.h"
 #include "platform/text.h"
-#include "storage/outbox.h"
 
 struct changes_private {
     struct changes_setup setup;
     struct sorter *todo;
-    struct outbox_reader *records;
+    struct records *records;
     struct row_maker *maker;
-    struct recaster *recaster;
     struct buf *json;
-    uint64_t ordinal, rows;
+    uint64_t rows;
 };
 
 const char *changes_key_names(struct arena *arena, const struct changes *changes)
@@ -49,17 +47,23 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
                      !text_equal(setup->ledger->key, changes_key_names(job->arena, changes));
     changes->rekeyed = other_key || (done->key_digest && done->key_digest != changes->key_digest) ||
                        (run->respelled && hidden && !run_is_part(run));
-    changes->respelled = !changes->rekeyed && !hidden && (run->respelled || done->respelled);
+    if (!changes->rekeyed && !hidden)
+        changes->respelled = done->respelled || !run->respelled ? done->respelled : run->sequence;
     *changes->work = (struct changes_private){
         *setup,
         sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),
-        outbox_read(job->arena, job->store, job->resource->name, run->sequence, run->records),
+        records_open(job->arena, job, run, setup->run_count, NULL),
         .json = crypto_buffer(job->arena),
     };
+    for (size_t i = 0; i < setup->run_count; i++)
+        *list_add(job->arena, &changes->shares) =
+            (struct share){run[i].id, run_outcome(&run[i]).counts};
     changes->sample = sample_open(job->arena, STR(""));
     const struct sample *earlier = guess_load_sample(job, err);
     if (!earlier || !merge_run(setup, changes, changes->work->todo, err))
         return false;
+    changes->shares.at->counts.deleted = changes->counts.deleted;
+    changes->shares.at->counts.rejected = changes->counts.rejected;
     sample_follow(changes->sample, earlier, !run->complete || !run->records);
     return true;
 }
@@ -76,10 +80,14 @@ bool changes_next(void *context, struct row *row, struct err *err)
     *row = (struct row){str_from(item.payload, 1), (enum row_action)item.payload.at[0]};
     if (row->action == ROW_GONE)
         return true;
-    struct outbox_record found = {0};
-    for (; work->ordinal < item.key; work->ordinal++)
-        if (!outbox_next(work->records, &found, err))
+    struct run_record found;
+    do {
+        if (!records_next(work->records, &found, err))
             return false;
+    } while (found.ordinal < item.key);
+    struct counts *counts = &changes->shares.at[found.run - work->setup.run].counts;
+    counts->written++;
+    row->run_id = work->setup.run_count > 1 ? str_of(found.run->id) : (struct str){0};
     bool kept;
     found.record = transform_renamed(changes->mapping.align, found.record);
     if (!transform_apply(changes->mapping.transform, &found.record, &kept, err))
@@ -94,18 +102,8 @@ bool changes_next(void *context, struct row *row, struct err *err)
         work->maker =
             row_maker_open(work->setup.job->arena, &changes->mapping.columns,
                            work->setup.destination->wants_data, &work->setup.destination->limits);
-    row_make(work->maker, found.record, row);
+    counts->cast_errors += row_make(work->maker, found.record, row);
     return true;
-}
-
-bool changes_recast(void *context, const struct column *column, struct str data, struct str *cell)
-{
-    struct changes *changes = context;
-    struct changes_private *work = changes->work;
-    if (!work->recaster)
-        work->recaster = recaster_open(work->setup.job->arena, &changes->mapping,
-                                       work->setup.job->resource, &work->setup.destination->limits);
-    return recast(work->recaster, column, data, cell);
 }
 
 bool changes_confirm(void *context, struct err *err)

@@ -9,7 +9,8 @@
 struct changes_setup {
     const struct job *job;
     const struct model *model;
-    const struct run *run;
+    const struct run *run; /* the first of a batch */
+    size_t run_count;
     struct destination *destination;
     const struct ledger *ledger;
     uint64_t generation; /* of the key index to write */
@@ -21,17 +22,18 @@ struct changes {
     struct protected_id *protection; /* NULL for plain ids */
     uint64_t key_digest;             /* differs when records get other ids than before */
     uint64_t digest;                 /* of the rows to be written; 0 if there are none */
-    struct counts counts;
-    struct sample *sample;      /* to keep for the next run's renames */
-    uint64_t live, added;       /* rows before the run, and new ones among the written */
-    uint64_t changed;           /* the written that are ROW_CHANGED */
-    uint64_t older;             /* the written that are ROW_OLDER */
-    uint64_t keyless;           /* records that would be loaded if they had their key */
+    struct counts counts;            /* of all its runs */
+    share_list shares;               /* of each, once its rows are made */
+    struct sample *sample;           /* to keep for the next run's renames */
+    uint64_t live, added;            /* rows before the run, and new ones among the written */
+    uint64_t changed;                /* the written that are ROW_CHANGED */
+    uint64_t older;                  /* the written that are ROW_OLDER */
+    uint64_t keyless;                /* records that would be loaded if they had their key */
     uint64_t distinct, clashes; /* ids in the run; and records that lost out to a different one */
     uint64_t replaced;          /* of the deleted, those whose records have come under other ids */
     uint64_t reread;            /* records that the file had before it changed */
     bool rekeyed;               /* every record gets another id than before */
-    bool respelled;             /* a key may come in another spelling than its row has */
+    uint64_t respelled;         /* as in the receipt */
     bool whole;                 /* the run has every record, so the rest are gone */
     struct changes_private *work;
 };
@@ -42,10 +44,9 @@ bool changes_plan(const struct changes_setup *, struct changes *, struct err *);
 /* For the ledger, so that a new state can tell that the rows are under another key. */
 const char *changes_key_names(struct arena *, const struct changes *);
 
-/* A `struct load`'s `next`, `confirm` and `recast`, with the changes as their context. */
+/* A `struct load`'s `next` and `confirm`, with the changes as their context. */
 bool changes_next(void *changes, struct row *, struct err *);
 bool changes_confirm(void *changes, struct err *);
-bool changes_recast(void *changes, const struct column *, struct str data, struct str *cell);
 
 /* Passes over the rows that an earlier try has confirmed, unless today's rows are others. */
 bool changes_resume(struct changes *, struct err *);

@@ -1,6 +1,7 @@
 #include "agent/sync/deliver.h"
 
 #include "agent/sync/audit.h"
+#include "agent/sync/batch.h"
 #include "agent/sync/changes.h"
 #include "agent/sync/event.h"
 #include "agent/sync/gate.h"
@@ -21,8 +22,10 @@ struct attempt {
     struct arena *results;
     struct deliveries *deliveries;
     struct run run;
+    run_list batch; /* that run, and those that go with it */
+    const struct batch_size *batch_size;
     struct model model;
-    column_list columns; /* as the baseline has them */
+    struct mapping mapping; /* by the baseline */
     struct destination *destination;
     struct ledger ledger;
     bool more; /* the run has left the queue, so the next may go */
@@ -49,8 +52,8 @@ static bool begin(struct attempt *attempt, bool read_only, struct err *err)
         !(attempt->destination =
               driver->open(job->arena, job->resource, job->store, read_only, err)))
         return false;
-    attempt->columns = model_mapping(job, &attempt->model, NULL).columns;
-    struct expectation expected = model_expectation(&attempt->model, &attempt->columns);
+    attempt->mapping = model_mapping(job, &attempt->model, NULL);
+    struct expectation expected = model_expectation(&attempt->model, &attempt->mapping.columns);
     expected.writes = attempt->run.id && !read_only;
     return !driver->begin || driver->begin(attempt->destination, &expected, &attempt->ledger, err);
 }
@@ -62,22 +65,30 @@ static bool acknowledge(struct attempt *attempt, struct err *err)
     struct delivery *delivery = &attempt->model.delivery;
     *delivery = (struct delivery){delivery->pending, .reloads = delivery->reloads,
                                   .doubts = delivery->doubts};
-    const struct receipt *done = &delivery->done;
-    bool queued = text_equal(done->run_id, attempt->run.id); /* or rejected in the meantime */
+    struct receipt *done = &delivery->done;
+    share_list shares = done->shares.len
+                            ? done->shares
+                            : (share_list){&(struct share){done->run_id, done->counts}, 1};
+    outcome_list *outcomes = &attempt->deliveries->outcomes;
+    const size_t before = outcomes->len;
+    done->shares = (share_list){0};
     store_begin(job->store);
     ledger_save(job, delivery);
     keyindex_keep(job->store, job->resource->name, done->serial);
-    if (queued)
-        queue_remove(job, &attempt->run, STATUS_DELIVERED, &done->counts);
-    if (!store_commit(job->store, err))
-        return false;
-    attempt->more = true;
-    attempt->deliveries->delivered += queued;
-    if (queued)
-        *list_add(attempt->results, &attempt->deliveries->outcomes) =
-            (struct outcome){arena_text(attempt->results, str_of(done->run_id)), STATUS_DELIVERED,
-                             clock_now(), attempt->run.sequence, done->counts};
-    return true;
+    list_each (share, &shares) {
+        struct run head;
+        if (!queue_head(job, &head, store_failure(job->store)) ||
+            !text_equal(share->run_id, head.id))
+            continue; /* it was rejected in the meantime */
+        queue_remove(job, &head, STATUS_DELIVERED, &share->counts);
+        *list_add(attempt->results, outcomes) =
+            (struct outcome){arena_text(attempt->results, str_of(head.id)), STATUS_DELIVERED,
+                             clock_now(), head.sequence, share->counts};
+    }
+    attempt->more = store_commit(job->store, err);
+    outcomes->len = attempt->more ? outcomes->len : before;
+    attempt->deliveries->delivered += outcomes->len - before;
+    return attempt->more;
 }
 
 /* Only a snapshot, or a read that began from nothing, can make up for what the table has lost. */
@@ -109,6 +120,9 @@ static uint64_t braked_rows(const struct attempt *attempt, const struct changes 
 {
     const struct config_resource *resource = attempt->job.resource;
     uint64_t lost = changes->counts.deleted - changes->replaced;
+    if (changes->rekeyed && changes->whole &&
+        resource->mode != SYNC_OVERWRITE) /* an id that is used again is now another record's */
+        lost += changes->changed;
     if (resource->mode == SYNC_OVERWRITE)
         lost -= changes->added < lost ? changes->added : lost;
     bool many =
@@ -172,14 +186,15 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
                             ? attempt->ledger.now
                             : done->added_at;
     audit_note_unfilled(job, done, &attempt->ledger, receipt);
-    struct load load = {.run_id = run->id,
+    struct load load = {.run_id = receipt->run_id,
+                        .mapping = &changes->mapping,
                         .columns = &changes->mapping.columns,
                         .unfilled = receipt->unfilled,
                         .inherited = reload || done->mode != job->resource->mode,
                         .replay_since = run->replay ? receipt->replay_since : 0,
                         .next = changes_next,
                         .confirm = changes_confirm,
-                        .recast = changes_recast,
+
                         .context = changes,
                         .count = changes->counts.written + changes->counts.deleted,
                         .deletes = changes->counts.deleted,
@@ -210,8 +225,19 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     struct run *run = &attempt->run;
     uint64_t serial =
         (attempt->ledger.serial > done->serial ? attempt->ledger.serial : done->serial) + 1;
-    const struct changes_setup setup = {
-        job, &attempt->model, run, attempt->destination, &attempt->ledger, serial, reload};
+    *list_add(job->arena, &attempt->batch) = *run;
+    if (!reload && !job->rehearsal && destination_of(job->resource)->commit &&
+        !batch_gather(job, &attempt->model, attempt->batch_size, &attempt->batch, err))
+        return false;
+    const char *last_id = attempt->batch.at[attempt->batch.len - 1].id;
+    const struct changes_setup setup = {job,
+                                        &attempt->model,
+                                        attempt->batch.at,
+                                        attempt->batch.len,
+                                        attempt->destination,
+                                        &attempt->ledger,
+                                        serial,
+                                        reload};
     struct changes changes;
     bool heir =
         !done->run_id && attempt->ledger.run_id; /* of a state that may have followed renames */
@@ -224,7 +250,7 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     if (lost)
         return brake(attempt, lost, changes.live, err);
 
-    struct receipt receipt = {run->id,
+    struct receipt receipt = {last_id,
                               serial,
                               run->mark.reload,
                               changes.key_digest,
@@ -235,6 +261,8 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
         return false;
     changes_conclude(&changes);
     receipt.counts = changes.counts;
+    receipt.shares = attempt->batch.len > 1 ? changes.shares : (share_list){0};
+    receipt.settings = model_read_settings(job, &attempt->model);
     receipt.scope = changes.whole || !done->scope ? run->mark.scope : done->scope;
     receipt.protected_ids = run->records ? changes.protection != NULL : done->protected_ids;
     if (!audit_run(&setup, &changes, &receipt, err))
@@ -244,13 +272,23 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     store_begin(job->store);
     ledger_save(job, delivery);
     guess_save_sample(job, changes.sample);
-    struct ledger entry = {job->config->site, state_id(job), run->id, serial,
+    struct ledger entry = {job->config->site, state_id(job), last_id, serial,
                            .key = run->records ? changes_key_names(job->arena, &changes) : NULL};
     const struct destination_driver *driver = destination_of(job->resource);
     return store_commit(job->store, err) &&
            (job->rehearsal || !driver->commit ||
             driver->commit(attempt->destination, &entry, err)) &&
            acknowledge(attempt, err);
+}
+
+/* With no run to deliver. */
+static bool keep_up(struct attempt *attempt, struct err *err)
+{
+    const struct job *job = &attempt->job;
+    const struct load load = {.mapping = &attempt->mapping, .columns = &attempt->mapping.columns};
+    return (!attempt->ledger.needs_mending || job->rehearsal ||
+            destination_of(job->resource)->mend(attempt->destination, &load, err)) &&
+           audit_idle(job, &attempt->model, attempt->destination, err);
 }
 
 static bool try_head(struct attempt *attempt, struct err *err)
@@ -269,27 +307,32 @@ static bool try_head(struct attempt *attempt, struct err *err)
     if (standing > STANDING_RELOAD)
         return ledger_refuse(job, standing, &attempt->ledger, err);
     if (standing == STANDING_IN_STEP && !run->id)
-        return audit_idle(job, &attempt->model, attempt->destination, err);
+        return keep_up(attempt, err);
     return (standing == STANDING_IN_STEP || ask_for_reload(attempt, err)) &&
            (!run->id || load_run(attempt, standing == STANDING_RELOAD, err));
 }
 
 /* Returns whether the next run may go. After giving way to a table's readers it tries again, and
  * leaves them the table for most of the time. */
-static bool deliver_head(const struct job *job, struct deliveries *deliveries, struct err *err)
+static bool deliver_head(const struct job *job, struct deliveries *deliveries,
+                         struct batch_size *size, struct err *err)
 {
     const int64_t deadline = clock_steady() + db_lock_patience(job->resource->timeout);
     for (int64_t pause = FIRST_PAUSE;; pause = pause < LONGEST_PAUSE ? 2 * pause : pause) {
         struct arena arena = {0};
-        struct attempt attempt = {job_within(job, &arena), job->arena, deliveries};
+        struct attempt attempt = {job_within(job, &arena), job->arena, deliveries,
+                                  .batch_size = size};
         bool ok = try_head(&attempt, err);
         bool again = !ok && err->kind == ERR_RETRY && attempt.destination &&
                      attempt.destination->gave_way && clock_steady() + pause < deadline;
+        bool split = !ok && err->kind != ERR_RETRY && attempt.batch.len > 1;
         arena_free(&arena);
-        if (!again)
+        if (ok || split)
+            batch_note(size, ok);
+        if (!again && !split)
             return ok && attempt.more;
         *err = (struct err){0};
-        clock_sleep(pause);
+        clock_sleep(split ? 0 : pause);
     }
 }
 
@@ -297,20 +340,16 @@ struct deliveries deliver(const struct job *job)
 {
     struct deliveries deliveries = {0};
     struct err err = {0};
-    while (deliver_head(job, &deliveries, &err))
+    for (struct batch_size size = {0}; deliver_head(job, &deliveries, &size, &err);)
         continue;
     log_progress_end();
 
-    run_list waiting = {0};
-    (void)queue_list(job, &waiting, err_none(&err) ? &err : &(struct err){0});
+    size_t first = deliveries.outcomes.len;
+    (void)queue_outcomes(job, &deliveries.outcomes, err_none(&err) ? &err : &(struct err){0});
     deliveries.failure = failure_of(job->arena, &err);
-    list_each (run, &waiting) {
-        struct outcome *outcome = list_add(job->arena, &deliveries.outcomes);
-        *outcome = run_outcome(run);
-        if (run == waiting.at)
-            outcome->failure = deliveries.failure;
-    }
-    if (deliveries.failure.code && !waiting.len)
+    if (first < deliveries.outcomes.len)
+        deliveries.outcomes.at[first].failure = deliveries.failure;
+    else if (deliveries.failure.code)
         *list_add(job->arena, &deliveries.outcomes) = job_failed(job, &err);
     return deliveries;
 }

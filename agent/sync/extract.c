@@ -13,9 +13,12 @@ struct reader {
     struct model model;
     struct mark terms;  /* what a mark must have been read under to count */
     bool first_listing; /* of this state, or since a reload was asked for */
-    struct mark memo; /* `position` is the source's; `warnings` outlast the files they are about */
+    struct mark memo;  /* `position` is the source's; `warnings` outlast the files they are about */
+    int64_t group_end; /* when the open group of transactions is due to be committed, or 0 */
     struct extraction result;
 };
+
+enum { GROUP_SPAN = 100 }; /* milliseconds */
 
 static bool same_terms(const struct mark *mark, const struct mark *terms)
 {
@@ -150,6 +153,21 @@ static const char *position_for(const struct reader *reader, const struct run *r
     return due || !same_terms(&run->before, &reader->terms) ? NULL : run->before.position;
 }
 
+static bool end_group(struct reader *reader, struct err *err)
+{
+    reader->group_end = 0;
+    return store_group_commit(reader->job->store, err);
+}
+
+/* Waiting for the disk would take longer than reading a small file, so several share one wait. */
+static bool regroup(struct reader *reader, const struct unit *unit, struct err *err)
+{
+    if (!unit->quick || reader->group_end)
+        return unit->quick || end_group(reader, err);
+    reader->group_end = clock_steady() + GROUP_SPAN;
+    return store_group_begin(reader->job->store, err);
+}
+
 static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -160,7 +178,8 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
                       .full = reader->terms.full,
                       .guarded = true,
                       .read_at = clock_now()};
-    if (!queue_mark(&job, run.mark_key, &run.before, err))
+    if ((clock_steady() > reader->group_end && !end_group(reader, err)) ||
+        !queue_mark(&job, run.mark_key, &run.before, err))
         return false;
     /* A snapshot that was last read without a memo is read once more, to learn its habits. */
     if (unit->stamp && text_equal(unit->stamp, run.before.stamp) &&
@@ -171,8 +190,8 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
 
     run.id = job_new_run_id(&job);
     struct intake *intake;
-    if (!queue_next_sequence(&job, &run.sequence, err) || !clear(&job, run.sequence, err) ||
-        !(intake = intake_open(&job, &reader->model, &run, err)))
+    if (!regroup(reader, unit, err) || !queue_next_sequence(&job, &run.sequence, err) ||
+        !clear(&job, run.sequence, err) || !(intake = intake_open(&job, &reader->model, &run, err)))
         return false;
     /* The destination may have a file of the first listing from an earlier state. So it keeps its
      * place among the others, even if it fails now or its run is rejected. */
@@ -246,10 +265,9 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
         !clear(job, sequence, err) || !recount(job, err) || !model_load(job, &reader->model, err) ||
         !queue_mark(job, listing_key(job), &listing, err) ||
         !queue_mark(job, memo_key(job), &reader->memo, err) ||
-        !source_list(job->arena, job->resource, units, err))
+        !source_list(job->arena, job->config, job->resource, units, err))
         return false;
-    reader->terms.settings =
-        hash_mix(job->resource->read_digest, model_overrides_digest(&reader->model));
+    reader->terms.settings = model_read_settings(job, &reader->model);
     reader->terms.reload = reader->model.delivery.reloads;
     reader->first_listing = units->len && units->at->part[0] &&
                             (!listing.digest || listing.reload != reader->terms.reload);
@@ -277,6 +295,8 @@ struct extraction extract(const struct job *job, uint64_t full)
         (void)fail(&reader, &err);
     for (size_t i = 0; go && i < units.len; i++)
         go = read_unit(&reader, &units.at[i], &err) || fail(&reader, &err);
+    if (!end_group(&reader, &err))
+        go = fail(&reader, &err);
     if (go && reader.first_listing && !mark_listing(&reader, &err))
         (void)fail(&reader, &err);
     if (cut_files(&reader.memo) && !(units.len && !units.at->part[0]))

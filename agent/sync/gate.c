@@ -72,6 +72,14 @@ static void emit(const struct job *job, const char *type, const struct run *run,
     event_put(job, event);
 }
 
+static bool is_quiet(const struct job *job, const struct examination *examination)
+{
+    const struct drift *drift = &examination->drift;
+    return !drift->changes.len && !drift->resettled && !examination->comparison.pairings.len &&
+           text_equal(shape_hash(job->arena, &drift->next),
+                      shape_hash(job->arena, &examination->model.baseline.shape));
+}
+
 void gate_pass(const struct job *job, struct run *run, const struct examination *examination,
                bool accepted)
 {
@@ -80,6 +88,7 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     bool held = run->stage == STAGE_HELD;
     run->stage = STAGE_PASSED;
     run->moved_baseline = true;
+    run->quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
     baseline_save(job, was, &next);
     if (held || examination->drift.changes.len)
@@ -127,8 +136,7 @@ static void warn_of_unknown_fields(const struct job *job, const struct examinati
     }
 
     list_each (column, &mapping.columns)
-        if (!column->source && column->origin != ORIGIN_AUTOMATIC &&
-            !transform_sets(mapping.transform, column->from))
+        if (!column->source && column->origin != ORIGIN_AUTOMATIC && !column->constant)
             log_warning("%s: column %s is mapped from `%s`, which `transform` takes away",
                         job->resource->name, column->name, column->from);
 }
@@ -175,4 +183,19 @@ bool gate_meet(const struct job *job, struct run *run, struct err *err)
             warn_of_unknown_fields(job, examination);
     }
     return true;
+}
+
+bool gate_pass_if_quiet(const struct job *given, struct run *run, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job job = job_within(given, &arena);
+    struct run copy = *run;
+    if (run->stage != STAGE_WAITING)
+        return true;
+    const struct examination *examination = examine(&job, &copy, NULL, err);
+    if (!examination || !is_quiet(&job, examination))
+        return examination;
+    store_begin(job.store);
+    gate_pass(&job, run, examination, false);
+    return store_commit(job.store, err);
 }

@@ -11,3 +11,7 @@ struct model gate_outcome(const struct job *, const struct examination *, bool a
 
 /* Inside a transaction: makes the run's shape the baseline. */
 void gate_pass(const struct job *, struct run *, const struct examination *, bool accepted);
+
+/* For a run behind the head, which may pass early only if that changes nothing for those before it.
+ */
+bool gate_pass_if_quiet(const struct job *, struct run *, struct err *);

@@ -1,8 +1,7 @@
 #include "agent/sync/guess.h"
 
 #include "agent/shape/rename.h"
-#include "platform/log.h"
-#include "storage/outbox.h"
+#include "agent/sync/records.h"
 
 struct scanning {
     const struct job *job;
@@ -29,15 +28,10 @@ static bool scan_outbox(void *context, void (*visit)(void *, struct str), void *
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct scanning *scanning = context;
-    const struct run *run = scanning->run;
-    const char *name = scanning->job->resource->name;
-    struct outbox_reader *reader =
-        outbox_read(&arena, scanning->job->store, name, run->sequence, run->records);
-    struct outbox_record found;
-    for (uint64_t count = 1; outbox_next(reader, &found, err); count++) {
-        log_progress("looking for renames in", name, count, run->records);
+    struct records *records =
+        records_open(&arena, scanning->job, scanning->run, 1, "looking for renames in");
+    for (struct run_record found; records_next(records, &found, err);)
         visit(visitor, found.record);
-    }
     return err_none(err);
 }
 

@@ -2,6 +2,12 @@
 
 #define AT(member) offsetof(struct receipt, member)
 
+static const struct json_layout share_layout[] = {
+    {"runId", JSON_TEXT, offsetof(struct share, run_id)},
+    {"counts", JSON_STRUCT, offsetof(struct share, counts), counts_layout},
+    {0},
+};
+
 static const struct json_layout receipt_layout[] = {
     {"runId", JSON_TEXT, AT(run_id)},
     {"serial", JSON_COUNT, AT(serial)},
@@ -16,8 +22,10 @@ static const struct json_layout receipt_layout[] = {
     {"unfilled", JSON_TEXTS, AT(unfilled)},
     {"unfilledAt", JSON_COUNT, AT(unfilled_at)},
     {"rekeyedAt", JSON_COUNT, AT(rekeyed_at)},
-    {"respelled", JSON_FLAG, AT(respelled)},
+    {"respelled", JSON_COUNT, AT(respelled)},
     {"zone", JSON_HASH, AT(zone)},
+    {"shares", JSON_LIST, AT(shares), share_layout, sizeof(struct share)},
+    {"settings", JSON_HASH, AT(settings)},
     {"scope", JSON_HASH, AT(scope)},
     {"warnings", JSON_LIST, AT(warnings), warning_layout, sizeof(struct warning)},
     {"rehearsed", JSON_FLAG, AT(rehearsed)},

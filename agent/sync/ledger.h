@@ -5,6 +5,14 @@
 #include "agent/sync/job.h"
 #include "agent/warning.h"
 
+/* What one run of a batch came to. */
+struct share {
+    const char *run_id;
+    struct counts counts;
+};
+
+typedef LIST(struct share) share_list;
+
 /* What holds once a run is in the destination. */
 struct receipt {
     const char *run_id; /* NULL for none */
@@ -15,7 +23,9 @@ struct receipt {
     int64_t replay_since; /* when the last reload began, if it found rows */
     saved_list automatic;
     struct counts counts;
+    share_list shares;     /* of a pending batch, whose last run `run_id` is */
     uint64_t scope;        /* of the last run that could delete */
+    uint64_t settings;     /* that it was delivered under */
     uint64_t zone;         /* that its query ran in */
     warning_list warnings; /* of what the destination then holds */
     bool counted;          /* those know of all rows with values that did not fit */
@@ -25,7 +35,8 @@ struct receipt {
         unfilled; /* columns that were lost, and that rows from before `unfilled_at` may lack */
     int64_t unfilled_at;
     int64_t rekeyed_at; /* rows from before then are under an old key, or 0 */
-    bool respelled;     /* some rows may have their key in an old spelling */
+    uint64_t
+        respelled; /* the sequence number of a run before which keys had another spelling, or 0 */
 
     bool rehearsed; /* only pretended, in a copy of the state */
 };

@@ -14,6 +14,7 @@ struct merge {
     struct keyindex *index;
     bool deletes;
     uint64_t repeats;
+    uint64_t *ends; /* the last ordinal of each run */
 
     /* The id being gathered: its last record, and whether the destination has it. */
     struct buf id, payload;
@@ -51,12 +52,26 @@ static bool has_history(const struct config_resource *resource)
     return resource->mode == SYNC_APPEND && destination_of(resource)->commit;
 }
 
+static const struct run *run_of(const struct merge *merge, uint64_t ordinal)
+{
+    size_t low = 0, high = merge->setup->run_count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (ordinal > merge->ends[middle])
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &merge->setup->run[low];
+}
+
 /* An old file is read after a newer one, whose record stays the current one. */
 static bool outranked(struct merge *merge, const struct keyindex_entry *now,
                       const struct keyindex_entry *old, struct err *err)
 {
     const struct changes_setup *setup = merge->setup;
-    if (!has_history(setup->job->resource) || !setup->run->replay || now->raw == old->raw)
+    if (!has_history(setup->job->resource) || !run_of(merge, merge->last.ordinal)->replay ||
+        now->raw == old->raw)
         return true;
     merge->changes->counts.written++;
     merge->changes->older++;
@@ -66,7 +81,7 @@ static bool outranked(struct merge *merge, const struct keyindex_entry *now,
 /* An entry whose digests are 0 stands for a row that only the destination knows. */
 static bool decide(struct merge *merge, struct err *err)
 {
-    const struct run *run = merge->setup->run;
+    const struct run *run = run_of(merge, merge->last.ordinal);
     struct keyindex_entry now = merge->last.entry, old;
     now.id = buf_text(&merge->id);
     if (!keyindex_find(merge->index, now.hash, now.id, &old, err))
@@ -109,6 +124,11 @@ static bool walk(struct merge *merge, struct census *census, struct err *err)
     for (struct census_entry item; census_next(census, &item, err); gathering = true) {
         if (gathering && item.entry.hash == merge->last.entry.hash &&
             text_equal(item.entry.id, buf_text(&merge->id))) {
+            if (merge->last.ordinal &&
+                run_of(merge, merge->last.ordinal) != run_of(merge, item.ordinal)) {
+                err_set(err, ERR_DATA, "batch.overlap", "two runs of a batch have the same record");
+                return false; /* and they are then delivered one by one */
+            }
             merge->repeats += merge->last.ordinal != 0;
             merge->changes->clashes +=
                 merge->last.ordinal && merge->last.entry.loaded != item.entry.loaded;
@@ -159,6 +179,9 @@ bool merge_run(const struct changes_setup *setup, struct changes *changes, struc
     SCOPED(arena_free) struct arena arena = {0};
     const struct job *job = setup->job;
     struct merge merge = {setup, changes, todo};
+    merge.ends = arena_alloc(&arena, setup->run_count * sizeof *merge.ends);
+    for (size_t i = 0; i < setup->run_count; i++)
+        merge.ends[i] = (i ? merge.ends[i - 1] : 0) + setup->run[i].records;
     struct census *census = census_take(&arena, setup, changes, err);
     if (!census)
         return false;

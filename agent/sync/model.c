@@ -69,3 +69,8 @@ struct expectation model_expectation(const struct model *model, column_list *col
                                 .versions = done->run_id && done->mode == SYNC_APPEND,
                                 .added_at = done->added_at};
 }
+
+uint64_t model_read_settings(const struct job *job, const struct model *model)
+{
+    return hash_mix(job->resource->read_digest, model_overrides_digest(model));
+}

@@ -30,3 +30,6 @@ uint64_t model_overrides_digest(const struct model *);
 
 /* What the table should be like, for these columns. */
 struct expectation model_expectation(const struct model *, column_list *);
+
+/* A digest of the settings that a read is made under. */
+uint64_t model_read_settings(const struct job *, const struct model *);

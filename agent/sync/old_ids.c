@@ -50,7 +50,8 @@ static bool see_entry(void *context, const struct keyindex_entry *entry, struct 
     struct old_ids *ids = context;
     if (map_get(&ids->ranks, entry->rank, STR("")) != MAP_NONE)
         return ids->found(ids->context, entry->id, err);
-    return ids->setup->reload || old_ids_see(ids, entry->id, false, err);
+    return ids->setup->reload || entry->rank >= ids->changes->respelled ||
+           old_ids_see(ids, entry->id, false, err);
 }
 
 struct spelling {

@@ -54,6 +54,7 @@ static const struct json_layout run_layout[] = {
     {"part", JSON_TEXT, AT(part)},
     {"version", JSON_COUNT, AT(version)},
     {"replay", JSON_FLAG, AT(replay)},
+    {"quiet", JSON_FLAG, AT(quiet)},
     {"guessed", JSON_FLAG, AT(guessed)},
     {"respelled", JSON_FLAG, AT(respelled)},
     {"movedBaseline", JSON_FLAG, AT(moved_baseline)},
@@ -76,6 +77,12 @@ bool queue_head(const struct job *job, struct run *head, struct err *err)
     return document_next(job->arena, job->store, job_key(job, TABLE_QUEUE), &(struct key){0},
                          run_layout, head, err) ||
            err_none(err);
+}
+
+bool queue_next(const struct job *job, const struct run *run, struct run *next, struct err *err)
+{
+    struct key prefix = job_key(job, TABLE_QUEUE), at = key_and(prefix, run->sequence);
+    return document_next(job->arena, job->store, prefix, &at, run_layout, next, err);
 }
 
 bool queue_list(const struct job *job, run_list *runs, struct err *err)

@@ -53,6 +53,7 @@ struct run {
     /* From the gate. */
     uint64_t version;
     bool guessed, respelled, moved_baseline;
+    bool quiet; /* it has passed, and brought nothing new */
     pairing_list guesses;
 
     /* From the delete brake. */
@@ -81,6 +82,9 @@ typedef LIST(struct run) run_list;
 /* `head->id` is NULL when the queue is empty. */
 bool queue_head(const struct job *, struct run *head, struct err *);
 bool queue_list(const struct job *, run_list *, struct err *);
+
+/* The run behind one. False if there is none. */
+bool queue_next(const struct job *, const struct run *, struct run *next, struct err *);
 
 /* The queue added up, in constant memory. */
 struct backlog {

@@ -2,8 +2,8 @@
 
 #include "agent/mapping/identity.h"
 #include "agent/sync/guess.h"
+#include "agent/sync/records.h"
 #include "storage/keyindex.h"
-#include "storage/outbox.h"
 
 /* A twentieth of a large run holds enough of the sample. Digests of values are short, so among many
  * records one match can be chance. */
@@ -88,10 +88,9 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
     if (!search.sample)
         return false;
     index_sample(&arena, &search);
-    struct outbox_reader *reader =
-        outbox_read(&arena, job->store, job->resource->name, run->sequence, run->records);
+    struct records *records = records_open(&arena, job, run, 1, NULL);
     uint64_t left = search.sample->len ? LEAST_SEARCHED + run->records / SEARCHED_SHARE : 0;
-    for (struct outbox_record found; (left || search.respelled) && outbox_next(reader, &found, err);
+    for (struct run_record found; (left || search.respelled) && records_next(records, &found, err);
          left -= left > 0)
         look_at(&search, found.record);
     run->respelled =

@@ -129,7 +129,8 @@ def test_resources_that_share_a_table_share_its_columns_and_their_repair(each, t
     load(other, orders(note="b", due="2026-03-25T10:00:00Z"))
     assert each.sync()["status"] == "unchanged"
     each.warehouse.query("ALTER TABLE r DROP COLUMN note")
-    assert [site.sync()["written"] for site in (each, other, each, other)] == [20, 20, 0, 0]
+    assert ["filled again" in site.run("sync").stderr
+            for site in (each, other, each, other)] == [True, True, False, False]
     assert sorted(each.column("note")) == ["a"] * 20 + ["b"] * 20
 
 
@@ -159,8 +160,8 @@ def change_by_hand(site, change):
 def test_a_column_that_is_changed_by_hand_is_filled_again(each, change):
     load(each)
     change_by_hand(each, change)
-    assert "changed by hand" in each.run("test").stdout
-    assert "is not as the last run left it (in " in each.run("sync").stderr
+    assert "will be filled again" in each.run("test").stdout
+    assert "not as the last run left it" in each.run("sync").stderr
     assert values(each, "qty") == {i: i + 0.5 for i in range(1, 21)} and len(each.live()) == 20
     assert each.sync()["status"] == "unchanged" and each.warnings() == {}
 
@@ -338,3 +339,85 @@ def test_a_table_that_is_put_back_alone_is_still_noticed(each, records):
     each.sync()
     assert values(each, "qty", "_siphon_deleted_at IS NULL") == {
         record["id"]: record["qty"] for record in records}
+
+
+def test_purging_the_only_rows_with_a_value_brings_none_back(each):
+    load(each, orders(closed=lambda i: "yes" if i < 6 else None))
+    each.warehouse.query("DELETE FROM r WHERE closed IS NOT NULL")
+    assert each.sync()["status"] == "unchanged" and len(each.live()) == 15
+
+
+def test_a_shared_column_that_turns_to_text_gets_everyones_spelling_back(each, tmp_path):
+    other = Site(tmp_path / "other", each.warehouse)
+    other.connection["connectionId"] = "other"
+    for site, country in [(each, "NO"), (other, "SE")]:
+        site.configure(path="r.csv", output={"fields": "auto"})
+        site.write(f"id,country\n1,{country}\n")
+        site.sync()
+    each.sync()
+    assert sorted(each.column("country")) == ["NO", "SE"]
+
+
+def test_a_column_that_has_moved_aside_stays_there_after_a_lost_state(each):
+    load(each)
+    add_column(each, "note", "varchar(20)")
+    load(each, orders(note="a"))
+    each.warehouse.query("ALTER TABLE r DROP COLUMN note")
+    columns = each.warehouse.columns("r")
+    shutil.rmtree(each.folder / "state")
+    load(each, orders(note="b"))
+    assert each.warehouse.columns("r") == columns and set(each.column(columns[-1])) == {"b"}
+
+
+def test_a_sync_with_nothing_to_load_records_the_columns(each):
+    load(each)
+    each.warehouse.query("DROP TABLE _siphon_columns")
+    assert each.sync()["status"] == "unchanged"
+    assert ("qty",) in each.warehouse.query("SELECT column_name FROM _siphon_columns")
+
+
+def test_a_value_that_a_foreign_key_refers_to_is_never_cleared(pg):
+    load(pg, orders(plant="north"))
+    pg.warehouse.query(
+        "CREATE UNIQUE INDEX ON r (plant, code); CREATE TABLE notes (plant text, code text, FOREIGN"
+        " KEY (plant, code) REFERENCES r (plant, code) ON UPDATE CASCADE);"
+        "INSERT INTO notes VALUES ('north', 'c1')")
+    load(pg, orders(plant=lambda i: "north" if i > 1 else "south", qty=0))
+    assert pg.warehouse.query("SELECT * FROM notes") == [("south", "c1")]
+
+
+@pytest.mark.parametrize("mode", ["append_dedup", "append", "overwrite"])
+def test_row_security_cannot_swallow_changes(pg, mode):
+    pg.warehouse.query(f"CREATE ROLE {pg.warehouse.database} LOGIN PASSWORD 'x';"
+                       f"ALTER DATABASE {pg.warehouse.database} OWNER TO {pg.warehouse.database}")
+    pg.environment["WAREHOUSE"] = psycopg2.extensions.make_dsn(
+        pg.warehouse.dsn, user=pg.warehouse.database, password="x")
+    load(pg, syncMode=mode, detectDeletes=mode != "overwrite")
+    pg.warehouse.query("ALTER TABLE r ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;"
+                       "CREATE POLICY see ON r FOR SELECT USING (true);"
+                       "CREATE POLICY add ON r FOR INSERT WITH CHECK (true)")
+    pg.export(orders(range(2, 21)))
+    pg.fails("table.row_security")
+    pg.warehouse.query("CREATE POLICY everything ON r USING (true)")
+    assert pg.sync()["deleted"] == 1 and len(pg.live()) == 19
+
+
+def test_a_partitioned_table_keeps_its_own_indexes(pg):
+    load(pg, orders(due="2026-03-25"))
+    pg.warehouse.query("ALTER TABLE r RENAME TO was; CREATE TABLE r (LIKE was) PARTITION BY RANGE "
+                       "(_siphon_synced_at); CREATE TABLE rest PARTITION OF r DEFAULT;"
+                       "CREATE VIEW dues AS SELECT due FROM rest")
+    assert pg.sync()["written"] == 20
+    pg.export(orders(due="2026-03-25T14:30:00Z"))
+    assert "view dues" in pg.fails("column.in_use")
+
+
+def test_sqlite_keeps_rowids_and_generated_columns_and_lets_a_table_be_renamed(site):
+    load(site, orders(due="2026-03-25"))
+    site.warehouse.query("DELETE FROM r WHERE id IN (2, 3)")
+    add_column(site, "total", "AS (qty * 2)")
+    rowids = values(site, "rowid")
+    load(site, orders([1, *range(4, 21)], due="2026-03-25T14:30:00Z", total=0))
+    assert values(site, "rowid") == rowids and values(site, "total")[1] == 3
+    site.warehouse.query("ALTER TABLE r RENAME TO archive")
+    assert site.sync()["written"] == 18

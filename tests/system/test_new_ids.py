@@ -104,3 +104,22 @@ def test_a_corrected_file_without_a_key_warns_and_a_new_one_does_not(site):
     site.configure(key="id")
     site.sync()
     assert "keys.missing" not in site.warnings()
+
+
+def test_a_new_key_whose_ids_overlap_the_old_ones_is_held_too(site):
+    site.export([{"id": i, "no": i + 1} for i in range(20)])
+    site.sync()
+    site.configure(key="no")
+    assert "the key has changed" in site.run("sync", exit=3).stdout
+
+
+def test_ids_from_after_a_respelling_do_not_replace_each_other(site):
+    site.configure(path="*.csv", files="new")
+    write(site, lambda i: f"{i:03}", range(1, 21), "a.csv")
+    site.sync()
+    write(site, str, range(1, 6), "b.csv")
+    site.sync(exit=3)
+    site.accept()
+    for name, key in [("c.csv", "7.1"), ("d.csv", "7.10")]:
+        write(site, lambda i: key, [50], name)
+        assert site.sync()["deleted"] == 0

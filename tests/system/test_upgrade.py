@@ -17,12 +17,14 @@ RELEASE = ROOT / "build" / "release" / "siphon"  # `make system` builds it from 
 
 @contextmanager
 def released(*installations):
-    today = [each.command[0] for each in installations]
+today = [(each.command[0], dict(each.environment)) for each in installations]
     for each in installations:
         each.command[0] = str(RELEASE)
+        if each.environment.get("WAREHOUSE", "").startswith("sqlserver:"):
+            each.environment["WAREHOUSE"] += "&Encrypt=false"  # its packets are too large for TLS
     yield
-    for each, binary in zip(installations, today):
-        each.command[0] = binary
+    for each, (binary, environment) in zip(installations, today):
+        each.command[0], each.environment = binary, {**each.environment, **environment}
 
 
 def stamps(site, table="r"):
