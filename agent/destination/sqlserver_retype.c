@@ -31,14 +31,34 @@ static bool switch_triggers(struct table *table, const text_list *triggers, cons
 /* ALTER COLUMN would round numbers and guess at dates, so it meets only NULLs. It goes by way of
  * text, since it refuses a pair of types without an implicit conversion, such as date and bigint.
  */
-static bool empty_and_alter(struct table *table, const char *column, const char *type,
-                            struct err *err)
+static bool fill_in_place(struct table *table, const char *column, const char *type,
+                          struct err *err)
 {
     const char *alter =
         arena_printf(table->arena, "ALTER TABLE %s ALTER COLUMN %s", table->name, column);
     return table_run(table, err, "%s nvarchar(max) NULL", alter) &&
            table_run(table, err, "UPDATE %s SET %s = NULL", table->name, column) &&
-           table_run(table, err, "%s %s NULL", alter, type);
+           table_run(table, err, "%s %s NULL", alter, type) &&
+           table_run(table, err, "UPDATE %s SET %s = _siphon_new", table->name, column) &&
+           table_run(table, err, "ALTER TABLE %s DROP COLUMN _siphon_new", table->name);
+}
+
+/* These have no implicit conversion even to text, so such a column cannot keep its place. */
+static bool is_unalterable(const struct stored_column *stored)
+{
+    static const char *const types[] = {"xml", "sql_variant", "hierarchyid", "geometry",
+                                        "geography"};
+    for (size_t i = 0; i < COUNT(types); i++)
+        if (text_equal(stored->type, types[i]))
+            return true;
+    return false;
+}
+
+static bool replace_column(struct table *table, const char *column, struct err *err)
+{
+    table->params[PARAM_EXTRA + 1] = arena_printf(table->arena, "%s._siphon_new", table->name);
+    return table_run(table, err, "ALTER TABLE %s DROP COLUMN %s", table->name, column) &&
+           table_run(table, err, "EXEC sp_rename $8, $7, 'COLUMN'");
 }
 
 /* The new values wait in a spare column. Triggers are off meanwhile, or they would take those NULLs
@@ -48,7 +68,7 @@ bool sqlserver_retype(struct table *table, const char *column, const char *text,
 {
     const char *name = table->name;
     const bool marked = !text_equal(text, column);
-    const bool not_null = table_column(table, table->params[PARAM_EXTRA])->not_null;
+    const struct stored_column *stored = table_column(table, table->params[PARAM_EXTRA]);
     text_list triggers = {0};
     return sqlserver_list(table, &triggers,
                           "SELECT QUOTENAME(name) FROM sys.triggers WHERE parent_id = "
@@ -61,11 +81,10 @@ bool sqlserver_retype(struct table *table, const char *column, const char *text,
                      "m._siphon_stored = %s%s",
                      converted(table, type), name, text,
                      marked ? " + N'" SQLSERVER_END_MARK "'" : "") &&
-           empty_and_alter(table, column, type, err) &&
-           table_run(table, err, "UPDATE %s SET %s = _siphon_new", name, column) &&
-           table_run(table, err, "ALTER TABLE %s DROP COLUMN _siphon_new", name) &&
-           (!not_null || table_run(table, err, "ALTER TABLE %s ALTER COLUMN %s %s NOT NULL", name,
-                                   column, type)) &&
+           (is_unalterable(stored) ? replace_column(table, column, err)
+                                   : fill_in_place(table, column, type, err)) &&
+           (!stored->not_null || table_run(table, err, "ALTER TABLE %s ALTER COLUMN %s %s NOT NULL",
+                                           name, column, type)) &&
            switch_triggers(table, &triggers, "ENABLE", err);
 }
 

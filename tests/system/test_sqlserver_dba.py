@@ -140,6 +140,14 @@ def test_types_without_an_implicit_conversion(ms):
     assert set(ms.column("qty")) == {5}
 
 
+def test_a_column_that_cannot_be_altered_is_replaced(ms):
+    declare(ms, "integer")
+    run_all(ms, "ALTER TABLE r ADD note xml")
+    ms.fields(note={"type": "string", "from": "code"})
+    ms.sync()
+    assert values(ms, "note")[7] == "c7"
+
+
 def test_a_required_column_is_foretold_and_a_check_is_named(ms):
     load(ms)
     run_all(ms, "ALTER TABLE r ADD owner int", "UPDATE r SET owner = 1",

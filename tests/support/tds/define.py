@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.support.tds.catalog import bound_to
-from tests.support.tds.convert import converter, storer
+from tests.support.tds.convert import Converter, converter, storer
 from tests.support.tds.modify import check_parts
 from tests.support.tds.parse_query import Node, Path, Select
 from tests.support.tds.query import Query, bases_of
@@ -145,8 +145,10 @@ def alter_column(session: Session, path: Path, definition: Node) -> None:
         raise SqlError(206, f"Operand type clash: {old.name} is incompatible with {type.name}")
     if old.name == "xml" != type.name:
         raise SqlError(257, "Implicit conversion from data type xml is not allowed.")
-    store = "{:.6g}".format if old.name == "float" and type.name in TEXTS else storer(
-        old, type, True) if old.name != "datetimeoffset" else converter(old, type, 126)
+    if old.name == "float" and type.name in TEXTS:
+        store: Converter = "{:.6g}".format
+    else:
+        store = converter(old, type, 126) if old.name in TIMES else storer(old, type, True)
     columns[at] = columns[at]._replace(type=type, nullable=nullable is not False)
     table = replace(table, columns=columns, rows=[
         row if row[at] is None else (*row[:at], store(row[at]), *row[at + 1:])
