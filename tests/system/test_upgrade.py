@@ -17,7 +17,7 @@ RELEASE = ROOT / "build" / "release" / "siphon"  # `make system` builds it from 
 
 @contextmanager
 def released(*installations):
-today = [(each.command[0], dict(each.environment)) for each in installations]
+    today = [(each.command[0], dict(each.environment)) for each in installations]
     for each in installations:
         each.command[0] = str(RELEASE)
         if each.environment.get("WAREHOUSE", "").startswith("sqlserver:"):
