@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 static const char *kinds[] = {"string",  "integer", "number",    "float",
                               "boolean", "date",    "timestamp", "json"};

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "config/resource.h"
-#include "platform/file.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 
 enum { CONFIG_MOST = 4 << 20 };
 

@@ -8,7 +8,7 @@
 #include "config/step.h"
 #include "config/uplink.h"
 #include "config/warning.h"
-#include "platform/buf.h"
+#include "platform/base/buf.h"
 
 struct config_resource;
 

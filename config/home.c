@@ -1,7 +1,7 @@
 #include "config/home.h"
 
 #include "config/config.h"
-#include "platform/db.h"
+#include "platform/db/db.h"
 
 enum { HOSTNAMES_MOST = 20, HOSTNAME_MOST = 253 };
 

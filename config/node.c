@@ -2,9 +2,9 @@
 
 #include <yaml.h>
 
-#include "platform/buf.h"
-#include "platform/hash.h"
-#include "platform/map.h"
+#include "platform/base/buf.h"
+#include "platform/base/hash.h"
+#include "platform/base/map.h"
 
 enum { DEEPEST = 32, MOST_PROBLEMS = 500, MOST_VALUES = 1000000 };
 

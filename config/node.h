@@ -1,7 +1,7 @@
 /* A YAML file as a tree that remembers its lines, and the list of problems found in it. */
 #pragma once
 
-#include "platform/mem.h"
+#include "platform/base/mem.h"
 
 enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 

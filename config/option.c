@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "platform/clock.h"
-#include "platform/file.h"
-#include "platform/hash.h"
-#include "platform/text.h"
+#include "platform/base/clock.h"
+#include "platform/base/hash.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 
 struct unit {
     const char *name;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "platform/clock.h"
-#include "platform/hash.h"
+#include "platform/base/clock.h"
+#include "platform/base/hash.h"
 
 static void read_percent(struct loader *loader, const struct option *option,
                          const struct node *node, void *to)

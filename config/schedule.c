@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <time.h>
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 static const struct range {
     unsigned long first, last;

@@ -1,7 +1,7 @@
 #include "config/secret.h"
 
-#include "platform/db.h"
-#include "platform/file.h"
+#include "platform/db/db.h"
+#include "platform/os/file.h"
 
 bool config_is_name(const char *name)
 {

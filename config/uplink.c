@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 static void read_section(struct loader *loader, const struct option *option,
                          const struct node *node, const struct option *options, void *to)

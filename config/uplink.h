@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/web.h"
-#include "platform/net.h"
+#include "platform/net/net.h"
 
 struct config_home {
     struct config_web web;

@@ -1,6 +1,6 @@
 #include "config/web.h"
 
-#include "platform/url.h"
+#include "platform/net/url.h"
 
 void option_url(struct loader *loader, const struct option *option, const struct node *node,
                 void *to)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 const char *yaml_text(struct arena *arena, const char *text)
 {

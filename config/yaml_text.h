@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/column.h"
-#include "platform/mem.h"
+#include "platform/base/mem.h"
 
 /* `text` as a YAML scalar, in quotes unless it is a simple word. */
 const char *yaml_text(struct arena *, const char *text);

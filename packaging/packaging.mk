@@ -1,7 +1,7 @@
 # Man pages, installing, and the packages.
 
 PREFIX ?= /usr/local
-export VERSION := $(shell sed -n 's/.*SIPHON_VERSION "\(.*\)"/\1/p' agent/version.h)
+export VERSION := $(shell sed -n 's/.*SIPHON_VERSION "\(.*\)"/\1/p' platform/base/version.h)
 export MAINTAINER ?= Siphon <siphon@maintainer.invalid>
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || date +%s)
 export SOURCE_DATE_EPOCH PYTHON
@@ -14,7 +14,7 @@ build/man/siphon.yaml.5: SUMMARY := the configuration of siphon
 build/man/siphon.yaml.5: \
 	$(patsubst %,docs/%.md,configuration sources destinations dba sqlserver drift warnings service fleet)
 
-$(MAN_PAGES): packaging/man.sh agent/version.h
+$(MAN_PAGES): packaging/man.sh platform/base/version.h
 	@mkdir -p $(@D)
 	@packaging/man.sh $(basename $(@F)) $(subst .,,$(suffix $@)) '$(SUMMARY)' $(filter %.md,$^) >$@
 

@@ -1,7 +1,7 @@
 /* Structs kept in the store as JSON. What is read lives in the arena. */
 #pragma once
 
-#include "platform/json.h"
+#include "platform/base/json.h"
 #include "storage/store.h"
 
 /* Zeroes the members of `to` when there is no such entry. */

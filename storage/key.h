@@ -2,7 +2,7 @@
  * unsealed, so a name is only ever that of a resource or a secret. */
 #pragma once
 
-#include "platform/str.h"
+#include "platform/base/str.h"
 
 enum key_table {
     TABLE_KEYRING = 'K',     /* the format's version and the wrapped data keys */
@@ -10,9 +10,9 @@ enum key_table {
     TABLE_EVENT = 'E',       /* "", number */
     TABLE_CHANNEL = 'C',     /* "home" or "webhook" */
     TABLE_CREDENTIALS = 'I', /* "" */
-    TABLE_TALLY = 'T',       /* resource */
+    TABLE_CHECKSUM = 'T',    /* resource */
     TABLE_READING = 'r',     /* resource */
-    TABLE_MARK = 'm',        /* resource, keyed digest of the mark's name */
+    TABLE_CHECKPOINT = 'm',  /* resource, keyed digest of the checkpoint's name */
     TABLE_QUEUE = 'q',       /* resource, sequence */
     TABLE_SHAPE = 's',       /* resource, sequence */
     TABLE_RECORDS = 'o',     /* resource, sequence, all ones for a difference, block */

@@ -1,7 +1,7 @@
 #include "storage/keyindex.h"
 
-#include "platform/hash.h"
-#include "platform/map.h"
+#include "platform/base/hash.h"
+#include "platform/base/map.h"
 
 /* A block that grows to twice this is split here, so both halves have room to grow. */
 enum { BLOCK_SIZE = 32 * 1024 };
@@ -97,7 +97,7 @@ bool keyindex_put(struct keyindex *index, const struct keyindex_entry *entry, st
     buf_sized(&index->out, (struct str){entry->id, strlen(entry->id) + 1});
     buf_u64(&index->out, entry->raw);
     buf_u64(&index->out, entry->loaded);
-    buf_varint(&index->out, entry->rank);
+    buf_varint(&index->out, entry->file_order);
     index->growing.last = entry->hash;
     index->growing.count++;
     return true;
@@ -109,7 +109,7 @@ static struct keyindex_entry take_entry(struct str *rest)
     entry.hash = keyindex_hash(entry.id);
     entry.raw = str_take_u64(rest);
     entry.loaded = str_take_u64(rest);
-    entry.rank = str_take_varint(rest);
+    entry.file_order = str_take_varint(rest);
     return entry;
 }
 

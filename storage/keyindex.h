@@ -10,9 +10,9 @@
 struct keyindex_entry {
     uint64_t hash;
     const char *id;
-    uint64_t raw;    /* the record as read */
-    uint64_t loaded; /* the record as transformed, and the settings that shaped its row */
-    uint64_t rank;   /* of the part that it came from; 0 for a snapshot */
+    uint64_t raw;        /* the record as read */
+    uint64_t loaded;     /* the record as transformed, and the settings that shaped its row */
+    uint64_t file_order; /* of the part that it came from; 0 for a snapshot */
 };
 
 struct keyindex_update {

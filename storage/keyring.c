@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "platform/file.h"
+#include "platform/os/file.h"
 
 #define KEY_PREFIX "siphon-key-1:"
 

@@ -2,7 +2,7 @@
  * and is in memory only while it wraps or unwraps. */
 #pragma once
 
-#include "platform/crypto.h"
+#include "platform/crypto/crypto.h"
 
 struct keyring {
     struct crypto_seal *entries; /* everything in the store */

@@ -1,5 +1,5 @@
 /* Writing a run, within the cap. */
-#include "platform/text.h"
+#include "platform/base/text.h"
 #include "storage/outbox_private.h"
 #include "storage/spool.h"
 

@@ -1,6 +1,6 @@
 /* Walks a base beside the run that is being read. Where the two differ, a table of fixed size says
  * where in the base to go on. Its hashes only suggest: a match is always compared byte for byte. */
-#include "platform/hash.h"
+#include "platform/base/hash.h"
 #include "storage/outbox_private.h"
 
 enum { LANDMARKS = 1 << 16, LEAP = 16 };

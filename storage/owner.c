@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "platform/file.h"
+#include "platform/os/file.h"
 #include "storage/keyring.h"
 #include "storage/store.h"
 

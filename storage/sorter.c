@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "platform/crypto.h"
-#include "platform/file.h"
+#include "platform/crypto/crypto.h"
+#include "platform/os/file.h"
 
 enum { BLOCK_SIZE = 16 * 1024 };
 

@@ -2,7 +2,7 @@
  * does not fit is sealed under a throwaway key into a file without a name. */
 #pragma once
 
-#include "platform/mem.h"
+#include "platform/base/mem.h"
 
 enum { SORTER_MEMORY = 4 << 20 };
 

@@ -1,5 +1,5 @@
-#include "platform/file.h"
-#include "platform/log.h"
+#include "platform/base/log.h"
+#include "platform/os/file.h"
 #include "storage/store_private.h"
 
 #include <errno.h>
@@ -209,7 +209,7 @@ static bool retire(struct store *store, struct str key)
     int status = mdb_get(store->txn, store->dbi, &name, &old);
     if (status == MDB_NOTFOUND || !store_check(store, status, &store->failure))
         return false;
-    store_tally(store, key, str_of_val(old), -1);
+    store_checksum(store, key, str_of_val(old), -1);
     return true;
 }
 
@@ -220,7 +220,7 @@ void store_put_sealed(struct store *store, struct str key, struct str sealed)
     if (!err_none(&store->failure))
         return;
     (void)retire(store, key);
-    store_tally(store, key, sealed, 1);
+    store_checksum(store, key, sealed, 1);
     (void)(!err_none(&store->failure) ||
            store_check(store, mdb_put(store->txn, store->dbi, &name, &value, 0), &store->failure));
 }
@@ -248,7 +248,7 @@ void store_delete(struct store *store, struct key prefix)
 bool store_commit(struct store *store, struct err *err)
 {
     STORE_GUARD(store);
-    store_tally_flush(store);
+    store_checksum_flush(store);
     MDB_txn *txn = store->txn;
     store->txn = NULL;
     if (err_none(&store->failure))

@@ -6,8 +6,8 @@
  * inside one waits for the network. */
 #pragma once
 
-#include "platform/buf.h"
-#include "platform/mem.h"
+#include "platform/base/buf.h"
+#include "platform/base/mem.h"
 #include "storage/key.h"
 #include "storage/keyring.h"
 

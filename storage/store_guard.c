@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "platform/file.h"
+#include "platform/os/file.h"
 #include "storage/store_private.h"
 
 static volatile struct store_guard current;

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "platform/clock.h"
-#include "platform/file.h"
+#include "platform/base/clock.h"
+#include "platform/os/file.h"
 #include "storage/store_private.h"
 
 enum { FORMAT_VERSION = 1 };
@@ -174,7 +174,7 @@ static void copy_entries(struct store *from, const char *resource, struct store 
         if ((status = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) != MDB_SUCCESS)
             break;
         struct str bytes = str_of_val(key);
-        if (bytes.at[0] == TABLE_TALLY ||
+        if (bytes.at[0] == TABLE_CHECKSUM ||
             (bytes.at[0] != TABLE_SECRET && !str_starts(str_from(bytes, 1), name)))
             continue;
         store_put_sealed(to, bytes, str_of_val(value));

@@ -22,7 +22,7 @@ struct store {
     ZSTD_DCtx *unpacker;
     struct buf packed;
     pthread_mutex_t sealing; /* guards those three, and the keyring's `entries` */
-    struct key tallied;      /* the tally that the transaction has yet to change by `balance` */
+    struct key checksummed;  /* the checksum that the transaction has yet to change by `balance` */
     uint64_t balance;
 };
 
@@ -38,8 +38,8 @@ int store_start(struct store *, unsigned flags, MDB_txn **);
 void store_put_sealed(struct store *, struct str key, struct str sealed);
 
 /* store_audit.c. Inside a transaction: counts an entry in or out, and writes down the count. */
-void store_tally(struct store *, struct str key, struct str sealed, int sign);
-void store_tally_flush(struct store *);
+void store_checksum(struct store *, struct str key, struct str sealed, int sign);
+void store_checksum_flush(struct store *);
 
 /* LMDB trusts its pages, and can crash on a damaged one. While a guard is in scope, a crash is
  * reported. It is put down to damage only on evidence, or in code that is just `checking` pages. */

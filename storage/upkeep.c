@@ -4,8 +4,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "platform/clock.h"
-#include "platform/file.h"
+#include "platform/base/clock.h"
+#include "platform/os/file.h"
 #include "storage/store_private.h"
 
 static const char *owner_of(struct arena *arena, struct key *key)
@@ -35,7 +35,7 @@ bool upkeep_verify(struct arena *arena, struct store *store, struct verdict *ver
     for (struct key at = {1}; store_next(store, (struct key){0}, &at, NULL, err);) {
         struct err damage = {0};
         /* Either of the two may be what has gone missing. */
-        bool audits = at.bytes[0] == TABLE_TALLY || at.bytes[0] == TABLE_READING;
+        bool audits = at.bytes[0] == TABLE_CHECKSUM || at.bytes[0] == TABLE_READING;
         verdict->entries++;
         if (at.bytes[0] == TABLE_KEYRING ||
             (store_get(store, at, &value, &damage) && value.len &&

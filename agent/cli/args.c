@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "agent/cli/cli.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 static const struct {
     const char *name, *value, *summary;

@@ -2,7 +2,7 @@
 
 #include "agent/cli/setup.h"
 #include "agent/destination/destination.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 bool command_check(struct cli *cli, struct err *err)
 {

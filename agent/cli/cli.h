@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/review/discard.h"
-#include "platform/grid.h"
+#include "platform/base/grid.h"
 
 enum exit_code { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_HELD };
 

@@ -3,15 +3,15 @@
 #include <sys/wait.h>
 
 #include "agent/cli/cli.h"
-#include "agent/console/fleet.h"
 #include "agent/console/site.h"
-#include "agent/drivers.h"
 #include "agent/home/fleet.h"
+#include "agent/home/fleet_console.h"
 #include "agent/service/service.h"
-#include "platform/child.h"
-#include "platform/clock.h"
-#include "platform/file.h"
-#include "platform/log.h"
+#include "agent/sync/drivers.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/os/child.h"
+#include "platform/os/file.h"
 
 static bool choose_address(const struct cli *cli, const char *usual, struct net_address *address,
                            struct err *err)
@@ -84,6 +84,7 @@ bool command_home_console(struct cli *cli, struct err *err)
     struct net_address address = config->console;
     return choose_address(cli, "127.0.0.1:7471", &address, err) &&
            offer(cli, config->dir, &address,
-                 (struct server_setup){0, NULL, CONSOLE_BODY_MOST, false, fleet_handle, cli->fleet},
+                 (struct server_setup){0, NULL, CONSOLE_BODY_MOST, false, fleet_console_handle,
+                                       cli->fleet},
                  err);
 }

@@ -6,7 +6,7 @@
 #include "agent/review/held.h"
 #include "agent/shape/report.h"
 #include "agent/sync/sync.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 bool command_drift_show(struct cli *cli, struct err *err)
 {

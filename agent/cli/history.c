@@ -1,14 +1,14 @@
 /* runs, events and rejects */
-#include "agent/sync/history.h"
+#include "agent/state/history.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "agent/cli/cli.h"
 #include "agent/record/render.h"
-#include "agent/sync/event.h"
-#include "platform/clock.h"
-#include "platform/text.h"
+#include "agent/state/event.h"
+#include "platform/base/clock.h"
+#include "platform/base/text.h"
 #include "storage/rejects.h"
 
 enum { RUNS_SHOWN = 20 };

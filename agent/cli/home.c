@@ -5,11 +5,11 @@
 #include "agent/cli/cli.h"
 #include "agent/home/inbox.h"
 #include "agent/home/overview.h"
-#include "agent/home/roll.h"
+#include "agent/home/registry.h"
 #include "agent/home/serve.h"
-#include "platform/file.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 
 enum { REQUEST_MOST = 64 * 1024, EVENTS_SHOWN = 100, SITES_NAMED = 8, MOST_DAYS = 7300 };
 
@@ -46,10 +46,11 @@ bool command_home_serve(struct cli *cli, struct err *err)
 bool command_home_token(struct cli *cli, struct err *err)
 {
     struct fleet *fleet = cli->fleet;
-    int64_t life = ROLL_TOKEN_LIFE;
+    int64_t life = REGISTRY_TOKEN_LIFE;
     const char *token = NULL;
     if (!read_days(cli, &life, err) || !fleet_begin(fleet, err) ||
-        !fleet_end(fleet, roll_token(fleet, cli->arena, cli_operand(cli), life, &token, err), err))
+        !fleet_end(fleet, registry_token(fleet, cli->arena, cli_operand(cli), life, &token, err),
+                   err))
         return false;
     cJSON *result = json_object(cli->arena);
     json_add_text(result, "token", token);
@@ -66,7 +67,7 @@ bool command_home_sign(struct cli *cli, struct err *err)
     if (!request)
         return err_system(err, "home.io", "read", cli_operand(cli));
     if (!read_days(cli, &life, err) || !fleet_begin(fleet, err) ||
-        !fleet_end(fleet, roll_sign(fleet, cli->arena, request, life, &cert, err), err) ||
+        !fleet_end(fleet, registry_sign(fleet, cli->arena, request, life, &cert, err), err) ||
         !x509_read(cli->arena, cert, &facts, NULL))
         return false;
     log_note("Signed for site %s, until %s.", facts.name,
@@ -85,7 +86,7 @@ bool command_home_revoke(struct cli *cli, struct err *err)
     cJSON *result = json_object(cli->arena);
     json_add_text(result, "revoked", cli_operand(cli));
     return fleet_begin(fleet, err) &&
-           fleet_end(fleet, roll_revoke(fleet, cli->arena, cli_operand(cli), err), err) &&
+           fleet_end(fleet, registry_revoke(fleet, cli->arena, cli_operand(cli), err), err) &&
            cli_say(cli, result, "Site %s is refused from now on, until it enrols again.",
                    cli_operand(cli));
 }

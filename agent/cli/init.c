@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "agent/cli/cli.h"
+#include "agent/inspect/survey.h"
 #include "agent/mapping/automatic.h"
 #include "agent/review/held.h"
-#include "agent/review/survey.h"
 #include "config/yaml_text.h"
-#include "platform/file.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 
 struct draft {
     struct arena *arena;

@@ -1,10 +1,10 @@
-#include "agent/review/inspect.h"
+#include "agent/inspect/inspect.h"
 
 #include <stdio.h>
 
 #include "agent/cli/cli.h"
 #include "agent/uplink/send.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 static bool is_chosen(const struct cli *cli, enum channel_kind kind)
 {

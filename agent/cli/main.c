@@ -3,8 +3,8 @@
 
 #include "agent/cli/setup.h"
 #include "agent/service/service.h"
-#include "agent/version.h"
-#include "platform/log.h"
+#include "platform/base/log.h"
+#include "platform/base/version.h"
 
 static bool perform(struct cli *cli, const struct command *command, struct err *err)
 {

@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "agent/cli/cli.h"
-#include "agent/review/override.h"
+#include "agent/review/mapping_edit.h"
 #include "agent/shape/report.h"
 #include "config/yaml_text.h"
 
@@ -56,7 +56,7 @@ bool command_mapping_show(struct cli *cli, struct err *err)
         cJSON *result = job_identify(job, json_object(cli->arena)),
               *list = json_add_array(result, "columns");
         list_each (column, &mapping.columns)
-            override_column_json(cli->arena, json_add_object(list, NULL), column);
+            mapping_edit_column_json(cli->arena, json_add_object(list, NULL), column);
         report_renames_json(result, "followed", &model.baseline.followed);
         json_print(result);
         return true;
@@ -85,7 +85,7 @@ static bool print_edited(struct cli *cli, struct err *err)
                                     cli_safe(cli, name));
     list_each (column, &mapping.columns) {
         if (strcasecmp(column->name, name) == 0) {
-            override_column_json(cli->arena, json_add_object(result, "column"), column);
+            mapping_edit_column_json(cli->arena, json_add_object(result, "column"), column);
             text = column_text(cli->arena, column);
         }
     }
@@ -98,12 +98,12 @@ static bool print_edited(struct cli *cli, struct err *err)
 
 bool command_mapping_set(struct cli *cli, struct err *err)
 {
-    return override_set(cli->jobs.at, cli->operands.at[1], cli_flag(cli, FLAG_FROM),
-                        cli_flag(cli, FLAG_TYPE), err) &&
+    return mapping_edit_set(cli->jobs.at, cli->operands.at[1], cli_flag(cli, FLAG_FROM),
+                            cli_flag(cli, FLAG_TYPE), err) &&
            print_edited(cli, err);
 }
 
 bool command_mapping_unset(struct cli *cli, struct err *err)
 {
-    return override_unset(cli->jobs.at, cli->operands.at[1], err) && print_edited(cli, err);
+    return mapping_edit_unset(cli->jobs.at, cli->operands.at[1], err) && print_edited(cli, err);
 }

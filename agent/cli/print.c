@@ -5,11 +5,11 @@
 
 #include "agent/cli/cli.h"
 #include "agent/review/held.h"
-#include "agent/sync/event.h"
-#include "agent/sync/warning_state.h"
-#include "platform/clock.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "agent/state/event.h"
+#include "agent/state/warnings.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
 
 const char *cli_safe(const struct cli *cli, const char *text)
 {

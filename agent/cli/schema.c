@@ -4,10 +4,10 @@
 
 #include "agent/cli/cli.h"
 #include "agent/record/date.h"
-#include "agent/review/lineage.h"
+#include "agent/review/schema_history.h"
 #include "agent/shape/report.h"
-#include "platform/clock.h"
-#include "platform/text.h"
+#include "platform/base/clock.h"
+#include "platform/base/text.h"
 
 static bool load_versions(const struct cli *cli, version_list *versions, struct err *err)
 {
@@ -23,7 +23,7 @@ static bool pick_number(const version_list *versions, const char *text,
     uint64_t number;
     if (!cli_number("a version", text + (text[0] == 'v'), &number, err))
         return false;
-    if ((*version = lineage_find(versions, number)))
+    if ((*version = schema_history_find(versions, number)))
         return true;
     err_set(err, ERR_USAGE, "schema.no_version", "there is no version %" PRIu64, number);
     return err_hint(err, "Versions run from 1 to %zu; see `siphon schema history`.", versions->len);
@@ -45,7 +45,7 @@ static bool pick_time(const struct cli *cli, const version_list *versions,
     int64_t rest = !date.timed         ? CLOCK_DAY - 1
                    : date.microseconds ? date.microseconds / 1000
                                        : CLOCK_SECOND - 1;
-    if ((*version = lineage_at(versions, seconds * CLOCK_SECOND + rest)))
+    if ((*version = schema_history_at(versions, seconds * CLOCK_SECOND + rest)))
         return true;
     err_set(err, ERR_USAGE, "schema.no_version", "there was no shape yet at %s", text);
     return err_hint(err, "The first is from %s UTC.", clock_text(cli->arena, versions->at->time));
@@ -79,7 +79,7 @@ bool command_schema_show(struct cli *cli, struct err *err)
     const struct shape *shape =
         version->number == baseline.version ? &baseline.shape : &version->shape;
     cJSON *result =
-        lineage_version_json(job_identify(cli->jobs.at, json_object(cli->arena)), version);
+        schema_history_version_json(job_identify(cli->jobs.at, json_object(cli->arena)), version);
     struct grid grid = {cli->arena};
     report_shape_json(result, shape);
     report_shape(&grid, shape);
@@ -97,12 +97,12 @@ bool command_schema_history(struct cli *cli, struct err *err)
     if (!baseline_versions(cli->jobs.at, &versions, err))
         return false;
     cJSON *result = job_identify(cli->jobs.at, json_object(cli->arena));
-    lineage_history_json(cli->arena, result, &versions);
+    schema_history_history_json(cli->arena, result, &versions);
     struct grid grid = {cli->arena, .right = 1};
     grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "HASH", "STATE", "CHANGES");
     list_each (version, &versions) {
-        const struct version *parent = lineage_find(&versions, version->parent);
-        diff_list lines = lineage_diff(cli->arena, &versions, parent, version);
+        const struct version *parent = schema_history_find(&versions, version->parent);
+        diff_list lines = schema_history_diff(cli->arena, &versions, parent, version);
         grid_add(&grid, number_of(cli, version), clock_text(cli->arena, version->time),
                  version->hash, version_state_names[version->state],
                  parent ? diff_summary(cli->arena, &lines)
@@ -137,8 +137,8 @@ bool command_schema_diff(struct cli *cli, struct err *err)
     struct grid grid = {arena};
     grid_add(&grid, arena_printf(arena, "VERSION %" PRIu64, left->number), "", "",
              arena_printf(arena, "VERSION %" PRIu64, right->number), "", "CHANGE");
-    diff_list lines = lineage_diff(arena, &versions, left, right);
-    lineage_diff_json(arena, result, &lines);
+    diff_list lines = schema_history_diff(arena, &versions, left, right);
+    schema_history_diff_json(arena, result, &lines);
     list_each (line, &lines) {
         const char *label = diff_label(arena, line);
         struct grid_row *row = grid_add(&grid, name_of(line->left), type_of(arena, line->left),
@@ -161,7 +161,7 @@ bool command_schema_trace(struct cli *cli, struct err *err)
     version_list versions = {0};
     if (!load_versions(cli, &versions, err))
         return false;
-    sighting_list sightings = lineage_trace(arena, &versions, name);
+    sighting_list sightings = schema_history_trace(arena, &versions, name);
     if (!sightings.len) {
         text_list names = {0};
         list_each (version, &versions)
@@ -171,7 +171,7 @@ bool command_schema_trace(struct cli *cli, struct err *err)
         return err_hint(err, "%s", text_suggest(cli->arena, name, &names));
     }
     cJSON *result = job_identify(cli->jobs.at, json_object(arena));
-    lineage_trace_json(arena, result, &sightings);
+    schema_history_trace_json(arena, result, &sightings);
     struct grid grid = {arena, .right = 1};
     grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "STATE", "NAME", "TYPE", "CHANGE");
     list_each (sighting, &sightings) {

@@ -1,14 +1,14 @@
-#include "agent/secret.h"
+#include "agent/connect/secret.h"
 
 #include <stdio.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "agent/cli/cli.h"
-#include "platform/clock.h"
-#include "platform/db.h"
-#include "platform/file.h"
-#include "platform/log.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/db/db.h"
+#include "platform/os/file.h"
 #include "storage/secrets.h"
 
 static bool check_name(const char *name, struct err *err)

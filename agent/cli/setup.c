@@ -1,10 +1,10 @@
 #include "agent/cli/setup.h"
 
-#include "agent/drivers.h"
 #include "agent/home/fleet.h"
-#include "agent/review/status.h"
-#include "platform/file.h"
-#include "platform/text.h"
+#include "agent/status/status.h"
+#include "agent/sync/drivers.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 #include "storage/owner.h"
 
 bool setup_read_config(struct cli *cli, struct loader *loader, struct err *err)

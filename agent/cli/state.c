@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "agent/cli/cli.h"
-#include "platform/file.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 #include "storage/owner.h"
 #include "storage/upkeep.h"
 

@@ -1,4 +1,4 @@
-#include "agent/review/status.h"
+#include "agent/status/status.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,8 +7,8 @@
 #include "agent/cli/cli.h"
 #include "agent/review/held.h"
 #include "agent/shape/report.h"
-#include "platform/clock.h"
-#include "platform/text.h"
+#include "platform/base/clock.h"
+#include "platform/base/text.h"
 
 static const char *ago(struct arena *arena, int64_t time)
 {

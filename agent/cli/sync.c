@@ -3,7 +3,7 @@
 #include "agent/cli/cli.h"
 #include "agent/review/accept.h"
 #include "agent/review/held.h"
-#include "platform/log.h"
+#include "platform/base/log.h"
 
 static bool prepare(struct cli *cli, struct job *job, struct err *err)
 {

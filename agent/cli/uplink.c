@@ -3,10 +3,10 @@
 #include "agent/service/service.h"
 #include "agent/uplink/bundle.h"
 #include "agent/uplink/enroll.h"
-#include "platform/clock.h"
-#include "platform/file.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 
 enum { CERTIFICATE_MOST = 64 * 1024 };
 

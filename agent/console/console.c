@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 
 #include "agent/console/pass.h"
-#include "platform/clock.h"
-#include "platform/file.h"
+#include "platform/base/clock.h"
+#include "platform/os/file.h"
 
 #define SIGN_IN "/sign-in/"
 

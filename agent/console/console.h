@@ -2,9 +2,9 @@
  * The pages are static, and get all that they show by posting JSON to /api/NAME. */
 #pragma once
 
-#include "platform/json.h"
-#include "platform/net.h"
-#include "platform/server.h"
+#include "platform/base/json.h"
+#include "platform/net/net.h"
+#include "platform/net/server.h"
 
 enum { CONSOLE_BODY_MOST = 1 << 20 };
 

@@ -1,16 +1,16 @@
 /* The drift review and mapping editor. The page sends its whole decision with every call, first to
  * see what would come of it, and at last to save it. */
 #include "agent/console/site.h"
+#include "agent/load/forecast.h"
 #include "agent/review/discard.h"
-#include "agent/review/forecast.h"
 #include "agent/review/held.h"
-#include "agent/review/lineage.h"
-#include "agent/review/override.h"
+#include "agent/review/mapping_edit.h"
 #include "agent/review/preview.h"
+#include "agent/review/schema_history.h"
 #include "agent/service/service.h"
 #include "agent/shape/report.h"
 #include "agent/sync/sync.h"
-#include "platform/log.h"
+#include "platform/base/log.h"
 
 /* A rename to null says that the field is gone. */
 static struct decision decision_of(const struct call *call)
@@ -53,7 +53,7 @@ static void add_shapes(const struct job *job, const struct acceptance *plan, cJS
     rename_list renames = {now->followed.at + was->followed.len,
                            now->followed.len - was->followed.len};
     diff_list lines = diff_shapes(job->arena, &was->shape, &now->shape, &renames);
-    lineage_diff_json(job->arena, result, &lines);
+    schema_history_diff_json(job->arena, result, &lines);
     json_add_count(result, "fromVersion", was->version);
     cJSON *entry = report_changes_json(job->arena, result, &plan->examination->drift)->child;
     list_each (change, &plan->examination->drift.changes) {
@@ -86,7 +86,7 @@ bool editor_show(const struct job *job, const struct call *call, struct err *err
     forecast_json(result, &forecasts);
     cJSON *columns = json_add_array(result, "columns");
     list_each (column, &plan.mapping.columns)
-        override_column_json(job->arena, json_add_object(columns, NULL), column);
+        mapping_edit_column_json(job->arena, json_add_object(columns, NULL), column);
     json_add_texts(result, "nullColumns", &plan.null_columns);
 
     /* Until the gate has looked, and what it found lost is accounted for, protected values could

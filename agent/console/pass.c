@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "platform/clock.h"
-#include "platform/crypto.h"
-#include "platform/file.h"
+#include "platform/base/clock.h"
+#include "platform/crypto/crypto.h"
+#include "platform/os/file.h"
 
 #define LINK_LIFE (15 * CLOCK_MINUTE)
 #define SESSION_LIFE (12 * CLOCK_HOUR)

@@ -2,7 +2,7 @@
  * an empty file, so that every process sees the same passes and only one can use up a link. */
 #pragma once
 
-#include "platform/mem.h"
+#include "platform/base/mem.h"
 
 /* A browser sends a cookie to every port of a host. So a session also has a key, which the pages
  * keep where only their own port can read it, and which no forged request has. */

@@ -1,12 +1,12 @@
 #include "agent/console/site.h"
 
 #include "agent/destination/destination.h"
-#include "agent/review/inspect.h"
-#include "agent/review/lineage.h"
-#include "agent/review/status.h"
-#include "agent/sync/history.h"
-#include "platform/clock.h"
-#include "platform/log.h"
+#include "agent/inspect/inspect.h"
+#include "agent/review/schema_history.h"
+#include "agent/state/history.h"
+#include "agent/status/status.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
 
 enum { RUNS_CHARTED = 24 };
 
@@ -62,19 +62,20 @@ static bool show_history(const struct job *job, const struct call *call, struct 
     version_list versions = {0};
     if (!baseline_versions(job, &versions, err))
         return false;
-    lineage_history_json(job->arena, call->result, &versions);
-    const struct version *to = lineage_find(&versions, json_count(call->body, "to"));
-    const struct version *from = lineage_find(&versions, json_count(call->body, "from"));
+    schema_history_history_json(job->arena, call->result, &versions);
+    const struct version *to = schema_history_find(&versions, json_count(call->body, "to"));
+    const struct version *from = schema_history_find(&versions, json_count(call->body, "from"));
     if (!versions.len)
         return true;
     to = to ? to : &versions.at[versions.len - 1];
-    from = from ? from : lineage_find(&versions, to->parent ? to->parent : to->number);
+    from = from ? from : schema_history_find(&versions, to->parent ? to->parent : to->number);
     json_add_count(call->result, "from", from ? from->number : 0);
     json_add_count(call->result, "to", to->number);
-    diff_list lines = lineage_diff(job->arena, &versions, from, to);
-    lineage_diff_json(job->arena, call->result, &lines);
-    sighting_list sightings = lineage_trace(job->arena, &versions, json_word(call->body, "field"));
-    lineage_trace_json(job->arena, call->result, &sightings);
+    diff_list lines = schema_history_diff(job->arena, &versions, from, to);
+    schema_history_diff_json(job->arena, call->result, &lines);
+    sighting_list sightings =
+        schema_history_trace(job->arena, &versions, json_word(call->body, "field"));
+    schema_history_trace_json(job->arena, call->result, &sightings);
     return true;
 }
 

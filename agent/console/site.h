@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/console/console.h"
-#include "agent/sync/job.h"
+#include "agent/state/job.h"
 
 /* Opens the state for the one request, so it belongs in a process of its own. */
 void site_handle(const struct config *, const struct request *, struct answer *);

@@ -5,8 +5,8 @@
  * ledger, has only `write`, which confirms its rows as they arrive. */
 #pragma once
 
+#include "agent/connect/probe.h"
 #include "agent/mapping/row.h"
-#include "agent/probe.h"
 
 struct db;
 struct store;

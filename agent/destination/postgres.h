@@ -1,7 +1,7 @@
 /* Private to the files of the Postgres destination. */
 #pragma once
 
-#include "agent/database.h"
+#include "agent/connect/database.h"
 #include "agent/destination/destination.h"
 
 struct postgres_options {

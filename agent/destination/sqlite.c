@@ -3,7 +3,7 @@
 
 #include "agent/destination/sqlite_retype.h"
 #include "agent/destination/table_claims.h"
-#include "platform/file.h"
+#include "platform/os/file.h"
 #include "storage/store.h"
 
 struct sqlite_options {

@@ -1,9 +1,9 @@
 /* What the files of the SQL Server destination share. */
 #pragma once
 
-#include "agent/database.h"
+#include "agent/connect/database.h"
 #include "agent/destination/table.h"
-#include "platform/db_sqlserver.h"
+#include "platform/db/sqlserver.h"
 
 struct sqlserver_options {
     struct database database;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "agent/destination/sqlserver.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 /* Until the transaction ends. It waits as long as for any other lock. */
 static bool lock(struct table *table, const char *what, struct err *err)

@@ -1,6 +1,6 @@
 #include "agent/destination/table.h"
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 struct destination *table_open(struct table *table)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/destination/dialect.h"
-#include "platform/db.h"
+#include "platform/db/db.h"
 
 /* Every statement may use these as $1, $2 and so on. */
 enum table_param {

@@ -3,7 +3,7 @@
 
 #include "agent/destination/table.h"
 #include "agent/record/json_parse.h"
-#include "platform/map.h"
+#include "platform/base/map.h"
 
 struct search {
     struct arena *arena;

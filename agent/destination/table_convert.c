@@ -2,7 +2,7 @@
  * Siphon's own cast, because a database's would round numbers and guess at dates. */
 #include "agent/destination/table.h"
 #include "agent/mapping/recast.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 #include "storage/sorter.h"
 
 struct conversion {

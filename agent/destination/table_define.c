@@ -2,7 +2,7 @@
  * reader even when it changes nothing. */
 #include "agent/destination/table_claims.h"
 #include "agent/destination/table_plan.h"
-#include "platform/log.h"
+#include "platform/base/log.h"
 
 bool table_add_key(struct table *table, const char *old, struct err *err)
 {

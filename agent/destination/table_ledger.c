@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "agent/destination/table_claims.h"
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 enum { LEDGER_FORMAT = 1 };
 enum { SITE, STATE, RUN, SERIAL, IDENTITY, WITNESS, WITNESS_RUN, WRITTEN, FORMAT, ENTRY_CELLS };

@@ -2,7 +2,7 @@
  * otherwise through a staging table. No statement relies on the table's key, so that resources in
  * different sync modes can share one. */
 #include "agent/destination/table.h"
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 /* Two rows are of one record. The whole key is joined, rather than two parts given as constants:
  * without fresh statistics a planner takes those for selective, and walks the entire resource. */

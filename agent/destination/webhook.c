@@ -1,10 +1,10 @@
 /* The webhook destination: a run as a series of signed batches. */
-#include "agent/webhook.h"
+#include "agent/connect/webhook.h"
 
 #include "agent/destination/destination.h"
 #include "agent/record/render.h"
-#include "platform/clock.h"
-#include "platform/crypto.h"
+#include "platform/base/clock.h"
+#include "platform/crypto/crypto.h"
 
 /* A batch ends here, however few records it has. */
 enum { BATCH_BYTES = 4 << 20 };

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
-#include "agent/web.h"
-#include "platform/clock.h"
-#include "platform/crypto.h"
-#include "platform/file.h"
-#include "platform/stream.h"
+#include "agent/connect/web.h"
+#include "platform/base/clock.h"
+#include "platform/crypto/crypto.h"
+#include "platform/net/stream.h"
+#include "platform/os/file.h"
 
 enum { FILE_MOST = 64 * 1024 };
 

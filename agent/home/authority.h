@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/home.h"
-#include "platform/x509.h"
+#include "platform/net/x509.h"
 
 struct authority {
     struct x509_pair pair;

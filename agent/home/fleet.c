@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "agent/database.h"
+#include "agent/connect/database.h"
 
 enum { FLEET_FORMAT = 1 };
 

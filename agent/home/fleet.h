@@ -3,7 +3,7 @@
 #pragma once
 
 #include "agent/home/authority.h"
-#include "platform/db.h"
+#include "platform/db/db.h"
 
 struct fleet {
     const struct home_config *config;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "agent/home/roll.h"
-#include "agent/sync/event.h"
+#include "agent/home/registry.h"
+#include "agent/state/event.h"
 
 enum { NAME_MOST = 200, NAMES_SHOWN = 20 };
 
@@ -229,8 +229,8 @@ bool inbox_bundle(struct fleet *fleet, struct arena *arena, const struct bundle 
     struct x509_facts signer = {""};
     (void)x509_read(arena, bundle->cert, &signer, NULL);
     *site = signer.name;
-    if (!roll_admit(fleet, arena, x509_verify(bundle->cert, fleet->authority.trusted), &signer,
-                    err))
+    if (!registry_admit(fleet, arena, x509_verify(bundle->cert, fleet->authority.trusted), &signer,
+                        err))
         return false;
     if (!json_text(bundle->status, "timestamp"))
         return refuse("the bundle has no status", err);

@@ -1,5 +1,5 @@
-/* What sites tell home. Call each inside a transaction, after roll_admit. Whatever a document says,
- * it is filed under the site that is given here. */
+/* What sites tell home. Call each inside a transaction, after registry_admit. Whatever a document
+ * says, it is filed under the site that is given here. */
 #pragma once
 
 #include "agent/home/fleet.h"

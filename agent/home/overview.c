@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 enum { TROUBLES_SHOWN = 3 };
 

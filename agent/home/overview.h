@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/home/fleet.h"
-#include "platform/json.h"
+#include "platform/base/json.h"
 
 /* {"sites": [...], "drifts": [...]}, with what needs a person first. `site` is NULL for all; one
  * that is named also has its whole `status`. */

@@ -1,8 +1,8 @@
 #include "agent/home/routes.h"
 
 #include "agent/home/inbox.h"
-#include "agent/home/roll.h"
-#include "platform/log.h"
+#include "agent/home/registry.h"
+#include "platform/base/log.h"
 
 struct exchange {
     struct fleet *fleet;
@@ -19,7 +19,7 @@ static const cJSON *body_of(const struct exchange *exchange)
 static bool admit(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
-    return roll_admit(exchange->fleet, exchange->arena, request->trust, &request->peer, err) &&
+    return registry_admit(exchange->fleet, exchange->arena, request->trust, &request->peer, err) &&
            inbox_contact(exchange->fleet, exchange->arena, &request->peer, err);
 }
 
@@ -51,8 +51,8 @@ static bool post_enroll(const struct exchange *exchange, struct err *err)
 {
     const cJSON *body = body_of(exchange);
     const char *cert = NULL;
-    bool ok = roll_enroll(exchange->fleet, exchange->arena, json_word(body, "token"),
-                          json_word(body, "csr"), &cert, err);
+    bool ok = registry_enroll(exchange->fleet, exchange->arena, json_word(body, "token"),
+                              json_word(body, "csr"), &cert, err);
     json_add_text(exchange->result, "certificate", cert);
     return ok && get_authority(exchange, err);
 }
@@ -61,8 +61,8 @@ static bool post_renew(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
     const char *cert = NULL;
-    bool ok = roll_renew(exchange->fleet, exchange->arena, request->trust, &request->peer,
-                         json_word(body_of(exchange), "csr"), &cert, err);
+    bool ok = registry_renew(exchange->fleet, exchange->arena, request->trust, &request->peer,
+                             json_word(body_of(exchange), "csr"), &cert, err);
     json_add_text(exchange->result, "certificate", cert);
     return ok && get_authority(exchange, err);
 }

@@ -1,7 +1,7 @@
 /* The requests that sites make. */
 #pragma once
 
-#include "platform/request.h"
+#include "platform/net/request.h"
 
 enum { ROUTES_BODY_MOST = 4 << 20 };
 

@@ -4,15 +4,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/console/fleet.h"
+#include "agent/connect/webhook.h"
+#include "agent/home/fleet_console.h"
 #include "agent/home/inbox.h"
 #include "agent/home/routes.h"
-#include "agent/version.h"
-#include "agent/webhook.h"
-#include "platform/child.h"
-#include "platform/file.h"
-#include "platform/log.h"
-#include "platform/server.h"
+#include "platform/base/log.h"
+#include "platform/base/version.h"
+#include "platform/net/server.h"
+#include "platform/os/child.h"
+#include "platform/os/file.h"
 
 enum { WATCHER, FORWARDER, CONSOLE, FIRST_LISTENER, MOST_LISTENERS = 8, MOST_PASSED_OVER = 20 };
 
@@ -152,14 +152,14 @@ bool home_serve(struct arena *arena, struct fleet *fleet, struct err *err)
 {
     const struct home_config *config = fleet->config;
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    struct home home = {arena,
-                        fleet,
-                        {.body_most = ROUTES_BODY_MOST, .handle = routes_handle, .context = fleet},
-                        {.body_most = CONSOLE_BODY_MOST, .handle = fleet_handle, .context = fleet},
-                        .count =
-                            FIRST_LISTENER + (size_t)(cores < 2                ? 2
-                                                      : cores < MOST_LISTENERS ? cores
-                                                                               : MOST_LISTENERS)};
+    struct home home = {
+        arena,
+        fleet,
+        {.body_most = ROUTES_BODY_MOST, .handle = routes_handle, .context = fleet},
+        {.body_most = CONSOLE_BODY_MOST, .handle = fleet_console_handle, .context = fleet},
+        .count = FIRST_LISTENER + (size_t)(cores < 2                ? 2
+                                           : cores < MOST_LISTENERS ? cores
+                                                                    : MOST_LISTENERS)};
     int signals = file_own(arena, child_watch());
     fleet_close(fleet); /* each child has a connection of its own */
     if (!(home.setup.tls = authority_tls(arena, config, &fleet->authority, err)) ||

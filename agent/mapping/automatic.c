@@ -1,6 +1,6 @@
 #include "agent/mapping/automatic.h"
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 #define AT(member) offsetof(struct saved_column, member)
 

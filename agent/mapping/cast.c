@@ -8,7 +8,7 @@
 #include "agent/mapping/limits.h"
 #include "agent/record/number.h"
 #include "agent/record/render.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 static enum cast_result to_string(const struct cast *cast, struct value value, struct buf *out)
 {

@@ -5,7 +5,7 @@
 
 #include "agent/record/date.h"
 #include "agent/record/number.h"
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 enum { DAY = 86400, MILLION = 1000000 };
 

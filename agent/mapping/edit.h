@@ -3,7 +3,7 @@
 
 #include "agent/record/record.h"
 #include "config/step.h"
-#include "platform/crypto.h"
+#include "platform/crypto/crypto.h"
 
 struct edit {
     const struct config_step *step; /* NULL for a rename that no step asks for */

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "agent/shape/straddle.h"
+#include "agent/shape/mixed_names.h"
 
 static void point_column(const struct transform *transform, struct column *column, const char *from,
                          size_t since)
@@ -94,7 +94,7 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
 
     if (inputs->run && inputs->run->records)
         names = (struct names){inputs->run, names.followed, names.approved, inputs->old};
-    rename_list straddled = straddle_find(arena, names.shape, &inputs->followed);
+    rename_list straddled = mixed_names_find(arena, names.shape, &inputs->followed);
     mapping.align = transform_of_renames(arena, &straddled);
     bind_key(arena, inputs, &names, &mapping);
     mapping.transform = transform_open(arena, &resource->transform, &names, &mapping.uses);

@@ -1,6 +1,6 @@
 #include "agent/mapping/names.h"
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 static bool is_visible_ascii(char c)
 {

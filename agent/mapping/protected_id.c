@@ -1,8 +1,8 @@
 #include "agent/mapping/protected_id.h"
 
 #include "agent/mapping/identity.h"
-#include "platform/crypto.h"
-#include "platform/hash.h"
+#include "platform/base/hash.h"
+#include "platform/crypto/crypto.h"
 
 struct protected_id {
     struct transform *hiding; /* under the source's names */

@@ -1,6 +1,6 @@
 #include "agent/mapping/recast.h"
 
-#include "platform/crypto.h"
+#include "platform/crypto/crypto.h"
 
 struct recaster {
     const text_list *nulls;

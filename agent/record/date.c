@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-#include "platform/clock.h"
-#include "platform/text.h"
+#include "platform/base/clock.h"
+#include "platform/base/text.h"
 
 /* One of the three parts of a date: a number of so many digits, or with none a month's name. */
 struct part {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "platform/buf.h"
+#include "platform/base/buf.h"
 
 struct date {
     int year, month, day;

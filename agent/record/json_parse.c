@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "agent/format/format.h"
 #include "agent/record/json_repeats.h"
-#include "agent/record/reader.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 struct json_parser {
     yajl_handle yajl;
@@ -62,7 +62,7 @@ static int on_name(void *context, const unsigned char *text, size_t len)
 {
     struct json_parser *parser = context;
     if (++parser->fields > RECORD_MOST_FIELDS)
-        return stop(parser, READER_TOO_WIDE);
+        return stop(parser, FORMAT_TOO_WIDE);
     struct level *level = &parser->levels[parser->depth - 1];
     level->may_repeat |= json_repeats_suspect(
         &parser->repeats, (struct str){(const char *)text, len}, level->number, parser->depth);

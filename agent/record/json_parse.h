@@ -4,7 +4,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "agent/record/record.h"
-#include "platform/mem.h"
+#include "platform/base/mem.h"
 
 /* Closes with the arena. */
 struct json_parser *json_parser_open(struct arena *);

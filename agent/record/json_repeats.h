@@ -1,7 +1,7 @@
 /* Of the members of an object that share a name, only the last counts. */
 #pragma once
 
-#include "platform/buf.h"
+#include "platform/base/buf.h"
 
 enum { JSON_NAME_BITS = 12 };
 

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 enum { MOST_EXPONENT = 4000, PHONE_DIGITS = 9 };
 

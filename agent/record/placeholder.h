@@ -1,7 +1,7 @@
 /* What people and programs write where they have no value: n/a, NaN, #DIV/0! and the like. */
 #pragma once
 
-#include "platform/str.h"
+#include "platform/base/str.h"
 
 bool placeholder_is(struct str text);
 

@@ -9,9 +9,9 @@
  * is encoded as if it were a character, and in a name NUL is C0 80, so names are C strings. */
 #pragma once
 
-#include "platform/buf.h"
-#include "platform/hash.h"
-#include "platform/mem.h"
+#include "platform/base/buf.h"
+#include "platform/base/hash.h"
+#include "platform/base/mem.h"
 
 enum { RECORD_MOST_BYTES = 16 << 20, RECORD_MOST_DEPTH = 64, RECORD_MOST_FIELDS = 10000 };
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 /* The length of an unstorable character at the start of `text`, or 0. */
 static size_t unstorable_len(struct str text, uint32_t *character)

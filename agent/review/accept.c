@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "agent/review/held.h"
-#include "agent/review/override.h"
-#include "agent/sync/event.h"
+#include "agent/review/mapping_edit.h"
+#include "agent/state/event.h"
 #include "agent/sync/sync.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 static bool refuse_name(struct arena *arena, const char *name, const struct shape *shape,
                         const char *whose, struct err *err)
@@ -171,7 +171,7 @@ bool accept_plan(const struct job *job, const struct decision *decision, struct 
               : !run->id || queue_shape(job, run->sequence, &plan->shape, err)))
         return false;
     list_each (edit, &decision->edits)
-        if (!override_apply(job, &plan->model, edit, err))
+        if (!mapping_edit_apply(job, &plan->model, edit, err))
             return false;
     plan->mapping = model_mapping(job, &plan->model, &plan->shape);
     if (plan->examination) {

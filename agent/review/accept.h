@@ -2,14 +2,14 @@
  */
 #pragma once
 
-#include "agent/sync/gate.h"
+#include "agent/gate/gate.h"
 
 /* What the operator has decided. Any of it may be left out. */
 struct decision {
     const char *run_id; /* fails unless this is the held run */
     const char *stamp;  /* fails unless it is still a plan's */
     struct corrections corrections;
-    saved_list edits; /* for override_apply, under the names that accepting leaves */
+    saved_list edits; /* for mapping_edit_apply, under the names that accepting leaves */
 };
 
 /* What comes of it. Lives in the job's arena. */

@@ -1,14 +1,15 @@
 #include "agent/review/discard.h"
 
-#include "agent/sync/baseline.h"
+#include "agent/state/baseline.h"
+#include "agent/state/event.h"
+#include "agent/state/health.h"
 #include "agent/sync/deliver.h"
-#include "agent/sync/event.h"
-#include "agent/sync/health.h"
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 static bool is_reread_of(const struct run *run, const struct run *head)
 {
-    return run->mark_key == head->mark_key && run->mark.digest == head->mark.digest;
+    return run->checkpoint_key == head->checkpoint_key &&
+           run->checkpoint.digest == head->checkpoint.digest;
 }
 
 /* Skipping takes the head, and later reads of the very same content. */
@@ -24,13 +25,13 @@ static bool choose(const struct job *job, bool skip, run_list *doomed, struct er
     return true;
 }
 
-static void mark_skipped(const struct job *job, const struct run *run)
+static void note_skipped(const struct job *job, const struct run *run)
 {
-    struct mark mark;
-    if (queue_mark(job, run->mark_key, &mark, store_failure(job->store)) &&
-        mark.digest == run->mark.digest) {
-        mark.skipped = true;
-        queue_save_mark(job, run->mark_key, &mark);
+    struct checkpoint checkpoint;
+    if (checkpoint_load(job, run->checkpoint_key, &checkpoint, store_failure(job->store)) &&
+        checkpoint.digest == run->checkpoint.digest) {
+        checkpoint.skipped = true;
+        checkpoint_save(job, run->checkpoint_key, &checkpoint);
     }
 }
 
@@ -39,11 +40,11 @@ static void mark_skipped(const struct job *job, const struct run *run)
 static void doubt_receiver(const struct job *job, bool reload)
 {
     struct delivery delivery;
-    if (!ledger_load(job, &delivery, store_failure(job->store)))
+    if (!delivery_load(job, &delivery, store_failure(job->store)))
         return;
     delivery.doubts++;
     delivery.reloads += reload;
-    ledger_save(job, &delivery);
+    delivery_save(job, &delivery);
 }
 
 static void remove_runs(const struct job *job, const run_list *runs, bool skip)
@@ -56,9 +57,9 @@ static void remove_runs(const struct job *job, const run_list *runs, bool skip)
     baseline_reject_version(job, head->version);
     for (size_t i = runs->len; i--;) {
         if (skip)
-            mark_skipped(job, &runs->at[i]);
+            note_skipped(job, &runs->at[i]);
         else
-            queue_save_mark(job, runs->at[i].mark_key, &runs->at[i].before);
+            checkpoint_save(job, runs->at[i].checkpoint_key, &runs->at[i].before);
     }
     list_each (run, runs) {
         struct counts counts = run_outcome(run).counts;
@@ -121,13 +122,13 @@ bool discard_for_take_over(const struct job *job, const struct consent *consent,
         return true;
     run_list doomed;
     struct delivery delivery;
-    if (!agree(job, &locked, false, consent, &doomed, err) || !ledger_load(job, &delivery, err))
+    if (!agree(job, &locked, false, consent, &doomed, err) || !delivery_load(job, &delivery, err))
         return false;
     delivery.taken_over = foreign_run;
     delivery.reloads++;
     store_begin(job->store);
     if (doomed.len)
         remove_runs(job, &doomed, false);
-    ledger_save(job, &delivery);
+    delivery_save(job, &delivery);
     return store_commit(job->store, err);
 }

@@ -1,7 +1,7 @@
 /* The two ways in which a run leaves the outbox undelivered. Both ask first. */
 #pragma once
 
-#include "agent/sync/queue.h"
+#include "agent/state/queue.h"
 
 /* Asked with both of the resource's locks free, so that waiting for a person holds up nothing. */
 struct consent {

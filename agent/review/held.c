@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "agent/review/forecast.h"
+#include "agent/load/forecast.h"
 #include "agent/shape/report.h"
-#include "platform/text.h"
-#include "platform/url.h"
+#include "platform/base/text.h"
+#include "platform/net/url.h"
 
 bool held_load(const struct job *job, struct held *held, struct err *err)
 {

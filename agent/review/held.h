@@ -1,7 +1,7 @@
 /* The run at the head of a queue, if it is held, and why. */
 #pragma once
 
-#include "agent/sync/gate.h"
+#include "agent/gate/gate.h"
 
 struct held {
     struct run run;                  /* `id` is NULL when nothing is held */

@@ -1,8 +1,8 @@
 #include "agent/review/preview.h"
 
 #include "agent/record/render.h"
-#include "agent/sync/records.h"
-#include "platform/text.h"
+#include "agent/state/records.h"
+#include "platform/base/text.h"
 
 enum { ROWS_SHOWN = 10, MOST_SEARCHED = 10000 };
 

@@ -9,16 +9,16 @@
 #include <time.h>
 
 #include "agent/console/site.h"
-#include "agent/drivers.h"
-#include "agent/review/status.h"
 #include "agent/service/task.h"
-#include "agent/sync/warning_state.h"
-#include "agent/version.h"
-#include "platform/child.h"
-#include "platform/clock.h"
-#include "platform/file.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "agent/state/warnings.h"
+#include "agent/status/status.h"
+#include "agent/sync/drivers.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/base/version.h"
+#include "platform/os/child.h"
+#include "platform/os/file.h"
 #include "storage/owner.h"
 
 #define STOP_PATIENCE (5 * CLOCK_SECOND)

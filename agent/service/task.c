@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/sync/warning_state.h"
+#include "agent/state/warnings.h"
 #include "agent/uplink/send.h"
-#include "platform/child.h"
-#include "platform/clock.h"
-#include "platform/log.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/os/child.h"
 
 #define GRACE (2 * CLOCK_SECOND)
 #define CHANNEL_TIMEOUT (10 * CLOCK_MINUTE)

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "agent/service/timetable.h"
-#include "agent/uplink/channel.h"
+#include "agent/state/channel.h"
 
 struct task {
     const char *name;

@@ -1,7 +1,7 @@
 #include "agent/service/timetable.h"
 
-#include "agent/web.h"
-#include "platform/clock.h"
+#include "agent/connect/web.h"
+#include "platform/base/clock.h"
 
 static int64_t earlier(int64_t a, int64_t b)
 {

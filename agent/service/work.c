@@ -3,11 +3,11 @@
 #include "agent/service/task.h"
 
 #include "agent/review/held.h"
-#include "agent/sync/health.h"
-#include "agent/sync/history.h"
+#include "agent/state/health.h"
+#include "agent/state/history.h"
 #include "agent/sync/sync.h"
-#include "platform/clock.h"
-#include "platform/log.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
 
 static void log_held(const struct job *job, int64_t since)
 {

@@ -1,6 +1,6 @@
 #include "agent/shape/catalog.h"
 
-#include "platform/hash.h"
+#include "platform/base/hash.h"
 
 static bool is_looked_into(const struct shape *catalog, const struct field *column,
                            const use_list *uses)

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "agent/shape/merge.h"
-#include "agent/shape/straddle.h"
+#include "agent/shape/learn.h"
+#include "agent/shape/mixed_names.h"
 
 enum { EMPTIED_RECORDS = 20 };
 
@@ -179,7 +179,7 @@ static void compare_present(struct work *work, const struct field *was, const st
                             bool news)
 {
     const struct field meant = without_placeholders(work, *was, now);
-    struct merged merged = merge_field(work->arena, &meant, now, work->turned);
+    struct merged merged = learn_field(work->arena, &meant, now, work->turned);
     merged.retyped &= !only_looked_numeric(work, was, now);
     bool codes = !merged.retyped && brings_codes(work, was, now);
     if (codes) {
@@ -249,7 +249,7 @@ static void compare_new(struct work *work, const struct field *now)
                 now->present < EMPTIED_RECORDS && (!now->parent || (parent && parent->types));
     uint64_t missed = !rare ? 0 : parent ? parent->present : work->given->baseline->records;
     *list_add(work->arena, &work->drift.next.fields) =
-        merge_new_field(work->arena, now, missed >= 10 * now->chances ? missed : 0);
+        learn_new_field(work->arena, now, missed >= 10 * now->chances ? missed : 0);
 }
 
 static void report_pairings(struct work *work)
@@ -278,7 +278,7 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     rename_list paired_names = {0};
     list_each (pairing, &given->pairings)
         *list_add(arena, &paired_names) = (struct rename){pairing->from, pairing->to};
-    struct shape joined = straddle_join(arena, given->run, &paired_names), *run = &joined;
+    struct shape joined = mixed_names_join(arena, given->run, &paired_names), *run = &joined;
     struct comparison whole = *given;
     whole.run = run;
     struct work work = {arena, &whole};
@@ -291,7 +291,7 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     apply_pairings(&work);
     open_grown_objects(&work);
     report_pairings(&work);
-    work.turned = merge_turned(&work.baseline, run);
+    work.turned = learn_turned(&work.baseline, run);
 
     struct comparison paired = {&work.baseline, run};
     bool news = drift_brings_field(&paired, NULL);
@@ -305,7 +305,7 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     list_each (now, &run->fields)
         if (!shape_find(&work.baseline, now->name))
             compare_new(&work, now);
-    merge_order(arena, &work.drift.next, &work.baseline, run);
+    learn_order(arena, &work.drift.next, &work.baseline, run);
     sort_changes(&work);
     return work.drift;
 }

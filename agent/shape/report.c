@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "platform/text.h"
+#include "platform/base/text.h"
 
 const char *report_field(struct arena *arena, const struct field *field)
 {

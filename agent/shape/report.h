@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/shape/drift.h"
-#include "platform/grid.h"
+#include "platform/base/grid.h"
 
 /* A row for each change, and with `evidence` one more under each rename. */
 void report_changes(struct grid *, const struct drift *, bool evidence, bool colour);

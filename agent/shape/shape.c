@@ -1,7 +1,7 @@
 #include "agent/shape/shape.h"
 
-#include "platform/crypto.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
+#include "platform/crypto/crypto.h"
 
 enum { EXACT, FOLDED };
 

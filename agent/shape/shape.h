@@ -2,8 +2,8 @@
 #pragma once
 
 #include "config/config.h"
-#include "platform/json.h"
-#include "platform/map.h"
+#include "platform/base/json.h"
+#include "platform/base/map.h"
 
 /* Stored as bits: never renumber. TYPE_DATE appears only in `casts`. */
 enum {

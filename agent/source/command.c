@@ -1,13 +1,13 @@
 /* The command source: what a program prints. */
 #include <unistd.h>
 
-#include "agent/secret.h"
+#include "agent/connect/secret.h"
 #include "agent/source/export_habits.h"
-#include "agent/source/reading.h"
+#include "agent/source/format_options.h"
 #include "agent/source/source.h"
-#include "platform/crypto.h"
-#include "platform/file.h"
-#include "platform/process.h"
+#include "platform/crypto/crypto.h"
+#include "platform/os/file.h"
+#include "platform/os/process.h"
 
 enum { QUOTED_MOST = 300 };
 
@@ -108,7 +108,7 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
                                   file_folder(&arena, call->config->path), call->resource->timeout};
     struct process *process = process_start(&arena, &setup, err);
     if (process && call->sink->part(call->sink->context, origin, err) &&
-        reader_read(&arena, input_open(&arena, process_read, process, options->encoding), &reading,
+        format_read(&arena, input_open(&arena, process_read, process, options->encoding), &reading,
                     call->sink, err)) {
         habits.csv = reading.habits;
         export_habits_keep(call, &habits, unit);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 #define USUAL_SPAN (5 * CLOCK_MINUTE)
 

@@ -2,7 +2,7 @@
  * answer is NULL there is no safe place to go on from, so the caller reads everything. */
 #pragma once
 
-#include "agent/source/moment.h"
+#include "agent/source/cursor_time.h"
 #include "config/config.h"
 
 struct lookback {

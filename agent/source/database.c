@@ -1,7 +1,7 @@
 /* The database sources. They differ only in how they connect. */
-#include "agent/database.h"
+#include "agent/connect/database.h"
 
-#include "agent/source/query.h"
+#include "agent/source/database_query.h"
 
 struct sqlite_options {
     const char *path;

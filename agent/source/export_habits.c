@@ -1,6 +1,6 @@
 #include "agent/source/export_habits.h"
 
-#include "platform/log.h"
+#include "platform/base/log.h"
 
 enum { HABIT = 3 }; /* exports in a row */
 

@@ -3,13 +3,13 @@
 
 #include "agent/source/export_habits.h"
 #include "agent/source/file_match.h"
-#include "agent/source/file_order.h"
 #include "agent/source/file_read.h"
-#include "agent/source/reading.h"
+#include "agent/source/file_sort.h"
+#include "agent/source/format_options.h"
 #include "agent/source/source.h"
-#include "platform/clock.h"
-#include "platform/file.h"
-#include "platform/log.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/os/file.h"
 
 /* File times tick this coarsely on some file systems, so a younger file may change unnoticed. */
 #define TIME_GRAIN (2 * CLOCK_SECOND)
@@ -62,12 +62,12 @@ static void check(struct loader *loader, const struct node *node,
     if (wild && !node_get(node, "files"))
         node_problem(loader, node_get(node, "path"),
                      "`path` has a wildcard, so it needs `files`: latest, all or new");
-    if (!wild && !node_get(node, "format") && !reader_format_of(options->path))
+    if (!wild && !node_get(node, "format") && !format_of_name(options->path))
         node_problem(
             loader, node_get(node, "path"),
             "the name `%s` does not tell the format. Set `format`: csv, tsv, jsonl or json",
             options->path);
-    reading_check(loader, node, &options->reading, reader_format_of(options->path));
+    reading_check(loader, node, &options->reading, format_of_name(options->path));
     if (options->files == FILES_NEW &&
         (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
         node_problem(
@@ -210,7 +210,7 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
     list_each (match, matches) {
         struct reading reading = reading_for(call->resource, &options->reading);
         reading.habits = habits.csv;
-        if (!reading.format && !(reading.format = reader_format_of(match->path))) {
+        if (!reading.format && !(reading.format = format_of_name(match->path))) {
             err_set(err, ERR_OPERATOR, "read.format", "the name %s does not tell its format",
                     match->path);
             return err_hint(err, "Set `format` to csv, tsv, jsonl or json, or narrow `path`.");

@@ -5,7 +5,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "platform/file.h"
+#include "platform/os/file.h"
 
 /* A folder that is closed or a broken link is listed by add_matches, and stops nothing else. */
 static int stop_listing(const char *path, int cause)

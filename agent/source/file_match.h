@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "platform/mem.h"
+#include "platform/base/mem.h"
 
 struct match {
     const char *path;

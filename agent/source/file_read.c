@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "platform/file.h"
+#include "platform/os/file.h"
 
 static bool read_some(void *fd, char *into, size_t room, size_t *got, struct err *err)
 {
@@ -42,7 +42,7 @@ bool file_read_records(const char *path, const struct stat *expected, const char
         return err_system(err, "source.unreadable", "examine", path);
 
     bool ok = sink->part(sink->context, path, err) &&
-              reader_read(&arena, input_open(&arena, read_some, &fd, encoding), reading, sink, err);
+              format_read(&arena, input_open(&arena, read_some, &fd, encoding), reading, sink, err);
 
     /* A half-written file also fails to parse, and the change is then the cause to name. */
     if (has_changed(fd, expected ? expected : &before))

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "agent/record/reader.h"
+#include "agent/format/format.h"
 
 /* Fails if the file differs from `expected`, which may be NULL, or changes while it is read. */
 bool file_read_records(const char *path, const struct stat *expected, const char *encoding,

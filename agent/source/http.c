@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "agent/source/http_cursor.h"
-#include "agent/source/recheck.h"
-#include "platform/clock.h"
-#include "platform/log.h"
+#include "agent/source/http_recheck.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
 #include "storage/sorter.h"
 #include "storage/store.h"
 

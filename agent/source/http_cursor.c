@@ -7,10 +7,10 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "agent/source/moment.h"
-#include "agent/source/position.h"
-#include "platform/clock.h"
-#include "platform/crypto.h"
+#include "agent/source/cursor_time.h"
+#include "agent/source/database_position.h"
+#include "platform/base/clock.h"
+#include "platform/crypto/crypto.h"
 
 struct value_form {
     enum cursor_form form;

@@ -1,8 +1,8 @@
 /* A source yields records. It never sees the outbox. */
 #pragma once
 
-#include "agent/record/reader.h"
-#include "agent/warning.h"
+#include "agent/format/format.h"
+#include "agent/warning/warning.h"
 #include "config/config.h"
 
 struct db;
@@ -13,10 +13,10 @@ struct unit {
     const char *part; /* its name, or "" if it stands for the whole resource */
     /* The same as last time only if the content is. NULL if there is no telling. */
     const char *stamp;
-    bool quick;    /* it is small, and reading it waits for nothing */
-    void *detail;  /* the driver's */
-    uint64_t rank; /* the caller's, to order parts by */
-    size_t place;  /* in the listing, which orders units of one rank */
+    bool quick;          /* it is small, and reading it waits for nothing */
+    void *detail;        /* the driver's */
+    uint64_t file_order; /* the caller's, to order parts by */
+    size_t place;        /* in the listing, which orders units of one file order */
 
     /* Set by reading with a cursor. */
     const char *position; /* from where the next read may go on */

@@ -1,6 +1,6 @@
 #include "agent/sync/batch.h"
 
-#include "agent/sync/gate.h"
+#include "agent/gate/gate.h"
 
 enum { MOST_RUNS = 256, MOST_RECORDS = 20000 };
 
@@ -8,9 +8,9 @@ static bool is_plain(const struct job *job, const struct model *model, const str
 {
     const struct receipt *done = &model->delivery.done;
     return run_is_part(run) && run->records && run->records <= MOST_RECORDS &&
-           !run->before.digest && !run->full && !run->mark.warnings.len &&
-           !(run->replay && done->replay_since) && run->mark.reload == done->reload &&
-           run->mark.settings == done->settings &&
+           !run->before.digest && !run->full && !run->checkpoint.warnings.len &&
+           !(run->replay && done->replay_since) && run->checkpoint.reload == done->reload &&
+           run->checkpoint.settings == done->settings &&
            done->settings == model_read_settings(job, model) && !done->respelled;
 }
 

@@ -2,8 +2,8 @@
  * their rows. The table and the history end up as if they had gone one by one. */
 #pragma once
 
-#include "agent/sync/model.h"
-#include "agent/sync/queue.h"
+#include "agent/state/model.h"
+#include "agent/state/queue.h"
 
 /* How many runs to try at once. Starts zeroed. */
 struct batch_size {

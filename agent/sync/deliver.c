@@ -1,14 +1,14 @@
 #include "agent/sync/deliver.h"
 
-#include "agent/sync/audit.h"
+#include "agent/gate/gate.h"
+#include "agent/gate/guess_renames.h"
+#include "agent/load/audit.h"
+#include "agent/load/changes.h"
+#include "agent/state/event.h"
 #include "agent/sync/batch.h"
-#include "agent/sync/changes.h"
-#include "agent/sync/event.h"
-#include "agent/sync/gate.h"
-#include "agent/sync/guess.h"
-#include "platform/clock.h"
-#include "platform/db.h"
-#include "platform/log.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/db/db.h"
 #include "storage/keyindex.h"
 
 /* Losing this many rows or fewer is never suspicious, however small the table. */
@@ -73,7 +73,7 @@ static bool acknowledge(struct attempt *attempt, struct err *err)
     const size_t before = outcomes->len;
     done->shares = (share_list){0};
     store_begin(job->store);
-    ledger_save(job, delivery);
+    delivery_save(job, delivery);
     keyindex_keep(job->store, job->resource->name, done->serial);
     list_each (share, &shares) {
         struct run head;
@@ -112,7 +112,7 @@ static bool ask_for_reload(struct attempt *attempt, struct err *err)
     delivery->reloads++;
     attempt->deliveries->reload_due = true;
     store_begin(attempt->job.store);
-    ledger_save(&attempt->job, delivery);
+    delivery_save(&attempt->job, delivery);
     return store_commit(attempt->job.store, err);
 }
 
@@ -180,7 +180,7 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
     const struct job *job = &attempt->job;
     const struct receipt *done = &attempt->model.delivery.done;
     const struct run *run = &attempt->run;
-    if (reload || run->mark.reload > done->reload)
+    if (reload || run->checkpoint.reload > done->reload)
         receipt->replay_since = changes->live ? attempt->ledger.now : 0;
     receipt->added_at = changes->added || (job->resource->mode == SYNC_APPEND && changes->changed)
                             ? attempt->ledger.now
@@ -212,7 +212,7 @@ static bool forget_pending(struct attempt *attempt, struct err *err)
     struct delivery *delivery = &attempt->model.delivery;
     delivery->pending = (struct receipt){0};
     store_begin(job->store);
-    ledger_save(job, delivery);
+    delivery_save(job, delivery);
     keyindex_keep(job->store, job->resource->name, delivery->done.serial);
     return store_commit(job->store, err);
 }
@@ -244,7 +244,7 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     if (!examine_again(job, run, heir, err) || !forget_pending(attempt, err) ||
         !changes_plan(&setup, &changes, err))
         return false;
-    run->rescoped = done->scope && run->mark.scope && run->mark.scope != done->scope;
+    run->rescoped = done->scope && run->checkpoint.scope && run->checkpoint.scope != done->scope;
     run->rekeyed = changes.rekeyed;
     uint64_t lost = braked_rows(attempt, &changes);
     if (lost)
@@ -252,7 +252,7 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
 
     struct receipt receipt = {last_id,
                               serial,
-                              run->mark.reload,
+                              run->checkpoint.reload,
                               changes.key_digest,
                               job->resource->mode,
                               done->replay_since,
@@ -263,14 +263,14 @@ static bool load_run(struct attempt *attempt, bool reload, struct err *err)
     receipt.counts = changes.counts;
     receipt.shares = attempt->batch.len > 1 ? changes.shares : (share_list){0};
     receipt.settings = model_read_settings(job, &attempt->model);
-    receipt.scope = changes.whole || !done->scope ? run->mark.scope : done->scope;
+    receipt.scope = changes.whole || !done->scope ? run->checkpoint.scope : done->scope;
     receipt.protected_ids = run->records ? changes.protection != NULL : done->protected_ids;
     if (!audit_run(&setup, &changes, &receipt, err))
         return false;
     receipt.rehearsed = job->rehearsal;
     delivery->pending = receipt;
     store_begin(job->store);
-    ledger_save(job, delivery);
+    delivery_save(job, delivery);
     guess_save_sample(job, changes.sample);
     struct ledger entry = {job->config->site, state_id(job), last_id, serial,
                            .key = run->records ? changes_key_names(job->arena, &changes) : NULL};

@@ -1,7 +1,7 @@
 /* The second half of a sync: from the outbox, through the gate, into the destination. */
 #pragma once
 
-#include "agent/sync/ledger.h"
+#include "agent/state/delivery.h"
 
 struct deliveries {
     outcome_list outcomes; /* the runs delivered, then those that still wait */

@@ -1,12 +1,12 @@
 #include "agent/sync/sync.h"
 
+#include "agent/extract/extract.h"
+#include "agent/state/channel.h"
+#include "agent/state/health.h"
+#include "agent/state/history.h"
+#include "agent/state/warnings.h"
 #include "agent/sync/deliver.h"
-#include "agent/sync/extract.h"
-#include "agent/sync/health.h"
-#include "agent/sync/history.h"
-#include "agent/sync/warning_state.h"
-#include "agent/uplink/channel.h"
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 
 static struct deliveries deliver_locked(const struct job *job)
 {

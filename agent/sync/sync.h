@@ -1,7 +1,7 @@
 /* One sync of one resource: read what is new, then deliver what may go. */
 #pragma once
 
-#include "agent/sync/job.h"
+#include "agent/state/job.h"
 
 /* Never fails as a whole: each failure is an outcome. */
 outcome_list sync_resource(const struct job *, bool full);

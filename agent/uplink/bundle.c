@@ -1,11 +1,11 @@
 #include "agent/uplink/bundle.h"
 
-#include "agent/review/status.h"
-#include "agent/sync/event.h"
-#include "platform/clock.h"
-#include "platform/file.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "agent/state/event.h"
+#include "agent/status/status.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 
 /* The events are measured before they are indented. */
 enum { BUNDLE_FORMAT = 1, EVENTS_MOST = BUNDLE_MOST / 4 };

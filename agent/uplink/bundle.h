@@ -2,7 +2,7 @@
  * site's certificate, and a last line that signs all before it. */
 #pragma once
 
-#include "agent/uplink/credentials.h"
+#include "agent/state/credentials.h"
 
 enum { BUNDLE_MOST = 64 << 20 };
 

@@ -1,6 +1,6 @@
 #include "agent/uplink/enroll.h"
 
-#include "agent/uplink/channel.h"
+#include "agent/state/channel.h"
 
 bool enroll_is_site_name(const char *name)
 {
@@ -63,37 +63,38 @@ bool enroll_accept(struct arena *arena, struct store *store, const char *text,
     return adopt(arena, store, text, ca ? ca : "", NULL, facts, err);
 }
 
-static bool ask(struct call *call, struct store *store, const char *site, const char *token,
-                struct x509_facts *facts, struct err *err)
+static bool ask(struct home_client *client, struct store *store, const char *site,
+                const char *token, struct x509_facts *facts, struct err *err)
 {
-    struct arena *arena = call->arena;
+    struct arena *arena = client->arena;
     const char *request = enroll_request(arena, store, site, err);
     cJSON *body = json_object(arena);
     const cJSON *answer = NULL;
     json_add_text(body, "csr", request);
     if (token)
         json_add_text(body, "token", token);
-    return request && call_home(call, token ? "/v1/enroll" : "/v1/renew", body, &answer, err) &&
+    return request &&
+           home_client_call(client, token ? "/v1/enroll" : "/v1/renew", body, &answer, err) &&
            adopt(arena, store, json_word(answer, "certificate"), json_word(answer, "ca"),
                  token ? crypto_sha256_hex(arena, str_of(token)) : NULL, facts, err);
 }
 
 /* Nothing is trusted or sent until the CA that home shows has the token's fingerprint. */
-static bool trust_home(struct call *call, const char *fingerprint, struct err *err)
+static bool trust_home(struct home_client *client, const char *fingerprint, struct err *err)
 {
-    struct http_tls *tls = &call->web.request.tls;
+    struct http_tls *tls = &client->web.request.tls;
     struct x509_facts ca;
     const cJSON *answer;
     *tls = (struct http_tls){.unverified = true};
-    if (!call_home(call, "/v1/enroll", NULL, &answer, err))
+    if (!home_client_call(client, "/v1/enroll", NULL, &answer, err))
         return false;
     *tls = (struct http_tls){0};
-    call->web.http = http_open(call->arena);
-    if (x509_read(call->arena, json_word(answer, "ca"), &ca, &tls->ca) &&
+    client->web.http = http_open(client->arena);
+    if (x509_read(client->arena, json_word(answer, "ca"), &ca, &tls->ca) &&
         text_equal(ca.fingerprint, fingerprint))
         return true;
     err_set(err, ERR_OPERATOR, "enroll.wrong_home", "%s is not the home that made this token",
-            call->web.url.origin);
+            client->web.url.origin);
     return err_hint(err, "Check `home.url`, and that the token was copied whole.");
 }
 
@@ -103,31 +104,31 @@ bool enroll_by_token(struct arena *arena, const struct config *config, struct st
     char *rest = arena_text(arena, str_of(token));
     const char *version = strsep(&rest, ":"), *site = strsep(&rest, ":");
     const char *fingerprint = strsep(&rest, ":");
-    struct call call;
+    struct home_client client;
     if (!rest || !text_equal(version, "siphon1")) {
         err_set(err, ERR_USAGE, "enroll.token", "standard input holds no token");
         return err_hint(err, "Give it the line that `siphon home token SITE` prints.");
     }
-    if (!call_open(arena, config, store, false, &call, err))
+    if (!home_client_open(arena, config, store, false, &client, err))
         return false;
-    *facts = call.cert;
-    return text_equal(call.credentials.token, crypto_sha256_hex(arena, str_of(token))) ||
-           ((config->home.web.tls.ca || trust_home(&call, fingerprint, err)) &&
-            ask(&call, store, site, token, facts, err));
+    *facts = client.cert;
+    return text_equal(client.credentials.token, crypto_sha256_hex(arena, str_of(token))) ||
+           ((config->home.web.tls.ca || trust_home(&client, fingerprint, err)) &&
+            ask(&client, store, site, token, facts, err));
 }
 
-bool enroll_renewal_is_due(const struct call *call, int64_t now)
+bool enroll_renewal_is_due(const struct home_client *client, int64_t now)
 {
-    return call->cert.until - now <= (call->cert.until - call->cert.from) / 3;
+    return client->cert.until - now <= (client->cert.until - client->cert.from) / 3;
 }
 
-bool enroll_renew(struct call *call, struct store *store, struct err *err)
+bool enroll_renew(struct home_client *client, struct store *store, struct err *err)
 {
-    if (!ask(call, store, call->cert.name, NULL, &call->cert, err) ||
-        !credentials_load(call->arena, store, &call->credentials, err))
+    if (!ask(client, store, client->cert.name, NULL, &client->cert, err) ||
+        !credentials_load(client->arena, store, &client->credentials, err))
         return false;
-    call->web.request.tls.cert = call->credentials.own.cert;
-    call->web.request.tls.key = call->credentials.own.key;
-    call->web.http = http_open(call->arena);
+    client->web.request.tls.cert = client->credentials.own.cert;
+    client->web.request.tls.key = client->credentials.own.key;
+    client->web.http = http_open(client->arena);
     return true;
 }

@@ -1,7 +1,7 @@
 /* Getting this site's certificate, and keeping it fresh. The key is made here and never leaves. */
 #pragma once
 
-#include "agent/uplink/call.h"
+#include "agent/uplink/home_client.h"
 
 /* Where home's certificates and tokens are concerned. */
 #define SITE_NAME_RULE "up to 64 letters, digits, dots, hyphens and underscores"
@@ -19,7 +19,7 @@ bool enroll_accept(struct arena *, struct store *, const char *text, struct x509
 const char *enroll_request(struct arena *, struct store *, const char *site, struct err *);
 
 /* Whether a third or less of the certificate's life is left. */
-bool enroll_renewal_is_due(const struct call *, int64_t now);
+bool enroll_renewal_is_due(const struct home_client *, int64_t now);
 
 /* From then on the call uses the new certificate. */
-bool enroll_renew(struct call *, struct store *, struct err *);
+bool enroll_renew(struct home_client *, struct store *, struct err *);

@@ -1,12 +1,12 @@
 #include "agent/uplink/send.h"
 
-#include "agent/review/status.h"
-#include "agent/sync/event.h"
+#include "agent/connect/webhook.h"
+#include "agent/state/event.h"
+#include "agent/status/status.h"
 #include "agent/uplink/enroll.h"
-#include "agent/webhook.h"
-#include "platform/clock.h"
-#include "platform/file.h"
-#include "platform/log.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/os/file.h"
 
 /* With the largest event, a batch stays under the 1 MiB that web servers usually take. */
 enum { BATCH_EVENTS = 100, BATCH_BYTES = 256 * 1024 };
@@ -43,35 +43,35 @@ static bool send_to_webhook(struct sender *sender, struct err *err)
     }
 }
 
-static bool send_batch(struct sender *sender, struct call call, struct err *err)
+static bool send_batch(struct sender *sender, struct home_client client, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     cJSON *body = json_object(&arena), *list = json_add_array(body, "events");
     uint64_t number = sender->channel.sent;
     const cJSON *event;
-    call.arena = &arena;
+    client.arena = &arena;
     for (size_t count = 0, bytes = 0;
          count++ < BATCH_EVENTS && bytes < BATCH_BYTES &&
          event_next(&arena, sender->sending->store, &number, &event, err);) {
         json_add_copy(list, NULL, event);
         bytes += strlen(json_line(&arena, event));
     }
-    return err_none(err) && call_home(&call, "/v1/events", body, NULL, err) &&
+    return err_none(err) && home_client_call(&client, "/v1/events", body, NULL, err) &&
            confirm(sender, list->child ? number : sender->last, err);
 }
 
-static bool send_heartbeat(struct sender *sender, struct call *call, struct err *err)
+static bool send_heartbeat(struct sender *sender, struct home_client *client, struct err *err)
 {
     const struct sending *sending = sender->sending;
     struct site_status site;
-    texts_add(sender->arena, &call->web.request.headers,
+    texts_add(sender->arena, &client->web.request.headers,
               arena_printf(sender->arena, "Siphon-Instance: %s", sending->instance));
     if (!status_of_site(sender->arena, sending->config, sending->store, NULL, clock_now(), &site,
                         err))
         return false;
     site.channels[CHANNEL_HOME].failure = (struct failure){0}; /* or else it does not arrive */
-    return call_home(call, "/v1/heartbeat", status_json(sender->arena, &site, STATUS_CODES), NULL,
-                     err);
+    return home_client_call(client, "/v1/heartbeat",
+                            status_json(sender->arena, &site, STATUS_CODES), NULL, err);
 }
 
 /* A certificate that cannot be renewed still serves until it expires. */
@@ -79,20 +79,20 @@ static bool send_to_home(struct sender *sender, struct err *err)
 {
     const struct sending *sending = sender->sending;
     struct err renewal = {0};
-    struct call call;
-    if (!call_open(sender->arena, sending->config, sending->store, true, &call, err))
+    struct home_client client;
+    if (!home_client_open(sender->arena, sending->config, sending->store, true, &client, err))
         return false;
     int64_t now = clock_now() - (int64_t)sender->channel.skew * CLOCK_SECOND;
-    if (!sending->config->home.web.tls.cert && enroll_renewal_is_due(&call, now))
-        (void)enroll_renew(&call, sending->store, &renewal);
+    if (!sending->config->home.web.tls.cert && enroll_renewal_is_due(&client, now))
+        (void)enroll_renew(&client, sending->store, &renewal);
     bool ok = !text_equal(renewal.code, "home.expired");
     while (ok && sender->channel.sent < sender->last)
-        ok = send_batch(sender, call, err);
+        ok = send_batch(sender, client, err);
     if (ok && sending->instance)
-        (void)send_heartbeat(sender, &call, err);
+        (void)send_heartbeat(sender, &client, err);
 
     /* The header has whole seconds. */
-    int64_t date = http_date(call.web.http), skew = (clock_now() - date - 500) / CLOCK_SECOND;
+    int64_t date = http_date(client.web.http), skew = (clock_now() - date - 500) / CLOCK_SECOND;
     if (date)
         sender->channel.skew = (double)skew;
     if (err_none(err))
@@ -139,7 +139,7 @@ void send_test(struct probe *probe, const struct config *config, struct store *s
     SCOPED(arena_free) struct arena arena = {0};
     struct err *err = &probe->err;
     struct webhook hook;
-    struct call call;
+    struct home_client client;
     cJSON *none = json_object(&arena);
     json_add_array(none, "events");
     if (kind == CHANNEL_WEBHOOK)
@@ -148,6 +148,6 @@ void send_test(struct probe *probe, const struct config *config, struct store *s
                              webhook_reach(&hook, err));
     else
         (void)probe_note(probe, "connect with this site's certificate",
-                         call_open(&arena, config, store, true, &call, err) &&
-                             call_home(&call, "/v1/events", none, NULL, err));
+                         home_client_open(&arena, config, store, true, &client, err) &&
+                             home_client_call(&client, "/v1/events", none, NULL, err));
 }

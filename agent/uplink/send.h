@@ -1,8 +1,8 @@
 /* Delivers events from the store, in order and at least once. */
 #pragma once
 
-#include "agent/probe.h"
-#include "agent/uplink/channel.h"
+#include "agent/connect/probe.h"
+#include "agent/state/channel.h"
 
 struct sending {
     const struct config *config;

@@ -2,7 +2,7 @@
 #include "agent/mapping/cast.h"
 
 #include "agent/record/number.h"
-#include "platform/text.h"
+#include "platform/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* Any text is a configuration, or has problems that each name a line. */
-#include "agent/drivers.h"
 #include "agent/mapping/mapping.h"
+#include "agent/sync/drivers.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

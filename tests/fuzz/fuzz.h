@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "platform/str.h"
+#include "platform/base/str.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

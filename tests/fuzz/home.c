@@ -3,8 +3,8 @@
 #include "agent/console/console.h"
 #include "agent/home/inbox.h"
 #include "agent/home/routes.h"
-#include "agent/sync/event.h"
-#include "platform/text.h"
+#include "agent/state/event.h"
+#include "platform/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool take_query(struct db *db, const struct db_query *query, struct err *err)

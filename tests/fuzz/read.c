@@ -1,9 +1,9 @@
 /* The readers give the same records however the bytes arrive, and each record survives JSON. */
+#include "agent/format/format.h"
 #include "agent/record/json_parse.h"
-#include "agent/record/reader.h"
 #include "agent/record/render.h"
+#include "agent/rename/fingerprint.h"
 #include "agent/shape/observe.h"
-#include "agent/shape/trait.h"
 #include "tests/fuzz/fuzz.h"
 
 struct trial {
@@ -26,13 +26,13 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
 {
     struct trial *trial = context;
     SCOPED(buf_free) struct buf json = {0}, again = {0};
-    SCOPED(trait_reader_free) struct trait_reader traits = {0};
+    SCOPED(fingerprint_reader_free) struct fingerprint_reader fingerprints = {0};
     struct value parsed;
     render_json(&json, (struct value){VALUE_OBJECT, record});
     fuzz_expect(!json_parser_run(trial->parser, buf_str(&json), &parsed));
     render_json(&again, parsed);
     fuzz_expect(str_equal(buf_str(&json), buf_str(&again)));
-    (void)trait_read(&traits, record);
+    (void)fingerprint_read(&fingerprints, record);
     trial->digest = hash_mix(trial->digest + line, record_digest(record).low);
     return observer_add(trial->observer, record, line, err);
 }
@@ -57,12 +57,12 @@ static uint64_t read_in_chunks(struct str bytes, size_t chunk)
         reading.footer_rows = (struct rows_setting){true, 2};
     struct trial trial = {bytes, chunk, json_parser_open(&arena),
                           observer_open(&arena, &(struct conventions){0}), 1};
-    struct sink sink = reader_sink(&trial, on_record);
+    struct sink sink = format_sink(&trial, on_record);
     if (settings & 8)
         texts_add(&arena, &sink.known, "id");
     struct err err = {0};
     bool ok =
-        reader_read(&arena, input_open(&arena, give, &trial, encoding), &reading, &sink, &err);
+        format_read(&arena, input_open(&arena, give, &trial, encoding), &reading, &sink, &err);
     fuzz_expect(ok == err_none(&err) && (ok || err.hint[0]));
     (void)observer_shape(trial.observer, reading.format < FORMAT_JSONL);
     return ok ? trial.digest : 0;

@@ -1,5 +1,5 @@
 /* Linked in place of ledger_standing, to show that the torture notices. */
-#include "agent/sync/ledger.h"
+#include "agent/state/delivery.h"
 
 __typeof__(ledger_standing) no_ledger;
 

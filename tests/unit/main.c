@@ -7,7 +7,7 @@
 #include "agent/record/json_parse.h"
 #include "agent/record/render.h"
 #include "agent/shape/observe.h"
-#include "platform/file.h"
+#include "platform/os/file.h"
 
 static struct CMUnitTest tests[256];
 static size_t test_count;

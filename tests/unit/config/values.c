@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 #include "tests/unit/unit.h"
 
 static bool reads(struct arena *arena, option_fn *read, const char *text, void *to)

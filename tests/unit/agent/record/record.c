@@ -1,4 +1,4 @@
-#include "agent/record/reader.h"
+#include "agent/format/format.h"
 #include "tests/unit/unit.h"
 
 TEST(json_comes_back_as_it_was_read)
@@ -104,7 +104,7 @@ static const char *read_all(struct arena *arena, enum format format, struct str 
     struct trickle trickle = {arena, text, step};
     struct sink sink = {&trickle, .header = on_header, .record = on_record, .bad = on_bad};
     struct err err = {0};
-    if (!reader_read(arena, input_open(arena, drip, &trickle, NULL), &(struct reading){format},
+    if (!format_read(arena, input_open(arena, drip, &trickle, NULL), &(struct reading){format},
                      &sink, &err))
         texts_add(arena, &trickle.seen, arena_text(arena, str_of(err.code)));
     return texts_join(arena, &trickle.seen, " ");

@@ -1,6 +1,6 @@
 #include "agent/service/timetable.h"
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 #include "tests/unit/unit.h"
 
 static int64_t fail_once(struct timetable *table, struct report report, enum work expected)

@@ -1,6 +1,6 @@
 #include "agent/source/cursor.h"
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 #include "tests/unit/unit.h"
 
 static const struct conventions none = {0};

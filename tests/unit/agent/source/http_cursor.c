@@ -1,6 +1,6 @@
 #include "agent/source/http_cursor.h"
 
-#include "platform/clock.h"
+#include "platform/base/clock.h"
 #include "tests/unit/unit.h"
 
 #define NOON (1772366400 * CLOCK_SECOND) /* of 2026-03-01 */

@@ -1,0 +1,310 @@
+#include "agent/extract/extract.h"
+
+#include <stdlib.h>
+
+#include "agent/extract/intake.h"
+#include "agent/source/source.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "storage/outbox.h"
+
+struct reader {
+    const struct job *job;
+    struct model model;
+    struct checkpoint terms; /* what a checkpoint must have been read under to count */
+    bool first_listing;      /* of this state, or since a reload was asked for */
+    struct checkpoint
+        memo;          /* `position` is the source's; `warnings` outlast the files they are about */
+    int64_t group_end; /* when the open group of transactions is due to be committed, or 0 */
+    struct extraction result;
+};
+
+enum { GROUP_SPAN = 100 }; /* milliseconds */
+
+static bool same_terms(const struct checkpoint *checkpoint, const struct checkpoint *terms)
+{
+    return checkpoint->settings == terms->settings && checkpoint->reload == terms->reload &&
+           (!terms->full || checkpoint->full == terms->full);
+}
+
+/* A part that the operator skipped stays skipped through reloads, until it changes. */
+static bool may_stand(const struct checkpoint *checkpoint, const struct checkpoint *terms,
+                      const struct unit *unit)
+{
+    return same_terms(checkpoint, terms) || (checkpoint->skipped && unit->part[0] && !terms->full);
+}
+
+static bool clear(const struct job *job, uint64_t sequence, struct err *err)
+{
+    store_begin(job->store);
+    queue_abandon(job, sequence);
+    return store_commit(job->store, err);
+}
+
+static bool recount(const struct job *job, struct err *err)
+{
+    store_begin(job->store);
+    outbox_recount(job->store, job->resource->name);
+    return store_commit(job->store, err);
+}
+
+/* The listing of parts and the source's memo have checkpoints, under names that no file has. */
+static uint64_t listing_key(const struct job *job)
+{
+    return checkpoint_key_of(job, "/");
+}
+
+static uint64_t memo_key(const struct job *job)
+{
+    return checkpoint_key_of(job, "//");
+}
+
+static uint64_t cut_files(const struct checkpoint *checkpoint)
+{
+    const struct warning *cut = warning_find(&checkpoint->warnings, WARNING_FILE_CUT);
+    return cut ? cut->count : 0;
+}
+
+/* A value that was cut off stays in the table when its file is moved away. */
+static void keep_memo(struct reader *reader, const struct run *run, const char *memo)
+{
+    struct arena *arena = reader->job->arena;
+    uint64_t was = cut_files(&reader->memo), cut = was;
+    if (run_is_part(run))
+        cut += cut_files(&run->checkpoint) - (was ? cut_files(&run->before) : 0);
+    if (!memo || (text_equal(memo, reader->memo.position) && cut == was))
+        return;
+    reader->memo = (struct checkpoint){.position = arena_text(arena, str_of(memo))};
+    warning_add(arena, &reader->memo.warnings, WARNING_FILE_CUT, cut, NULL);
+    checkpoint_save(reader->job, memo_key(reader->job), &reader->memo);
+}
+
+/* A bad record that the cursor has passed is still not loaded. */
+static warning_list warnings_of(const struct job *job, const struct unit *unit,
+                                const struct checkpoint *before, const struct intake *intake)
+{
+    warning_list warnings = unit->warnings;
+    const struct warning *earlier = warning_find(&before->warnings, WARNING_RECORDS_REJECTED);
+    uint64_t bad = intake_bad_records(intake);
+    if (unit->resumed && earlier && earlier->count > bad)
+        bad = earlier->count;
+    warning_add(job->arena, &warnings, WARNING_RECORDS_REJECTED, bad, NULL);
+    return warnings;
+}
+
+/* A complete read can show what is gone, and so is never the same as one that left records out. */
+static bool conclude(struct reader *reader, const struct job *job, const struct unit *unit,
+                     struct run *run, struct intake *intake, struct err *err)
+{
+    struct shape shape;
+    struct checkpoint *checkpoint = &run->checkpoint, *before = &run->before;
+    if (!intake_check(intake, &shape, err))
+        return false;
+    bool whole = !unit->resumed && !unit->partial;
+    bool identical = checkpoint->digest == before->digest && (!whole || !before->resumed);
+    bool changed = run->records && !identical &&
+                   !(unit->position && text_equal(unit->position, before->position));
+    bool queued = !identical || !may_stand(before, &reader->terms, unit) ||
+                  (before->scope && unit->scope != before->scope);
+    run->complete = !run_is_part(run) && whole;
+    if (!queued)
+        *checkpoint = *before;
+    checkpoint->warnings = warnings_of(job, unit, before, intake);
+    checkpoint->scope = unit->scope;
+    checkpoint->zone = unit->zone;
+    checkpoint->stamp = unit->stamp;
+    checkpoint->position = unit->position;
+    checkpoint->complete_at = run->complete ? run->read_at : before->complete_at;
+    store_begin(job->store);
+    keep_memo(reader, run, unit->memo);
+    if (queued) {
+        checkpoint->resumed = !whole;
+        checkpoint->sequence = run->sequence;
+        if (run_is_part(run)) {
+            run->seen = identical && !before->skipped;
+            checkpoint->file_order =
+                identical || checkpoint_is_reserved(before) ? before->file_order : run->sequence;
+            bool stale = before->digest && before->reload != checkpoint->reload;
+            run->replay =
+                checkpoint_is_reserved(before) || (stale && (identical || reader->first_listing));
+            /* The table is about to differ from any earlier snapshot. */
+            checkpoint_save(job, checkpoint_key_of(job, ""), &(struct checkpoint){0});
+        }
+        intake_finish(intake);
+        queue_add(job, run, &shape);
+    } else {
+        queue_abandon(job, run->sequence);
+        checkpoint_save(job, run->checkpoint_key, checkpoint);
+    }
+    if (!store_commit(job->store, err))
+        return false;
+    reader->result.changed |= changed;
+    return true;
+}
+
+static void keep_warnings(struct reader *reader, const struct checkpoint *checkpoint)
+{
+    if (!checkpoint->skipped)
+        warning_join(reader->job->arena, &reader->result.warnings, &checkpoint->warnings);
+}
+
+/* A last complete read that lies in the future means that the clock was set back. */
+static const char *position_for(const struct reader *reader, const struct run *run)
+{
+    int64_t every = reader->job->resource->full_every, age = run->read_at - run->before.complete_at;
+    bool due = every && (age >= every || age < 0);
+    return due || !same_terms(&run->before, &reader->terms) ? NULL : run->before.position;
+}
+
+static bool end_group(struct reader *reader, struct err *err)
+{
+    reader->group_end = 0;
+    return store_group_commit(reader->job->store, err);
+}
+
+/* Waiting for the disk would take longer than reading a small file, so several share one wait. */
+static bool regroup(struct reader *reader, const struct unit *unit, struct err *err)
+{
+    if (!unit->quick || reader->group_end)
+        return unit->quick || end_group(reader, err);
+    reader->group_end = clock_steady() + GROUP_SPAN;
+    return store_group_begin(reader->job->store, err);
+}
+
+static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job job = job_within(reader->job, &arena);
+    struct run run = {.part = unit->part,
+                      .checkpoint_key = checkpoint_key_of(&job, unit->part),
+                      .checkpoint = reader->terms,
+                      .full = reader->terms.full,
+                      .guarded = true,
+                      .read_at = clock_now()};
+    if ((clock_steady() > reader->group_end && !end_group(reader, err)) ||
+        !checkpoint_load(&job, run.checkpoint_key, &run.before, err))
+        return false;
+    /* A snapshot that was last read without a memo is read once more, to learn its habits. */
+    if (unit->stamp && text_equal(unit->stamp, run.before.stamp) &&
+        (unit->part[0] || reader->memo.position) && may_stand(&run.before, &reader->terms, unit)) {
+        keep_warnings(reader, &run.before);
+        return true;
+    }
+
+    run.id = job_new_run_id(&job);
+    struct intake *intake;
+    if (!regroup(reader, unit, err) || !queue_next_sequence(&job, &run.sequence, err) ||
+        !clear(&job, run.sequence, err) || !(intake = intake_open(&job, &reader->model, &run, err)))
+        return false;
+    /* The destination may have a file of the first listing from an earlier state. So it keeps its
+     * place among the others, even if it fails now or its run is rejected. */
+    bool reserves = reader->first_listing && !run.before.digest && !run.before.file_order;
+    if (reserves)
+        run.before.file_order = run.sequence;
+    const struct baseline *baseline = &reader->model.baseline;
+    struct source_call call = {&arena,
+                               job.config,
+                               job.resource,
+                               job.store,
+                               intake_sink(intake),
+                               .position = position_for(reader, &run),
+                               .memo = reader->memo.position};
+    if (job.resource->cursor)
+        call.cursor = names_all(
+            &arena, &(struct names){&baseline->shape, baseline->followed, job.resource->renamed},
+            job.resource->cursor, 0);
+    bool ok = source_of(job.resource)->read(&call, unit, err) &&
+              conclude(reader, &job, unit, &run, intake, err);
+    keep_warnings(reader, ok ? &run.checkpoint : &run.before);
+    if (ok)
+        return true;
+    store_begin(job.store);
+    queue_abandon(&job, run.sequence);
+    if (reserves)
+        queue_reserve(&job, &run);
+    (void)store_commit(job.store, reserves ? err : &(struct err){0});
+    return false;
+}
+
+/* Takes the error, and returns whether later units may go on. A bad file is passed over, but if the
+ * fault is the state's, they must not overtake. */
+static bool fail(struct reader *reader, struct err *err)
+{
+    const struct job *job = reader->job;
+    struct outcome failed = *list_add(job->arena, &reader->result.failures) = job_failed(job, err);
+    *err = (struct err){0};
+    reader->result.outbox_full = text_equal(failed.failure.code, "outbox.full");
+    return !reader->result.outbox_full && !str_starts(str_of(failed.failure.code), STR("state."));
+}
+
+/* Parts that have no file order go last. */
+static int by_file_order(const void *a, const void *b)
+{
+    const struct unit *x = a, *y = b;
+    if (x->file_order == y->file_order)
+        return (x->place > y->place) - (x->place < y->place);
+    return x->file_order - 1 < y->file_order - 1 ? -1 : 1;
+}
+
+static bool order_as_delivered(const struct job *job, unit_list *units, struct err *err)
+{
+    list_each (unit, units) {
+        struct checkpoint checkpoint;
+        if (!checkpoint_load(job, checkpoint_key_of(job, unit->part), &checkpoint, err))
+            return false;
+        unit->file_order = checkpoint.file_order;
+        unit->place = (size_t)(unit - units->at);
+    }
+    qsort(units->at, units->len, sizeof *units->at, by_file_order);
+    return true;
+}
+
+/* Whoever takes the read lock clears what a killed reader left half-written. */
+static bool prepare(struct reader *reader, const struct job *job, unit_list *units, struct err *err)
+{
+    uint64_t sequence;
+    struct checkpoint listing;
+    if (!job_lock(job, JOB_READING, err) || !queue_next_sequence(job, &sequence, err) ||
+        !clear(job, sequence, err) || !recount(job, err) || !model_load(job, &reader->model, err) ||
+        !checkpoint_load(job, listing_key(job), &listing, err) ||
+        !checkpoint_load(job, memo_key(job), &reader->memo, err) ||
+        !source_list(job->arena, job->config, job->resource, units, err))
+        return false;
+    reader->terms.settings = model_read_settings(job, &reader->model);
+    reader->terms.reload = reader->model.delivery.reloads;
+    reader->first_listing = units->len && units->at->part[0] &&
+                            (!listing.digest || listing.reload != reader->terms.reload);
+    return !reader->first_listing || order_as_delivered(job, units, err);
+}
+
+static bool note_listing(const struct reader *reader, struct err *err)
+{
+    const struct job *job = reader->job;
+    store_begin(job->store);
+    checkpoint_save(job, listing_key(job),
+                    &(struct checkpoint){.digest = 1, .reload = reader->terms.reload});
+    return store_commit(job->store, err);
+}
+
+struct extraction extract(const struct job *job, uint64_t full)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job locked = job_within(job, &arena);
+    struct reader reader = {job, .terms.full = full};
+    struct err err = {0};
+    unit_list units = {0};
+    bool go = prepare(&reader, &locked, &units, &err);
+    if (!go)
+        (void)fail(&reader, &err);
+    for (size_t i = 0; go && i < units.len; i++)
+        go = read_unit(&reader, &units.at[i], &err) || fail(&reader, &err);
+    if (!end_group(&reader, &err))
+        go = fail(&reader, &err);
+    if (go && reader.first_listing && !note_listing(&reader, &err))
+        (void)fail(&reader, &err);
+    if (cut_files(&reader.memo) && !(units.len && !units.at->part[0]))
+        warning_take(job->arena, &reader.result.warnings, WARNING_FILE_CUT, &reader.memo.warnings);
+    reader.result.finished = go;
+    log_progress_end();
+    return reader.result;
+}

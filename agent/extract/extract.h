@@ -1,0 +1,16 @@
+/* The first half of a sync: from the source into the outbox. */
+#pragma once
+
+#include "agent/state/job.h"
+#include "agent/warning/warning.h"
+
+struct extraction {
+    bool changed;          /* the source had something new */
+    outcome_list failures; /* a unit that fails does not stop the next */
+    bool outbox_full;
+    warning_list warnings; /* of all units, read now or before */
+    bool finished;         /* it came to each unit, so those are all */
+};
+
+/* `full` is 0, or any number that is the same for each round of one `sync --full`. */
+struct extraction extract(const struct job *, uint64_t full);

@@ -1,0 +1,334 @@
+#include "agent/extract/intake.h"
+
+#include <inttypes.h>
+
+#include "agent/mapping/identity.h"
+#include "agent/record/render.h"
+#include "agent/shape/catalog.h"
+#include "agent/shape/observe.h"
+#include "platform/base/clock.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/crypto/crypto.h"
+#include "storage/outbox.h"
+#include "storage/rejects.h"
+
+struct intake {
+    struct sink sink;
+    const struct job *job;
+    const struct model *model;
+    struct run *run;
+    bool first;    /* nothing has been read of this resource before */
+    bool unlisted; /* some part had no header */
+    int64_t deadline;
+    uint64_t sample;
+    struct err overflow;
+    text_list key; /* under every name that it may have */
+    struct outbox_writer *outbox;
+    struct spool_writer *rejects;
+    struct buf *blanked;
+    const char *origin;
+    bool origin_listed;
+    const struct shape *catalog;
+    text_list opaque;
+    struct map numbered; /* the names that any header has numbered */
+    const char *repeats; /* those of them in the first header that are repeats of a name */
+
+    /* Records without their key, such as a row of totals, shape the run only if all are so. */
+    struct group {
+        struct observer *observer;
+        uint64_t records, in_part;
+    } keyed, keyless;
+    const char *keyless_origin;
+    uint64_t keyless_line;
+};
+
+bool intake_refuse(const struct config_resource *resource, const char *cause, uint64_t line,
+                   struct err *err)
+{
+    err_set(err, ERR_DATA, "read.bad_record", "line %" PRIu64 ": %s", line, cause);
+    return err_hint(err,
+                    "Nothing was loaded. Correct the record, or raise `maxBadRecords` (now %" PRIu64
+                    ") to set such records aside.",
+                    resource->max_bad_records);
+}
+
+const char *intake_keyless_cause(struct arena *arena, const text_list *key)
+{
+    return arena_printf(arena, "the record lacks its key (%s)", texts_join(arena, key, ", "));
+}
+
+static void bind_key(struct intake *intake, const struct shape *shape)
+{
+    const struct job *job = intake->job;
+    struct names names = {shape, intake->model->baseline.followed, job->resource->renamed};
+    intake->key = (text_list){0};
+    list_each (field, &job->resource->key) {
+        text_list all = names_all(job->arena, &names, *field, 0);
+        list_each (name, &all)
+            texts_add(job->arena, &intake->key, *name);
+    }
+}
+
+static bool on_part(void *context, const char *origin, struct err *err)
+{
+    (void)err;
+    struct intake *intake = context;
+    intake->origin = origin;
+    intake->origin_listed = false;
+    intake->keyed.in_part = intake->keyless.in_part = 0;
+    return true;
+}
+
+bool intake_refuse_unknown(const struct use *use, const struct shape *shape, struct err *err)
+{
+    const char *lack = shape->catalogued                                 ? "is none of its columns"
+                       : shape->listed && !shape_find(shape, use->field) ? "the header lacks"
+                                                                         : "no record has";
+    SCOPED(arena_free) struct arena arena = {0};
+    text_list names = shape_names(&arena, shape, false);
+    const char *user = use->column ? arena_printf(&arena, "column `%s` is mapped from", use->column)
+                                   : arena_printf(&arena, "`%s` names", use_names[use->kind]);
+    err_set(err, ERR_OPERATOR, use->kind == USE_KEY ? "field.no_key" : "field.unknown",
+            "%s `%s`, which %s", user, use->field, lack);
+    if (shape_find(shape, use->field) || !names.len)
+        return err_hint(err, "Name a field that every record fills.");
+    return err_hint(err, "%s", text_suggest(&arena, use->field, &names));
+}
+
+/* `list` has the names of a header or a catalog. */
+static bool take_list(struct intake *intake, const struct shape *list, struct err *err)
+{
+    bind_key(intake, list);
+    intake->origin_listed = true;
+    if (!intake->first)
+        return true;
+    struct mapping mapping = model_mapping(intake->job, intake->model, list);
+    list_each (use, &mapping.uses)
+        if (!shape_may_have(list, use->field))
+            return intake_refuse_unknown(use, list, err);
+    return true;
+}
+
+static bool take_numbered(struct intake *intake, const text_list *numbered, struct err *err)
+{
+    struct arena *arena = intake->job->arena;
+    text_list repeats = {0};
+    list_each (name, numbered) {
+        map_put(arena, &intake->numbered, 0, str_of(arena_text(arena, str_of(*name))), 0);
+        if (!str_starts(str_of(*name), STR("column_")))
+            texts_add(arena, &repeats, *name);
+    }
+    const char *all = texts_join(arena, &repeats, ", ");
+    intake->repeats = intake->repeats ? intake->repeats : all;
+    if (strcasecmp(intake->repeats, all) == 0)
+        return true;
+    err_set(err, ERR_DATA, "read.header",
+            "the header repeats other names than that of an earlier file (%s, against %s), so "
+            "there is no telling which columns are the same",
+            all[0] ? all : "none", intake->repeats[0] ? intake->repeats : "none");
+    return err_hint(err,
+                    "Give each column a name of its own, or leave the older files out of `path`.");
+}
+
+static bool on_header(void *context, const text_list *names, const text_list *numbered,
+                      struct err *err)
+{
+    struct intake *intake = context;
+    struct arena *arena = intake->job->arena;
+    struct shape header = {.listed = true, .records = 1};
+    list_each (name, names)
+        list_add(arena, &header.fields)->name = arena_text(arena, str_of(*name));
+    shape_index(arena, &header);
+    if (!intake->sink.known.len)
+        intake->sink.known = shape_names(arena, &header, true);
+    return take_numbered(intake, numbered, err) && take_list(intake, &header, err);
+}
+
+static bool on_catalog(void *context, const struct shape *catalog, struct err *err)
+{
+    struct intake *intake = context;
+    struct mapping mapping = model_mapping(intake->job, intake->model, catalog);
+    intake->catalog = catalog;
+    intake->opaque = catalog_opaque(intake->job->arena, catalog, &mapping.uses);
+    observer_skip_inside(intake->keyed.observer, intake->opaque);
+    observer_skip_inside(intake->keyless.observer, intake->opaque);
+    intake->run->checkpoint.digest = catalog_digest(catalog);
+    return take_list(intake, catalog, err);
+}
+
+uint64_t intake_bad_records(const struct intake *intake)
+{
+    return intake->run->unparsed + (intake->keyed.records ? intake->keyless.records : 0);
+}
+
+static bool too_many_bad(const struct intake *intake)
+{
+    return intake_bad_records(intake) > intake->job->resource->max_bad_records;
+}
+
+static bool refuse_keyless(const struct intake *intake, struct err *err)
+{
+    const struct job *job = intake->job;
+    const char *cause = intake_keyless_cause(job->arena, &job->resource->key);
+    if (intake->keyless_origin != intake->origin)
+        cause =
+            arena_printf(job->arena, "in the earlier file %s, %s", intake->keyless_origin, cause);
+    (void)intake_refuse(job->resource, cause, intake->keyless_line, err);
+    return err_hint(
+        err, "Nothing was loaded. Correct the record, or raise `maxBadRecords` to set such records "
+             "aside. If some files have renamed the key, say so in `renamed`.");
+}
+
+static bool in_time(const struct intake *intake, struct err *err)
+{
+    if (intake->run->records % 1024 || clock_steady() <= intake->deadline)
+        return true;
+    err_set(err, ERR_RETRY, "read.timeout", "reading took longer than `timeout`");
+    return err_hint(err, "Raise `timeout`, or export less at a time.");
+}
+
+/* A read that does not fit goes on unsaved if it may yet turn out the same as the one before. */
+static bool keep(struct intake *intake, struct str record, uint64_t line, struct err *err)
+{
+    if (!err_none(&intake->overflow) ||
+        outbox_add(intake->outbox, &(struct outbox_record){record, intake->origin, line},
+                   &intake->overflow) ||
+        (intake->run->before.digest && text_equal(intake->overflow.code, "outbox.full")))
+        return true;
+    *err = intake->overflow;
+    return false;
+}
+
+static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
+                   struct err *err)
+{
+    struct intake *intake = context;
+    intake->run->unparsed++;
+    intake->run->checkpoint.digest = hash_bytes(text, intake->run->checkpoint.digest + 1);
+    if (too_many_bad(intake))
+        return intake_refuse(intake->job->resource, cause, line, err);
+    return rejects_add(intake->rejects,
+                       &(struct reject){str_of(intake->origin), str_of(cause), text, line}, err);
+}
+
+static bool refuse_rounded(struct intake *intake, const char *field, struct str record,
+                           uint64_t line, struct err *err)
+{
+    SCOPED(buf_free) struct buf cause = {0}, text = {0};
+    buf_printf(
+        &cause,
+        "the key `%s` has been rounded, as a spreadsheet turns a long number into 1.23457E+11, "
+        "and could merge records. Export it as text",
+        field);
+    render_json(&text, (struct value){VALUE_OBJECT, record});
+    return on_bad(intake, buf_text(&cause), buf_str(&text), line, err);
+}
+
+static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
+{
+    struct intake *intake = context;
+    const struct config_resource *resource = intake->job->resource;
+    struct run *run = intake->run;
+    const char *rounded;
+    record = record_with_nulls(record, &resource->nulls, intake->blanked);
+    bool keyed = identity_present(&intake->key, record, &rounded) || !intake->key.len;
+    if (rounded && !intake->catalog)
+        return refuse_rounded(intake, rounded, record, line, err);
+    struct group *group = keyed ? &intake->keyed : &intake->keyless;
+    if (!keyed && group->records <= resource->max_bad_records) {
+        intake->keyless_origin = intake->origin;
+        intake->keyless_line = line;
+    }
+    group->records++;
+    if (too_many_bad(intake))
+        return refuse_keyless(intake, err);
+
+    intake->unlisted |= !intake->origin_listed;
+    run->checkpoint.digest = hash_bytes(record, run->checkpoint.digest);
+    log_progress("reading", resource->name, ++run->records, 0);
+    bool sampled = !intake->sample || group->in_part++ < intake->sample;
+    return (!sampled || observer_add(group->observer, record, line, err)) && in_time(intake, err) &&
+           keep(intake, record, line, err);
+}
+
+static void on_totals(void *context, struct str record)
+{
+    struct intake *intake = context;
+    SCOPED(buf_free) struct buf json = {0};
+    render_json(&json, (struct value){VALUE_OBJECT, record});
+    intake->run->totals = arena_text(intake->job->arena, buf_str(&json));
+}
+
+bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
+{
+    bool keyless = !intake->keyed.records && intake->keyless.records;
+    *shape =
+        observer_shape((keyless ? intake->keyless : intake->keyed).observer, !intake->unlisted);
+    list_each (field, &shape->fields)
+        field->numbered = map_get(&intake->numbered, 0, str_of(field->name)) != MAP_NONE;
+    if (intake->catalog)
+        *shape = catalog_shape(intake->job->arena, intake->catalog, shape, &intake->opaque);
+    if (!keyless || !intake->first)
+        return true;
+    (void)intake_refuse_unknown(&(struct use){USE_KEY, intake->key.at[0]}, shape, err);
+    err_locate(err, "%s", intake->origin);
+    return false;
+}
+
+void intake_finish(struct intake *intake)
+{
+    if (!err_none(&intake->overflow))
+        *store_failure(intake->job->store) = intake->overflow;
+    spool_finish(intake->rejects);
+    intake->run->bytes = outbox_finish(intake->outbox);
+}
+
+const struct sink *intake_sink(const struct intake *intake)
+{
+    return &intake->sink;
+}
+
+struct intake *intake_open(const struct job *job, const struct model *model, struct run *run,
+                           struct err *err)
+{
+    struct arena *arena = job->arena;
+    const struct config_resource *resource = job->resource;
+    struct shape queued;
+    if (!queue_last_shape(job, &queued, err))
+        return NULL;
+    struct intake *intake = arena_alloc(arena, sizeof *intake);
+    *intake = (struct intake){
+        .sink = {intake, shape_names(arena, &model->baseline.shape, true), .part = on_part,
+                 .header = on_header, .catalog = on_catalog, .record = on_record, .bad = on_bad,
+                 .totals = on_totals},
+        .job = job,
+        .model = model,
+        .run = run,
+        .first = !model->baseline.version && !queued.fields.len,
+        .deadline = clock_steady() + resource->timeout,
+        .outbox = outbox_write(
+            arena, job->store, resource->name, run->sequence,
+            (struct outbox_limits){job->config->outbox_size, job->config->outbox_per_resource}),
+        .rejects =
+            spool_write(arena, job->store, rejects_key(resource->name, run->sequence, REJECT_READ)),
+        .blanked = crypto_buffer(arena),
+        .keyed.observer = observer_open(arena, &resource->conventions),
+        .keyless.observer = observer_open(arena, &resource->conventions),
+    };
+    list_each (field, &queued.fields)
+        texts_add(arena, &intake->sink.known, field->name);
+    list_each (rename, &model->baseline.followed)
+        texts_add(arena, &intake->sink.known, rename->from);
+    struct mapping mapping = model_mapping(job, model, NULL);
+    intake->sample = resource->drift.sample;
+    list_each (use, &mapping.uses) {
+        texts_add(arena, &intake->sink.expected, use->field);
+        if (use->kind == USE_DROP ||
+            use->kind == USE_HASH) /* it could change its name past the sample */
+            intake->sample = 0;
+    }
+    bind_key(intake, &model->baseline.shape);
+    run->checkpoint.digest = 1;
+    return outbox_follow(intake->outbox, run->before.sequence, err) ? intake : NULL;
+}

@@ -1,0 +1,145 @@
+#include "agent/format/csv_rows.h"
+
+#include <inttypes.h>
+
+#include "agent/format/csv_swallow.h"
+#include "agent/format/filler.h"
+#include "agent/format/format.h"
+#include "platform/base/text.h"
+
+struct csv_rows {
+    struct input *input;
+    uint64_t first_line;
+    struct csv_split split;
+    struct buf text;
+    size_t line_start; /* in `text` */
+    struct csv_row row;
+    struct filler filler;
+    bool complete, unended;
+    bool wrapped; /* some cell has had several lines */
+    uint64_t overlong_line;
+    bool overlong, in_quotes, escaped; /* passing over the rest of a row that is too large */
+};
+
+/* If the line ends inside quotes, there is no telling how many rows are being passed over. */
+static bool pass_over(struct csv_rows *rows, struct str text, bool ends_line, struct err *err)
+{
+    char quote = rows->split.dialect.quote, escape = rows->split.dialect.escape;
+    for (size_t i = 0; quote && i < text.len; i++) {
+        rows->in_quotes ^= text.at[i] == quote && !rows->escaped;
+        rows->escaped = escape && text.at[i] == escape && !rows->escaped;
+    }
+    rows->overlong = !ends_line;
+    if (!ends_line || !rows->in_quotes)
+        return true;
+    err_set(err, ERR_DATA, "read.quote",
+            "line %" PRIu64 ": a quoted cell is never closed, or runs over "
+            "many lines and past the limit of 16 MiB",
+            rows->overlong_line);
+    return err_hint(err, "Nothing was loaded. Correct the quotes there, or set `quote: false` if "
+                         "they are plain text.");
+}
+
+static bool take_piece(struct csv_rows *rows, struct piece *piece, struct err *err)
+{
+    struct csv_row *row = &rows->row;
+    if (!rows->text.len) {
+        row->line = piece->line;
+        (void)str_skip(&piece->text, STR(TEXT_BYTE_ORDER_MARK)); /* exports joined end to end */
+    }
+    row->last_line = piece->line;
+    buf_add(&rows->text, piece->text);
+    if (rows->text.len > RECORD_MOST_BYTES + strlen("\r\n")) {
+        row->problem = FORMAT_TOO_LARGE;
+        rows->overlong_line = row->line;
+        if (!pass_over(rows, buf_str(&rows->text), piece->ends_line, err))
+            return false;
+        rows->text.len = 1024;
+        rows->complete = true;
+    } else if (piece->ends_line) {
+        row->problem =
+            csv_split_line(&rows->split, str_from(buf_str(&rows->text), rows->line_start));
+        rows->line_start = rows->text.len;
+        rows->complete = row->problem || !rows->split.open;
+    }
+    return true;
+}
+
+static bool read_row(struct csv_rows *rows, struct err *err)
+{
+    struct piece piece;
+    rows->row = (struct csv_row){0};
+    rows->text.len = rows->line_start = 0;
+    csv_split_reset(&rows->split);
+    for (rows->complete = false; !rows->complete;) {
+        if (!input_next(rows->input, &piece, err)) {
+            rows->row.problem = csv_split_why_open(&rows->split);
+            return rows->text.len && err_none(err);
+        }
+        if (!filler_add(&rows->filler, piece.text.len, piece.ends_line && !rows->split.open,
+                        piece.line, err))
+            return false;
+        if (rows->overlong ? !pass_over(rows, piece.text, piece.ends_line, err)
+                           : piece.line >= rows->first_line && !take_piece(rows, &piece, err))
+            return false;
+    }
+    return true;
+}
+
+static const char *problem_of(struct csv_rows *rows, const struct csv_row *row)
+{
+    if (row->reach > RECORD_MOST_FIELDS)
+        return FORMAT_TOO_WIDE;
+    if (row->last_line == row->line || rows->split.dialect.trusted)
+        return NULL;
+    if (csv_swallows_rows(row, &rows->split.dialect, rows->wrapped))
+        return "a quoted cell holds what look like whole rows (set `quote: false` if quotes are "
+               "plain text in this file, or `quote: '\"'` if the cell is meant)";
+    rows->wrapped = true;
+    return NULL;
+}
+
+bool csv_rows_next(struct csv_rows *rows, struct csv_row *row, struct err *err)
+{
+    const struct csv_split *split = &rows->split;
+    do {
+        if (!read_row(rows, err))
+            return false;
+    } while (!split->filled && !rows->row.problem);
+    *row = rows->row;
+    row->cells = buf_str(&split->cells);
+    row->count = split->count;
+    row->filled = split->filled;
+    row->reach = split->reach;
+    row->text = buf_str(&rows->text);
+    if (!row->problem)
+        row->problem = problem_of(rows, row);
+    char last = row->text.at[row->text.len - 1];
+    rows->unended = !row->problem && !split->quoted && last != '\n' && last != '\r';
+    return true;
+}
+
+void csv_rows_gave_record(struct csv_rows *rows)
+{
+    rows->filler = (struct filler){0};
+}
+
+bool csv_rows_unended(const struct csv_rows *rows)
+{
+    return rows->unended;
+}
+
+static void close_rows(void *handle)
+{
+    struct csv_rows *rows = handle;
+    csv_split_free(&rows->split);
+    buf_free(&rows->text);
+}
+
+struct csv_rows *csv_rows_open(struct arena *arena, struct input *input, struct csv_dialect dialect,
+                               uint64_t first_line)
+{
+    struct csv_rows *rows = arena_alloc(arena, sizeof *rows);
+    *rows = (struct csv_rows){input, first_line, {dialect}};
+    return arena_own(arena, rows, close_rows);
+}

@@ -1,0 +1,136 @@
+#include "agent/gate/examine.h"
+
+#include "agent/gate/guess_renames.h"
+#include "agent/gate/key_format.h"
+#include "agent/shape/mixed_names.h"
+
+bool examine_is_keyless(const struct mapping *mapping, const struct shape *shape)
+{
+    list_each (name, &mapping->key) {
+        const struct field *field = shape_find(shape, *name);
+        if (field ? field->filled : shape_may_have(shape, *name))
+            return false;
+    }
+    return mapping->key.len && shape->records;
+}
+
+static bool is_paired(const pairing_list *pairings, const struct pairing *candidate)
+{
+    list_each (pairing, pairings)
+        if (text_equal(pairing->from, candidate->from) || text_equal(pairing->to, candidate->to))
+            return true;
+    return false;
+}
+
+static void add_pairing(struct arena *arena, struct comparison *comparison, struct pairing pairing,
+                        const struct corrections *corrections)
+{
+    if (!is_paired(&comparison->pairings, &pairing) &&
+        !texts_have(&corrections->denied, pairing.from))
+        *list_add(arena, &comparison->pairings) = pairing;
+}
+
+/* Whether the old field has gone, or at least is in no record that has the new one. */
+static bool takes_over(const struct comparison *comparison, const struct field *was,
+                       const struct field *now)
+{
+    const struct field *lingering = shape_find(comparison->run, was->name);
+    return !lingering ||
+           (!shape_find(comparison->baseline, now->name) && mixed_names_possible(lingering, now));
+}
+
+/* The operator's word holds even while the old field lingers. The configuration's waits for it to
+ * go. */
+static void add_approved(struct arena *arena, struct comparison *comparison,
+                         const rename_list *renames, const struct corrections *corrections)
+{
+    list_each (rename, renames) {
+        const struct field *was = shape_match(comparison->baseline, rename->from);
+        const struct field *now = shape_match(comparison->run, rename->to);
+        if (was && now && (renames == &corrections->renames || takes_over(comparison, was, now)))
+            add_pairing(arena, comparison,
+                        (struct pairing){was->name, now->name, 1, .approved = true}, corrections);
+    }
+}
+
+/* Loads what is to be compared. The uses are bound to the run if `as_run`, else to the baseline. */
+static struct examination *set_up(const struct job *job, const struct run *run, bool as_run,
+                                  struct err *err)
+{
+    struct examination *examination = arena_alloc(job->arena, sizeof *examination);
+    const struct model *model = &examination->model;
+    if (!model_load(job, &examination->model, err) ||
+        !queue_shape(job, run->sequence, &examination->shape, err))
+        return NULL;
+    examination->shape =
+        mixed_names_join(job->arena, &examination->shape, &model->baseline.followed);
+    struct mapping bound = model_run_mapping(job, model, &examination->shape, as_run && run->seen);
+    examination->comparison = (struct comparison){
+        .baseline = &model->baseline.shape,
+        .run = &examination->shape,
+        .uses =
+            as_run || !model->baseline.version ? bound.uses : model_mapping(job, model, NULL).uses,
+        .followed = model->baseline.followed,
+        .retired = model->baseline.retired,
+        .nulls = job->resource->nulls,
+        .keyless = examine_is_keyless(&bound, &examination->shape),
+        .repeated = run->checkpoint.digest == run->before.digest,
+    };
+    return examination;
+}
+
+/* The first vital use that the run cannot serve, judged without the gate. */
+static const struct use *unserved(const struct comparison *comparison, bool strict)
+{
+    list_each (use, &comparison->uses) {
+        bool lacks = use->kind <= USE_HASH && !shape_may_have(comparison->run, use->field) &&
+                     !texts_have(&comparison->retired, use->field);
+        if ((use->kind == USE_KEY && comparison->keyless) || drift_is_unknown(comparison, use) ||
+            (lacks && use->kind != USE_KEY && (strict || drift_brings_field(comparison, NULL))))
+            return use;
+    }
+    return NULL;
+}
+
+bool examine_again(const struct job *job, const struct run *run, bool strict, struct err *err)
+{
+    const struct examination *examination = set_up(job, run, true, err);
+    const struct use *use =
+        examination && run->records ? unserved(&examination->comparison, strict) : NULL;
+    if (!use)
+        return examination;
+    err_set(err, ERR_OPERATOR, "field.unknown", "`%s` names `%s`, which no record of the run has",
+            use_names[use->kind], use->field);
+    return err_hint(err,
+                    "Correct or remove that name, or list the field's new name under `renamed`. "
+                    "`siphon drift reject` discards the run.");
+}
+
+bool examine_old(const struct job *job, const struct run *run, bool *served, struct err *err)
+{
+    const struct examination *examination = set_up(job, run, true, err);
+    *served = examination && !unserved(&examination->comparison, false);
+    return examination;
+}
+
+struct examination *examine(const struct job *job, struct run *run,
+                            const struct corrections *corrections, struct err *err)
+{
+    static const struct corrections none = {0};
+    struct examination *examination = set_up(job, run, false, err);
+    if (!examination)
+        return NULL;
+    struct comparison *comparison = &examination->comparison;
+    corrections = corrections ? corrections : &none;
+    examination->denied = corrections->denied;
+    add_approved(job->arena, comparison, &corrections->renames, corrections);
+    add_approved(job->arena, comparison, &job->resource->renamed, corrections);
+    if (!guess_renames(job, run, comparison, err) ||
+        !key_format_check(job, run, &examination->model, &comparison->respelled, err))
+        return NULL;
+    list_each (guess, &run->guesses)
+        add_pairing(job->arena, comparison, *guess, corrections);
+    examination->drift = drift_compare(job->arena, comparison);
+    drift_judge(job->arena, &examination->drift, comparison, &job->resource->drift);
+    return examination;
+}

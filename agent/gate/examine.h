@@ -1,0 +1,34 @@
+/* Sets a queued run against the baseline and the configuration. Nothing here writes. */
+#pragma once
+
+#include "agent/state/model.h"
+#include "agent/state/queue.h"
+
+/* What the operator says of the guessed renames. */
+struct corrections {
+    rename_list renames;
+    text_list denied;
+};
+
+/* A run as the gate sees it, under the configuration as it is now. */
+struct examination {
+    struct model model;
+    struct shape shape;
+    struct comparison comparison;
+    struct drift drift;
+    text_list denied;
+};
+
+/* `corrections` may be NULL. The result lives in the job's arena. */
+struct examination *examine(const struct job *, struct run *, const struct corrections *,
+                            struct err *);
+
+/* Whether a run has the key and the protected fields that are configured today, drift aside. */
+bool examine_old(const struct job *, const struct run *, bool *served, struct err *);
+
+/* Fails if the configuration has since come to name a key or a protected field that a run which has
+ * passed lacks. With `strict`, even a field that might only be rare. */
+bool examine_again(const struct job *, const struct run *, bool strict, struct err *);
+
+/* Whether no record of the shape has any part of the key. */
+bool examine_is_keyless(const struct mapping *, const struct shape *);

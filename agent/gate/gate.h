@@ -1,0 +1,17 @@
+/* The drift gate, which stands at the head of the queue. */
+#pragma once
+
+#include "agent/gate/examine.h"
+
+/* Passes or holds a run that has not passed yet, and updates its stage. */
+bool gate_meet(const struct job *, struct run *, struct err *);
+
+/* The model that passing would leave. `accepted` follows guessed renames too. */
+struct model gate_outcome(const struct job *, const struct examination *, bool accepted);
+
+/* Inside a transaction: makes the run's shape the baseline. */
+void gate_pass(const struct job *, struct run *, const struct examination *, bool accepted);
+
+/* For a run behind the head, which may pass early only if that changes nothing for those before it.
+ */
+bool gate_pass_if_quiet(const struct job *, struct run *, struct err *);

@@ -1,0 +1,92 @@
+#include "agent/inspect/first_records.h"
+
+#include "agent/extract/intake.h"
+#include "agent/gate/examine.h"
+#include "agent/shape/observe.h"
+#include "agent/source/source.h"
+#include "platform/crypto/crypto.h"
+
+enum { FIRST_RECORDS = 1000 };
+
+struct looking {
+    const struct job *job;
+    struct observer *observer;
+    struct buf *blanked;
+    const struct shape *catalog;
+    bool listed;
+    uint64_t records;
+};
+
+static bool on_header(void *context, const text_list *names, const text_list *numbered,
+                      struct err *err)
+{
+    (void)numbered;
+    ((struct looking *)context)->listed = names->len;
+    return err_none(err);
+}
+
+static bool on_catalog(void *context, const struct shape *catalog, struct err *err)
+{
+    ((struct looking *)context)->catalog = catalog;
+    return err_none(err);
+}
+
+static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
+{
+    struct looking *looking = context;
+    record = record_with_nulls(record, &looking->job->resource->nulls, looking->blanked);
+    return observer_add(looking->observer, record, line, err) && ++looking->records < FIRST_RECORDS;
+}
+
+bool first_records_take(const struct job *job, struct first_records *first_records, struct err *err)
+{
+    const struct config_resource *resource = job->resource;
+    struct looking looking = {job, observer_open(job->arena, &resource->conventions),
+                              crypto_buffer(job->arena)};
+    struct sink sink = format_sink(&looking, on_record);
+    sink.expected = resource->key;
+    sink.header = on_header;
+    sink.catalog = on_catalog;
+    struct source_call call = {job->arena, job->config, resource, job->store, &sink};
+    if (resource->cursor)
+        texts_add(job->arena, &call.cursor, resource->cursor);
+    unit_list units = {0};
+    *first_records = (struct first_records){0};
+    if (source_list(job->arena, job->config, resource, &units, err) && units.len)
+        (void)source_of(resource)->read(&call, &units.at[units.len - 1], err);
+    if (looking.records == FIRST_RECORDS)
+        *err = (struct err){0};
+    first_records->shape =
+        looking.catalog ? *looking.catalog : observer_shape(looking.observer, looking.listed);
+    list_each (unit, &units)
+        list_each (warning, &unit->warnings)
+            if (!resource->ignored_warnings[warning_code_of(warning->code)])
+                *list_add(job->arena, &first_records->warnings) = *warning;
+    return err_none(err);
+}
+
+/* Without a header, a field that these few records lack may only be rare. Once runs have been
+ * loaded, the loss of any but the key and the cursor is for the gate to judge. */
+static bool is_needed(const struct use *use, const struct mapping *mapping,
+                      const struct shape *shape, const struct model *model)
+{
+    if (use->kind > USE_CURSOR && model->baseline.version)
+        return false;
+    return shape->listed || use->kind == USE_CURSOR ||
+           (use->kind == USE_KEY && examine_is_keyless(mapping, shape)) ||
+           (use->kind <= USE_HASH && shape_near(shape, use->field));
+}
+
+bool first_records_check_names(const struct job *job, const struct first_records *first_records,
+                               struct err *err)
+{
+    const struct shape *shape = &first_records->shape;
+    struct model model;
+    if (!shape->records || !model_load(job, &model, err))
+        return err_none(err);
+    struct mapping mapping = model_mapping(job, &model, shape);
+    list_each (use, &mapping.uses)
+        if (!shape_may_have(shape, use->field) && is_needed(use, &mapping, shape, &model))
+            return intake_refuse_unknown(use, shape, err);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* Looking at sources and destinations from outside a run: `siphon test` and `siphon introspect`. */
+#pragma once
+
+#include "agent/connect/probe.h"
+#include "agent/state/job.h"
+
+/* A connection's source or a destination, with a job for each resource that uses it. One that
+ * has none gets a made-up one, which for a source has no name. */
+struct endpoint {
+    const struct config_endpoint *config;
+    const char *name;
+    bool is_source;
+    LIST(struct job) jobs;
+};
+
+typedef LIST(struct endpoint) endpoint_list;
+
+/* Those that `name` names, or with NULL all. CONNECTION/RESOURCE names that resource's two. */
+endpoint_list inspect_endpoints(struct arena *, const struct config *, struct store *,
+                                const char *name);
+
+void inspect_test(const struct endpoint *, struct probe *);
+
+struct listed_column {
+    const char *schema; /* NULL where there are none */
+    const char *table, *name, *type;
+    bool nullable, key;
+};
+
+typedef LIST(struct listed_column) listing;
+
+/* A database's catalog. For other sources, the fields of each resource's first records. */
+bool inspect_list(const struct endpoint *, listing *, struct err *);
+bool inspect_starts_table(const listing *, const struct listed_column *);
+
+/* They add `checks` and `tables`. */
+void inspect_probe_json(cJSON *, const struct probe *);
+void inspect_listing_json(cJSON *, const listing *);

@@ -1,0 +1,175 @@
+#include "agent/inspect/survey.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "agent/record/placeholder.h"
+#include "agent/shape/observe.h"
+#include "agent/source/file_read.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/crypto/crypto.h"
+#include "storage/sorter.h"
+
+enum { MOST_CANDIDATES = 4 };
+
+struct look {
+    struct arena *arena;
+    const text_list *nulls;
+    struct buf *blanked;
+    text_list texts, words; /* fields of plain text, and the `nulls` that are words in them */
+    struct observer *observer;
+    bool listed, warned;
+    text_list candidates;
+    struct sorter *values; /* the hash of each value, with the index of its candidate */
+    bool unfit[MOST_CANDIDATES];
+};
+
+static bool on_header(void *context, const text_list *names, const text_list *numbered,
+                      struct err *err)
+{
+    (void)numbered;
+    ((struct look *)context)->listed = names->len;
+    return err_none(err);
+}
+
+static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
+                   struct err *err)
+{
+    struct look *look = context;
+    if (text.len && !look->warned)
+        log_warning("line %" PRIu64 ": %s. Correct it, or set `maxBadRecords`", line, cause);
+    look->warned = true;
+    return err_none(err);
+}
+
+static void find_words(struct look *look, struct str record)
+{
+    while (record.len) {
+        struct member member = member_take(&record);
+        struct str text = str_trim(member.value.bytes);
+        list_each (null, look->nulls)
+            if (str_equal(text, str_of(*null)) && placeholder_is_word(text) &&
+                !texts_have(&look->words, *null))
+                list_each (name, &look->texts)
+                    if (str_equal(member.name, str_of(*name)))
+                        texts_add(look->arena, &look->words, *null);
+    }
+}
+
+static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
+{
+    struct look *look = context;
+    if (look->texts.len)
+        find_words(look, record);
+    record = record_with_nulls(record, look->nulls, look->blanked);
+    for (size_t i = 0; i < look->candidates.len; i++) {
+        struct value value = record_find(record, str_of(look->candidates.at[i]));
+        look->unfit[i] |= !value.bytes.len;
+        if (!sorter_add(look->values, hash_bytes(value.bytes, i), (struct str){&(char){(char)i}, 1},
+                        err))
+            return false;
+    }
+    return look->candidates.len || observer_add(look->observer, record, line, err);
+}
+
+/* 0 for a field that is no key. A name or an amount may be unique today only by luck. */
+static int promise_of(struct arena *arena, const struct field *field, bool first)
+{
+    static const char *const words[] = {"id",   "key",    "uuid", "guid", "sku",
+                                        "code", "symbol", "no",   "nr",   "number"};
+    if (field->parent || field->nullable || field->present < field->chances ||
+        field->types & ~(unsigned)(TYPE_STRING | TYPE_NUMBER))
+        return 0;
+    const char *name = text_snake_case(arena, field->name), *last = strrchr(name, '_');
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (text_equal(last ? last + 1 : name, words[i]))
+            return 2 + first + (i == 0 && !last) * 2;
+    return first && !field->marks;
+}
+
+static void choose_candidates(struct arena *arena, const struct shape *shape, struct look *look)
+{
+    for (int promise = 5; promise > 0; promise--)
+        list_each (field, &shape->fields)
+            if (look->candidates.len < MOST_CANDIDATES &&
+                promise_of(arena, field, field == shape->fields.at) == promise)
+                texts_add(arena, &look->candidates, field->name);
+}
+
+static bool read_file(const char *path, struct survey *survey, struct look *look, struct err *err)
+{
+    struct sink sink = format_sink(look, on_record);
+    sink.header = on_header;
+    sink.bad = on_bad;
+    return file_read_records(path, NULL, survey->encoding, &survey->reading, &sink, err);
+}
+
+static bool observe(const char *path, struct survey *survey, struct look *look, struct err *err)
+{
+    look->observer = observer_open(look->arena, &(struct conventions){0});
+    bool ok = read_file(path, survey, look, err);
+    survey->shape = observer_shape(look->observer, look->listed);
+    return ok;
+}
+
+/* `nulls` holds for every field, so a word that a field of text has too is not listed. */
+static bool find_nulls(const char *path, struct survey *survey, struct look *look, struct err *err)
+{
+    text_list texts = {0}, kept = {0};
+    list_each (field, &survey->shape.fields) {
+        if (!field->meant)
+            texts_add(look->arena, &texts, field->name);
+        list_each (text, &field->placeholders)
+            if (field_is_spoilt(field) && !texts_have(&survey->nulls, *text))
+                texts_add(look->arena, &survey->nulls, *text);
+    }
+    look->texts = texts;
+    if (survey->nulls.len && !observe(path, survey, look, err))
+        return false;
+    look->texts.len = 0;
+    list_each (null, &survey->nulls)
+        if (!texts_have(&look->words, *null))
+            texts_add(look->arena, &kept, *null);
+    survey->nulls = kept;
+    return !look->words.len || observe(path, survey, look, err);
+}
+
+static bool find_key(struct arena *arena, const char *path, struct survey *survey,
+                     struct look *look, struct err *err)
+{
+    choose_candidates(arena, &survey->shape, look);
+    look->values = sorter_open(arena, P_tmpdir, SORTER_MEMORY);
+    if (look->candidates.len && !read_file(path, survey, look, err))
+        return false;
+    uint64_t last = 0;
+    for (struct sorter_item item; sorter_next(look->values, &item, err); last = item.key)
+        look->unfit[(size_t)item.payload.at[0]] |= item.key == last;
+    for (size_t i = look->candidates.len; i--;)
+        if (!look->unfit[i])
+            survey->key = look->candidates.at[i];
+    return err_none(err);
+}
+
+bool survey_file(struct arena *arena, const char *path, struct survey *survey, struct err *err)
+{
+    struct look look = {arena, &survey->nulls, crypto_buffer(arena)};
+    survey->reading.format = format_of_name(path);
+    if (!survey->reading.format) {
+        err_set(err, ERR_USAGE, "read.format", "the name %s does not tell its format", path);
+        return err_hint(
+            err, "Give a file that ends in .csv, .tsv, .jsonl or .json, with or without .gz.");
+    }
+    if (!observe(path, survey, &look, err) && survey->reading.largest_array[0]) {
+        survey->reading.records = arena_text(arena, str_of(survey->reading.largest_array));
+        *err = (struct err){0};
+        (void)observe(path, survey, &look, err);
+    }
+    if (!err_none(err))
+        return false;
+
+    if (survey->shape.fields.len)
+        return find_nulls(path, survey, &look, err) && find_key(arena, path, survey, &look, err);
+    err_set(err, ERR_DATA, "init.empty", "%s has no records to learn from", path);
+    return err_hint(err, "Give a file with at least one record.");
+}

@@ -1,0 +1,16 @@
+/* Mapping edits. They are kept in the state, and override the configuration column by column. */
+#pragma once
+
+#include "agent/state/model.h"
+
+/* `from` or `type` may be NULL to leave it as it is. A new column's type defaults to its field's.
+ */
+bool mapping_edit_set(const struct job *, const char *column, const char *from, const char *type,
+                      struct err *);
+bool mapping_edit_unset(const struct job *, const char *column, struct err *);
+
+/* Sets an override in `model` alone, or removes it if the edit has neither `from` nor `type`. */
+bool mapping_edit_apply(const struct job *, struct model *, const struct saved_column *edit,
+                        struct err *);
+
+void mapping_edit_column_json(struct arena *, cJSON *entry, const struct column *);

@@ -1,0 +1,276 @@
+#include "agent/source/database_query.h"
+
+#include "agent/connect/database.h"
+#include "agent/connect/secret.h"
+#include "agent/shape/catalog.h"
+#include "agent/source/database_rescan.h"
+#include "agent/source/database_resume.h"
+#include "agent/source/database_rows.h"
+#include "platform/base/clock.h"
+#include "platform/base/hash.h"
+#include "platform/base/text.h"
+
+enum { SCOPE_ALL_ROWS = 1 }; /* known to be so, which 0 is not */
+
+struct reader {
+    const struct source_call *call;
+    struct db *db;
+    const char *from;
+    db_column_list columns;
+    const struct shape *catalog;
+    struct db_security security;
+    struct resume resume;
+    struct rows *rows;
+    struct rescan *rescan; /* if a row that is not read would be deleted */
+};
+
+/* Dots part a name, except inside "" or []. */
+void option_table(struct loader *loader, const struct option *option, const struct node *node,
+                  void *to)
+{
+    if (!option_is_text(loader, option->key, node))
+        return;
+    for (const char *at = node->text; at;) {
+        const char *close =
+            *at == '"' || *at == '[' ? strchr(at + 1, *at == '[' ? ']' : '"') : NULL;
+        const char *end = strchrnul(close ? close : at, '.');
+        struct str part = close && close + 1 == end ? (struct str){at + 1, (size_t)(close - at) - 1}
+                                                    : (struct str){at, (size_t)(end - at)};
+        texts_add(loader->arena, to, arena_text(loader->arena, part));
+        at = *end ? end + 1 : NULL;
+    }
+    if (((text_list *)to)->len > 2 || texts_have(to, ""))
+        node_problem(loader, node, "`table` must be a name such as orders or sales.orders");
+}
+
+void query_check(struct loader *loader, const struct node *node,
+                 const struct config_resource *resource)
+{
+    if (!node_get(node, "table") == !node_get(node, "query"))
+        node_problem(loader, node, "`%s` needs either `table` or `query`", resource->resource_key);
+    cursor_check_lookback(loader, node, resource);
+}
+
+/* The line break ends a comment on the query's last line. */
+static const char *from_of(struct arena *arena, const struct query_options *options)
+{
+    text_list quoted = {0};
+    list_each (part, &options->table)
+        texts_add(arena, &quoted, db_quote(arena, *part));
+    if (quoted.len)
+        return texts_join(arena, &quoted, ".");
+    struct str query = str_trim(str_of(options->query));
+    (void)str_chop(&query, STR(";"));
+    return arena_printf(arena, "(%.*s\n) q", (int)query.len, query.at);
+}
+
+static const struct db_column *find_cursor(const struct reader *reader)
+{
+    list_each (name, &reader->call->cursor) {
+        const struct field *field = shape_match(reader->catalog, *name);
+        if (field)
+            return &reader->columns.at[field - reader->catalog->fields.at];
+    }
+    return NULL;
+}
+
+/* Either would fail in the statement that Siphon builds from the names. */
+static bool check_names(const struct reader *reader, struct err *err)
+{
+    text_list names = {0};
+    list_each (column, &reader->columns) {
+        struct str name = str_of(column->name);
+        if (reader->db->lacks_encoding && text_valid_len(name) < name.len) {
+            err_set(err, ERR_OPERATOR, "read.encoding", "the name of column %zu cannot be decoded",
+                    names.len + 1);
+            return err_hint(err, "Set `encoding` to what this SQL_ASCII database holds, such as "
+                                 "windows-1252.");
+        }
+        if (texts_have(&names, column->name)) {
+            err_set(err, ERR_OPERATOR, "query.columns", "two columns are named %s", column->name);
+            return err_hint(err, "In `query`, give each column its own name with AS.");
+        }
+        texts_add(reader->call->arena, &names, column->name);
+    }
+    return true;
+}
+
+static bool describe(struct reader *reader, struct err *err)
+{
+    if (reader->db->describe(reader->db, reader->call->arena, reader->from, &reader->columns, err))
+        return check_names(reader, err);
+    if (reader->from[0] != '(' || err->kind != ERR_OPERATOR ||
+        !(text_equal(err->code, "postgres.refused") || text_equal(err->code, "sqlserver.refused")))
+        return false;
+    return err_hint(err, "Correct `query`. It runs as a subquery, so it must be a single SELECT%s.",
+                    reader->db->limits_by_top
+                        ? " without WITH or ORDER BY, in which each column has its own name"
+                        : " with nothing after its semicolon");
+}
+
+static bool check_security(struct reader *reader, bool read, struct unit *unit, struct err *err)
+{
+    const struct query_options *options = reader->call->resource->options;
+    struct db_security *security = &reader->security;
+    if (!reader->db->security || security->applies)
+        return true;
+    if (!reader->db->security(reader->db, reader->from, read, security, err))
+        return false;
+    unit->scope = security->applies ? hash_mix(security->policies, 0) : SCOPE_ALL_ROWS;
+    if (security->applies && !options->row_security)
+        warning_add(reader->call->arena, &unit->warnings, WARNING_ROWS_HIDDEN, 1, NULL);
+    return true;
+}
+
+/* A secret `dsn` can come to name another database while the configuration stays the same. */
+static bool mix_address(const struct source_call *call, uint64_t *digest, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    if (source_of(call->resource) == &sqlite_source)
+        return true;
+    const struct database *database = call->resource->source.options;
+    const char *dsn = secret_text(&arena, call->store, &database->dsn, err);
+    struct db_address address;
+    if (dsn && database->server->address(&arena, dsn, &address))
+        *digest = hash_bytes(
+            str_of(address.host),
+            hash_bytes(str_of(address.port), hash_bytes(str_of(address.database), *digest)));
+    return dsn;
+}
+
+/* Postgres works a query or a view out in the session's time zone. The values of a table do not
+ * depend on it. Earlier versions ran every query in UTC. */
+static bool find_zone(const struct reader *reader, struct unit *unit, struct err *err)
+{
+    const char *zone = NULL, *table = reader->from[0] == '(' ? NULL : reader->from;
+    const struct db_query query = {
+        "SELECT zone FROM current_setting('timezone') AS zone "
+        "WHERE zone NOT IN ('UTC', 'Etc/UTC', 'GMT') AND NOT EXISTS "
+        "(SELECT FROM pg_class WHERE oid = to_regclass($1) AND relkind <> 'v')",
+        &table, 1};
+    if (source_of(reader->call->resource) == &postgres_source &&
+        !db_ask(reader->db, reader->call->arena, query, &zone, 1, err))
+        return false;
+    unit->zone = zone ? hash_bytes(str_of(zone), 0) : 0;
+    return true;
+}
+
+/* A position holds only for the columns that it was taken with: a new column may have been filled
+ * in old rows, and a rename is best told from all of them. Other policies may show old rows too.
+ * The zone goes with the layout, since that is all that the position of an earlier version has. */
+static bool follow_cursor(struct reader *reader, const struct db_column *cursor, struct unit *unit,
+                          struct err *err)
+{
+    const struct source_call *call = reader->call;
+    struct resume *resume = &reader->resume;
+    const text_list *key = call->resource->key.len ? &call->resource->key : &reader->catalog->key;
+    *resume = (struct resume){
+        .arena = call->arena,
+        .db = reader->db,
+        .from = reader->from,
+        .column = cursor,
+        .is_key = key->len == 1 && text_equal(key->at[0], cursor->name),
+        .lookback = ((const struct query_options *)call->resource->options)->lookback,
+        .conventions = &call->resource->conventions,
+        .began = clock_now(),
+        .next.layout = catalog_digest(reader->catalog) + unit->zone,
+        .next.terms = hash_bytes(str_of(cursor->bind), unit->scope),
+    };
+    if (!mix_address(call, &resume->next.terms, err) || !resume_plan(resume, call->position, err))
+        return false;
+    unit->position = position_write(call->arena, &resume->next);
+    unit->resumed = resume->resumed;
+    return true;
+}
+
+static bool take_row(void *context, const struct str *cells, struct err *err)
+{
+    const struct reader *reader = context;
+    const struct resume *resume = &reader->resume;
+    if (resume->resumed && resume->next.by_instant &&
+        resume_is_past(resume, cells[resume->column - reader->columns.at]))
+        return true;
+    if (reader->rescan && reader->db->may_miss_rows)
+        rescan_note(reader->rescan, cells);
+    return rows_take(reader->rows, cells, err);
+}
+
+static bool scan(struct reader *reader, const struct db_query *query, struct err *err)
+{
+    const struct config_resource *resource = reader->call->resource;
+    struct db *db = reader->db;
+    if (!reader->resume.resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
+        reader->rescan =
+            rescan_open(reader->call->arena, &reader->columns, reader->catalog, &resource->key);
+    return db->query(db, query, err) && (!reader->rescan || !db->may_miss_rows ||
+                                         rescan_take(reader->rescan, db, reader->from, query, err));
+}
+
+static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
+{
+    struct arena *arena = reader->call->arena;
+    const struct sink *sink = reader->call->sink;
+    if (!describe(reader, err) || !find_zone(reader, unit, err) ||
+        !check_security(reader, false, unit, err))
+        return false;
+    reader->catalog = rows_catalog(arena, &reader->columns);
+    const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */
+    if (!sink->catalog(sink->context, reader->catalog, err) ||
+        (cursor && !follow_cursor(reader, cursor, unit, err)))
+        return false;
+    text_list selected = {0};
+    list_each (column, &reader->columns)
+        texts_add(arena, &selected, column->select);
+    reader->rows = rows_open(arena, reader->db, &reader->columns, sink);
+    struct db_query query = resume_query(
+        &reader->resume,
+        arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from));
+    query.row = take_row;
+    query.context = reader;
+    return scan(reader, &query, err) && check_security(reader, true, unit, err);
+}
+
+static void advise_grant(const struct reader *reader, const char *user, struct err *err)
+{
+    struct arena *arena = reader->call->arena;
+    const text_list *table =
+        &((const struct query_options *)reader->call->resource->options)->table;
+    user = db_quote(arena, user);
+    if (!table->len)
+        err_set_hint(
+            err,
+            "Have an administrator run, for each table of the query: GRANT SELECT ON <table> TO %s",
+            user);
+    else if (table->len > 1 && strstr(err->message, "for schema"))
+        err_set_hint(
+            err,
+            "Have an administrator run: GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %s",
+            db_quote(arena, table->at[0]), user, reader->from, user);
+    else
+        err_set_hint(err, "Have an administrator run: GRANT SELECT ON %s TO %s", reader->from,
+                     user);
+}
+
+bool query_read(const struct source_call *call, struct unit *unit, struct err *err)
+{
+    SCOPED(arena_free) struct arena connection = {0};
+    const struct query_options *options = call->resource->options;
+    const char *origin =
+        options->query
+            ? "the query"
+            : arena_printf(call->arena, "table %s", texts_join(call->arena, &options->table, "."));
+    struct reader reader = {
+        call, source_of(call->resource)->connect(&connection, call->resource, call->store, err),
+        from_of(call->arena, options)};
+    const char *user = NULL;
+    if (!reader.db || !reader.db->begin_reading(reader.db, err) ||
+        (source_of(call->resource) != &sqlite_source &&
+         !db_ask(reader.db, &connection, (struct db_query){"SELECT CURRENT_USER"}, &user, 1, err)))
+        return false;
+    if (call->sink->part(call->sink->context, origin, err) && read_rows(&reader, unit, err))
+        return true;
+    if (user && strstr(err->code, ".permission"))
+        advise_grant(&reader, user, err);
+    err_locate(err, "%s", origin);
+    return false;
+}

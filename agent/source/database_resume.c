@@ -1,0 +1,93 @@
+#include "agent/source/database_resume.h"
+
+#include "platform/base/text.h"
+
+const char *resume_bind(const struct resume *resume, int number)
+{
+    char *bind = arena_text(resume->arena, str_of(resume->column->bind));
+    for (char *at = strstr(bind, "$1"); at; at = strstr(at + 1, "$1"))
+        at[1] = (char)('0' + number);
+    return bind;
+}
+
+const char *resume_value(const struct resume *resume, struct str cell)
+{
+    bool whole = cell.at && strlen(cell.at) == cell.len && text_valid_len(cell) == cell.len;
+    return whole ? cell.at + resume->column->tagged : NULL;
+}
+
+struct db_query resume_query(const struct resume *resume, const char *select)
+{
+    if (!resume->filter)
+        return (struct db_query){select};
+    return (struct db_query){arena_printf(resume->arena, "%s WHERE %s", select, resume->filter),
+                             resume->params, resume->params[1] ? 2 : 1};
+}
+
+/* This reads no row, so a refusal is of the column's type and not of the user's query. */
+static bool check_order(const struct resume *resume, struct err *err)
+{
+    const char *sql = arena_printf(resume->arena, "SELECT %s FROM %s WHERE 1 = 0 ORDER BY %s",
+                                   resume->name, resume->from, resume->name);
+    if (resume->db->query(resume->db, &(struct db_query){sql}, err))
+        return true;
+    if (err->kind != ERR_OPERATOR || !strstr(err->code, ".refused"))
+        return false;
+    err_set(err, ERR_OPERATOR, "cursor.type",
+            "column %s cannot be the `cursor`, because its values cannot be sorted",
+            resume->column->name);
+    return err_hint(err, "Choose a time, a number or a text that grows, or remove `cursor`.");
+}
+
+/* The server knows below which version every transaction has ended, so nothing comes late. */
+static bool by_version(struct resume *resume, struct err *err)
+{
+    const char *name = resume->name, *last = resume->last.top, *bind = resume->column->bind;
+    const char *sql =
+        arena_printf(resume->arena, "SELECT %s FROM (SELECT MIN_ACTIVE_ROWVERSION() AS %s) q",
+                     resume->column->select, name);
+    if (resume->lookback.amount)
+        return cursor_refuse_lookback(resume->column->name, resume->lookback, err);
+    if (!db_ask(resume->db, resume->arena, (struct db_query){sql}, &resume->next.top, 1, err))
+        return false;
+    resume->resumed = last && strcmp(resume->next.top, last) >= 0;
+    resume->params[0] = last;
+    if (resume->resumed)
+        resume->filter =
+            arena_printf(resume->arena, "(%s >= %s OR %s IS NULL) AND %s < MIN_ACTIVE_ROWVERSION()",
+                         name, bind, name, name);
+    return true;
+}
+
+static bool survey(struct resume *resume, struct err *err)
+{
+    bool counts = resume->lookback.kind == LOOKBACK_COUNT && resume->lookback.amount;
+    const struct position blank = {resume->next.layout, resume->next.terms};
+    resume->next = blank;
+    if (!resume->last.by_instant || counts) {
+        if (!resume_by_order(resume, err))
+            return false;
+        if (!resume->next.by_instant)
+            return true;
+        resume->next = blank;
+    }
+    return resume_by_instant(resume, err);
+}
+
+bool resume_plan(struct resume *resume, const char *position, struct err *err)
+{
+    resume->name = db_quote(resume->arena, resume->column->name);
+    resume->last = position_read(resume->arena, position, resume->next.layout, resume->next.terms);
+    if (resume->column->kind == KIND_VERSION)
+        return by_version(resume, err);
+    if (!resume->last.top && !check_order(resume, err))
+        return false;
+    if (!resume->column->bind)
+        return true;
+    if (!survey(resume, err))
+        return false;
+    if (!resume->last.top || !resume->fallen)
+        return true;
+    resume->last = (struct position){0};
+    return survey(resume, err);
+}

@@ -1,0 +1,132 @@
+#include "agent/source/database_rows.h"
+
+#include "agent/record/json_parse.h"
+#include "agent/record/render.h"
+#include "platform/base/text.h"
+
+/* Past this, not every destination has a decimal type of that size. */
+enum { MOST_PRECISION = 38 };
+
+struct rows {
+    const db_column_list *columns;
+    const struct sink *sink;
+    const char *invalid; /* what to say of bytes that are no text */
+    struct json_parser *json;
+    struct buf record;
+    uint64_t count;
+    bool keeps_halves;
+};
+
+static const struct field kinds[] = {
+    [KIND_TEXT] = {.types = TYPE_STRING, .declared = "string"},
+    [KIND_INTEGER] = {.types = TYPE_NUMBER, .declared = "integer"},
+    [KIND_DECIMAL] = {.types = TYPE_NUMBER, .declared = "number"},
+    [KIND_FLOAT] = {.types = TYPE_NUMBER, .declared = "float"},
+    [KIND_BOOLEAN] = {.types = TYPE_BOOLEAN, .declared = "boolean"},
+    [KIND_DATE] = {.types = TYPE_STRING, .dated = true, .declared = "date"},
+    [KIND_TIME] = {.types = TYPE_STRING, .dated = true, .timed = true, .declared = "timestamp"},
+    [KIND_JSON] = {.types = TYPE_OBJECT, .open = true, .declared = "json"},
+    [KIND_ARRAY] = {.types = TYPE_ARRAY, .open = true, .declared = "json"},
+    [KIND_VERSION] = {.types = TYPE_STRING, .declared = "string"},
+    [KIND_UNKNOWN] = {0},
+};
+
+const struct shape *rows_catalog(struct arena *arena, const db_column_list *columns)
+{
+    struct shape *catalog = arena_alloc(arena, sizeof *catalog);
+    *catalog = (struct shape){.listed = true, .catalogued = true, .records = 1};
+    list_each (column, columns) {
+        struct field *field = list_add(arena, &catalog->fields);
+        *field = kinds[column->kind];
+        field->name = column->name;
+        field->allows_null = column->nullable;
+        if (column->kind == KIND_DECIMAL && column->precision &&
+            column->precision <= MOST_PRECISION && column->scale <= column->precision)
+            field->declared =
+                arena_printf(arena, "number(%u,%u)", column->precision, column->scale);
+    }
+    for (unsigned place = 1; catalog->key.len == place - 1; place++)
+        list_each (column, columns)
+            if (column->key_place == place)
+                texts_add(arena, &catalog->key, column->name);
+    shape_index(arena, catalog);
+    return catalog;
+}
+
+/* NaN and the infinities are numbers to a database, and strings to JSON. */
+static bool is_number(struct str cell)
+{
+    (void)str_skip(&cell, STR("-"));
+    return cell.len && char_is_digit(cell.at[0]);
+}
+
+/* Returns NULL, or why the cell cannot be a value. */
+static const char *read_cell(struct rows *rows, const struct db_column *column, struct str cell,
+                             struct value *value)
+{
+    unsigned type = kinds[column->kind].types;
+    if (column->tagged) {
+        bool number = str_take(&cell, 1).at[0] == 'n';
+        bool truth = str_equal(cell, STR("0")) || str_equal(cell, STR("1"));
+        type = !number ? TYPE_STRING : type == TYPE_BOOLEAN && truth ? TYPE_BOOLEAN : TYPE_NUMBER;
+    }
+    if (type & (TYPE_OBJECT | TYPE_ARRAY))
+        return text_valid_len(cell) == cell.len ? json_parser_run(rows->json, cell, value)
+                                                : rows->invalid;
+    if (type == TYPE_BOOLEAN)
+        *value =
+            (struct value){VALUE_BOOLEAN, strchr("1t", cell.at[0]) ? STR("true") : STR("false")};
+    else if (type == TYPE_NUMBER && is_number(cell))
+        *value = (struct value){VALUE_NUMBER, cell};
+    else if (rows->keeps_halves || text_valid_len(cell) == cell.len)
+        *value = (struct value){VALUE_STRING, cell};
+    else
+        return rows->invalid;
+    return NULL;
+}
+
+/* The columns before the bad one usually tell which row it is. */
+static bool refuse(struct rows *rows, const char *column, const char *problem, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    SCOPED(buf_free) struct buf text = {0};
+    render_json(&text, (struct value){VALUE_OBJECT, buf_str(&rows->record)});
+    return rows->sink->bad(rows->sink->context,
+                           arena_printf(&arena, "column %s: %s", column, problem), buf_str(&text),
+                           rows->count, err);
+}
+
+bool rows_take(void *context, const struct str *cells, struct err *err)
+{
+    struct rows *rows = context;
+    rows->record.len = 0;
+    rows->count++;
+    list_each (column, rows->columns) {
+        struct str cell = *cells++;
+        struct member member = {str_of(column->name)};
+        const char *problem = rows->record.len + cell.len > RECORD_MOST_BYTES ? FORMAT_TOO_LARGE
+                              : cell.at ? read_cell(rows, column, cell, &member.value)
+                                        : NULL;
+        if (problem)
+            return refuse(rows, column->name, problem, err);
+        member_put(&rows->record, member);
+    }
+    return rows->sink->record(rows->sink->context, buf_str(&rows->record), rows->count, err);
+}
+
+static void close_rows(void *rows)
+{
+    buf_free(&((struct rows *)rows)->record);
+}
+
+struct rows *rows_open(struct arena *arena, const struct db *db, const db_column_list *columns,
+                       const struct sink *sink)
+{
+    struct rows *rows = arena_own(arena, arena_alloc(arena, sizeof *rows), close_rows);
+    const char *invalid = db->lacks_encoding ? "the text cannot be decoded. Set `encoding` to what "
+                                               "this SQL_ASCII database holds, such as windows-1252"
+                                             : "the text is not valid UTF-8";
+    *rows = (struct rows){columns, sink, invalid, json_parser_open(arena),
+                          .keeps_halves = db->keeps_halves};
+    return rows;
+}

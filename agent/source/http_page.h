@@ -1,0 +1,43 @@
+/* One page of an API: asking for it until it comes, and reading it. */
+#pragma once
+
+#include "agent/connect/web.h"
+#include "agent/source/http_clues.h"
+#include "agent/source/http_paging.h"
+#include "agent/source/source.h"
+
+/* What holds for every page of one read. */
+struct api {
+    const struct source_call *call;
+    const char *records;
+    const struct paging *paging;
+    const char *sent; /* as the cursor's value, or NULL */
+    struct web web;
+    int64_t deadline;
+};
+
+enum { PAGE_LEADING = 3 };
+
+/* Bad records count like any other, since they take a place in the API's order. */
+struct page {
+    struct url url; /* where the redirects have led */
+    long status;    /* 0 if there was no answer */
+    uint64_t records;
+    uint64_t digest;                /* of the records */
+    uint64_t keys;                  /* the sum of the digests of their keys */
+    uint64_t leading[PAGE_LEADING]; /* those digests, for the first records */
+    uint64_t last_key;              /* and for the last */
+    const char *link;               /* to the next page, in the Link header */
+    struct clues clues;
+    enum paging_end end; /* after a failure, what `endsWith` would call that answer */
+};
+
+/* `sink` may be NULL. When it gets a record, the page has counted that one. */
+bool page_read(const struct api *, struct arena *, const char *address, const struct sink *,
+               struct page *, struct err *);
+
+/* The digest of the record's key, or without one of all of it. */
+uint64_t page_key(const struct api *, struct str record);
+
+/* Moves `url` to `text`, which may be relative to it. */
+bool page_resolve(struct arena *, const char *text, struct url *, struct err *);

@@ -1,0 +1,149 @@
+#include "agent/source/http_paging.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "platform/net/url.h"
+
+const char *const paging_end_names[] = {"", "404", "204", "repeat", "missing", NULL};
+
+static void read_ends(struct loader *loader, const struct option *option, const struct node *node,
+                      void *to)
+{
+    const struct option choice = {option->key, .detail = paging_end_names};
+    size_t count = node->kind == NODE_LIST ? node->items.len : 1;
+    for (size_t i = 0; i < count; i++) {
+        enum paging_end end = END_USUAL;
+        option_choice(loader, &choice, node->kind == NODE_LIST ? node->items.at[i].value : node,
+                      &end);
+        ((bool *)to)[end] = true;
+    }
+}
+
+#define AT(member) offsetof(struct paging, member)
+
+static const struct option paging_options[] = {
+    {"type", option_choice, AT(type), CHOICES("", "page", "offset", "token", "link")},
+    {"param", option_text, AT(param)},
+    {"start", option_text, AT(start)},
+    {"size", option_count, AT(size)},
+    {"sizeParam", option_text, AT(size_param)},
+    {"next", option_text, AT(next)},
+    {"endsWith", read_ends, AT(ends_with)},
+    {0},
+};
+
+bool paging_is_counted(const struct paging *paging)
+{
+    return paging->type == PAGING_PAGE || paging->type == PAGING_OFFSET;
+}
+
+void option_paging(struct loader *loader, const struct option *option, const struct node *node,
+                   void *to)
+{
+    struct paging *paging = to;
+    if (!option_is_map(loader, option->key, node))
+        return;
+    options_read(loader, option->key, node, &(struct option_group){paging_options, to}, 1);
+    if (!node_get(node, "type") && !(node_get(node, "endsWith") && node->items.len == 1))
+        node_problem(loader, node, "`paginate` needs the key `type`");
+    if (paging_is_counted(paging)) {
+        const struct node *start = node_get(node, "start");
+        if (start)
+            option_count(loader, &(struct option){"start"}, start, &(uint64_t){0});
+        paging->start = start ? paging->start : paging->type == PAGING_PAGE ? "1" : "0";
+        paging->param = paging->param ? paging->param : node_get(node, "type")->text;
+    }
+    if (paging->type == PAGING_TOKEN && !(paging->param && paging->next))
+        node_problem(loader, node,
+                     "paging by token needs `next`, the token's path in a page, and `param`, the "
+                     "name it is sent under");
+    if (paging->type == PAGING_LINK && (paging->param || paging->start))
+        node_problem(loader, node, "paging by link takes no `param` or `start`");
+    if (paging_is_counted(paging) && paging->next)
+        node_problem(loader, node, "`next` is only for paging by token or link");
+    if (paging->size_param && !paging->size)
+        node_problem(loader, node, "`sizeParam` needs a `size`");
+}
+
+const char *paging_first(struct arena *arena, const struct paging *paging, const char *url)
+{
+    if (paging->size_param)
+        url =
+            url_with(arena, url, paging->size_param, arena_printf(arena, "%" PRIu64, paging->size));
+    return paging->start ? url_with(arena, url, paging->param, paging->start) : url;
+}
+
+const char *paging_step(struct arena *arena, const struct paging *paging, const char *first,
+                        int64_t steps)
+{
+    int64_t place = strtoll(paging->start, NULL, 10) + steps;
+    return url_with(arena, first, paging->param, arena_printf(arena, "%" PRId64, place));
+}
+
+bool paging_asks_by_place(const char *url)
+{
+    static const char *const names[] = {"*page",       "*page*num*", "*page*no",
+                                        "*page*index", "*offset*",   "*skip",
+                                        "start",       "startat",    "start*index"};
+    for (const char *at = strchr(url, '?'); at; at = strchr(at, '&')) {
+        char name[64] = "";
+        size_t len = strcspn(++at, "=&");
+        if (at[len] != '=' || len >= sizeof name)
+            continue;
+        memcpy(name, at, len);
+        const char *value = at + len + 1;
+        size_t digits = strspn(value, "0123456789");
+        if (!digits || digits != strcspn(value, "&#") || strcasestr(name, "per"))
+            continue;
+        for (size_t i = 0; i < COUNT(names); i++)
+            if (!fnmatch(names[i], name, FNM_CASEFOLD))
+                return true;
+    }
+    return false;
+}
+
+bool paging_asks_for(const char *url, uint64_t number)
+{
+    for (const char *at = strchr(url, '='); at; at = strchr(at, '=')) {
+        size_t digits = strspn(++at, "0123456789");
+        if (digits && digits == strcspn(at, "&#") && strtoull(at, NULL, 10) == number)
+            return true;
+    }
+    return false;
+}
+
+/* Whether parameters such as `; title="a, b"; rel="next last"` have that relation. Takes them. */
+static bool take_relation(const char **at)
+{
+    bool next = false;
+    while (*(*at += strspn(*at, " \t;")) && **at != ',') {
+        size_t len = strcspn(*at, "=;, \t");
+        bool relation = len == 3 && strncasecmp(*at, "rel", len) == 0;
+        *at += len + strspn(*at + len, "= \t");
+        bool quoted = **at == '"';
+        const char *word = *at + quoted, *end = word + strcspn(word, quoted ? "\"" : ";,");
+        for (; relation && word < end; word += len + 1) {
+            len = strcspn(word, " \";,");
+            next |= len == 4 && strncasecmp(word, "next", len) == 0;
+        }
+        *at = end + (quoted && *end);
+    }
+    return next;
+}
+
+const char *paging_link(struct arena *arena, struct http *http)
+{
+    const char *at, *end;
+    for (size_t i = 0; (at = http_header(http, "Link", i)); i++) {
+        while ((at = strchr(at, '<')) && (end = strchr(at, '>'))) {
+            struct str target = {at + 1, (size_t)(end - at) - 1};
+            at = end + 1;
+            if (take_relation(&at))
+                return arena_text(arena, target);
+        }
+    }
+    return NULL;
+}

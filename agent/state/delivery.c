@@ -1,0 +1,102 @@
+#include "agent/state/delivery.h"
+
+#define AT(member) offsetof(struct receipt, member)
+
+static const struct json_layout share_layout[] = {
+    {"runId", JSON_TEXT, offsetof(struct share, run_id)},
+    {"counts", JSON_STRUCT, offsetof(struct share, counts), counts_layout},
+    {0},
+};
+
+static const struct json_layout receipt_layout[] = {
+    {"runId", JSON_TEXT, AT(run_id)},
+    {"serial", JSON_COUNT, AT(serial)},
+    {"reload", JSON_COUNT, AT(reload)},
+    {"keyDigest", JSON_HASH, AT(key_digest)},
+    {"mode", JSON_SMALL, AT(mode)},
+    {"replaySince", JSON_COUNT, AT(replay_since)},
+    {"automatic", JSON_LIST, AT(automatic), saved_column_layout, sizeof(struct saved_column)},
+    {"counted", JSON_FLAG, AT(counted)},
+    {"protectedIds", JSON_FLAG, AT(protected_ids)},
+    {"addedAt", JSON_COUNT, AT(added_at)},
+    {"unfilled", JSON_TEXTS, AT(unfilled)},
+    {"unfilledAt", JSON_COUNT, AT(unfilled_at)},
+    {"rekeyedAt", JSON_COUNT, AT(rekeyed_at)},
+    {"respelled", JSON_COUNT, AT(respelled)},
+    {"zone", JSON_HASH, AT(zone)},
+    {"shares", JSON_LIST, AT(shares), share_layout, sizeof(struct share)},
+    {"settings", JSON_HASH, AT(settings)},
+    {"scope", JSON_HASH, AT(scope)},
+    {"warnings", JSON_LIST, AT(warnings), warning_layout, sizeof(struct warning)},
+    {"rehearsed", JSON_FLAG, AT(rehearsed)},
+    {"counts", JSON_STRUCT, AT(counts), counts_layout},
+    {0},
+};
+
+static const struct json_layout delivery_layout[] = {
+    {"done", JSON_STRUCT, offsetof(struct delivery, done), receipt_layout},
+    {"pending", JSON_STRUCT, offsetof(struct delivery, pending), receipt_layout},
+    {"reloads", JSON_COUNT, offsetof(struct delivery, reloads)},
+    {"doubts", JSON_COUNT, offsetof(struct delivery, doubts)},
+    {"takenOver", JSON_TEXT, offsetof(struct delivery, taken_over)},
+    {0},
+};
+
+bool delivery_load(const struct job *job, struct delivery *delivery, struct err *err)
+{
+    return document_get(job->arena, job->store, job_key(job, TABLE_DELIVERY), delivery_layout,
+                        delivery, err);
+}
+
+void delivery_save(const struct job *job, const struct delivery *delivery)
+{
+    document_put(job->store, job_key(job, TABLE_DELIVERY), delivery_layout, delivery);
+}
+
+static bool names(const struct ledger *ledger, const struct receipt *receipt, const char *state_id)
+{
+    return receipt->run_id && text_equal(ledger->run_id, receipt->run_id) &&
+           ledger->serial == receipt->serial && text_equal(ledger->state_id, state_id);
+}
+
+/* Every delivery takes a serial above both sides' last, so a lower one means an older table. */
+enum standing ledger_standing(const struct delivery *delivery, const struct ledger *ledger,
+                              const char *site, const char *state_id)
+{
+    const struct receipt *done = &delivery->done;
+    if (done->rehearsed)
+        return STANDING_IN_STEP;
+    if (names(ledger, &delivery->pending, state_id))
+        return STANDING_CONFIRMED;
+    if (!ledger->run_id || text_equal(ledger->run_id, delivery->taken_over))
+        return STANDING_RELOAD;
+    if (!text_equal(ledger->site, site))
+        return STANDING_FOREIGN;
+    if (names(ledger, done, state_id))
+        return ledger->intact ? STANDING_IN_STEP : STANDING_RELOAD;
+    bool new_state = !done->run_id && !text_equal(ledger->state_id, state_id);
+    return new_state || ledger->serial < done->serial ? STANDING_RELOAD : STANDING_AHEAD;
+}
+
+bool ledger_refuse(const struct job *job, enum standing standing, const struct ledger *ledger,
+                   struct err *err)
+{
+    const char *name = job->resource->name, *table = job->resource->output.table;
+    if (standing == STANDING_FOREIGN) {
+        err_set(err, ERR_OPERATOR, "ledger.foreign",
+                "these rows of table %s belong to site %s, and this is site %s", table,
+                ledger->site, job->config->site);
+        return err_hint(
+            err,
+            "To share the table, put ${site} in `connectionId`. To replace that site, run "
+            "`siphon sync %s --take-over`.",
+            name);
+    }
+    err_set(
+        err, ERR_OPERATOR, "ledger.ahead",
+        "table %s has %s, which this agent did not deliver: its state is a copy or was restored",
+        table, ledger->run_id);
+    return err_hint(
+        err, "Make sure that no other copy is running, then run `siphon sync %s --take-over`.",
+        name);
+}

@@ -1,0 +1,68 @@
+/* This agent's side of the ledger, and the rules for when the two sides differ. */
+#pragma once
+
+#include "agent/destination/destination.h"
+#include "agent/state/job.h"
+#include "agent/warning/warning.h"
+
+/* What one run of a batch came to. */
+struct share {
+    const char *run_id;
+    struct counts counts;
+};
+
+typedef LIST(struct share) share_list;
+
+/* What holds once a run is in the destination. */
+struct receipt {
+    const char *run_id; /* NULL for none */
+    uint64_t serial;    /* also names the generation of the key index */
+    uint64_t reload;    /* that the run was read for */
+    uint64_t key_digest;
+    enum sync_mode mode;
+    int64_t replay_since; /* when the last reload began, if it found rows */
+    saved_list automatic;
+    struct counts counts;
+    share_list shares;     /* of a pending batch, whose last run `run_id` is */
+    uint64_t scope;        /* of the last run that could delete */
+    uint64_t settings;     /* that it was delivered under */
+    uint64_t zone;         /* that its query ran in */
+    warning_list warnings; /* of what the destination then holds */
+    bool counted;          /* those know of all rows with values that did not fit */
+    bool protected_ids;
+    int64_t added_at; /* when a run last added a row, by the destination's clock */
+    text_list
+        unfilled; /* columns that were lost, and that rows from before `unfilled_at` may lack */
+    int64_t unfilled_at;
+    int64_t rekeyed_at; /* rows from before then are under an old key, or 0 */
+    uint64_t
+        respelled; /* the sequence number of a run before which keys had another spelling, or 0 */
+
+    bool rehearsed; /* only pretended, in a copy of the state */
+};
+
+/* `pending` is written before the destination commits, and becomes `done` when the ledger has it.
+ */
+struct delivery {
+    struct receipt done, pending;
+    uint64_t reloads;       /* asked for so far; the source is read anew for each */
+    uint64_t doubts;        /* runs that were discarded when a part of them may have arrived */
+    const char *taken_over; /* the foreign run that the operator has agreed to replace */
+};
+
+enum standing {
+    STANDING_IN_STEP,
+    STANDING_CONFIRMED, /* the pending run was committed, although its answer never came */
+    STANDING_RELOAD,    /* the table is new or older, or this state is */
+    STANDING_FOREIGN,   /* another site writes there */
+    STANDING_AHEAD,     /* another copy of this site has written there */
+};
+
+bool delivery_load(const struct job *, struct delivery *, struct err *);
+void delivery_save(const struct job *, const struct delivery *);
+
+enum standing ledger_standing(const struct delivery *, const struct ledger *, const char *site,
+                              const char *state_id);
+
+/* For the last two standings. Returns false. */
+bool ledger_refuse(const struct job *, enum standing, const struct ledger *, struct err *);

@@ -1,0 +1,76 @@
+#include "agent/state/model.h"
+
+#include "agent/connect/secret.h"
+
+static const struct json_layout overrides_layout[] = {
+    {"columns", JSON_LIST, 0, saved_column_layout, sizeof(struct saved_column)},
+    {0},
+};
+
+bool model_load(const struct job *job, struct model *model, struct err *err)
+{
+    return baseline_load(job, &model->baseline, err) && delivery_load(job, &model->delivery, err) &&
+           document_get(job->arena, job->store, job_key(job, TABLE_OVERRIDES), overrides_layout,
+                        &model->overrides, err);
+}
+
+void model_save_overrides(const struct job *job, const saved_list *overrides)
+{
+    document_put(job->store, job_key(job, TABLE_OVERRIDES), overrides_layout, overrides);
+}
+
+struct mapping model_run_mapping(const struct job *job, const struct model *model,
+                                 const struct shape *run, bool old)
+{
+    struct mapping_inputs inputs = {job->resource,
+                                    &model->baseline.shape,
+                                    run,
+                                    model->baseline.followed,
+                                    model->delivery.done.automatic,
+                                    model->overrides,
+                                    old};
+    return mapping_bind(job->arena, &inputs);
+}
+
+struct mapping model_mapping(const struct job *job, const struct model *model,
+                             const struct shape *run)
+{
+    return model_run_mapping(job, model, run, false);
+}
+
+uint64_t model_overrides_digest(const struct model *model)
+{
+    uint64_t digest = 0;
+    list_each (column, &model->overrides)
+        digest += hash_bytes(
+            str_of(column->name),
+            hash_bytes(str_of(column->from), hash_bytes(str_of(column->type), column->since)));
+    return digest;
+}
+
+bool model_fetch_hash_keys(const struct job *job, struct transform *transform, struct err *err)
+{
+    list_each (edit, &transform->edits) {
+        SCOPED(crypto_wipe) struct buf key = {0};
+        if (edit->kind != STEP_HASH)
+            continue;
+        if (!secret_fetch(job->store, &edit->step->key, &key, err))
+            return false;
+        edit->hmac = crypto_hmac_open(job->arena, buf_str(&key));
+    }
+    return true;
+}
+
+struct expectation model_expectation(const struct model *model, column_list *columns)
+{
+    const struct receipt *done = &model->delivery.done;
+    return (struct expectation){.columns = columns,
+                                .knows_automatic = done->automatic.len,
+                                .versions = done->run_id && done->mode == SYNC_APPEND,
+                                .added_at = done->added_at};
+}
+
+uint64_t model_read_settings(const struct job *job, const struct model *model)
+{
+    return hash_mix(job->resource->read_digest, model_overrides_digest(model));
+}

@@ -1,0 +1,35 @@
+/* All that the state knows about how a resource maps to its table. */
+#pragma once
+
+#include "agent/state/baseline.h"
+#include "agent/state/delivery.h"
+
+struct model {
+    struct baseline baseline;
+    struct delivery delivery;
+    saved_list overrides;
+};
+
+bool model_load(const struct job *, struct model *, struct err *);
+
+/* Inside a transaction. */
+void model_save_overrides(const struct job *, const saved_list *);
+
+/* Bound to `run`, or with NULL to the baseline. */
+struct mapping model_mapping(const struct job *, const struct model *, const struct shape *run);
+
+/* The same for a run that may be of an `old` file, with names that have since been renamed. */
+struct mapping model_run_mapping(const struct job *, const struct model *, const struct shape *run,
+                                 bool old);
+
+/* Makes a transform ready to apply. */
+bool model_fetch_hash_keys(const struct job *, struct transform *, struct err *);
+
+/* Changes with each mapping edit. */
+uint64_t model_overrides_digest(const struct model *);
+
+/* What the table should be like, for these columns. */
+struct expectation model_expectation(const struct model *, column_list *);
+
+/* A digest of the settings that a read is made under. */
+uint64_t model_read_settings(const struct job *, const struct model *);

@@ -1,0 +1,213 @@
+#include "agent/state/queue.h"
+
+#include "agent/state/history.h"
+#include "platform/base/clock.h"
+#include "storage/outbox.h"
+
+static const struct json_layout checkpoint_layout[] = {
+    {"stamp", JSON_TEXT, offsetof(struct checkpoint, stamp)},
+    {"digest", JSON_HASH, offsetof(struct checkpoint, digest)},
+    {"settings", JSON_HASH, offsetof(struct checkpoint, settings)},
+    {"reload", JSON_COUNT, offsetof(struct checkpoint, reload)},
+    {"full", JSON_HASH, offsetof(struct checkpoint, full)},
+    {"rank", JSON_COUNT, offsetof(struct checkpoint, file_order)},
+    {"sequence", JSON_COUNT, offsetof(struct checkpoint, sequence)},
+    {"skipped", JSON_FLAG, offsetof(struct checkpoint, skipped)},
+    {"warnings", JSON_LIST, offsetof(struct checkpoint, warnings), warning_layout,
+     sizeof(struct warning)},
+    {"scope", JSON_HASH, offsetof(struct checkpoint, scope)},
+    {"zone", JSON_HASH, offsetof(struct checkpoint, zone)},
+    {"position", JSON_TEXT, offsetof(struct checkpoint, position)},
+    {"resumed", JSON_FLAG, offsetof(struct checkpoint, resumed)},
+    {"completeAt", JSON_COUNT, offsetof(struct checkpoint, complete_at)},
+    {0},
+};
+
+static const struct json_layout pairing_layout[] = {
+    {"from", JSON_TEXT, offsetof(struct pairing, from)},
+    {"to", JSON_TEXT, offsetof(struct pairing, to)},
+    {"similarity", JSON_REAL, offsetof(struct pairing, similarity)},
+    {"proven", JSON_FLAG, offsetof(struct pairing, proven)},
+    {"evidence", JSON_TEXT, offsetof(struct pairing, evidence)},
+    {0},
+};
+
+#define AT(member) offsetof(struct run, member)
+
+static const struct json_layout run_layout[] = {
+    {"id", JSON_TEXT, AT(id)},
+    {"sequence", JSON_COUNT, AT(sequence)},
+    {"readAt", JSON_COUNT, AT(read_at)},
+    {"heldAt", JSON_COUNT, AT(held_at)},
+    {"records", JSON_COUNT, AT(records)},
+    {"unparsed", JSON_COUNT, AT(unparsed)},
+    {"bytes", JSON_COUNT, AT(bytes)},
+    {"stage", JSON_SMALL, AT(stage)},
+    {"markKey", JSON_HASH, AT(checkpoint_key)},
+    {"mark", JSON_STRUCT, AT(checkpoint), checkpoint_layout},
+    {"before", JSON_STRUCT, AT(before), checkpoint_layout},
+    {"totals", JSON_TEXT, AT(totals)},
+    {"complete", JSON_FLAG, AT(complete)},
+    {"full", JSON_FLAG, AT(full)},
+    {"guarded", JSON_FLAG, AT(guarded)},
+    {"seen", JSON_FLAG, AT(seen)},
+    {"part", JSON_TEXT, AT(part)},
+    {"version", JSON_COUNT, AT(version)},
+    {"replay", JSON_FLAG, AT(replay)},
+    {"quiet", JSON_FLAG, AT(quiet)},
+    {"guessed", JSON_FLAG, AT(guessed)},
+    {"respelled", JSON_FLAG, AT(respelled)},
+    {"movedBaseline", JSON_FLAG, AT(moved_baseline)},
+    {"guesses", JSON_LIST, AT(guesses), pairing_layout, sizeof(struct pairing)},
+    {"deletes", JSON_COUNT, AT(deletes)},
+    {"live", JSON_COUNT, AT(live)},
+    {"deletesAccepted", JSON_COUNT, AT(deletes_accepted)},
+    {"rekeyed", JSON_FLAG, AT(rekeyed)},
+    {"rescoped", JSON_FLAG, AT(rescoped)},
+    {"plan", JSON_HASH, AT(plan)},
+    {"confirmed", JSON_COUNT, AT(confirmed)},
+    {0},
+};
+
+static const struct json_layout sequence_layout[] = {{"lastSequence", JSON_COUNT, 0}, {0}};
+
+bool queue_head(const struct job *job, struct run *head, struct err *err)
+{
+    *head = (struct run){0};
+    return document_next(job->arena, job->store, job_key(job, TABLE_QUEUE), &(struct key){0},
+                         run_layout, head, err) ||
+           err_none(err);
+}
+
+bool queue_next(const struct job *job, const struct run *run, struct run *next, struct err *err)
+{
+    struct key prefix = job_key(job, TABLE_QUEUE), at = key_and(prefix, run->sequence);
+    return document_next(job->arena, job->store, prefix, &at, run_layout, next, err);
+}
+
+bool queue_list(const struct job *job, run_list *runs, struct err *err)
+{
+    struct run run;
+    for (struct key at = {0}; document_next(job->arena, job->store, job_key(job, TABLE_QUEUE), &at,
+                                            run_layout, &run, err);)
+        *list_add(job->arena, runs) = run;
+    return err_none(err);
+}
+
+bool queue_backlog(const struct job *job, struct backlog *backlog, struct err *err)
+{
+    *backlog = (struct backlog){0};
+    for (struct key at = {0};; backlog->runs++) {
+        SCOPED(arena_free) struct arena briefly = {0};
+        struct run run;
+        if (!document_next(backlog->runs ? &briefly : job->arena, job->store,
+                           job_key(job, TABLE_QUEUE), &at, run_layout, &run, err))
+            return err_none(err);
+        if (!backlog->runs)
+            backlog->head = run;
+        backlog->records += run.records;
+        backlog->bytes += run.bytes;
+    }
+}
+
+bool queue_outcomes(const struct job *job, outcome_list *outcomes, struct err *err)
+{
+    for (struct key at = {0};;) {
+        SCOPED(arena_free) struct arena briefly = {0};
+        struct run run;
+        if (!document_next(&briefly, job->store, job_key(job, TABLE_QUEUE), &at, run_layout, &run,
+                           err))
+            return err_none(err);
+        run.id = arena_text(job->arena, str_of(run.id));
+        *list_add(job->arena, outcomes) = run_outcome(&run);
+    }
+}
+
+bool queue_shape(const struct job *job, uint64_t sequence, struct shape *shape, struct err *err)
+{
+    bool ok = document_get(job->arena, job->store, key_and(job_key(job, TABLE_SHAPE), sequence),
+                           shape_layout, shape, err);
+    shape_index(job->arena, shape);
+    return ok;
+}
+
+bool queue_last_shape(const struct job *job, struct shape *shape, struct err *err)
+{
+    struct key at = {0};
+    bool any = store_previous(job->store, job_key(job, TABLE_SHAPE), &at, NULL, err);
+    return err_none(err) && queue_shape(job, any ? key_last_number(&at) : 0, shape, err);
+}
+
+bool queue_next_sequence(const struct job *job, uint64_t *sequence, struct err *err)
+{
+    bool ok = document_get(job->arena, job->store, job_key(job, TABLE_READING), sequence_layout,
+                           sequence, err);
+    ++*sequence;
+    return ok;
+}
+
+uint64_t checkpoint_key_of(const struct job *job, const char *name)
+{
+    uint8_t digest[CRYPTO_DIGEST_SIZE];
+    crypto_hmac(store_keyring(job->store)->digests, str_of(name), digest);
+    return str_take_u64(&(struct str){(const char *)digest, sizeof digest});
+}
+
+bool checkpoint_load(const struct job *job, uint64_t checkpoint_key, struct checkpoint *checkpoint,
+                     struct err *err)
+{
+    return document_get(job->arena, job->store,
+                        key_and(job_key(job, TABLE_CHECKPOINT), checkpoint_key), checkpoint_layout,
+                        checkpoint, err);
+}
+
+void checkpoint_save(const struct job *job, uint64_t checkpoint_key,
+                     const struct checkpoint *checkpoint)
+{
+    document_put(job->store, key_and(job_key(job, TABLE_CHECKPOINT), checkpoint_key),
+                 checkpoint_layout, checkpoint);
+}
+
+void queue_save(const struct job *job, const struct run *run)
+{
+    document_put(job->store, key_and(job_key(job, TABLE_QUEUE), run->sequence), run_layout, run);
+}
+
+void queue_add(const struct job *job, const struct run *run, const struct shape *shape)
+{
+    queue_save(job, run);
+    checkpoint_save(job, run->checkpoint_key, &run->checkpoint);
+    document_put(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence), shape_layout,
+                 shape);
+    document_put(job->store, job_key(job, TABLE_READING), sequence_layout, &run->sequence);
+}
+
+void queue_reserve(const struct job *job, const struct run *run)
+{
+    checkpoint_save(job, run->checkpoint_key, &run->before);
+    document_put(job->store, job_key(job, TABLE_READING), sequence_layout, &run->sequence);
+}
+
+void queue_remove(const struct job *job, const struct run *run, enum status status,
+                  const struct counts *counts)
+{
+    outbox_remove(job->store, job->resource->name, run->sequence);
+    store_delete(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence));
+    store_delete(job->store, key_and(job_key(job, TABLE_QUEUE), run->sequence));
+    history_add(job, &(struct outcome){run->id, status, clock_now(), run->sequence, *counts});
+}
+
+void queue_abandon(const struct job *job, uint64_t sequence)
+{
+    outbox_remove(job->store, job->resource->name, sequence);
+    store_delete(job->store, key_and(job_key(job, TABLE_REJECTS), sequence));
+}
+
+struct outcome run_outcome(const struct run *run)
+{
+    return (struct outcome){run->id,
+                            run_is_held(run) ? STATUS_HELD : STATUS_QUEUED,
+                            run->read_at,
+                            run->sequence,
+                            {.read = run->records + run->unparsed, .rejected = run->unparsed}};
+}

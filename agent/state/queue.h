@@ -1,0 +1,128 @@
+/* A resource's runs in the outbox, oldest first, and the source's position behind them. */
+#pragma once
+
+#include "agent/shape/drift.h"
+#include "agent/state/job.h"
+#include "agent/warning/warning.h"
+
+/* The position of one unit of the source: what was last read of it, and under which terms. */
+struct checkpoint {
+    const char *stamp;
+    uint64_t digest;   /* of the records; 0 if never read */
+    uint64_t settings; /* the configuration and the mapping edits */
+    uint64_t reload;   /* the reloads that had been asked for */
+    uint64_t full;     /* the --full that it answered */
+    uint64_t
+        file_order;    /* of a part: the sequence number under which this content was first read */
+    uint64_t sequence; /* of the last run that was queued of it */
+    bool skipped;
+    warning_list warnings; /* of the last read */
+    uint64_t scope, zone;  /* as the unit gave them */
+
+    /* With a cursor. */
+    const char *position;
+    bool resumed;        /* `digest` is not of a complete read, also where there is no cursor */
+    int64_t complete_at; /* when the last one that was began */
+};
+
+/* A part that has its file order before it has been read. */
+static inline bool checkpoint_is_reserved(const struct checkpoint *checkpoint)
+{
+    return checkpoint->file_order && !checkpoint->digest;
+}
+
+/* Stored: never renumber. */
+enum stage { STAGE_WAITING, STAGE_HELD, STAGE_PASSED, STAGE_BRAKED };
+
+struct run {
+    const char *id;
+    uint64_t sequence;
+    int64_t read_at, held_at;
+    uint64_t records, unparsed, bytes;
+    enum stage stage;
+
+    const char *part; /* the name of its unit */
+    uint64_t checkpoint_key;
+    struct checkpoint checkpoint, before;
+    const char *totals; /* as JSON: a row that was left out, and may once have been loaded */
+    bool complete;      /* a snapshot of the whole resource */
+    bool full;          /* to be written whatever the key index says */
+    bool replay;        /* a part that the destination may have from before a reload */
+    bool seen;          /* a part that has been through the gate before */
+    bool guarded; /* false if an earlier version read it, which may have sent it under plain ids */
+
+    /* From the gate. */
+    uint64_t version;
+    bool guessed, respelled, moved_baseline;
+    bool quiet; /* it has passed, and brought nothing new */
+    pairing_list guesses;
+
+    /* From the delete brake. */
+    uint64_t deletes, live, deletes_accepted;
+    bool rekeyed;  /* those rows are under an old key */
+    bool rescoped; /* those rows may only be hidden */
+
+    /* From a destination that takes a run in batches: which rows there were, and how many it has.
+     */
+    uint64_t plan, confirmed;
+};
+
+/* Whether it is one of several files that are each read once. */
+static inline bool run_is_part(const struct run *run)
+{
+    return run->part[0];
+}
+
+static inline bool run_is_held(const struct run *run)
+{
+    return run->stage == STAGE_HELD || run->stage == STAGE_BRAKED;
+}
+
+typedef LIST(struct run) run_list;
+
+/* `head->id` is NULL when the queue is empty. */
+bool queue_head(const struct job *, struct run *head, struct err *);
+bool queue_list(const struct job *, run_list *, struct err *);
+
+/* The run behind one. False if there is none. */
+bool queue_next(const struct job *, const struct run *, struct run *next, struct err *);
+
+/* The queue added up, in constant memory. */
+struct backlog {
+    struct run head;
+    uint64_t runs, records, bytes;
+};
+
+bool queue_backlog(const struct job *, struct backlog *, struct err *);
+
+/* Adds the run_outcome of each run, which takes a quarter of the memory of queue_list. */
+bool queue_outcomes(const struct job *, outcome_list *, struct err *);
+
+bool queue_shape(const struct job *, uint64_t sequence, struct shape *, struct err *);
+
+/* The shape of the newest queued run, which is empty if there is none. */
+bool queue_last_shape(const struct job *, struct shape *, struct err *);
+
+/* The sequence number for the next run. Under the read lock. */
+bool queue_next_sequence(const struct job *, uint64_t *sequence, struct err *);
+
+uint64_t checkpoint_key_of(const struct job *, const char *name);
+bool checkpoint_load(const struct job *, uint64_t checkpoint_key, struct checkpoint *,
+                     struct err *);
+
+/* The rest go inside a transaction. */
+void queue_add(const struct job *, const struct run *, const struct shape *);
+void queue_save(const struct job *, const struct run *);
+void checkpoint_save(const struct job *, uint64_t checkpoint_key, const struct checkpoint *);
+
+/* For a run that has failed: keeps the checkpoint from before it, and uses up its sequence number.
+ */
+void queue_reserve(const struct job *, const struct run *);
+
+/* Takes the run and its records out, and writes how it ended into the history. */
+void queue_remove(const struct job *, const struct run *, enum status, const struct counts *);
+
+/* Clears what was written under a sequence number that was never queued. */
+void queue_abandon(const struct job *, uint64_t sequence);
+
+struct outcome run_outcome(const struct run *);

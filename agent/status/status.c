@@ -1,0 +1,119 @@
+#include "agent/status/status.h"
+
+#include "agent/state/credentials.h"
+#include "agent/state/event.h"
+#include "agent/state/warnings.h"
+#include "platform/base/clock.h"
+#include "platform/os/file.h"
+#include "storage/outbox.h"
+
+const char *const condition_names[] = {"new", "ok", "queued", "held", "stale", "failing"};
+
+static enum condition condition_of(const struct resource_status *status)
+{
+    if (health_failure(&status->health))
+        return CONDITION_FAILING;
+    if (status->queued.runs)
+        return run_is_held(&status->queued.head) ? CONDITION_HELD : CONDITION_QUEUED;
+    return status->stale                ? CONDITION_STALE
+           : status->health.last_change ? CONDITION_OK
+                                        : CONDITION_NEW;
+}
+
+/* Shapes are most of a resource's state, and a site may have hundreds. */
+static bool load_model(struct resource_status *status, bool with_shape, struct err *err)
+{
+    SCOPED(arena_free) struct arena briefly = {0};
+    struct arena *arena = status->job->arena;
+    const struct job job = job_within(status->job, with_shape ? arena : &briefly);
+    struct model model = {0};
+    struct version version = {0};
+    bool ok = model_load(&job, &model, err) &&
+              baseline_version(&job, model.baseline.version, &version, err);
+    status->version = (struct version){.number = version.number, .time = version.time};
+    if (with_shape)
+        status->shape = model.baseline.shape;
+    list_each (rename, &model.baseline.followed)
+        *list_add(arena, &status->followed) = (struct rename){
+            arena_text(arena, str_of(rename->from)), arena_text(arena, str_of(rename->to))};
+    list_each (column, &model.overrides)
+        texts_add(arena, &status->overrides, arena_text(arena, str_of(column->name)));
+    return ok;
+}
+
+static void add_resource(struct site_status *site, const struct job *job, bool with_shape)
+{
+    struct resource_status *status = list_add(job->arena, &site->resources);
+    struct err err = {0};
+    status->job = job;
+    if (!health_load(job, &status->health, &err) || !load_model(status, with_shape, &err) ||
+        !queue_backlog(job, &status->queued, &err) || !warnings_load(job, &status->warnings, &err))
+        status->health.delivery = failure_of(job->arena, &err);
+    site->all_warnings += status->warnings.len;
+    status->stale = health_is_stale(&status->health, job->resource, site->now);
+    status->condition = condition_of(status);
+    if (status->condition > site->condition)
+        site->condition = status->condition;
+}
+
+static bool find_orphans(struct arena *arena, struct site_status *site, struct store *store,
+                         struct err *err)
+{
+    text_list configured = {0};
+    list_each (resource, &site->config->resources)
+        texts_add(arena, &configured, resource->name);
+    for (struct key at = {0}; store_next(store, key_of(TABLE_QUEUE, NULL), &at, NULL, err);
+         key_pass_name(&at))
+        if (!texts_have(&configured, key_name(&at)))
+            texts_add(arena, &site->orphans, arena_text(arena, str_of(key_name(&at))));
+    return err_none(err);
+}
+
+static void add_channel(struct arena *arena, struct site_status *site, struct store *store,
+                        enum channel_kind kind)
+{
+    struct channel *channel = &site->channels[kind];
+    struct err err = {0};
+    uint64_t last = 0;
+    if (!channel_load(arena, store, kind, channel, &err) ||
+        !event_last_number(store, &last, &err) ||
+        (kind == CHANNEL_HOME && !credentials_in_use(arena, site->config, store, true,
+                                                     &(struct credentials){0}, &site->cert, &err)))
+        channel->failure = failure_of(arena, &err);
+    uint64_t gone = channel_is_online(site->config, kind) ? channel->sent : channel->exported;
+    site->unsent[kind] = last > gone ? last - gone : 0;
+}
+
+bool status_of_site(struct arena *arena, const struct config *config, struct store *store,
+                    const char *target, int64_t now, struct site_status *site, struct err *err)
+{
+    *site = (struct site_status){config, now, .free_bytes = file_free_space(config->state_dir),
+                                 .serving = file_is_locked(status_service_lock(arena, config))};
+    if (site->serving &&
+        !warnings_load(&(struct job){arena, config, NULL, store}, &site->warnings, err))
+        return false;
+    site->all_warnings = site->warnings.len;
+    list_each (resource, &config->resources) {
+        if (!config_targets(target, resource))
+            continue;
+        struct job *job = arena_alloc(arena, sizeof *job);
+        *job = (struct job){arena, config, resource, store};
+        add_resource(site, job, target != NULL);
+    }
+    for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
+        if (channel_is_used(config, kind))
+            add_channel(arena, site, store, kind);
+    return find_orphans(arena, site, store, err) &&
+           outbox_usage(store, NULL, &site->outbox_bytes, err);
+}
+
+int64_t status_lag(const struct site_status *site, const struct resource_status *status)
+{
+    int64_t lag = site->now - status->health.last_success;
+    return !status->health.last_success ? -1 : lag > 0 ? lag / CLOCK_SECOND : 0;
+}
+
+const char *status_service_lock(struct arena *arena, const struct config *config)
+{
+    return file_join(arena, config->state_dir, "service.lock");
+}

@@ -1,7 +1,0 @@
-/* The warnings that follow from a resource's columns and the shape that feeds them. */
-#pragma once
-
-#include "agent/sync/model.h"
-#include "agent/warning.h"
-
-void column_warnings(const struct job *, const struct model *, warning_list *);

@@ -1,8 +1,0 @@
-/* Walks a run's census and the key index side by side, and decides the fate of each id. */
-#pragma once
-
-#include "agent/sync/changes.h"
-#include "storage/sorter.h"
-
-/* Adds to `todo` an action's letter and an id, under the record's ordinal, with deletions last. */
-bool merge_run(const struct changes_setup *, struct changes *, struct sorter *todo, struct err *);

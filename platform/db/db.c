@@ -1,0 +1,54 @@
+#include "platform/db/db.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *db_quote(struct arena *arena, const char *name)
+{
+    SCOPED(buf_free) struct buf quoted = {0};
+    buf_char(&quoted, '"');
+    for (; *name; name++) {
+        if (*name == '"')
+            buf_char(&quoted, '"');
+        buf_char(&quoted, *name);
+    }
+    buf_char(&quoted, '"');
+    return arena_text(arena, buf_str(&quoted));
+}
+
+const char *db_float_text(double value, bool single, char text[static 32])
+{
+    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
+        (void)snprintf(text, 32, "%.*g", digits, value);
+        if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value)
+            break;
+    }
+    return text;
+}
+
+struct first_row {
+    struct arena *arena;
+    const char **cells;
+    size_t count;
+    bool taken;
+};
+
+static bool keep_first(void *context, const struct str *cells, struct err *err)
+{
+    (void)err;
+    struct first_row *answer = context;
+    for (size_t i = 0; i < answer->count && !answer->taken; i++)
+        answer->cells[i] = cells[i].at ? arena_text(answer->arena, cells[i]) : NULL;
+    answer->taken = true;
+    return true;
+}
+
+bool db_ask(struct db *db, struct arena *arena, struct db_query query, const char **cells,
+            size_t count, struct err *err)
+{
+    struct first_row answer = {arena, cells, count};
+    memset(cells, 0, count * sizeof *cells);
+    query.row = keep_first;
+    query.context = &answer;
+    return db->query(db, &query, err);
+}

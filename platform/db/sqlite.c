@@ -1,0 +1,307 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <sqlite3.h>
+
+#include "platform/db/db.h"
+#include "platform/os/file.h"
+
+struct sqlite {
+    struct db db;
+    sqlite3 *conn;
+    const char *path;
+    int64_t deadline; /* for reading as a source */
+    uint64_t dormant; /* the file's fingerprint, if it is read without locks */
+    sqlite3_stmt *insert;
+    const enum db_storage *storage;
+    struct buf scratch;
+};
+
+static bool fail(struct sqlite *lite, struct err *err)
+{
+    int status = sqlite3_errcode(lite->conn);
+    const char *why = sqlite3_errmsg(mem_check(status == SQLITE_NOMEM ? NULL : lite->conn));
+    if (status == SQLITE_BUSY || status == SQLITE_LOCKED) {
+        err_set(err, ERR_RETRY, "sqlite.locked", "%s: %s", lite->path, why);
+        return err_hint(err, "End the transaction that another program has open on it.");
+    }
+    if (status == SQLITE_INTERRUPT) {
+        err_set(err, ERR_RETRY, "sqlite.timeout", "%s: reading took longer than `timeout`",
+                lite->path);
+        return err_hint(err, "Make the query faster, or raise `timeout`.");
+    }
+    if (status == SQLITE_CONSTRAINT) {
+        err_set(err, ERR_OPERATOR, "sqlite.refused", "%s: %s", lite->path, why);
+        return err_hint(err, "%s",
+                        sqlite3_extended_errcode(lite->conn) == SQLITE_CONSTRAINT_UNIQUE
+                            ? DB_UNIQUE_HINT
+                            : "Correct the records, or that constraint.");
+    }
+    if (status == SQLITE_ERROR) {
+        err_set(err, ERR_OPERATOR,
+                strstr(why, "no such table") ? "sqlite.missing" : "sqlite.refused", "%s: %s",
+                lite->path, why);
+        return err_hint(err, "Compare the configuration with what `siphon introspect` lists.");
+    }
+    err_set(err, ERR_OPERATOR, "sqlite.refused", "%s: %s", lite->path, why);
+    if (sqlite3_db_readonly(lite->conn, "main"))
+        return err_hint(err, "Check that it is a database, and that Siphon's user may read it.");
+    return err_hint(err, "Check the file, its folder's permissions, the free disk space, and for "
+                         "the service ReadWritePaths.");
+}
+
+static bool hand_over(struct sqlite *lite, sqlite3_stmt *statement, const struct db_query *query,
+                      struct err *err)
+{
+    int count = sqlite3_column_count(statement);
+    lite->scratch.len = 0;
+    struct str *cells = (void *)buf_room(&lite->scratch, (size_t)count * sizeof *cells);
+    for (int i = 0; i < count; i++) {
+        cells[i].at = (const char *)sqlite3_column_text(statement, i);
+        cells[i].len = (size_t)sqlite3_column_bytes(statement, i);
+    }
+    return query->row(query->context, cells, err);
+}
+
+static uint64_t fingerprint_of(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 ? file_fingerprint(&about) : 0;
+}
+
+static bool run_query(struct db *db, const struct db_query *query, struct err *err)
+{
+    struct sqlite *lite = (struct sqlite *)db;
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(lite->conn, query->sql, -1, &statement, NULL);
+    for (int i = 1; status == SQLITE_OK && i <= sqlite3_bind_parameter_count(statement); i++) {
+        const char *name = sqlite3_bind_parameter_name(statement, i);
+        size_t number = name ? strtoul(name + 1, NULL, 10) : 0;
+        if (number && number <= query->param_count)
+            status = sqlite3_bind_text(statement, i, query->params[number - 1], -1, SQLITE_STATIC);
+    }
+    bool ok = status == SQLITE_OK || fail(lite, err);
+    while (ok && (status = sqlite3_step(statement)) == SQLITE_ROW)
+        ok = !query->row || hand_over(lite, statement, query, err);
+    ok = ok && (status == SQLITE_DONE || fail(lite, err));
+    (void)sqlite3_finalize(statement);
+    bool changed = lite->dormant && lite->dormant != fingerprint_of(lite->path);
+    return changed ? file_fail_changed(lite->path, err) : ok;
+}
+
+static bool load_begin(struct db *db, const char *into, const enum db_storage *storage,
+                       size_t count, struct err *err)
+{
+    struct sqlite *lite = (struct sqlite *)db;
+    SCOPED(buf_free) struct buf sql = {0};
+    buf_printf(&sql, "INSERT INTO %s VALUES (", into);
+    for (size_t i = 0; i < count; i++)
+        buf_add(&sql, i + 1 < count ? STR("?,") : STR("?)"));
+    lite->storage = storage;
+    return sqlite3_prepare_v2(lite->conn, buf_text(&sql), -1, &lite->insert, NULL) == SQLITE_OK ||
+           fail(lite, err);
+}
+
+/* Copies at most 18 significant digits, which is one more than a double has. */
+static void significant_digits(const char *number, char digits[static 19])
+{
+    size_t len = 0, zeros = 0;
+    for (; *number && *number != 'e' && len < 18; number++) {
+        if (*number == '0') {
+            zeros += len > 0;
+        } else if (char_is_digit(*number)) {
+            for (; zeros && len < 17; zeros--)
+                digits[len++] = '0';
+            digits[len++] = *number;
+        }
+    }
+    digits[len] = '\0';
+}
+
+static bool survives_as_double(const char *number, double value)
+{
+    char shortest[32], given[19], kept[19];
+    significant_digits(number, given);
+    if (strlen(given) <= 15)
+        return true;
+    (void)db_float_text(value, false, shortest);
+    significant_digits(shortest, kept);
+    return text_equal(given, kept);
+}
+
+/* A number that neither an integer nor a double holds exactly is stored as its text. */
+static int bind_cell(struct sqlite *lite, int at, struct str cell, enum db_storage storage)
+{
+    if (cell.at && storage != DB_TEXT) {
+        lite->scratch.len = 0;
+        buf_add(&lite->scratch, cell);
+        char *number = buf_text(&lite->scratch), *end;
+        errno = 0;
+        long long whole = strtoll(number, &end, 10);
+        if (storage == DB_NUMBER && !*end && errno == 0)
+            return sqlite3_bind_int64(lite->insert, at, whole);
+        errno = 0;
+        double real = strtod(number, NULL);
+        if (storage == DB_FLOAT || (errno == 0 && survives_as_double(number, real)))
+            return sqlite3_bind_double(lite->insert, at, real);
+    }
+    return sqlite3_bind_text64(lite->insert, at, cell.at, cell.len, SQLITE_STATIC, SQLITE_UTF8);
+}
+
+static bool load_row(struct db *db, const struct str *cells, struct err *err)
+{
+    struct sqlite *lite = (struct sqlite *)db;
+    for (int i = 0; i < sqlite3_bind_parameter_count(lite->insert); i++)
+        if (bind_cell(lite, i + 1, cells[i], lite->storage[i]) != SQLITE_OK)
+            return fail(lite, err);
+    return (sqlite3_step(lite->insert) == SQLITE_DONE &&
+            sqlite3_reset(lite->insert) == SQLITE_OK) ||
+           fail(lite, err);
+}
+
+static bool load_end(struct db *db, struct err *err)
+{
+    struct sqlite *lite = (struct sqlite *)db;
+    int status = sqlite3_finalize(lite->insert);
+    lite->insert = NULL;
+    return status == SQLITE_OK || fail(lite, err);
+}
+
+static int is_late(void *lite)
+{
+    return clock_steady() > ((struct sqlite *)lite)->deadline;
+}
+
+static bool begin_reading(struct db *db, struct err *err)
+{
+    enum { STEPS_BETWEEN_LOOKS = 100000 };
+    sqlite3_progress_handler(((struct sqlite *)db)->conn, STEPS_BETWEEN_LOOKS, is_late, db);
+    return run_query(db, &(struct db_query){"BEGIN"}, err);
+}
+
+/* In the order of SQLite's own rules of affinity. A date may be stored in any way at all. */
+static enum db_kind kind_of(const char *declared)
+{
+    static const struct {
+        const char *part;
+        enum db_kind kind;
+    } kinds[] = {{"INT", KIND_INTEGER}, {"CHAR", KIND_TEXT},  {"CLOB", KIND_TEXT},
+                 {"TEXT", KIND_TEXT},   {"BLOB", KIND_TEXT},  {"REAL", KIND_FLOAT},
+                 {"FLOA", KIND_FLOAT},  {"DOUB", KIND_FLOAT}, {"BOOL", KIND_BOOLEAN},
+                 {"NUM", KIND_DECIMAL}, {"DEC", KIND_DECIMAL}};
+    for (size_t i = 0; declared && i < COUNT(kinds); i++)
+        if (strcasestr(declared, kinds[i].part))
+            return kinds[i].kind;
+    return KIND_UNKNOWN;
+}
+
+static bool note_constraints(void *columns, const struct str *cells, struct err *err)
+{
+    enum { NAME = 1, NOT_NULL = 3, KEY_PLACE = 5 };
+    list_each (column, (db_column_list *)columns) {
+        if (text_equal(column->name, cells[NAME].at)) {
+            column->key_place = (unsigned)strtoul(cells[KEY_PLACE].at, NULL, 10);
+            column->nullable = !column->key_place && text_equal(cells[NOT_NULL].at, "0");
+        }
+    }
+    return err_none(err);
+}
+
+static bool describe(struct db *db, struct arena *arena, const char *from, db_column_list *columns,
+                     struct err *err)
+{
+    struct sqlite *lite = (struct sqlite *)db;
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(lite->conn, arena_printf(arena, "SELECT * FROM %s", from), -1,
+                           &statement, NULL) != SQLITE_OK)
+        return fail(lite, err);
+    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+        const char *name = arena_text(arena, str_of(sqlite3_column_name(statement, i)));
+        const char *quoted = db_quote(arena, name);
+        enum db_kind kind = kind_of(sqlite3_column_decltype(statement, i));
+        *list_add(arena, columns) = (struct db_column){
+            name,
+            arena_printf(arena,
+                         "CASE typeof(%s) WHEN 'text' THEN 's' || %s WHEN 'blob' THEN 's\\x' || "
+                         "lower(hex(%s)) ELSE 'n' || exact_text(%s) END",
+                         quoted, quoted, quoted, quoted),
+            kind == KIND_TEXT ? "$1" : "iif($1 = CAST($1 AS NUMERIC), $1 + 0, $1)", kind,
+            .tagged = true};
+    }
+    (void)sqlite3_finalize(statement);
+    const char *table = strstr(from, "\".\"") ? strstr(from, "\".\"") + 2 : from;
+    return from[0] == '(' ||
+           run_query(db,
+                     &(struct db_query){arena_printf(arena, "PRAGMA table_info(%s)", table),
+                                        .row = note_constraints, .context = columns},
+                     err);
+}
+
+static const char catalog_query[] =
+    "SELECT 'main', t.name, c.name, c.type, NOT (c.\"notnull\" OR c.pk), c.pk > 0 FROM "
+    "sqlite_schema t, "
+    "pragma_table_info(t.name) c WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' "
+    "ORDER BY t.name, c.cid";
+
+/* exact_text(x): as CAST(x AS TEXT), which would round a double to 15 digits. */
+static void exact_text(sqlite3_context *call, int count, sqlite3_value **args)
+{
+    (void)count;
+    char shortest[32];
+    const char *text = sqlite3_value_type(args[0]) == SQLITE_FLOAT
+                           ? db_float_text(sqlite3_value_double(args[0]), false, shortest)
+                           : (const char *)sqlite3_value_text(args[0]);
+    sqlite3_result_text(call, text, -1, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void close_sqlite(void *handle)
+{
+    struct sqlite *lite = handle;
+    (void)sqlite3_finalize(lite->insert);
+    (void)sqlite3_close(lite->conn);
+    buf_free(&lite->scratch);
+}
+
+/* Even a reader would make the -wal and -shm files of a WAL database that nobody has open. Under
+ * our user, they would lock its application out. So that one is opened as immutable, and watched.
+ */
+static const char *dormant_uri(struct arena *arena, struct sqlite *lite)
+{
+    enum { WRITE_VERSION = 18, WAL = 2 };
+    SCOPED(buf_free) struct buf head = {0}, uri = {0};
+    const char *real = arena_own(arena, realpath(lite->path, NULL), free);
+    uint64_t fingerprint = fingerprint_of(lite->path);
+    if (!real || file_exists(arena_printf(arena, "%s-wal", real)))
+        return NULL;
+    (void)file_read(real, WRITE_VERSION, &head);
+    if (head.len <= WRITE_VERSION || head.at[WRITE_VERSION] != WAL)
+        return NULL;
+    lite->dormant = fingerprint;
+    for (const char *c = real; *c; c++)
+        buf_printf(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
+    return arena_printf(arena, "file:%s?immutable=1", buf_text(&uri));
+}
+
+struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, int64_t timeout,
+                          struct err *err)
+{
+    struct sqlite *lite = arena_own(arena, arena_alloc(arena, sizeof *lite), close_sqlite);
+    lite->db = (struct db){run_query,
+                           load_begin,
+                           load_row,
+                           load_end,
+                           begin_reading,
+                           describe,
+                           .catalog_query = catalog_query};
+    lite->path = path;
+    lite->deadline = clock_steady() + timeout;
+    const char *uri = writable ? NULL : dormant_uri(arena, lite);
+    int flags = SQLITE_OPEN_NOMUTEX | (uri ? SQLITE_OPEN_URI : 0) |
+                (writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY);
+    bool ok = sqlite3_open_v2(uri ? uri : path, &lite->conn, flags, NULL) == SQLITE_OK &&
+              sqlite3_busy_timeout(lite->conn, (int)db_lock_patience(timeout)) == SQLITE_OK &&
+              sqlite3_create_function(lite->conn, "exact_text", 1, SQLITE_UTF8, NULL, exact_text,
+                                      NULL, NULL) == SQLITE_OK;
+    return ok || fail(lite, err) ? &lite->db : NULL;
+}

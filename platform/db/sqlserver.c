@@ -1,0 +1,78 @@
+/* SQL Server through FreeTDS's db-lib. */
+#include <inttypes.h>
+
+#include "platform/db/sqlserver_private.h"
+
+static const char usual_form[] =
+    "Write \"Server=db,1433;Database=plant;User Id=siphon;Password={...}\", or a sqlserver:// URL "
+    "with its password percent-encoded.";
+
+static bool address_of(struct arena *arena, const char *text, struct db_address *address)
+{
+    SCOPED(arena_free) struct arena secret = {0};
+    struct sqlserver_dsn dsn;
+    if (!sqlserver_dsn_parse(&secret, text, &dsn)) {
+        address->problem = dsn.problem ? arena_printf(arena, "%s. %s", dsn.problem,
+                                                      dsn.hint ? dsn.hint : usual_form)
+                                       : NULL;
+        return false;
+    }
+    *address = (struct db_address){
+        arena_printf(arena, "%s%s%s", dsn.host, dsn.instance[0] ? "\\" : "", dsn.instance),
+        arena_text(arena, str_of(dsn.port)), arena_text(arena, str_of(dsn.database)),
+        dsn.password[0] != '\0'};
+    return true;
+}
+
+/* A db-lib session starts with the settings of the 1990s: text is cut at 4,096 bytes, and a value
+ * too long for its column is cut without a word. */
+static bool settle(struct sqlserver *server, struct err *err)
+{
+    const char *sql = arena_printf(
+        server->arena,
+        "SET ANSI_NULLS ON; SET ANSI_NULL_DFLT_ON ON; SET ANSI_PADDING ON; SET ANSI_WARNINGS ON; "
+        "SET ARITHABORT ON; SET CONCAT_NULL_YIELDS_NULL ON; SET QUOTED_IDENTIFIER ON; "
+        "SET XACT_ABORT ON; SET NUMERIC_ROUNDABORT OFF; SET IMPLICIT_TRANSACTIONS OFF; "
+        "SET NOCOUNT OFF; SET TEXTSIZE 2147483647; SET LOCK_TIMEOUT %" PRId64,
+        db_lock_patience(server->timeout));
+    return sqlserver_query(&server->db, &(struct db_query){sql}, err);
+}
+
+static void close_sqlserver(void *handle)
+{
+    struct sqlserver *server = handle;
+    if (server->process)
+        dbclose(server->process);
+    dbexit();
+    buf_free(&server->cells);
+    buf_free(&server->text);
+}
+
+static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t timeout,
+                                 struct err *err)
+{
+    SCOPED(arena_free) struct arena secret = {0};
+    struct sqlserver_dsn dsn;
+    if (!sqlserver_dsn_parse(&secret, text, &dsn)) {
+        err_set(err, ERR_OPERATOR, "sqlserver.dsn", "%s",
+                dsn.problem ? dsn.problem : "`dsn` is not a SQL Server connection string");
+        err_set_hint(err, "%s", dsn.hint ? dsn.hint : usual_form);
+        return NULL;
+    }
+    struct sqlserver *server = arena_alloc(arena, sizeof *server);
+    *server = (struct sqlserver){
+        .db = {.query = sqlserver_query,
+               .begin_reading = sqlserver_begin_reading,
+               .describe = sqlserver_describe,
+               .catalog_query = sqlserver_catalog_query,
+               .limits_by_top = true},
+        .arena = arena,
+        .timeout = timeout,
+        .read_only = dsn.read_only,
+    };
+    arena_own(arena, mem_check(dbinit() == SUCCEED ? server : NULL), close_sqlserver);
+    return sqlserver_log_in(server, &dsn, err) && settle(server, err) ? &server->db : NULL;
+}
+
+const struct db_server db_sqlserver = {"SQL Server", "Server=db;Database=plant;User Id=siphon",
+                                       address_of, open_sqlserver};

@@ -1,0 +1,229 @@
+#include "platform/net/http.h"
+
+#include <curl/curl.h>
+
+#include "platform/base/clock.h"
+#include "platform/net/x509.h"
+
+#define CONNECT_PATIENCE (15 * CLOCK_SECOND)
+
+struct http {
+    CURLM *multi;
+    CURL *easy;
+    struct curl_slist *headers;
+    struct buf body; /* received, of which `taken` bytes have been read */
+    size_t taken;
+    bool done;
+    CURLcode result;
+    char why[CURL_ERROR_SIZE];
+};
+
+static const struct cause {
+    CURLcode results[2];
+    const char *code;
+    enum err_kind kind;
+    const char *hint;
+} causes[] = {
+    {{CURLE_COULDNT_RESOLVE_HOST},
+     "http.host",
+     ERR_OPERATOR,
+     "Check the host's name in `url`, and this machine's DNS."},
+    {{CURLE_COULDNT_RESOLVE_PROXY, CURLE_PROXY}, "http.proxy", ERR_OPERATOR, "Check `proxy`."},
+    {{CURLE_COULDNT_CONNECT},
+     "http.connect",
+     ERR_RETRY,
+     "Check that the server is up, and `url` and `proxy` are right."},
+    {{CURLE_OPERATION_TIMEDOUT},
+     "http.timeout",
+     ERR_RETRY,
+     "Check the server and the network, or raise `timeout`."},
+    {{CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE},
+     "http.certificate",
+     ERR_OPERATOR,
+     "Set `tls.ca` to the CA that signed the server's certificate, use a host name that the "
+     "certificate has, and check this machine's clock."},
+    {{CURLE_SSL_CERTPROBLEM},
+     "http.client_certificate",
+     ERR_OPERATOR,
+     "`tls.cert` and `tls.key` must be a matching pair of PEM files, without a passphrase."},
+    {{CURLE_SSL_CONNECT_ERROR},
+     "http.tls",
+     ERR_RETRY,
+     "Check that the server speaks https on that port, and whether it wants a client certificate."},
+    {{0},
+     "http.disconnected",
+     ERR_RETRY,
+     "Try again. If it keeps happening, see whether the server wants a client certificate."},
+};
+
+static bool fail(const struct http *http, struct err *err)
+{
+    const struct cause *cause = causes;
+    while (cause->results[0] && cause->results[0] != http->result &&
+           cause->results[1] != http->result)
+        cause++;
+    err_set(err, cause->kind, cause->code, "%s",
+            http->why[0] ? http->why : curl_easy_strerror(http->result));
+    return err_hint(err, "%s", cause->hint);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type
+static size_t receive(char *bytes, size_t one, size_t len, void *http)
+{
+    buf_add(&((struct http *)http)->body, (struct str){bytes, one * len});
+    return len;
+}
+
+/* Works until some of the body has come, or the exchange has ended. */
+static bool advance(struct http *http, struct err *err)
+{
+    http->body.len = http->taken = 0;
+    while (!http->done) {
+        int count;
+        mem_check(curl_multi_perform(http->multi, &count) ? NULL : http);
+        const CURLMsg *message = curl_multi_info_read(http->multi, &count);
+        if ((http->done = message))
+            http->result = message->data.result;
+        else if (http->body.len)
+            break;
+        else
+            (void)curl_multi_poll(http->multi, NULL, 0, CLOCK_SECOND, NULL);
+    }
+    return http->result == CURLE_OK || fail(http, err);
+}
+
+static void end_exchange(struct http *http)
+{
+    (void)curl_multi_remove_handle(http->multi, http->easy);
+    curl_easy_reset(http->easy);
+    for (const struct curl_slist *header = http->headers; header; header = header->next)
+        explicit_bzero(header->data, strlen(header->data));
+    curl_slist_free_all(http->headers);
+    *http = (struct http){http->multi, http->easy, .body = http->body};
+}
+
+/* With these options and values, libcurl fails only when it cannot allocate. */
+#define SET(http, option, value)                                                                   \
+    mem_check(curl_easy_setopt((http)->easy, option, value) ? NULL : (http))
+
+/* With its NUL, which is how mbedTLS tells PEM from DER. */
+static void set_pem(struct http *http, CURLoption option, const char *pem)
+{
+    if (pem)
+        SET(http, option, (&(struct curl_blob){(void *)pem, strlen(pem) + 1, CURL_BLOB_NOCOPY}));
+}
+
+static void add_header(struct http *http, const char *header)
+{
+    http->headers = mem_check(curl_slist_append(http->headers, header));
+}
+
+static void begin_exchange(struct http *http, const struct http_request *request)
+{
+    end_exchange(http);
+    add_header(http, "Expect:");
+    list_each (header, &request->headers)
+        add_header(http, *header);
+    SET(http, CURLOPT_URL, request->url);
+    SET(http, CURLOPT_HTTPHEADER, http->headers);
+    SET(http, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    SET(http, CURLOPT_USERAGENT, "siphon");
+    SET(http, CURLOPT_PROXY, request->proxy ? request->proxy : "");
+    SET(http, CURLOPT_NOPROXY, "");
+    SET(http, CURLOPT_TIMEOUT_MS,
+        (long)(request->timeout < INT32_MAX ? request->timeout : INT32_MAX));
+    SET(http, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_PATIENCE);
+    SET(http, CURLOPT_TCP_KEEPALIVE, 1L);
+    SET(http, CURLOPT_ERRORBUFFER, http->why);
+    SET(http, CURLOPT_WRITEFUNCTION, receive);
+    SET(http, CURLOPT_WRITEDATA, http);
+    SET(http, CURLOPT_CAINFO, request->tls.ca || request->tls.unverified ? NULL : x509_host_file());
+    SET(http, CURLOPT_CAPATH, NULL);
+    if (request->tls.unverified) {
+        SET(http, CURLOPT_SSL_VERIFYPEER, 0L);
+        SET(http, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+    set_pem(http, CURLOPT_CAINFO_BLOB, request->tls.ca);
+    set_pem(http, CURLOPT_SSLCERT_BLOB, request->tls.cert);
+    set_pem(http, CURLOPT_SSLKEY_BLOB, request->tls.key);
+    if (request->body.at) {
+        SET(http, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
+        SET(http, CURLOPT_POSTFIELDS, request->body.at);
+    }
+    mem_check(curl_multi_add_handle(http->multi, http->easy) ? NULL : http);
+}
+
+long http_send(struct http *http, const struct http_request *request, struct err *err)
+{
+    long status = 0;
+    begin_exchange(http, request);
+    if (advance(http, err))
+        (void)curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+bool http_reach(struct http *http, const struct http_request *request, struct err *err)
+{
+    begin_exchange(http, request);
+    SET(http, CURLOPT_CONNECT_ONLY, 1L);
+    return advance(http, err);
+}
+
+bool http_read(void *handle, char *into, size_t room, size_t *got, struct err *err)
+{
+    struct http *http = handle;
+    if (http->taken == http->body.len && !advance(http, err))
+        return false;
+    struct str rest = str_from(buf_str(&http->body), http->taken), some = str_take(&rest, room);
+    memcpy(into, some.at, some.len);
+    http->taken += *got = some.len;
+    return true;
+}
+
+const char *http_header(struct http *http, const char *name, size_t index)
+{
+    struct curl_header *header;
+    return curl_easy_header(http->easy, name, index, CURLH_HEADER, -1, &header) ? NULL
+                                                                                : header->value;
+}
+
+void http_each_header(struct http *http, void (*take)(void *, const char *name, const char *value),
+                      void *context)
+{
+    struct curl_header *header = NULL;
+    while ((header = curl_easy_nextheader(http->easy, CURLH_HEADER, -1, header)))
+        take(context, header->name, header->value);
+}
+
+int64_t http_retry_after(struct http *http)
+{
+    curl_off_t seconds = 0;
+    (void)curl_easy_getinfo(http->easy, CURLINFO_RETRY_AFTER, &seconds);
+    return seconds <= 0                         ? 0
+           : seconds < CLOCK_DAY / CLOCK_SECOND ? seconds * CLOCK_SECOND
+                                                : CLOCK_DAY;
+}
+
+int64_t http_date(struct http *http)
+{
+    const char *date = http_header(http, "Date", 0);
+    time_t seconds = date ? curl_getdate(date, NULL) : 0;
+    return seconds > 0 ? seconds * CLOCK_SECOND : 0;
+}
+
+static void close_http(void *handle)
+{
+    struct http *http = handle;
+    end_exchange(http);
+    curl_easy_cleanup(http->easy);
+    (void)curl_multi_cleanup(http->multi);
+    buf_free(&http->body);
+}
+
+struct http *http_open(struct arena *arena)
+{
+    struct http *http = arena_own(arena, arena_alloc(arena, sizeof *http), close_http);
+    http->easy = mem_check(curl_easy_init());
+    http->multi = mem_check(curl_multi_init());
+    return http;
+}

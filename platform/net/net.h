@@ -1,0 +1,16 @@
+/* Addresses to listen on, written HOST:PORT or [HOST]:PORT. */
+#pragma once
+
+#include "platform/base/mem.h"
+
+struct net_address {
+    const char *text; /* NULL for none */
+    const char *host; /* a number or "localhost"; NULL for all of this machine's */
+    const char *port;
+    bool loopback;
+};
+
+bool net_parse(struct arena *, const char *text, struct net_address *);
+
+/* A socket that does not block, and closes with the arena. Returns -1 on failure. */
+int net_listen(struct arena *, const struct net_address *, struct err *);

@@ -1,0 +1,26 @@
+#include "platform/base/clock.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "tests/unit/unit.h"
+
+TEST(a_zone_gives_the_c_librarys_offsets_and_is_left_again)
+{
+    const char *const zones[] = {"Europe/Berlin", "Australia/Lord_Howe", "America/Sao_Paulo"};
+    const int64_t spring = 1774746000; /* when Berlin's clocks go forward in 2026 */
+    assert_int_equal(clock_to_zone(zones[0], spring - 1), spring - 1 + 3600);
+    assert_int_equal(clock_to_zone(zones[0], spring), spring + 7200);
+    uint64_t seed = 1;
+    for (int i = 0; i < 3000; i++) {
+        const char *zone = zones[unit_random(&seed, COUNT(zones))];
+        time_t utc = (time_t)unit_random(&seed, 4000000000) - 1000000000;
+        struct tm parts;
+        assert_int_equal(setenv("TZ", zone, 1), 0);
+        tzset();
+        assert_non_null(localtime_r(&utc, &parts));
+        assert_int_equal(unsetenv("TZ"), 0);
+        assert_int_equal(clock_to_zone(zone, utc), utc + parts.tm_gmtoff);
+        assert_null(getenv("TZ"));
+    }
+}
