@@ -90,12 +90,6 @@ struct config_resource {
 };
 
 /* `target` is "connection" or "connection/resource", or NULL for all. */
-static inline bool config_targets(const char *target, const struct config_resource *resource)
-{
-    return !target || text_equal(target, resource->name) ||
-           text_equal(target, resource->connection);
-}
-
 struct config {
     const char *path, *org_id, *site, *state_dir, *key_file;
     uint64_t outbox_size, outbox_per_resource;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/review/discard.h"
+#include "agent/state/resources.h"
 #include "platform/base/grid.h"
 
 enum exit_code { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_HELD };
@@ -55,7 +56,7 @@ struct cli {
     struct config config;
     struct store *store;
     struct fleet *fleet;
-    LIST(struct job) jobs; /* one for each resource that the target names */
+    job_list jobs; /* one for each resource that the target names */
     enum exit_code exit;
 };
 

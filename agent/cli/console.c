@@ -65,7 +65,7 @@ static void handle_site(void *context, const struct request *request, struct ans
     struct err err = {0};
     bool ok = config_load(&loader, first->path, &drivers, config, &err) &&
               config_refuse_problems(&loader, first->path, &err);
-    site_handle(ok ? config : first, request, answer);
+    site_handle(ok ? config : first, service_stand_in, request, answer);
 }
 
 bool command_console(struct cli *cli, struct err *err)

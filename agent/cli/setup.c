@@ -18,15 +18,15 @@ static bool choose_jobs(struct cli *cli, const struct command *command, struct e
 {
     const char *target = cli_operand(cli);
     text_list names = {0}, chosen = {0};
-    list_each (resource, &cli->config.resources) {
-        texts_add(cli->arena, &names, resource->name);
-        if (!texts_have(&names, resource->connection))
-            texts_add(cli->arena, &names, resource->connection);
-        if (config_targets(target, resource)) {
-            *list_add(cli->arena, &cli->jobs) = (struct job){cli->arena, &cli->config, resource};
-            texts_add(cli->arena, &chosen, resource->name);
-        }
+    job_list all = resources_select(cli->arena, &cli->config, NULL, NULL);
+    list_each (job, &all) {
+        texts_add(cli->arena, &names, job->resource->name);
+        if (!texts_have(&names, job->resource->connection))
+            texts_add(cli->arena, &names, job->resource->connection);
     }
+    cli->jobs = resources_select(cli->arena, &cli->config, NULL, target);
+    list_each (job, &cli->jobs)
+        texts_add(cli->arena, &chosen, job->resource->name);
     if (target && !chosen.len) {
         err_set(err, ERR_USAGE, "usage.target", "%s has no connection or resource `%s`",
                 cli->config.path, target);

@@ -8,7 +8,7 @@
 
 enum { CONSOLE_BODY_MOST = 1 << 20 };
 
-struct call {
+struct console_call {
     struct arena *arena;
     const char *name;
     const cJSON *body;
@@ -18,7 +18,7 @@ struct call {
 struct console {
     const char *dir;  /* the passes are kept in a folder inside */
     const char *page; /* what every address shows */
-    bool (*answer)(const void *context, const struct call *, struct err *);
+    bool (*answer)(const void *context, const struct console_call *, struct err *);
     const void *context;
 };
 

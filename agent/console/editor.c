@@ -2,18 +2,18 @@
  * see what would come of it, and at last to save it. */
 #include "agent/console/site.h"
 #include "agent/load/forecast.h"
+#include "agent/review/accept.h"
 #include "agent/review/discard.h"
 #include "agent/review/held.h"
 #include "agent/review/mapping_edit.h"
 #include "agent/review/preview.h"
 #include "agent/review/schema_history.h"
-#include "agent/service/service.h"
 #include "agent/shape/report.h"
 #include "agent/sync/sync.h"
 #include "platform/base/log.h"
 
 /* A rename to null says that the field is gone. */
-static struct decision decision_of(const struct call *call)
+static struct decision decision_of(const struct console_call *call)
 {
     struct decision decision = {.stamp = json_text(call->body, "stamp")};
     const cJSON *each;
@@ -63,7 +63,7 @@ static void add_shapes(const struct job *job, const struct acceptance *plan, cJS
     }
 }
 
-bool editor_show(const struct job *job, const struct call *call, struct err *err)
+bool editor_show(const struct job *job, const struct console_call *call, struct err *err)
 {
     const struct decision decision = decision_of(call);
     struct acceptance plan;
@@ -82,7 +82,7 @@ bool editor_show(const struct job *job, const struct call *call, struct err *err
     if (plan.examination)
         add_shapes(job, &plan, result);
     add_choices(job, &plan, result);
-    forecast_list forecasts = forecast_acceptance(job, &plan);
+    forecast_list forecasts = forecast_acceptance(job, &plan.model, &plan.mapping);
     forecast_json(result, &forecasts);
     cJSON *columns = json_add_array(result, "columns");
     list_each (column, &plan.mapping.columns)
@@ -99,7 +99,7 @@ bool editor_show(const struct job *job, const struct call *call, struct err *err
     return true;
 }
 
-static void resume(const struct job *job, const struct call *call)
+static void resume(const struct job *job, const struct console_call *call)
 {
     outcome_list outcomes = sync_resume(job);
     cJSON *runs = json_add_array(call->result, "runs");
@@ -107,10 +107,9 @@ static void resume(const struct job *job, const struct call *call)
         log_note("%s", job_describe(job, outcome));
         job_outcome_json(runs, job, outcome);
     }
-    service_stand_in(job->config);
 }
 
-bool editor_save(const struct job *job, const struct call *call, struct err *err)
+bool editor_save(const struct job *job, const struct console_call *call, struct err *err)
 {
     struct decision decision = decision_of(call);
     struct acceptance acceptance;
@@ -135,7 +134,7 @@ static bool is_as_shown(void *body, const struct job *job, const run_list *doome
     return err_hint(err, "Reload to see what is held now.");
 }
 
-bool editor_discard(const struct job *job, const struct call *call, struct err *err)
+bool editor_discard(const struct job *job, const struct console_call *call, struct err *err)
 {
     run_list discarded = {0};
     struct run head;
@@ -148,7 +147,6 @@ bool editor_discard(const struct job *job, const struct call *call, struct err *
     json_add_count(call->result, "discarded", discarded.len);
     if (head.id)
         resume(job, call);
-    else
-        service_stand_in(job->config);
+
     return true;
 }

@@ -4,6 +4,7 @@
 #include "agent/inspect/inspect.h"
 #include "agent/review/schema_history.h"
 #include "agent/state/history.h"
+#include "agent/state/resources.h"
 #include "agent/status/status.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
@@ -36,7 +37,7 @@ static void add_to_status(cJSON *entry, const struct job *job)
             job_outcome_json(runs, job, outcome);
 }
 
-static bool show_status(const struct job *job, const struct call *call, struct err *err)
+static bool show_status(const struct job *job, const struct console_call *call, struct err *err)
 {
     const char *connection = json_text(call->body, "connection");
     struct site_status site;
@@ -57,7 +58,7 @@ static bool show_status(const struct job *job, const struct call *call, struct e
 }
 
 /* By default the newest version beside the one that it came from. */
-static bool show_history(const struct job *job, const struct call *call, struct err *err)
+static bool show_history(const struct job *job, const struct console_call *call, struct err *err)
 {
     version_list versions = {0};
     if (!baseline_versions(job, &versions, err))
@@ -79,7 +80,8 @@ static bool show_history(const struct job *job, const struct call *call, struct 
     return true;
 }
 
-static bool list_destinations(const struct job *job, const struct call *call, struct err *err)
+static bool list_destinations(const struct job *job, const struct console_call *call,
+                              struct err *err)
 {
     cJSON *list = json_add_array(call->result, "destinations");
     list_each (destination, &job->config->destinations) {
@@ -96,8 +98,8 @@ static bool list_destinations(const struct job *job, const struct call *call, st
 }
 
 /* NULL on failure. */
-static const struct endpoint *destination_for(const struct job *job, const struct call *call,
-                                              struct err *err)
+static const struct endpoint *destination_for(const struct job *job,
+                                              const struct console_call *call, struct err *err)
 {
     const char *name = json_word(call->body, "destination");
     endpoint_list endpoints = inspect_endpoints(job->arena, job->config, job->store, name);
@@ -108,7 +110,8 @@ static const struct endpoint *destination_for(const struct job *job, const struc
     return NULL;
 }
 
-static bool test_destination(const struct job *job, const struct call *call, struct err *err)
+static bool test_destination(const struct job *job, const struct console_call *call,
+                             struct err *err)
 {
     const struct endpoint *endpoint = destination_for(job, call, err);
     struct probe probe = {job->arena};
@@ -118,7 +121,7 @@ static bool test_destination(const struct job *job, const struct call *call, str
     return endpoint;
 }
 
-static bool list_tables(const struct job *job, const struct call *call, struct err *err)
+static bool list_tables(const struct job *job, const struct console_call *call, struct err *err)
 {
     const struct endpoint *endpoint = destination_for(job, call, err);
     listing columns = {0};
@@ -127,32 +130,41 @@ static bool list_tables(const struct job *job, const struct call *call, struct e
     return ok;
 }
 
-static bool answer_call(const void *context, const struct call *call, struct err *err)
+struct site {
+    const struct config *config;
+    void (*wake)(const struct config *);
+};
+
+static bool answer_call(const void *context, const struct console_call *call, struct err *err)
 {
     static const struct {
         const char *name;
         site_call_fn *run;
-        bool of_resource;
+        bool of_resource, decides;
     } calls[] = {
-        {"status", show_status},         {"destinations", list_destinations},
-        {"test", test_destination},      {"tables", list_tables},
-        {"history", show_history, true}, {"review", editor_show, true},
-        {"save", editor_save, true},     {"discard", editor_discard, true},
+        {"status", show_status},           {"destinations", list_destinations},
+        {"test", test_destination},        {"tables", list_tables},
+        {"history", show_history, true},   {"review", editor_show, true},
+        {"save", editor_save, true, true}, {"discard", editor_discard, true, true},
     };
-    const struct config *config = context;
+    const struct site *site = context;
+    const struct config *config = site->config;
     const char *name = json_word(call->body, "resource");
     struct job job = {call->arena, config};
     json_add_text(call->result, "site", config->site);
-    list_each (resource, &config->resources)
-        if (text_equal(resource->name, name))
-            job.resource = resource;
+    job_list named = resources_select(call->arena, config, NULL, name);
+    if (named.len && text_equal(named.at->resource->name, name))
+        job.resource = named.at->resource;
     for (size_t i = 0; i < COUNT(calls); i++) {
         if (!text_equal(calls[i].name, call->name))
             continue;
         if (calls[i].of_resource && !job.resource)
             return console_unknown("resource", name, err);
         job.store = store_open(call->arena, config->state_dir, config->key_file, false, err);
-        return job.store && calls[i].run(&job, call, err);
+        bool ok = job.store && calls[i].run(&job, call, err);
+        if (ok && calls[i].decides)
+            site->wake(config);
+        return ok;
     }
     return console_unknown("call", call->name, err);
 }
@@ -171,11 +183,13 @@ static void send_metrics(const struct config *config, struct arena *arena, struc
     }
 }
 
-void site_handle(const struct config *config, const struct request *request, struct answer *answer)
+void site_handle(const struct config *config, void (*wake)(const struct config *),
+                 const struct request *request, struct answer *answer)
 {
     if (text_equal(request->path, "/metrics") && console_is_ours(request))
         send_metrics(config, request->arena, answer);
     else
-        console_handle(&(struct console){config->state_dir, "site.html", answer_call, config},
+        console_handle(&(struct console){config->state_dir, "site.html", answer_call,
+                                         &(struct site){config, wake}},
                        request, answer);
 }

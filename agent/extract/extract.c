@@ -16,6 +16,8 @@ struct reader {
     struct checkpoint
         memo;          /* `position` is the source's; `warnings` outlast the files they are about */
     int64_t group_end; /* when the open group of transactions is due to be committed, or 0 */
+    bool passable; /* the failure is the unit's own and not the state's, so later units may overtake
+                      it */
     struct extraction result;
 };
 
@@ -98,7 +100,7 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
 {
     struct shape shape;
     struct checkpoint *checkpoint = &run->checkpoint, *before = &run->before;
-    if (!intake_check(intake, &shape, err))
+    if ((reader->passable = !intake_check(intake, &shape, err)))
         return false;
     bool whole = !unit->resumed && !unit->partial;
     bool identical = checkpoint->digest == before->digest && (!whole || !before->resumed);
@@ -213,8 +215,9 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
         call.cursor = names_all(
             &arena, &(struct names){&baseline->shape, baseline->followed, job.resource->renamed},
             job.resource->cursor, 0);
-    bool ok = source_of(job.resource)->read(&call, unit, err) &&
-              conclude(reader, &job, unit, &run, intake, err);
+    bool ok = source_of(job.resource)->read(&call, unit, err);
+    reader->passable = !ok && !intake_could_not_store(intake);
+    ok = ok && conclude(reader, &job, unit, &run, intake, err);
     keep_warnings(reader, ok ? &run.checkpoint : &run.before);
     if (ok)
         return true;
@@ -222,19 +225,20 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
     queue_abandon(&job, run.sequence);
     if (reserves)
         queue_reserve(&job, &run);
-    (void)store_commit(job.store, reserves ? err : &(struct err){0});
+    reader->passable &= store_commit(job.store, reserves ? err : &(struct err){0}) || !reserves;
     return false;
 }
 
-/* Takes the error, and returns whether later units may go on. A bad file is passed over, but if the
- * fault is the state's, they must not overtake. */
+/* Takes the error, and returns whether later units may go on. */
 static bool fail(struct reader *reader, struct err *err)
 {
     const struct job *job = reader->job;
     struct outcome failed = *list_add(job->arena, &reader->result.failures) = job_failed(job, err);
     *err = (struct err){0};
     reader->result.outbox_full = text_equal(failed.failure.code, "outbox.full");
-    return !reader->result.outbox_full && !str_starts(str_of(failed.failure.code), STR("state."));
+    bool passable = reader->passable;
+    reader->passable = false;
+    return passable;
 }
 
 /* Parts that have no file order go last. */

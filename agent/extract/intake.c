@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "agent/mapping/bad_record.h"
 #include "agent/mapping/identity.h"
 #include "agent/record/render.h"
 #include "agent/shape/catalog.h"
@@ -18,6 +19,7 @@ struct intake {
     const struct job *job;
     const struct model *model;
     struct run *run;
+    bool store_failed;
     bool first;    /* nothing has been read of this resource before */
     bool unlisted; /* some part had no header */
     int64_t deadline;
@@ -42,21 +44,6 @@ struct intake {
     const char *keyless_origin;
     uint64_t keyless_line;
 };
-
-bool intake_refuse(const struct config_resource *resource, const char *cause, uint64_t line,
-                   struct err *err)
-{
-    err_set(err, ERR_DATA, "read.bad_record", "line %" PRIu64 ": %s", line, cause);
-    return err_hint(err,
-                    "Nothing was loaded. Correct the record, or raise `maxBadRecords` (now %" PRIu64
-                    ") to set such records aside.",
-                    resource->max_bad_records);
-}
-
-const char *intake_keyless_cause(struct arena *arena, const text_list *key)
-{
-    return arena_printf(arena, "the record lacks its key (%s)", texts_join(arena, key, ", "));
-}
 
 static void bind_key(struct intake *intake, const struct shape *shape)
 {
@@ -170,11 +157,11 @@ static bool too_many_bad(const struct intake *intake)
 static bool refuse_keyless(const struct intake *intake, struct err *err)
 {
     const struct job *job = intake->job;
-    const char *cause = intake_keyless_cause(job->arena, &job->resource->key);
+    const char *cause = bad_record_lacks_key(job->arena, &job->resource->key);
     if (intake->keyless_origin != intake->origin)
         cause =
             arena_printf(job->arena, "in the earlier file %s, %s", intake->keyless_origin, cause);
-    (void)intake_refuse(job->resource, cause, intake->keyless_line, err);
+    (void)bad_record_refuse(job->resource, cause, intake->keyless_line, err);
     return err_hint(
         err, "Nothing was loaded. Correct the record, or raise `maxBadRecords` to set such records "
              "aside. If some files have renamed the key, say so in `renamed`.");
@@ -197,6 +184,7 @@ static bool keep(struct intake *intake, struct str record, uint64_t line, struct
         (intake->run->before.digest && text_equal(intake->overflow.code, "outbox.full")))
         return true;
     *err = intake->overflow;
+    intake->store_failed = true;
     return false;
 }
 
@@ -207,9 +195,10 @@ static bool on_bad(void *context, const char *cause, struct str text, uint64_t l
     intake->run->unparsed++;
     intake->run->checkpoint.digest = hash_bytes(text, intake->run->checkpoint.digest + 1);
     if (too_many_bad(intake))
-        return intake_refuse(intake->job->resource, cause, line, err);
-    return rejects_add(intake->rejects,
-                       &(struct reject){str_of(intake->origin), str_of(cause), text, line}, err);
+        return bad_record_refuse(intake->job->resource, cause, line, err);
+    intake->store_failed = !rejects_add(
+        intake->rejects, &(struct reject){str_of(intake->origin), str_of(cause), text, line}, err);
+    return !intake->store_failed;
 }
 
 static bool refuse_rounded(struct intake *intake, const char *field, struct str record,
@@ -284,6 +273,11 @@ void intake_finish(struct intake *intake)
     intake->run->bytes = outbox_finish(intake->outbox);
 }
 
+bool intake_could_not_store(const struct intake *intake)
+{
+    return intake->store_failed;
+}
+
 const struct sink *intake_sink(const struct intake *intake)
 {
     return &intake->sink;
@@ -324,8 +318,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
     intake->sample = resource->drift.sample;
     list_each (use, &mapping.uses) {
         texts_add(arena, &intake->sink.expected, use->field);
-        if (use->kind == USE_DROP ||
-            use->kind == USE_HASH) /* it could change its name past the sample */
+        if (use_hides(use)) /* it could change its name past the sample */
             intake->sample = 0;
     }
     bind_key(intake, &model->baseline.shape);

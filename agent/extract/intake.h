@@ -14,6 +14,9 @@ const struct sink *intake_sink(const struct intake *);
 /* Those that cannot be parsed, and those without their key. */
 uint64_t intake_bad_records(const struct intake *);
 
+/* Whether it was the state that stopped the reading. */
+bool intake_could_not_store(const struct intake *);
+
 /* Applies the rules that need the whole run, and gives its shape. */
 bool intake_check(struct intake *, struct shape *, struct err *);
 
@@ -22,7 +25,3 @@ void intake_finish(struct intake *);
 
 /* The error for a field that the configuration names, and the shape lacks. Returns false. */
 bool intake_refuse_unknown(const struct use *, const struct shape *, struct err *);
-
-/* The error for one bad record more than `maxBadRecords`. Returns false. */
-bool intake_refuse(const struct config_resource *, const char *cause, uint64_t line, struct err *);
-const char *intake_keyless_cause(struct arena *, const text_list *key);

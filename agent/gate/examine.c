@@ -4,16 +4,6 @@
 #include "agent/gate/key_format.h"
 #include "agent/shape/mixed_names.h"
 
-bool examine_is_keyless(const struct mapping *mapping, const struct shape *shape)
-{
-    list_each (name, &mapping->key) {
-        const struct field *field = shape_find(shape, *name);
-        if (field ? field->filled : shape_may_have(shape, *name))
-            return false;
-    }
-    return mapping->key.len && shape->records;
-}
-
 static bool is_paired(const pairing_list *pairings, const struct pairing *candidate)
 {
     list_each (pairing, pairings)
@@ -73,7 +63,7 @@ static struct examination *set_up(const struct job *job, const struct run *run, 
         .followed = model->baseline.followed,
         .retired = model->baseline.retired,
         .nulls = job->resource->nulls,
-        .keyless = examine_is_keyless(&bound, &examination->shape),
+        .keyless = mapping_finds_no_key(&bound, &examination->shape),
         .repeated = run->checkpoint.digest == run->before.digest,
     };
     return examination;
@@ -83,7 +73,7 @@ static struct examination *set_up(const struct job *job, const struct run *run, 
 static const struct use *unserved(const struct comparison *comparison, bool strict)
 {
     list_each (use, &comparison->uses) {
-        bool lacks = use->kind <= USE_HASH && !shape_may_have(comparison->run, use->field) &&
+        bool lacks = use_is_vital(use) && !shape_may_have(comparison->run, use->field) &&
                      !texts_have(&comparison->retired, use->field);
         if ((use->kind == USE_KEY && comparison->keyless) || drift_is_unknown(comparison, use) ||
             (lacks && use->kind != USE_KEY && (strict || drift_brings_field(comparison, NULL))))

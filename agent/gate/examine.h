@@ -29,6 +29,3 @@ bool examine_old(const struct job *, const struct run *, bool *served, struct er
 /* Fails if the configuration has since come to name a key or a protected field that a run which has
  * passed lacks. With `strict`, even a field that might only be rare. */
 bool examine_again(const struct job *, const struct run *, bool strict, struct err *);
-
-/* Whether no record of the shape has any part of the key. */
-bool examine_is_keyless(const struct mapping *, const struct shape *);

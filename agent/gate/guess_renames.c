@@ -1,27 +1,13 @@
 #include "agent/gate/guess_renames.h"
 
 #include "agent/rename/rename.h"
+#include "agent/state/model.h"
 #include "agent/state/records.h"
 
 struct scanning {
     const struct job *job;
     const struct run *run;
 };
-
-struct sample *guess_load_sample(const struct job *job, struct err *err)
-{
-    SCOPED(buf_free) struct buf stored = {0};
-    return store_get(job->store, job_key(job, TABLE_SAMPLE), &stored, err)
-               ? sample_open(job->arena, buf_str(&stored))
-               : NULL;
-}
-
-void guess_save_sample(const struct job *job, const struct sample *sample)
-{
-    SCOPED(buf_free) struct buf stored = {0};
-    sample_write(sample, &stored);
-    store_put(job->store, job_key(job, TABLE_SAMPLE), buf_str(&stored));
-}
 
 static bool scan_outbox(void *context, void (*visit)(void *, struct str), void *visitor,
                         struct err *err)
@@ -45,7 +31,7 @@ bool guess_renames(const struct job *job, struct run *run, const struct comparis
     struct rename_case search = {&comparison,
                                  &drift,
                                  &job->resource->drift.ignore,
-                                 guess_load_sample(job, err),
+                                 model_load_sample(job, err),
                                  {scan_outbox, &(struct scanning){job, run}}};
     comparison.pairings = (pairing_list){0};
     list_each (pairing, &given->pairings)

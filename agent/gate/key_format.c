@@ -1,6 +1,5 @@
 #include "agent/gate/key_format.h"
 
-#include "agent/gate/guess_renames.h"
 #include "agent/mapping/identity.h"
 #include "agent/state/records.h"
 #include "storage/keyindex.h"
@@ -83,7 +82,7 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct search search = {
-        &mapping->key, guess_load_sample(job, err),
+        &mapping->key, model_load_sample(job, err),
         identity_open(&arena, &mapping->key, mapping->transform, &(struct limits){0}),
         job->resource->conventions.order};
     if (!search.sample)
@@ -99,20 +98,12 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
     return err_none(err);
 }
 
-bool respell_is_hidden(const struct mapping *mapping)
-{
-    list_each (part, &mapping->key)
-        if (transform_trace(mapping->transform, *part).hidden)
-            return true;
-    return false;
-}
-
 bool key_format_check(const struct job *job, struct run *run, const struct model *model,
                       text_list *key, struct err *err)
 {
     struct mapping mapping = model_mapping(job, model, NULL);
     const struct receipt *done = &model->delivery.done;
-    bool hidden = respell_is_hidden(&mapping);
+    bool hidden = mapping_hides_key(&mapping);
     if (hidden && !model_fetch_hash_keys(job, mapping.transform, &(struct err){0}))
         return true; /* the delivery will say so */
     bool comparable = mapping.key.len && job->resource->mode != SYNC_OVERWRITE &&

@@ -8,6 +8,3 @@
 /* If so, sets `key` to the key's fields, and the run remembers it. */
 bool key_format_check(const struct job *, struct run *, const struct model *, text_list *key,
                       struct err *);
-
-/* Whether the ids hide how the key is spelled, so that old ones cannot be paired with new ones. */
-bool respell_is_hidden(const struct mapping *);

@@ -16,7 +16,7 @@ static void add_event(void *list, const cJSON *event)
 }
 
 /* All sites, or the one named with its events. */
-static bool show_sites(struct fleet *fleet, const struct call *call, struct err *err)
+static bool show_sites(struct fleet *fleet, const struct console_call *call, struct err *err)
 {
     const char *site = json_text(call->body, "site");
     cJSON *found, *each;
@@ -31,7 +31,7 @@ static bool show_sites(struct fleet *fleet, const struct call *call, struct err 
                                     json_add_array(call->result, "events"), err);
 }
 
-static bool answer_call(const void *context, const struct call *call, struct err *err)
+static bool answer_call(const void *context, const struct console_call *call, struct err *err)
 {
     struct fleet *fleet = (struct fleet *)context;
     if (!text_equal(call->name, "sites"))

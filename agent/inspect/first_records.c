@@ -1,7 +1,6 @@
 #include "agent/inspect/first_records.h"
 
 #include "agent/extract/intake.h"
-#include "agent/gate/examine.h"
 #include "agent/shape/observe.h"
 #include "agent/source/source.h"
 #include "platform/crypto/crypto.h"
@@ -70,11 +69,11 @@ bool first_records_take(const struct job *job, struct first_records *first_recor
 static bool is_needed(const struct use *use, const struct mapping *mapping,
                       const struct shape *shape, const struct model *model)
 {
-    if (use->kind > USE_CURSOR && model->baseline.version)
+    if (!use_steers(use) && model->baseline.version)
         return false;
     return shape->listed || use->kind == USE_CURSOR ||
-           (use->kind == USE_KEY && examine_is_keyless(mapping, shape)) ||
-           (use->kind <= USE_HASH && shape_near(shape, use->field));
+           (use->kind == USE_KEY && mapping_finds_no_key(mapping, shape)) ||
+           (use_is_vital(use) && shape_near(shape, use->field));
 }
 
 bool first_records_check_names(const struct job *job, const struct first_records *first_records,

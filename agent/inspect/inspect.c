@@ -30,18 +30,19 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
                                 struct store *store, const char *name)
 {
     endpoint_list endpoints = {0};
-    list_each (resource, &config->resources)
-        if (config_targets(name, resource))
-            add_job(arena, &endpoints, (struct job){arena, config, resource, store}, true);
+    job_list named_jobs = resources_select(arena, config, store, name),
+             all = resources_select(arena, config, store, NULL);
+    list_each (job, &named_jobs)
+        add_job(arena, &endpoints, *job, true);
     list_each (connection, &config->bare_connections)
         if (!name || text_equal(name, connection->connection))
             add_job(arena, &endpoints, (struct job){arena, config, connection, store}, true);
     list_each (destination, &config->destinations) {
         bool named = !name || text_equal(name, destination->name), used = false;
-        list_each (resource, &config->resources) {
-            if (text_equal(resource->destination.name, destination->name) &&
-                (named || text_equal(name, resource->name))) {
-                add_job(arena, &endpoints, (struct job){arena, config, resource, store}, false);
+        list_each (job, &all) {
+            if (text_equal(job->resource->destination.name, destination->name) &&
+                (named || text_equal(name, job->resource->name))) {
+                add_job(arena, &endpoints, *job, false);
                 used = true;
             }
         }

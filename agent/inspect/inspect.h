@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/connect/probe.h"
-#include "agent/state/job.h"
+#include "agent/state/resources.h"
 
 /* A connection's source or a destination, with a job for each resource that uses it. One that
  * has none gets a made-up one, which for a source has no name. */
@@ -10,7 +10,7 @@ struct endpoint {
     const struct config_endpoint *config;
     const char *name;
     bool is_source;
-    LIST(struct job) jobs;
+    job_list jobs;
 };
 
 typedef LIST(struct endpoint) endpoint_list;

@@ -31,7 +31,7 @@ static bool audit_ids(const struct job *job, struct destination *destination,
         return false;
     warning_add(job->arena, &found, WARNING_IDS_GUESSABLE, count, NULL);
     list_each (use, &mapping->uses)
-        if (use->kind == USE_DROP || use->kind == USE_HASH)
+        if (use_hides(use))
             warning_add(job->arena, &found, WARNING_IDS_GUESSABLE, 0, use->field);
     warning_take(job->arena, &receipt->warnings, WARNING_IDS_GUESSABLE, &found);
     return true;

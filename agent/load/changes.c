@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "agent/gate/guess_renames.h"
-#include "agent/gate/key_format.h"
 #include "agent/load/id_kind.h"
 #include "agent/load/key_merge.h"
 #include "agent/record/render.h"
@@ -42,7 +40,7 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     if (run->records && !id_kind_choose(setup, changes, err))
         return false;
     const struct receipt *done = &setup->model->delivery.done;
-    bool hidden = respell_is_hidden(&changes->mapping);
+    bool hidden = mapping_hides_key(&changes->mapping);
     bool other_key = !done->run_id && setup->ledger->key && run->records &&
                      !text_equal(setup->ledger->key, changes_key_names(job->arena, changes));
     changes->rekeyed = other_key || (done->key_digest && done->key_digest != changes->key_digest) ||
@@ -59,7 +57,7 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
         *list_add(job->arena, &changes->shares) =
             (struct share){run[i].id, run_outcome(&run[i]).counts};
     changes->sample = sample_open(job->arena, STR(""));
-    const struct sample *earlier = guess_load_sample(job, err);
+    const struct sample *earlier = model_load_sample(job, err);
     if (!earlier || !key_merge(setup, changes, changes->work->todo, err))
         return false;
     changes->shares.at->counts.deleted = changes->counts.deleted;

@@ -42,7 +42,8 @@ bool forecast_next(const struct job *job, forecast_list *forecasts, struct err *
     return ask(job, &model, &mapping, forecasts, err);
 }
 
-forecast_list forecast_acceptance(const struct job *given, const struct acceptance *plan)
+forecast_list forecast_acceptance(const struct job *given, const struct model *model,
+                                  const struct mapping *mapping)
 {
     struct config_resource hurried = *given->resource;
     struct job job = *given;
@@ -50,7 +51,7 @@ forecast_list forecast_acceptance(const struct job *given, const struct acceptan
     struct err err = {0};
     hurried.timeout = hurried.timeout < LONGEST_WAIT ? hurried.timeout : LONGEST_WAIT;
     job.resource = &hurried;
-    if (!ask(&job, &plan->model, &plan->mapping, &forecasts, &err))
+    if (!ask(&job, model, mapping, &forecasts, &err))
         list_add(job.arena, &forecasts)->text =
             arena_printf(job.arena, "the table could not be looked at: %s", err.message);
     return forecasts;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "agent/extract/intake.h"
 #include "agent/load/old_ids.h"
+#include "agent/mapping/bad_record.h"
 #include "agent/mapping/identity.h"
 #include "agent/record/json_parse.h"
 #include "agent/record/render.h"
@@ -82,9 +82,9 @@ static bool set_aside(struct run_keys *run_keys, const struct run_record *found,
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buf_free) struct buf text = {0};
     const struct config_resource *resource = run_keys->setup->job->resource;
-    const char *cause = intake_keyless_cause(&arena, &run_keys->changes->mapping.key);
+    const char *cause = bad_record_lacks_key(&arena, &run_keys->changes->mapping.key);
     if (++run_keys->changes->counts.rejected > resource->max_bad_records)
-        return intake_refuse(resource, cause, found->line, err);
+        return bad_record_refuse(resource, cause, found->line, err);
     render_json(&text, (struct value){VALUE_OBJECT, found->record});
     return rejects_add(
         run_keys->rejects,

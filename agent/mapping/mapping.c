@@ -121,3 +121,21 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
     }
     return mapping;
 }
+
+bool mapping_hides_key(const struct mapping *mapping)
+{
+    list_each (part, &mapping->key)
+        if (transform_trace(mapping->transform, *part).hidden)
+            return true;
+    return false;
+}
+
+bool mapping_finds_no_key(const struct mapping *mapping, const struct shape *shape)
+{
+    list_each (name, &mapping->key) {
+        const struct field *field = shape_find(shape, *name);
+        if (field ? field->filled : shape_may_have(shape, *name))
+            return false;
+    }
+    return mapping->key.len && shape->records;
+}

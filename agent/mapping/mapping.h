@@ -43,3 +43,9 @@ struct mapping {
 };
 
 struct mapping mapping_bind(struct arena *, const struct mapping_inputs *);
+
+/* Whether `drop` or `hash` names a part of the key. */
+bool mapping_hides_key(const struct mapping *);
+
+/* Whether no record of the shape has any part of the key. */
+bool mapping_finds_no_key(const struct mapping *, const struct shape *);

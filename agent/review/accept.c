@@ -62,7 +62,7 @@ static bool check_corrections(const struct job *job, const struct examination *e
 static bool refuse_lost(const struct job *job, const struct change *change, struct err *err)
 {
     const char *name = change_name(change), *word = shell_word(job->arena, name);
-    if (change->lost->kind <= USE_CURSOR) {
+    if (use_steers(change->lost)) {
         const char *role = use_names[change->lost->kind];
         err_set(err, ERR_OPERATOR, arena_printf(job->arena, "accept.%s_lost", role),
                 "the run has lost its %s `%s`", role, name);
@@ -83,20 +83,20 @@ static bool is_gamble(const struct drift *drift, const struct change *change)
     bool others = false;
     list_each (other, &drift->changes)
         others |= other->kind == CHANGE_ADDED;
-    return others && change->lost->kind >= USE_DROP && !change->pairing->proven;
+    return others && use_hides(change->lost) && !change->pairing->proven;
 }
 
 static bool check_resolved(const struct job *job, const struct examination *examination,
                            const struct mapping *mapping, struct err *err)
 {
-    bool keyless = examine_is_keyless(mapping, &examination->shape);
+    bool keyless = mapping_finds_no_key(mapping, &examination->shape);
     list_each (change, &examination->drift.changes) {
         if (change->lost && change->pairing && is_gamble(&examination->drift, change))
             return refuse_lost(job, change, err);
         if (!change->lost || change->pairing)
             continue;
         bool denied = texts_have(&examination->denied, change_name(change));
-        bool needed = change->lost->kind <= USE_CURSOR;
+        bool needed = use_steers(change->lost);
         if (needed ? keyless ||
                          (change->kind != CHANGE_EMPTIED && (examination->shape.listed || !denied))
                    : !denied)

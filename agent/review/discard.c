@@ -1,9 +1,9 @@
 #include "agent/review/discard.h"
 
+#include "agent/load/load.h"
 #include "agent/state/baseline.h"
 #include "agent/state/event.h"
 #include "agent/state/health.h"
-#include "agent/sync/deliver.h"
 #include "platform/base/clock.h"
 
 static bool is_reread_of(const struct run *run, const struct run *head)
@@ -103,12 +103,22 @@ bool discard_queued(const struct job *job, bool skip, const struct consent *cons
     return store_commit(job->store, err);
 }
 
+static bool find_foreign_run(const struct job *job, const char **run_id, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job inner = job_within(job, &arena);
+    struct attempt attempt = {.job = &inner};
+    bool ok = load_begin(&attempt, true, err);
+    *run_id = ok && ledger_is_anothers(attempt.standing)
+                  ? arena_text(job->arena, str_of(attempt.ledger.run_id))
+                  : NULL;
+    return ok;
+}
+
 bool discard_for_take_over(const struct job *job, const struct consent *consent, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job locked = job_within(job, &arena);
-    const char *foreign_run;
-    enum standing standing;
     if (!destination_of(job->resource)->begin) { /* no ledger says what it has */
         if (!job_lock(&locked, JOB_DELIVERY, err))
             return false;
@@ -116,10 +126,9 @@ bool discard_for_take_over(const struct job *job, const struct consent *consent,
         doubt_receiver(job, true);
         return store_commit(job->store, err);
     }
-    if (!deliver_probe(job, &foreign_run, &standing, err))
-        return false;
-    if (standing <= STANDING_RELOAD)
-        return true;
+    const char *foreign_run;
+    if (!find_foreign_run(job, &foreign_run, err) || !foreign_run)
+        return err_none(err);
     run_list doomed;
     struct delivery delivery;
     if (!agree(job, &locked, false, consent, &doomed, err) || !delivery_load(job, &delivery, err))

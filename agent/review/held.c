@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "agent/load/forecast.h"
+#include "agent/review/accept.h"
 #include "agent/shape/report.h"
 #include "platform/base/text.h"
 #include "platform/net/url.h"
@@ -24,7 +25,7 @@ void held_foresee(const struct job *job, struct held *held)
 {
     struct acceptance plan;
     if (accept_plan(job, &(struct decision){held->run.id}, &plan, &(struct err){0}))
-        held->forecasts = forecast_acceptance(job, &plan);
+        held->forecasts = forecast_acceptance(job, &plan.model, &plan.mapping);
 }
 
 const char *held_stamp(struct arena *arena, const struct run *run)

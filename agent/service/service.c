@@ -10,6 +10,7 @@
 
 #include "agent/console/site.h"
 #include "agent/service/task.h"
+#include "agent/state/resources.h"
 #include "agent/state/warnings.h"
 #include "agent/status/status.h"
 #include "agent/sync/drivers.h"
@@ -72,10 +73,11 @@ static struct term *open_term(const char *path, int64_t now, struct err *err)
         return NULL;
     }
     term->config.unattended = true;
-    list_each (resource, &term->config.resources) {
-        int64_t interval = resource->schedule.interval;
+    job_list jobs = resources_select(&term->arena, &term->config, NULL, NULL);
+    list_each (job, &jobs) {
+        int64_t interval = job->resource->schedule.interval;
         *list_add(&term->arena, &term->tasks) = (struct task){
-            resource->name, resource,
+            job->resource->name, job->resource,
             .timetable = {interval, 15 * CLOCK_MINUTE, {interval ? now : NEVER, now}}};
     }
     add_channels(term, term->config.home.heartbeat, now);
@@ -84,7 +86,7 @@ static struct term *open_term(const char *path, int64_t now, struct err *err)
 
 static void handle(void *context, const struct request *request, struct answer *answer)
 {
-    site_handle(&((struct service *)context)->term->config, request, answer);
+    site_handle(&((struct service *)context)->term->config, service_stand_in, request, answer);
 }
 
 static bool listen_at(struct service *service, const struct net_address *address, struct err *err)

@@ -94,11 +94,16 @@ static void report(struct work *work, enum change_kind kind, const struct field 
 }
 
 /* Whether losing the field, or what is inside it, could load the wrong rows or unprotected ones. */
-static bool is_vital(const struct work *work, const struct field *was, enum use_kind up_to)
+static bool is_key(const struct use *use)
+{
+    return use->kind == USE_KEY;
+}
+
+static bool is_used(const struct work *work, const struct field *was,
+                    bool (*as)(const struct use *))
 {
     list_each (use, &work->given->uses)
-        if (use->kind <= up_to &&
-            shape_within(work->given->baseline, use->field, original(work, was)->name))
+        if (as(use) && shape_within(work->given->baseline, use->field, original(work, was)->name))
             return true;
     return false;
 }
@@ -112,8 +117,8 @@ static void compare_absent(struct work *work, const struct field *was, bool news
         kept.missed += parent ? parent->holds : was->parent ? 0 : run->records;
     double share = (double)was->present / (double)was->chances;
     bool sure = shape_lists(run, was) || pow(1 - share, (double)kept.missed) < UNLIKELY;
-    bool lost = (news && is_vital(work, was, USE_HASH)) ||
-                (work->given->keyless && is_vital(work, was, USE_KEY));
+    bool lost = (news && is_used(work, was, use_is_vital)) ||
+                (work->given->keyless && is_used(work, was, is_key));
     if (fate_of(work, was->parent) == GONE || (parent && parent->open) ||
         (parent && parent->types && !parent->holds && fate_of(work, was->parent) == CHANGED)) {
         set_fate(work, was->name, GONE);
@@ -194,11 +199,11 @@ static void compare_present(struct work *work, const struct field *was, const st
     bool vacant = !now->types || now->vacant;
     bool emptied =
         (vacant && !was->nullable && now->present >= EMPTIED_RECORDS) ||
-        (vacant && was->types && !was->vacant && news && is_vital(work, was, USE_HASH)) ||
-        (!now->filled && work->given->keyless && is_vital(work, was, USE_KEY));
+        (vacant && was->types && !was->vacant && news && is_used(work, was, use_is_vital)) ||
+        (!now->filled && work->given->keyless && is_used(work, was, is_key));
     if (dwindled && shape_lists(work->given->run, now))
         report(work, CHANGE_REMOVED, was, NULL, "missing from the header of some files");
-    else if (dwindled && news && is_vital(work, was, USE_HASH))
+    else if (dwindled && news && is_used(work, was, use_is_vital))
         report(work, CHANGE_REMOVED, was, NULL, "missing from some records, beside a new field");
     else if (emptied)
         report(work, CHANGE_EMPTIED, was, now, NULL);

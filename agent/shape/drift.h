@@ -6,7 +6,7 @@
 /* In the order of the report. */
 enum change_kind { CHANGE_REMOVED, CHANGE_EMPTIED, CHANGE_RENAMED, CHANGE_TYPE, CHANGE_ADDED };
 
-/* What the configuration does with a field. A run pauses when it loses one of the first five. */
+/* What the configuration does with a field. */
 enum use_kind { USE_KEY, USE_CURSOR, USE_FILTER, USE_DROP, USE_HASH, USE_RENAME, USE_COLUMN };
 
 struct use {
@@ -17,6 +17,24 @@ struct use {
 };
 
 typedef LIST(struct use) use_list;
+
+/* The field must not reach the table in the clear. */
+static inline bool use_hides(const struct use *use)
+{
+    return use->kind == USE_DROP || use->kind == USE_HASH;
+}
+
+/* The field tells which records there are, or which are new. */
+static inline bool use_steers(const struct use *use)
+{
+    return use->kind == USE_KEY || use->kind == USE_CURSOR;
+}
+
+/* A run that loses the field pauses, whatever the settings. */
+static inline bool use_is_vital(const struct use *use)
+{
+    return use_hides(use) || use_steers(use) || use->kind == USE_FILTER;
+}
 
 /* A removed and an added field that are taken to be the same. */
 struct pairing {

@@ -37,7 +37,7 @@ bool drift_brings_field(const struct comparison *given, const char *outside)
 static bool loses(const struct change *change, const struct use *use,
                   const struct comparison *given)
 {
-    if (use->kind > USE_HASH || !change->was || (change->pairing && change->pairing->approved))
+    if (!use_is_vital(use) || !change->was || (change->pairing && change->pairing->approved))
         return false;
     const char *name = change->was->name, *below = shape_within(given->baseline, use->field, name);
     list_each (pairing, &given->pairings) /* it has moved out, and is reported by itself */
@@ -49,7 +49,7 @@ static bool loses(const struct change *change, const struct use *use,
     if (below && (change->kind != CHANGE_EMPTIED || use->kind == USE_KEY))
         return true;
     /* Values that left a protected field, or a part of one, may have gone to the new field. */
-    return (below || (use->kind >= USE_DROP && shape_within(given->baseline, name, use->field))) &&
+    return (below || (use_hides(use) && shape_within(given->baseline, name, use->field))) &&
            drift_brings_field(given, use->field);
 }
 
@@ -132,7 +132,7 @@ static bool judge_change(struct arena *arena, struct change *change, const struc
 
 bool drift_is_unknown(const struct comparison *given, const struct use *use)
 {
-    if (use->kind > USE_HASH || shape_may_have(given->run, use->field) ||
+    if (!use_is_vital(use) || shape_may_have(given->run, use->field) ||
         shape_may_have(given->baseline, use->field) || texts_have(&given->retired, use->field))
         return false;
     return (use->kind == USE_KEY && given->keyless) || given->run->listed ||

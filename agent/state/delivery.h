@@ -1,4 +1,4 @@
-/* This agent's side of the ledger, and the rules for when the two sides differ. */
+/* This agent's side of the ledger: what it has delivered, and what it is about to. */
 #pragma once
 
 #include "agent/destination/destination.h"
@@ -50,19 +50,5 @@ struct delivery {
     const char *taken_over; /* the foreign run that the operator has agreed to replace */
 };
 
-enum standing {
-    STANDING_IN_STEP,
-    STANDING_CONFIRMED, /* the pending run was committed, although its answer never came */
-    STANDING_RELOAD,    /* the table is new or older, or this state is */
-    STANDING_FOREIGN,   /* another site writes there */
-    STANDING_AHEAD,     /* another copy of this site has written there */
-};
-
 bool delivery_load(const struct job *, struct delivery *, struct err *);
 void delivery_save(const struct job *, const struct delivery *);
-
-enum standing ledger_standing(const struct delivery *, const struct ledger *, const char *site,
-                              const char *state_id);
-
-/* For the last two standings. Returns false. */
-bool ledger_refuse(const struct job *, enum standing, const struct ledger *, struct err *);

@@ -74,3 +74,18 @@ uint64_t model_read_settings(const struct job *job, const struct model *model)
 {
     return hash_mix(job->resource->read_digest, model_overrides_digest(model));
 }
+
+struct sample *model_load_sample(const struct job *job, struct err *err)
+{
+    SCOPED(buf_free) struct buf stored = {0};
+    return store_get(job->store, job_key(job, TABLE_SAMPLE), &stored, err)
+               ? sample_open(job->arena, buf_str(&stored))
+               : NULL;
+}
+
+void model_save_sample(const struct job *job, const struct sample *sample)
+{
+    SCOPED(buf_free) struct buf stored = {0};
+    sample_write(sample, &stored);
+    store_put(job->store, job_key(job, TABLE_SAMPLE), buf_str(&stored));
+}

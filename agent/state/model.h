@@ -1,6 +1,7 @@
 /* All that the state knows about how a resource maps to its table. */
 #pragma once
 
+#include "agent/rename/sample.h"
 #include "agent/state/baseline.h"
 #include "agent/state/delivery.h"
 
@@ -33,3 +34,8 @@ struct expectation model_expectation(const struct model *, column_list *);
 
 /* A digest of the settings that a read is made under. */
 uint64_t model_read_settings(const struct job *, const struct model *);
+
+/* What the last delivery left for finding renames. NULL on failure. It is saved inside a
+ * transaction. */
+struct sample *model_load_sample(const struct job *, struct err *);
+void model_save_sample(const struct job *, const struct sample *);

@@ -4,25 +4,6 @@
 #include "platform/base/clock.h"
 #include "storage/outbox.h"
 
-static const struct json_layout checkpoint_layout[] = {
-    {"stamp", JSON_TEXT, offsetof(struct checkpoint, stamp)},
-    {"digest", JSON_HASH, offsetof(struct checkpoint, digest)},
-    {"settings", JSON_HASH, offsetof(struct checkpoint, settings)},
-    {"reload", JSON_COUNT, offsetof(struct checkpoint, reload)},
-    {"full", JSON_HASH, offsetof(struct checkpoint, full)},
-    {"rank", JSON_COUNT, offsetof(struct checkpoint, file_order)},
-    {"sequence", JSON_COUNT, offsetof(struct checkpoint, sequence)},
-    {"skipped", JSON_FLAG, offsetof(struct checkpoint, skipped)},
-    {"warnings", JSON_LIST, offsetof(struct checkpoint, warnings), warning_layout,
-     sizeof(struct warning)},
-    {"scope", JSON_HASH, offsetof(struct checkpoint, scope)},
-    {"zone", JSON_HASH, offsetof(struct checkpoint, zone)},
-    {"position", JSON_TEXT, offsetof(struct checkpoint, position)},
-    {"resumed", JSON_FLAG, offsetof(struct checkpoint, resumed)},
-    {"completeAt", JSON_COUNT, offsetof(struct checkpoint, complete_at)},
-    {0},
-};
-
 static const struct json_layout pairing_layout[] = {
     {"from", JSON_TEXT, offsetof(struct pairing, from)},
     {"to", JSON_TEXT, offsetof(struct pairing, to)},
@@ -144,28 +125,6 @@ bool queue_next_sequence(const struct job *job, uint64_t *sequence, struct err *
                            sequence, err);
     ++*sequence;
     return ok;
-}
-
-uint64_t checkpoint_key_of(const struct job *job, const char *name)
-{
-    uint8_t digest[CRYPTO_DIGEST_SIZE];
-    crypto_hmac(store_keyring(job->store)->digests, str_of(name), digest);
-    return str_take_u64(&(struct str){(const char *)digest, sizeof digest});
-}
-
-bool checkpoint_load(const struct job *job, uint64_t checkpoint_key, struct checkpoint *checkpoint,
-                     struct err *err)
-{
-    return document_get(job->arena, job->store,
-                        key_and(job_key(job, TABLE_CHECKPOINT), checkpoint_key), checkpoint_layout,
-                        checkpoint, err);
-}
-
-void checkpoint_save(const struct job *job, uint64_t checkpoint_key,
-                     const struct checkpoint *checkpoint)
-{
-    document_put(job->store, key_and(job_key(job, TABLE_CHECKPOINT), checkpoint_key),
-                 checkpoint_layout, checkpoint);
 }
 
 void queue_save(const struct job *job, const struct run *run)

@@ -1,35 +1,8 @@
-/* A resource's runs in the outbox, oldest first, and the source's position behind them. */
+/* A resource's runs in the outbox, oldest first. */
 #pragma once
 
 #include "agent/shape/drift.h"
-#include "agent/state/job.h"
-#include "agent/warning/warning.h"
-
-/* The position of one unit of the source: what was last read of it, and under which terms. */
-struct checkpoint {
-    const char *stamp;
-    uint64_t digest;   /* of the records; 0 if never read */
-    uint64_t settings; /* the configuration and the mapping edits */
-    uint64_t reload;   /* the reloads that had been asked for */
-    uint64_t full;     /* the --full that it answered */
-    uint64_t
-        file_order;    /* of a part: the sequence number under which this content was first read */
-    uint64_t sequence; /* of the last run that was queued of it */
-    bool skipped;
-    warning_list warnings; /* of the last read */
-    uint64_t scope, zone;  /* as the unit gave them */
-
-    /* With a cursor. */
-    const char *position;
-    bool resumed;        /* `digest` is not of a complete read, also where there is no cursor */
-    int64_t complete_at; /* when the last one that was began */
-};
-
-/* A part that has its file order before it has been read. */
-static inline bool checkpoint_is_reserved(const struct checkpoint *checkpoint)
-{
-    return checkpoint->file_order && !checkpoint->digest;
-}
+#include "agent/state/checkpoint.h"
 
 /* Stored: never renumber. */
 enum stage { STAGE_WAITING, STAGE_HELD, STAGE_PASSED, STAGE_BRAKED };
@@ -106,14 +79,9 @@ bool queue_last_shape(const struct job *, struct shape *, struct err *);
 /* The sequence number for the next run. Under the read lock. */
 bool queue_next_sequence(const struct job *, uint64_t *sequence, struct err *);
 
-uint64_t checkpoint_key_of(const struct job *, const char *name);
-bool checkpoint_load(const struct job *, uint64_t checkpoint_key, struct checkpoint *,
-                     struct err *);
-
 /* The rest go inside a transaction. */
 void queue_add(const struct job *, const struct run *, const struct shape *);
 void queue_save(const struct job *, const struct run *);
-void checkpoint_save(const struct job *, uint64_t checkpoint_key, const struct checkpoint *);
 
 /* For a run that has failed: keeps the checkpoint from before it, and uses up its sequence number.
  */

@@ -2,6 +2,7 @@
 
 #include "agent/state/credentials.h"
 #include "agent/state/event.h"
+#include "agent/state/resources.h"
 #include "agent/state/warnings.h"
 #include "platform/base/clock.h"
 #include "platform/os/file.h"
@@ -56,19 +57,6 @@ static void add_resource(struct site_status *site, const struct job *job, bool w
         site->condition = status->condition;
 }
 
-static bool find_orphans(struct arena *arena, struct site_status *site, struct store *store,
-                         struct err *err)
-{
-    text_list configured = {0};
-    list_each (resource, &site->config->resources)
-        texts_add(arena, &configured, resource->name);
-    for (struct key at = {0}; store_next(store, key_of(TABLE_QUEUE, NULL), &at, NULL, err);
-         key_pass_name(&at))
-        if (!texts_have(&configured, key_name(&at)))
-            texts_add(arena, &site->orphans, arena_text(arena, str_of(key_name(&at))));
-    return err_none(err);
-}
-
 static void add_channel(struct arena *arena, struct site_status *site, struct store *store,
                         enum channel_kind kind)
 {
@@ -93,17 +81,13 @@ bool status_of_site(struct arena *arena, const struct config *config, struct sto
         !warnings_load(&(struct job){arena, config, NULL, store}, &site->warnings, err))
         return false;
     site->all_warnings = site->warnings.len;
-    list_each (resource, &config->resources) {
-        if (!config_targets(target, resource))
-            continue;
-        struct job *job = arena_alloc(arena, sizeof *job);
-        *job = (struct job){arena, config, resource, store};
+    job_list jobs = resources_select(arena, config, store, target);
+    list_each (job, &jobs)
         add_resource(site, job, target != NULL);
-    }
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         if (channel_is_used(config, kind))
             add_channel(arena, site, store, kind);
-    return find_orphans(arena, site, store, err) &&
+    return resources_orphaned(arena, config, store, &site->orphans, err) &&
            outbox_usage(store, NULL, &site->outbox_bytes, err);
 }
 

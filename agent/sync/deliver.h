@@ -1,7 +1,7 @@
 /* The second half of a sync: from the outbox, through the gate, into the destination. */
 #pragma once
 
-#include "agent/state/delivery.h"
+#include "agent/state/job.h"
 
 struct deliveries {
     outcome_list outcomes; /* the runs delivered, then those that still wait */
@@ -12,6 +12,3 @@ struct deliveries {
 
 /* Checks the ledger even when nothing is queued. The caller holds the delivery lock. */
 struct deliveries deliver(const struct job *);
-
-/* Reads which run the ledger names, and changes nothing. */
-bool deliver_probe(const struct job *, const char **run_id, enum standing *, struct err *);

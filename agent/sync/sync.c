@@ -29,7 +29,8 @@ static void record(const struct job *job, outcome_list *outcomes, struct health_
     news->caught_up = true;
     store_begin(job->store);
     list_each (outcome, outcomes) {
-        news->caught_up &= outcome->status <= STATUS_UNCHANGED;
+        news->caught_up &=
+            outcome->status == STATUS_DELIVERED || outcome->status == STATUS_UNCHANGED;
         if (outcome->failure.code || !news->run_id)
             news->run_id = outcome->run_id;
         if (!outcome->sequence)

@@ -1,5 +1,5 @@
 /* Linked in place of ledger_standing, to show that the torture notices. */
-#include "agent/state/delivery.h"
+#include "agent/load/ledger.h"
 
 __typeof__(ledger_standing) no_ledger;
 

@@ -4,8 +4,8 @@ build/torture/fault.so: tests/torture/fault.c
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
 
-build/torture/no-ledger: tests/torture/no_ledger.c agent/sync/deliver.c \
-	$(filter-out %/deliver.o,$(SOURCES:%.c=build/plain/%.o))
+build/torture/no-ledger: tests/torture/no_ledger.c agent/load/load.c \
+	$(filter-out %/load/load.o,$(SOURCES:%.c=build/plain/%.o))
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_LANGUAGE) $(CFLAGS) -Dledger_standing=no_ledger -o $@ $^ $(LDLIBS)
 

@@ -1,4 +1,4 @@
-#include "agent/state/delivery.h"
+#include "agent/load/ledger.h"
 
 #include "tests/unit/unit.h"
 

@@ -1,0 +1,43 @@
+#include "agent/load/brake.h"
+
+#include "agent/state/event.h"
+#include "platform/base/clock.h"
+
+/* Losing this many rows or fewer is never suspicious, however small the table. */
+enum { BRAKE_FLOOR = 10 };
+
+static uint64_t lost_rows(const struct config_resource *resource, const struct changes *changes)
+{
+    uint64_t lost = changes->counts.deleted - changes->replaced;
+    if (resource->mode == SYNC_OVERWRITE)
+        return changes->added < lost ? lost - changes->added : 0;
+    /* Under a new key, an id that is used again is now another record's. */
+    return lost + (changes->rekeyed && changes->whole ? changes->changed : 0);
+}
+
+bool brake_apply(const struct job *job, const struct receipt *done, const struct changes *changes,
+                 struct run *run, struct err *err)
+{
+    bool rescoped = done->scope && run->checkpoint.scope && run->checkpoint.scope != done->scope;
+    uint64_t lost = rescoped ? changes->counts.deleted : lost_rows(job->resource, changes);
+    bool many = lost > BRAKE_FLOOR &&
+                (double)lost * 100 > job->resource->max_deletes * (double)changes->live;
+    bool news = run->stage != STAGE_BRAKED;
+    run->stage = (many || rescoped) && lost > run->deletes_accepted ? STAGE_BRAKED : STAGE_PASSED;
+    if (run->stage != STAGE_BRAKED)
+        return true;
+    store_begin(job->store);
+    if (news) {
+        struct event event = event_new(job, "deletes.held", run->id);
+        json_add_count(event.data, "deletes", lost);
+        json_add_count(event.data, "liveRows", changes->live);
+        event_put(job, event);
+        run->held_at = clock_now();
+    }
+    run->deletes = lost;
+    run->live = changes->live;
+    run->rescoped = rescoped;
+    run->rekeyed = changes->rekeyed;
+    queue_save(job, run);
+    return store_commit(job->store, err);
+}

@@ -1,0 +1,8 @@
+/* The delete brake, which holds a run that would lose many rows. */
+#pragma once
+
+#include "agent/load/changes.h"
+
+/* Holds the run if need be, and sets its stage. */
+bool brake_apply(const struct job *, const struct receipt *done, const struct changes *,
+                 struct run *, struct err *);
