@@ -104,11 +104,6 @@ def test_a_refusal_names_the_key_and_no_secret(ms, stand_in, point, more, words)
     assert all(word in said for word in words) and PASSWORD not in said and "hunter2" not in said
 
 
-def test_packets_are_within_the_limit_for_encrypted_connections(ms, stand_in):
-    ms.run("introspect", "warehouse")
-    assert stand_in.packet_sizes[-1] <= 16383
-
-
 def test_an_unknown_key_before_the_password_is_named(ms):
     ms.export([{"id": 1}])
     ms.environment["WAREHOUSE"] = "Server=localhost;Databse=x;User Id=sa;Password=x"

@@ -113,9 +113,8 @@ class Conversation(socketserver.BaseRequestHandler):
         if not database or user not in database.users:
             raise SqlError(4060, f'Cannot open database "{name}" requested by the login.')
         size = min(max(struct.unpack_from("<I", login, 8)[0], 512), 32767)
-        self.server.packet_sizes.append(size)
-        if self.channel.tls:  # the last release asks for more, and its tables must be tested too
-            size = min(size, MOST_ENCRYPTED_PACKET)
+        if self.channel.tls and size > MOST_ENCRYPTED_PACKET:
+            raise unsupported(f"encrypted packets of {size} bytes")
         self.channel.send(
             token(ENVIRONMENT, b"\1" + counted(database.name) + counted("master"))
             + token(ENVIRONMENT, b"\7\5" + COLLATION + b"\0")
@@ -182,7 +181,6 @@ class Server(socketserver.ThreadingTCPServer):
         self.port = self.server_address[1]
         self.instance = instance
         self.logins: list[tuple[str, str, bool]] = []  # user, password, and whether TLS goes on
-        self.packet_sizes: list[int] = []  # that logins have asked for
         self.name = ""  # that logins must carry, as at Azure's gateways
         self.route: tuple[str, int] | None = None  # where it sends those that it accepts
         self.strict = False  # it speaks only TDS 8
