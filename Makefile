@@ -126,6 +126,7 @@ shipped: build/dist/SHA256SUMS $(SYSTEM_NEEDS)
 	SIPHON=build/static/siphon $(PYTEST) tests/packaging tests/system
 
 lint: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))
+	$(PYTHON) -B tests/layers.py
 	@clang-format --dry-run --Werror $(ALL_C)
 	$(PYTHON) -m flake8 --config tests/setup.cfg packaging tests
 	$(PYTHON) -m mypy --config-file tests/setup.cfg

@@ -40,7 +40,7 @@ bool home_config_load(struct arena *arena, const char *path, struct home_config 
                       struct err *err)
 {
     SCOPED(buf_free) struct buf text = {0};
-    struct loader loader = {arena, .storeless = true};
+    struct loader loader = {.arena = arena, .storeless = true};
     if (!config_read(&loader, path, &text, err))
         return err_hint(err, "Name it with -c FILE. It needs `hostnames`, by which sites reach "
                              "home, and `dsn`, its Postgres database.");

@@ -27,8 +27,9 @@ void option_secret(struct loader *loader, const struct option *option, const str
         return;
     }
     const struct node_item *item = node->items.at;
-    option_choice(loader, &(struct option){"key", .detail = places}, item->key, &secret->place);
-    if (secret->place < SECRET_STORED)
+    option_choice(loader, &(struct option){.key = "key", .detail = places}, item->key,
+                  &secret->place);
+    if (!secret->place || secret->place == SECRET_PLAIN)
         return;
     (secret->place == SECRET_FILE ? option_path : option_text)(
         loader, &(struct option){.key = item->key->text}, item->value, &secret->text);
@@ -82,7 +83,7 @@ void option_secrets(struct loader *loader, const struct option *option, const st
         if (*end || end == named->name)
             node_problem(loader, item->key,
                          "a name under `%s` has only letters, digits, _, - and .", option->key);
-        option_secret(loader, &(struct option){named->name}, item->value, &named->value);
+        option_secret(loader, &(struct option){.key = named->name}, item->value, &named->value);
     }
 }
 

@@ -81,8 +81,8 @@ static void read_step(struct loader *loader, const struct node *node, step_list 
         return;
     }
     unsigned kind = UINT32_MAX;
-    option_choice(loader, &(struct option){"transform", .detail = step_names}, node->items.at->key,
-                  &kind);
+    option_choice(loader, &(struct option){.key = "transform", .detail = step_names},
+                  node->items.at->key, &kind);
     const struct node *body = node->items.at->value;
     if (kind == STEP_FILTER)
         read_filter(loader, body, steps);

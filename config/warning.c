@@ -30,7 +30,7 @@ enum warning_code warning_code_of(const char *name)
 static void read_code(struct loader *loader, const struct node *node, bool *listed)
 {
     enum warning_code code = WARNING_CODES;
-    option_choice(loader, &(struct option){"warning", .detail = warning_names}, node, &code);
+    option_choice(loader, &(struct option){.key = "warning", .detail = warning_names}, node, &code);
     if (code < WARNING_CODES)
         listed[code] = true;
     if (code == WARNING_CONFIG_REJECTED)

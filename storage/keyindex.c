@@ -222,8 +222,8 @@ bool keyindex_each(struct store *store, const char *resource, uint64_t generatio
                    keyindex_entry_fn *each, void *context, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct keyindex *index =
-        keyindex_open(&arena, store, &(struct keyindex_update){resource, generation}, err);
+    struct keyindex *index = keyindex_open(
+        &arena, store, &(struct keyindex_update){.resource = resource, .from = generation}, err);
     for (; index && index->at < index->old.len && load_block(index, err);
          index->at++, index->loaded = false)
         while (index->rest.len) {

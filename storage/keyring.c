@@ -146,6 +146,8 @@ bool keyring_open(struct arena *arena, const char *key_file, struct str wrapped,
 struct keyring keyring_throwaway(struct arena *arena)
 {
     return (struct keyring){
-        crypto_seal_throwaway(arena), crypto_seal_throwaway(arena),
-        crypto_hmac_open(arena, str_of(crypto_random_hex(arena, CRYPTO_KEY_SIZE))), ""};
+        .entries = crypto_seal_throwaway(arena),
+        .secrets = crypto_seal_throwaway(arena),
+        .digests = crypto_hmac_open(arena, str_of(crypto_random_hex(arena, CRYPTO_KEY_SIZE))),
+        .state_id = ""};
 }

@@ -35,8 +35,11 @@ struct matcher *matcher_open(struct arena *arena, struct store *store, const cha
                              uint64_t base)
 {
     struct matcher *matcher = arena_alloc(arena, sizeof *matcher);
-    *matcher = (struct matcher){arena, store, resource, base,
-                                outbox_read(arena, store, resource, base, 0)};
+    *matcher = (struct matcher){.arena = arena,
+                                .store = store,
+                                .resource = resource,
+                                .base = base,
+                                .reader = outbox_read(arena, store, resource, base, 0)};
     advance(matcher);
     return matcher;
 }

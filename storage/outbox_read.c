@@ -18,7 +18,12 @@ struct outbox_reader *outbox_read(struct arena *arena, struct store *store, cons
                                   uint64_t sequence, uint64_t count)
 {
     struct outbox_reader *reader = arena_alloc(arena, sizeof *reader);
-    *reader = (struct outbox_reader){arena, store, resource, "", sequence, count};
+    *reader = (struct outbox_reader){.arena = arena,
+                                     .store = store,
+                                     .resource = resource,
+                                     .origin = "",
+                                     .sequence = sequence,
+                                     .left = count};
     return reader;
 }
 

@@ -98,7 +98,7 @@ static bool copy_over(struct store *store, const char *key_file, const char *tar
     STORE_GUARD_CHECK(store);
     struct draft draft;
     return begin_draft(&arena, target, &draft, err) &&
-           store_check(&(struct store){file_folder(&arena, target)},
+           store_check(&(struct store){.folder = file_folder(&arena, target)},
                        mdb_env_copyfd2(store->env, draft.fd, MDB_CP_COMPACT), err) &&
            check_draft(&draft, key_file, "the state", err) && place(draft.path, target, err);
 }

@@ -163,7 +163,7 @@ bool args_parse(struct cli *cli, int argc, char **argv, const struct command **c
 
 void args_help(struct arena *arena, const struct command *command)
 {
-    struct grid grid = {arena, "  "};
+    struct grid grid = {.arena = arena, .indent = "  "};
     if (command) {
         printf("siphon %s: %s\n\nUsage: siphon %s%s%s [OPTION]...\n", command->name,
                command->summary, command->name, command->operands[0] ? " " : "", command->operands);
@@ -176,7 +176,7 @@ void args_help(struct arena *arena, const struct command *command)
                      each->summary);
         grid_print(&grid);
     }
-    grid = (struct grid){arena, "  "};
+    grid = (struct grid){.arena = arena, .indent = "  "};
     for (size_t i = 0; i < FLAG_COUNT; i++)
         if (flags_of(command) >> i & 1)
             grid_add(

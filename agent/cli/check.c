@@ -24,7 +24,7 @@ bool command_check(struct cli *cli, struct err *err)
     } else if (!loader.problems.len) {
         printf("%s is valid: %s\n", cli_safe(cli, config->path),
                text_plural(cli->arena, config->resources.len, "resource"));
-        struct grid grid = {cli->arena, "  "};
+        struct grid grid = {.arena = cli->arena, .indent = "  "};
         list_each (resource, &config->resources)
             grid_add(
                 &grid, resource->name, "→",

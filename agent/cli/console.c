@@ -75,7 +75,13 @@ bool command_console(struct cli *cli, struct err *err)
     return choose_address(cli, "127.0.0.1:7470", &address, err) &&
            service_make_state(config, err) &&
            offer(cli, config->state_dir, &address,
-                 (struct server_setup){0, NULL, CONSOLE_BODY_MOST, true, handle_site, config}, err);
+                 (struct server_setup){.listener = 0,
+                                       .tls = NULL,
+                                       .body_most = CONSOLE_BODY_MOST,
+                                       .forks = true,
+                                       .handle = handle_site,
+                                       .context = config},
+                 err);
 }
 
 bool command_home_console(struct cli *cli, struct err *err)
@@ -84,7 +90,11 @@ bool command_home_console(struct cli *cli, struct err *err)
     struct net_address address = config->console;
     return choose_address(cli, "127.0.0.1:7471", &address, err) &&
            offer(cli, config->dir, &address,
-                 (struct server_setup){0, NULL, CONSOLE_BODY_MOST, false, fleet_console_handle,
-                                       cli->fleet},
+                 (struct server_setup){.listener = 0,
+                                       .tls = NULL,
+                                       .body_most = CONSOLE_BODY_MOST,
+                                       .forks = false,
+                                       .handle = fleet_console_handle,
+                                       .context = cli->fleet},
                  err);
 }

@@ -73,7 +73,7 @@ static void add_acceptance(cJSON *entry, const struct acceptance *acceptance)
 
 bool command_drift_accept(struct cli *cli, struct err *err)
 {
-    struct decision decision = {cli_flag(cli, FLAG_RUN)};
+    struct decision decision = {.run_id = cli_flag(cli, FLAG_RUN)};
     if (!read_corrections(cli, &decision.corrections, err))
         return false;
     cJSON *result = json_object(cli->arena), *accepted = json_add_array(result, "accepted");

@@ -31,7 +31,7 @@ bool command_runs(struct cli *cli, struct err *err)
     if (cli_flag(cli, FLAG_LIMIT) && !cli_number("--limit", cli_flag(cli, FLAG_LIMIT), &limit, err))
         return false;
     cJSON *result = json_object(cli->arena), *list = json_add_array(result, "runs");
-    struct grid grid = {cli->arena, .right = 0x1f << 4};
+    struct grid grid = {.arena = cli->arena, .right = 0x1f << 4};
     grid_add(&grid, "TIME (UTC)", "RESOURCE", "RUN", "STATUS", "READ", "WRITTEN", "DELETED",
              "REJECTED", "MISFITS");
     list_each (job, &cli->jobs) {
@@ -61,7 +61,7 @@ static bool concerns(const struct cli *cli, const cJSON *event)
 
 bool command_events(struct cli *cli, struct err *err)
 {
-    struct grid grid = {cli->arena};
+    struct grid grid = {.arena = cli->arena};
     for (uint64_t at = 0;;) {
         SCOPED(arena_free) struct arena arena = {0};
         const cJSON *event;

@@ -140,7 +140,7 @@ bool command_home_sites(struct cli *cli, struct err *err)
     const cJSON *each;
     if (!overview_sites(cli->fleet, arena, cli_operand(cli), &result, err))
         return false;
-    struct grid grid = {arena}, drifts = {arena, "  "};
+    struct grid grid = {.arena = arena}, drifts = {.arena = arena, .indent = "  "};
     grid_add(&grid, "SITE", "STATE", "LAST CONTACT", "VERSION", "CERTIFICATE", "TROUBLE");
     cJSON_ArrayForEach (each, json_get(result, "sites")) {
         const char *state = json_word(each, "state");
@@ -181,7 +181,7 @@ static void list_event(void *context, const cJSON *event)
 
 bool command_home_events(struct cli *cli, struct err *err)
 {
-    struct listing listing = {cli, {cli->arena}};
+    struct listing listing = {cli, {.arena = cli->arena}};
     uint64_t limit = cli_flag(cli, FLAG_JSON) ? 0 : EVENTS_SHOWN;
     if ((cli_flag(cli, FLAG_LIMIT) &&
          !cli_number("--limit", cli_flag(cli, FLAG_LIMIT), &limit, err)) ||

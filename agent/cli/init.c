@@ -41,9 +41,10 @@ static void write_reading(struct draft *draft)
     const struct reading *reading = &draft->survey.reading;
     unsigned orders = 0, marks = 0;
     list_each (field, &draft->survey.shape.fields) {
-        orders |=
-            field->dated ? vote(field_looks_year_first(field) ? CLUE_DOUBT : field->orders) : 0;
-        marks |= field->types == TYPE_NUMBER ? vote(field->marks) : 0;
+        orders |= field->dated
+                      ? vote(field_looks_year_first(field) ? CLUE_DOUBT : field->notation.orders)
+                      : 0;
+        marks |= field->types == TYPE_NUMBER ? vote(field->notation.marks) : 0;
     }
     if (draft->survey.encoding)
         buf_printf(&draft->text, "        encoding: %s\n",
@@ -94,7 +95,7 @@ static void write_key(struct draft *draft)
 static void write_columns(struct draft *draft)
 {
     struct arena *arena = draft->arena;
-    struct names names = {&draft->survey.shape};
+    struct names names = {.shape = &draft->survey.shape};
     text_list omitted = {0};
     saved_list columns = automatic_columns(
         arena, &(saved_list){0}, transform_open(arena, &(step_list){0}, &names, NULL), &omitted);
@@ -188,8 +189,10 @@ bool command_init(struct cli *cli, struct err *err)
         err_set(err, ERR_USAGE, "init.exists", "%s already exists, and was left as it is", path);
         return err_hint(err, "Move it away, or name another file with -c.");
     }
-    struct draft draft = {arena, file_folder(arena, from), file_name(from),
-                          resource_name(arena, file_name(from))};
+    struct draft draft = {.arena = arena,
+                          .dir = file_folder(arena, from),
+                          .file = file_name(from),
+                          .resource = resource_name(arena, file_name(from))};
     draft.survey.encoding = cli_flag(cli, FLAG_ENCODING);
     if (draft.survey.encoding && !input_knows_encoding(draft.survey.encoding)) {
         err_set(err, ERR_USAGE, "usage.value", "unknown encoding `%s`", draft.survey.encoding);

@@ -41,7 +41,7 @@ static cJSON *introduce(const struct cli *cli, const struct endpoint *endpoint, 
 static void report_probe(struct cli *cli, const struct probe *probe, cJSON *entry)
 {
     inspect_probe_json(entry, probe);
-    struct grid grid = {cli->arena, "  "};
+    struct grid grid = {.arena = cli->arena, .indent = "  "};
     list_each (finding, &probe->findings) {
         grid_add(&grid,
                  finding->failure        ? "FAILED"
@@ -75,7 +75,7 @@ bool command_test(struct cli *cli, struct err *err)
     *err = (struct err){0};
     cJSON *result = json_object(cli->arena), *tests = json_add_array(result, "tests");
     list_each (endpoint, &endpoints) {
-        struct probe probe = {cli->arena};
+        struct probe probe = {.arena = cli->arena};
         cJSON *entry = introduce(cli, endpoint, json_add_object(tests, NULL));
         (void)fflush(stdout);
         inspect_test(endpoint, &probe);
@@ -84,7 +84,7 @@ bool command_test(struct cli *cli, struct err *err)
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++) {
         if (!is_chosen(cli, kind))
             continue;
-        struct probe probe = {cli->arena};
+        struct probe probe = {.arena = cli->arena};
         cJSON *entry = json_add_object(tests, NULL);
         json_add_text(entry, "name", channel_names[kind]);
         json_add_text(entry, "role", "events");
@@ -108,7 +108,7 @@ bool command_introspect(struct cli *cli, struct err *err)
         return false;
     cJSON *result = introduce(cli, endpoints.at, json_object(cli->arena));
     inspect_listing_json(result, &columns);
-    struct grid grid = {cli->arena};
+    struct grid grid = {.arena = cli->arena};
     grid_add(&grid, "TABLE", "COLUMN", "TYPE", "NULLABLE", "KEY");
     list_each (column, &columns) {
         const char *table = column->schema

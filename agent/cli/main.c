@@ -32,7 +32,7 @@ static bool run(struct cli *cli, int argc, char **argv, struct err *err)
 int main(int argc, char **argv)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct cli cli = {&arena};
+    struct cli cli = {.arena = &arena};
     struct err err = {0};
     (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is an error to report, like a full disk */
     if (run(&cli, argc, argv, &err))

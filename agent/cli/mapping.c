@@ -64,7 +64,8 @@ bool command_mapping_show(struct cli *cli, struct err *err)
     printf(
         "# The mapping of %s. To adopt it, put it under that resource and unset the overrides.\n",
         job->resource->name);
-    print_renamed(cli->arena, &(struct names){&model.baseline.shape, model.baseline.followed});
+    print_renamed(cli->arena, &(struct names){.shape = &model.baseline.shape,
+                                              .followed = model.baseline.followed});
     printf("output:\n  table: %s\n  fields:%s\n",
            yaml_text(cli->arena, job->resource->output.table), mapping.columns.len ? "" : " {}");
     list_each (column, &mapping.columns)

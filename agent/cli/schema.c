@@ -80,7 +80,7 @@ bool command_schema_show(struct cli *cli, struct err *err)
         version->number == baseline.version ? &baseline.shape : &version->shape;
     cJSON *result =
         schema_history_version_json(job_identify(cli->jobs.at, json_object(cli->arena)), version);
-    struct grid grid = {cli->arena};
+    struct grid grid = {.arena = cli->arena};
     report_shape_json(result, shape);
     report_shape(&grid, shape);
     if (!cli_flag(cli, FLAG_JSON))
@@ -98,7 +98,7 @@ bool command_schema_history(struct cli *cli, struct err *err)
         return false;
     cJSON *result = job_identify(cli->jobs.at, json_object(cli->arena));
     schema_history_history_json(cli->arena, result, &versions);
-    struct grid grid = {cli->arena, .right = 1};
+    struct grid grid = {.arena = cli->arena, .right = 1};
     grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "HASH", "STATE", "CHANGES");
     list_each (version, &versions) {
         const struct version *parent = schema_history_find(&versions, version->parent);
@@ -134,7 +134,7 @@ bool command_schema_diff(struct cli *cli, struct err *err)
     cJSON *result = job_identify(cli->jobs.at, json_object(arena));
     json_add_count(result, "fromVersion", left->number);
     json_add_count(result, "toVersion", right->number);
-    struct grid grid = {arena};
+    struct grid grid = {.arena = arena};
     grid_add(&grid, arena_printf(arena, "VERSION %" PRIu64, left->number), "", "",
              arena_printf(arena, "VERSION %" PRIu64, right->number), "", "CHANGE");
     diff_list lines = schema_history_diff(arena, &versions, left, right);
@@ -172,7 +172,7 @@ bool command_schema_trace(struct cli *cli, struct err *err)
     }
     cJSON *result = job_identify(cli->jobs.at, json_object(arena));
     schema_history_trace_json(arena, result, &sightings);
-    struct grid grid = {arena, .right = 1};
+    struct grid grid = {.arena = arena, .right = 1};
     grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "STATE", "NAME", "TYPE", "CHANGE");
     list_each (sighting, &sightings) {
         const struct version *version = sighting->version;

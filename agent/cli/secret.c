@@ -84,7 +84,7 @@ bool command_secret_list(struct cli *cli, struct err *err)
     if (!secrets_list(cli->arena, cli->store, &secrets, err))
         return false;
     cJSON *result = json_object(cli->arena), *list = json_add_array(result, "secrets");
-    struct grid grid = {cli->arena};
+    struct grid grid = {.arena = cli->arena};
     grid_add(&grid, "NAME", "SET (UTC)", "ADDRESS");
     list_each (secret, &secrets) {
         cJSON *entry = json_add_object(list, NULL);

@@ -69,7 +69,8 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
     if (!setup_read_config(cli, &loader, err))
         return false;
     if (loader.problems.len && file_is_locked(status_service_lock(cli->arena, config)))
-        warning_log(config->site, &(struct warning){warning_names[WARNING_CONFIG_REJECTED]});
+        warning_log(config->site,
+                    &(struct warning){.code = warning_names[WARNING_CONFIG_REJECTED]});
     if (!config_refuse_problems(&loader, config->path, err) ||
         (command->target && !choose_jobs(cli, command, err)))
         return false;

@@ -52,7 +52,7 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
     struct arena *arena = cli->arena;
     const struct config_resource *resource = status->job->resource;
     const struct failure *failure = health_failure(&status->health);
-    struct grid notes = {arena, "  "};
+    struct grid notes = {.arena = arena, .indent = "  "};
     if (run_is_held(&status->queued.head))
         grid_add(&notes,
                  arena_printf(arena, "%s was held %s. See `siphon drift show %s`.",
@@ -81,7 +81,7 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
 
 static void print_fields(const struct cli *cli, const struct resource_status *status)
 {
-    struct grid grid = {cli->arena, "  "};
+    struct grid grid = {.arena = cli->arena, .indent = "  "};
     if (!status->version.number)
         return;
     printf("\n%s: shape version %" PRIu64 ", last changed %s UTC\n", status->job->resource->name,
@@ -96,7 +96,7 @@ static void print_channel(const struct cli *cli, const struct site_status *site,
     struct arena *arena = cli->arena;
     const struct channel *channel = &site->channels[kind];
     const char *unsent = text_plural(arena, site->unsent[kind], "event");
-    struct grid notes = {arena, "  "};
+    struct grid notes = {.arena = arena, .indent = "  "};
     printf(channel_is_online(site->config, kind) ? "%s: last reached %s, %s to send.\n"
                                                  : "%s: last bundle %s, %s since.\n",
            kind == CHANNEL_HOME ? "Home" : "Webhook", ago(arena, channel->last_contact), unsent);
@@ -124,14 +124,14 @@ static void print_text(const struct cli *cli, const struct site_status *site)
            state_text(cli->arena, site->condition, site->all_warnings), site->serving ? "" : "not ",
            text_size(cli->arena, site->outbox_bytes),
            text_size(cli->arena, cli->config.outbox_size), text_size(cli->arena, site->free_bytes));
-    struct grid notes = {cli->arena, "  "};
+    struct grid notes = {.arena = cli->arena, .indent = "  "};
     add_warnings(&notes, &site->warnings);
     grid_print(&notes);
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         if (channel_is_used(site->config, kind))
             print_channel(cli, site, kind);
     printf("\n");
-    struct grid grid = {cli->arena};
+    struct grid grid = {.arena = cli->arena};
     grid_add(&grid, "RESOURCE", "STATE", "LAST SUCCESS", "SHAPE", "QUEUED");
     list_each (status, &site->resources)
         print_row(&grid, status);

@@ -91,9 +91,10 @@ static void sign_in(const char *folder, const struct request *request, struct an
 static void answer_call(const struct console *console, const char *folder,
                         const struct request *request, struct answer *answer)
 {
-    struct console_call call = {request->arena, request->path + strlen("/api/"),
-                                json_parse(request->arena, request->body),
-                                json_object(request->arena)};
+    struct console_call call = {.arena = request->arena,
+                                .name = request->path + strlen("/api/"),
+                                .body = json_parse(request->arena, request->body),
+                                .result = json_object(request->arena)};
     const char *key = request_header(request, "Siphon-Key");
     struct err err = {0};
     answer->status = 401;

@@ -25,8 +25,10 @@ static struct decision decision_of(const struct console_call *call)
             texts_add(call->arena, &decision.corrections.denied, rename.from);
     }
     cJSON_ArrayForEach (each, json_get(call->body, "columns"))
-        *list_add(call->arena, &decision.edits) = (struct saved_column){
-            json_word(each, "name"), json_text(each, "from"), json_text(each, "type")};
+        *list_add(call->arena, &decision.edits) =
+            (struct saved_column){.name = json_word(each, "name"),
+                                  .from = json_text(each, "from"),
+                                  .type = json_text(each, "type")};
     return decision;
 }
 

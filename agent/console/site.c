@@ -114,7 +114,7 @@ static bool test_destination(const struct job *job, const struct console_call *c
                              struct err *err)
 {
     const struct endpoint *endpoint = destination_for(job, call, err);
-    struct probe probe = {job->arena};
+    struct probe probe = {.arena = job->arena};
     if (endpoint)
         inspect_test(endpoint, &probe);
     inspect_probe_json(call->result, &probe);
@@ -150,7 +150,7 @@ static bool answer_call(const void *context, const struct console_call *call, st
     const struct site *site = context;
     const struct config *config = site->config;
     const char *name = json_word(call->body, "resource");
-    struct job job = {call->arena, config};
+    struct job job = {.arena = call->arena, .config = config};
     json_add_text(call->result, "site", config->site);
     job_list named = resources_select(call->arena, config, NULL, name);
     if (named.len && text_equal(named.at->resource->name, name))
@@ -175,7 +175,8 @@ static void send_metrics(const struct config *config, struct arena *arena, struc
     struct err err = {0};
     struct store *store = store_open(arena, config->state_dir, config->key_file, false, &err);
     if (store && status_of_site(arena, config, store, NULL, clock_now(), &site, &err)) {
-        *answer = (struct answer){200, "text/plain; version=0.0.4; charset=utf-8"};
+        *answer =
+            (struct answer){.status = 200, .type = "text/plain; version=0.0.4; charset=utf-8"};
         status_metrics(&site, &answer->body);
     } else {
         answer->status = 500;
@@ -189,7 +190,9 @@ void site_handle(const struct config *config, void (*wake)(const struct config *
     if (text_equal(request->path, "/metrics") && console_is_ours(request))
         send_metrics(config, request->arena, answer);
     else
-        console_handle(&(struct console){config->state_dir, "site.html", answer_call,
-                                         &(struct site){config, wake}},
+        console_handle(&(struct console){.dir = config->state_dir,
+                                         .page = "site.html",
+                                         .answer = answer_call,
+                                         .context = &(struct site){config, wake}},
                        request, answer);
 }

@@ -290,7 +290,10 @@ static struct destination *open_postgres(struct arena *arena,
 }
 
 const struct destination_driver postgres_destination = {
-    .config = {"postgres", postgres_options, sizeof(struct postgres_options), check},
+    .config = {.type = "postgres",
+               .options = postgres_options,
+               .size = sizeof(struct postgres_options),
+               .check = check},
     .open = open_postgres,
     TABLE_DRIVER,
     .write = table_write,

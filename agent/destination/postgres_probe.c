@@ -14,8 +14,9 @@ static bool holds(struct exam *exam, const char *question, const char *first, co
 {
     struct probe *probe = exam->probe;
     const char *answer = NULL, *params[] = {first, second};
-    struct db_query query = {arena_printf(probe->arena, "SELECT %s", question), params,
-                             COUNT(params)};
+    struct db_query query = {.sql = arena_printf(probe->arena, "SELECT %s", question),
+                             .params = params,
+                             .param_count = COUNT(params)};
     if (exam->db && !db_ask(exam->db, probe->arena, query, &answer, 1, &probe->err)) {
         (void)probe_note(probe, "read the catalog", false);
         exam->db = NULL;
@@ -109,7 +110,10 @@ void postgres_destination_test(struct probe *probe, const struct config_resource
                                  (struct db_query){"SELECT current_user, current_database()"},
                                  names, 2, &probe->err)))
         return;
-    struct exam exam = {probe, db, db_quote(&arena, names[0]), db_quote(&arena, names[1])};
+    struct exam exam = {.probe = probe,
+                        .db = db,
+                        .role = db_quote(&arena, names[0]),
+                        .database = db_quote(&arena, names[1])};
     examine_server(&exam);
     if (examine_schema(&exam, options->schema)) {
         examine_table(&exam, options->schema, "_siphon_ledger", "SELECT, INSERT, DELETE", false);

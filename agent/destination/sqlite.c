@@ -141,7 +141,7 @@ static void test(struct probe *probe, const struct config_resource *resource, st
 }
 
 const struct destination_driver sqlite_destination = {
-    .config = {"sqlite", sqlite_options, sizeof(struct sqlite_options)},
+    .config = {.type = "sqlite", .options = sqlite_options, .size = sizeof(struct sqlite_options)},
     .open = open_sqlite,
     TABLE_DRIVER,
     .write = table_write,

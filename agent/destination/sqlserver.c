@@ -107,7 +107,10 @@ static struct destination *open_sqlserver(struct arena *arena,
 }
 
 const struct destination_driver sqlserver_destination = {
-    .config = {"sqlserver", sqlserver_options, sizeof(struct sqlserver_options), check,
+    .config = {.type = "sqlserver",
+               .options = sqlserver_options,
+               .size = sizeof(struct sqlserver_options),
+               .check = check,
                .adapt_resource = adapt_resource},
     .open = open_sqlserver,
     TABLE_DRIVER,

@@ -63,7 +63,7 @@ static bool need_rights(struct trial *trial)
 static bool one_row(void *given, struct row *row, struct err *err)
 {
     (void)err;
-    *row = (struct row){STR("test"), ROW_GONE};
+    *row = (struct row){.id = STR("test"), .action = ROW_GONE};
     return !(*(unsigned *)given)++;
 }
 
@@ -76,7 +76,7 @@ void sqlserver_test(struct probe *probe, const struct config_resource *resource,
     if (!probe_note(probe, "connect", table))
         return;
     const struct sqlserver_options *options = sqlserver_options_of(table);
-    struct trial trial = {probe, table};
+    struct trial trial = {.probe = probe, .table = table};
     table->params[PARAM_EXTRA] = options->schema;
     table->params[PARAM_EXTRA + 1] = table->ledger;
     if (!table_ask(table, trial.facts, FACTS, err,

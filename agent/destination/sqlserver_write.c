@@ -178,7 +178,9 @@ static bool measure_room(struct table *table, struct err *err)
 static bool write_rows(struct table *table, const struct load *load, bool created, struct err *err)
 {
     struct arena *arena = table->arena;
-    struct writing writing = {table, load, table_content(table, load->columns),
+    struct writing writing = {.table = table,
+                              .load = load,
+                              .content = table_content(table, load->columns),
                               .match = arena_printf(arena,
                                                     "%s AND t.%s = " STAGED_ID
                                                     " AND t._siphon_id_length = " STAGED_LENGTH,

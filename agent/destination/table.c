@@ -28,7 +28,12 @@ bool table_stream(struct table *table, const char *sql, db_row_fn *row, void *co
                   struct err *err)
 {
     return table->db->query(table->db,
-                            &(struct db_query){sql, table->params, PARAM_COUNT, row, context}, err);
+                            &(struct db_query){.sql = sql,
+                                               .params = table->params,
+                                               .param_count = PARAM_COUNT,
+                                               .row = row,
+                                               .context = context},
+                            err);
 }
 
 bool table_run(struct table *table, struct err *err, const char *format, ...)
@@ -50,7 +55,9 @@ bool table_ask(struct table *table, const char **cells, size_t count, struct err
     buf_vprintf(&sql, format, args);
     va_end(args);
     return db_ask(table->db, table->arena,
-                  (struct db_query){buf_text(&sql), table->params, PARAM_COUNT}, cells, count, err);
+                  (struct db_query){
+                      .sql = buf_text(&sql), .params = table->params, .param_count = PARAM_COUNT},
+                  cells, count, err);
 }
 
 const char *table_select_top(const struct table *table, unsigned rows, const char *rest)

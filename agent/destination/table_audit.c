@@ -51,7 +51,7 @@ bool table_find_unfit(struct destination *destination, const column_list *column
 {
     struct table *table = (struct table *)destination;
     struct arena *arena = table->arena;
-    struct search search = {arena, json_parser_open(arena), .found = found};
+    struct search search = {.arena = arena, .json = json_parser_open(arena), .found = found};
     text_list quoted = {0};
     list_each (column, columns)
         if (table_column(table, column->name))

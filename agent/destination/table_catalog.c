@@ -41,7 +41,7 @@ static bool note_column(void *context, const struct str *cells, struct err *err)
 
 bool table_read_catalog(struct table *table, struct err *err)
 {
-    struct listing listing = {table};
+    struct listing listing = {.table = table};
     table->stored = (struct stored_table){0};
     bool ok = table_stream(table, table->dialect->columns_query, note_column, &listing, err);
     table->stored.narrow_key = listing.own_parts == KEY_COLUMNS && !listing.other_parts;

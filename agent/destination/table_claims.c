@@ -47,9 +47,10 @@ static bool note_claim(void *context, const struct str *cells, struct err *err)
 {
     struct table *table = context;
     struct arena *arena = table->arena;
-    *list_add(arena, &table->claims) =
-        (struct claim){arena_text(arena, cells[0]), arena_text(arena, cells[1]),
-                       arena_text(arena, cells[2]), str_equal(cells[3], STR("yes"))};
+    *list_add(arena, &table->claims) = (struct claim){.name = arena_text(arena, cells[0]),
+                                                      .type = arena_text(arena, cells[1]),
+                                                      .place = arena_text(arena, cells[2]),
+                                                      .filled = str_equal(cells[3], STR("yes"))};
     return err_none(err);
 }
 
@@ -243,10 +244,17 @@ bool claims_save(struct table *table, const char *key, struct err *err)
         return true;
     const bool *filled = sample_columns(table, &table->kept, err);
     bool ok =
-        filled && (!key || save(table, (struct claim){table->key_names[KEY_ID], key, "0"}, err));
+        filled &&
+        (!key ||
+         save(table, (struct claim){.name = table->key_names[KEY_ID], .type = key, .place = "0"},
+              err));
     for (size_t i = 0; ok && i < table->kept.len; i++) {
         const struct stored_column *stored = table_column(table, table->kept.at[i]);
-        ok = save(table, (struct claim){table->kept.at[i], stored->type, stored->place, filled[i]},
+        ok = save(table,
+                  (struct claim){.name = table->kept.at[i],
+                                 .type = stored->type,
+                                 .place = stored->place,
+                                 .filled = filled[i]},
                   err);
     }
 

@@ -96,8 +96,12 @@ static bool convert_values(struct table *table, const struct column *column, str
     const struct dialect *dialect = table->dialect;
     const struct limits *limits = &table->destination.limits;
     struct conversion conversion = {
-        .cast = {limits_narrow(limits, column->type), column->conventions, true,
-                 json_parser_open(&arena), limits->utf16, limits->holds},
+        .cast = {.type = limits_narrow(limits, column->type),
+                 .conventions = column->conventions,
+                 .lossless = true,
+                 .json = json_parser_open(&arena),
+                 .utf16 = limits->utf16,
+                 .holds = limits->holds},
         .nulls = &table->resource->nulls,
         .padded = limits->scale &&
                   text_equal(stored_type, table_type(table, (struct column_type){COLUMN_NUMBER})),
@@ -174,9 +178,10 @@ bool table_refill(struct table *table, const struct load *load, const struct col
     const char *sql =
         arena_printf(&arena, "SELECT %s, t.data FROM %s t WHERE %s AND t.data IS NOT NULL", name,
                      table->name, table->mine);
-    struct refill refill = {
-        recaster_open(&arena, load->mapping, table->resource, &table->destination.limits), column,
-        sorter_open(&arena, table->scratch, SORTER_MEMORY)};
+    struct refill refill = {.recaster = recaster_open(&arena, load->mapping, table->resource,
+                                                      &table->destination.limits),
+                            .column = column,
+                            .pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY)};
     bool ok = table_stream(table, sql, recast_one, &refill, err);
     buf_free(&refill.pair);
     if (!ok || !load_map(table, dialect->types[COLUMN_STRING], column->type, refill.pairs, err))

@@ -124,8 +124,10 @@ bool table_inspect(struct table *table, const struct expectation *expected, stru
     table->params[PARAM_NOW] = clock_iso(table->arena, table->now);
     table->witness = entry[WITNESS];
     table->in_ledger = entry[RUN];
-    *ledger =
-        (struct ledger){entry[SITE], entry[STATE], entry[RUN], (uint64_t)number_of(entry[SERIAL])};
+    *ledger = (struct ledger){.site = entry[SITE],
+                              .state_id = entry[STATE],
+                              .run_id = entry[RUN],
+                              .serial = (uint64_t)number_of(entry[SERIAL])};
     ledger->now = table->now;
     return !table->identity || check_table(table, entry, ledger, err);
 }

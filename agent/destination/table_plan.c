@@ -105,7 +105,7 @@ static bool plan_name(struct table *table, const column_list *columns, struct co
         const char *aside =
             automatic_name(table->arena, column->name, true); /* under an earlier state */
         column->name = claims_have(table, aside) && table_column(table, aside) &&
-                               !is_taken(table, columns, &(struct column){aside})
+                               !is_taken(table, columns, &(struct column){.name = aside})
                            ? aside
                            : column->name;
     }

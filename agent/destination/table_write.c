@@ -310,7 +310,8 @@ static bool write_rows(struct writing *writing, bool created, struct err *err)
 bool table_write(struct destination *destination, const struct load *load, struct err *err)
 {
     struct table *table = (struct table *)destination;
-    struct writing writing = {table, load,
+    struct writing writing = {.table = table,
+                              .load = load,
                               .now = arena_printf(table->arena, "$4%s", table->dialect->as_time)};
     bool created;
     table->params[PARAM_RUN] = load->run_id;

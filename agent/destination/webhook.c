@@ -39,7 +39,7 @@ static struct destination *open_webhook(struct arena *arena, const struct config
     (void)read_only;
     const struct webhook_options *options = resource->destination.options;
     struct receiver *receiver = arena_alloc(arena, sizeof *receiver);
-    *receiver = (struct receiver){{.wants_json = true}, resource};
+    *receiver = (struct receiver){.destination = {.wants_json = true}, .resource = resource};
     if (!webhook_open(arena, &options->hook, store, &receiver->hook, err))
         return NULL;
     if (resource->timeout < options->hook.timeout)
@@ -59,7 +59,7 @@ static bool send_batch(struct receiver *receiver, struct buf *body, struct err *
     SCOPED(arena_free) struct arena arena = {0};
     buf_add(body, STR("]}"));
     const char *id = arena_printf(&arena, "msg_%.32s", crypto_sha256_hex(&arena, buf_str(body)));
-    struct patience patience = {clock_steady() + receiver->resource->timeout};
+    struct patience patience = {.deadline = clock_steady() + receiver->resource->timeout};
     while (!webhook_post(&receiver->hook, id, buf_str(body), err))
         if (!web_persist(&patience, err))
             return false;
@@ -105,7 +105,10 @@ static void test(struct probe *probe, const struct config_resource *resource, st
 }
 
 const struct destination_driver webhook_destination = {
-    {"webhook", webhook_options, sizeof(struct webhook_options), check},
+    .config = {.type = "webhook",
+               .options = webhook_options,
+               .size = sizeof(struct webhook_options),
+               .check = check},
     .open = open_webhook,
     .write = write_batches,
     .test = test,

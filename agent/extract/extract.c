@@ -204,17 +204,19 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
     if (reserves)
         run.before.file_order = run.sequence;
     const struct baseline *baseline = &reader->model.baseline;
-    struct source_call call = {&arena,
-                               job.config,
-                               job.resource,
-                               job.store,
-                               intake_sink(intake),
+    struct source_call call = {.arena = &arena,
+                               .config = job.config,
+                               .resource = job.resource,
+                               .store = job.store,
+                               .sink = intake_sink(intake),
                                .position = position_for(reader, &run),
                                .memo = reader->memo.position};
     if (job.resource->cursor)
-        call.cursor = names_all(
-            &arena, &(struct names){&baseline->shape, baseline->followed, job.resource->renamed},
-            job.resource->cursor, 0);
+        call.cursor = names_all(&arena,
+                                &(struct names){.shape = &baseline->shape,
+                                                .followed = baseline->followed,
+                                                .approved = job.resource->renamed},
+                                job.resource->cursor, 0);
     bool ok = source_of(job.resource)->read(&call, unit, err);
     reader->passable = !ok && !intake_could_not_store(intake);
     ok = ok && conclude(reader, &job, unit, &run, intake, err);
@@ -294,7 +296,7 @@ struct extraction extract(const struct job *job, uint64_t full)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job locked = job_within(job, &arena);
-    struct reader reader = {job, .terms.full = full};
+    struct reader reader = {.job = job, .terms.full = full};
     struct err err = {0};
     unit_list units = {0};
     bool go = prepare(&reader, &locked, &units, &err);

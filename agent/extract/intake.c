@@ -48,7 +48,9 @@ struct intake {
 static void bind_key(struct intake *intake, const struct shape *shape)
 {
     const struct job *job = intake->job;
-    struct names names = {shape, intake->model->baseline.followed, job->resource->renamed};
+    struct names names = {.shape = shape,
+                          .followed = intake->model->baseline.followed,
+                          .approved = job->resource->renamed};
     intake->key = (text_list){0};
     list_each (field, &job->resource->key) {
         text_list all = names_all(job->arena, &names, *field, 0);
@@ -197,7 +199,10 @@ static bool on_bad(void *context, const char *cause, struct str text, uint64_t l
     if (too_many_bad(intake))
         return bad_record_refuse(intake->job->resource, cause, line, err);
     intake->store_failed = !rejects_add(
-        intake->rejects, &(struct reject){str_of(intake->origin), str_of(cause), text, line}, err);
+        intake->rejects,
+        &(struct reject){
+            .origin = str_of(intake->origin), .cause = str_of(cause), .text = text, .line = line},
+        err);
     return !intake->store_failed;
 }
 
@@ -260,7 +265,8 @@ bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
         *shape = catalog_shape(intake->job->arena, intake->catalog, shape, &intake->opaque);
     if (!keyless || !intake->first)
         return true;
-    (void)intake_refuse_unknown(&(struct use){USE_KEY, intake->key.at[0]}, shape, err);
+    (void)intake_refuse_unknown(&(struct use){.kind = USE_KEY, .field = intake->key.at[0]}, shape,
+                                err);
     err_locate(err, "%s", intake->origin);
     return false;
 }
@@ -293,8 +299,13 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
         return NULL;
     struct intake *intake = arena_alloc(arena, sizeof *intake);
     *intake = (struct intake){
-        .sink = {intake, shape_names(arena, &model->baseline.shape, true), .part = on_part,
-                 .header = on_header, .catalog = on_catalog, .record = on_record, .bad = on_bad,
+        .sink = {.context = intake,
+                 .known = shape_names(arena, &model->baseline.shape, true),
+                 .part = on_part,
+                 .header = on_header,
+                 .catalog = on_catalog,
+                 .record = on_record,
+                 .bad = on_bad,
                  .totals = on_totals},
         .job = job,
         .model = model,

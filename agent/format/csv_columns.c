@@ -28,7 +28,8 @@ struct csv_columns csv_columns_of(struct arena *arena, struct str sample,
                                   size_t width)
 {
     SCOPED(arena_free) struct arena briefly = {0};
-    struct csv_columns columns = {arena_alloc(arena, width * sizeof *columns.at), width};
+    struct csv_columns columns = {.at = arena_alloc(arena, width * sizeof *columns.at),
+                                  .len = width};
     struct csv_rows *rows = csv_rows_open(&briefly, input_of_text(&briefly, sample),
                                           layout->dialect, header->last_line + 1);
     struct err unused = {0};

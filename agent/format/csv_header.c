@@ -42,7 +42,7 @@ static size_t name_columns(struct arena *arena, size_t count, const struct sink 
 static bool refuse_header(const struct csv_row *row, const char *why, struct err *err)
 {
     err_set(err, ERR_DATA, "read.header", "line %" PRIu64 ": %s", row->line, why);
-    if (text_equal(why, FORMAT_TOO_WIDE))
+    if (text_equal(why, RECORD_TOO_WIDE))
         return err_hint(err, "Export fewer columns, or split them over several files.");
     return err_hint(err,
                     "Export the file with its header. If this line is the header, set "
@@ -109,7 +109,7 @@ bool csv_header_read(struct arena *arena, const struct csv_row *row, struct str 
     /* Unnamed columns at the end are padding, unless most rows fill them. */
     size_t count =
         layout->reach > row->reach && layout->reach <= row->count ? layout->reach : row->reach;
-    *header = (struct csv_header){*row, .first = !sink->known.len};
+    *header = (struct csv_header){.row = *row, .first = !sink->known.len};
     header->row.cells.at = arena_text(arena, row->cells);
     header->row.text = STR("");
     header->columns = csv_columns_of(arena, sample, layout, row, count);

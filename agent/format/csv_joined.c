@@ -27,7 +27,8 @@ struct csv_joined *csv_joined_open(struct arena *arena, const struct csv_header 
 {
     struct csv_joined *joined = arena_alloc(arena, sizeof *joined);
     size_t width = header->names.len;
-    *joined = (struct csv_joined){header, vouched, arena_alloc(arena, width * sizeof(char *))};
+    *joined = (struct csv_joined){
+        .header = header, .vouched = vouched, .folded = arena_alloc(arena, width * sizeof(char *))};
     struct str cells = header->row.cells;
     for (size_t i = 0; i < width; i++) {
         struct str cell = str_trim(str_take_sized(&cells));

@@ -36,7 +36,10 @@ static struct outline outline_of(const struct map *names, struct csv_row row,
                                 .last_line = row.last_line,
                                 .broken = row.count > 0};
     SCOPED(arena_free) struct arena arena = {0};
-    struct outline outline = {row.count, row.filled, row.reach, .line = row.line,
+    struct outline outline = {.count = row.count,
+                              .filled = row.filled,
+                              .reach = row.reach,
+                              .line = row.line,
                               .last_line = row.last_line};
     for (bool first = true; row.cells.len; first = false) {
         struct str cell = str_take_sized(&row.cells);
@@ -122,7 +125,11 @@ static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
     size_t at = fixed ? 0 : find_header(rows, count, reach, names->len);
     const struct outline *header = &rows[at];
     struct attempt attempt = {
-        {dialect, count ? header->line : first_line, reach, header->familiar, at > 0},
+        .layout = {.dialect = dialect,
+                   .header_line = count ? header->line : first_line,
+                   .reach = reach,
+                   .expected = header->familiar,
+                   .titled = at > 0},
         .familiar = header->familiar,
         .agreeing = header->broken, /* or it would load as one column under another delimiter */
         .width = header->reach};

@@ -269,8 +269,10 @@ bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
     reading->delimiter = layout.dialect.delimiter;
     reading->header_found = layout.header_line;
 
-    struct table table = {reading, sink, input,
-                          csv_rows_open(arena, input, layout.dialect, layout.header_line)};
+    struct table table = {.reading = reading,
+                          .sink = sink,
+                          .input = input,
+                          .rows = csv_rows_open(arena, input, layout.dialect, layout.header_line)};
     struct csv_row row;
     if (!csv_rows_next(table.rows, &row, err)) {
         reading->ending = ENDING_BEFORE_HEADER;

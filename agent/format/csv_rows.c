@@ -50,7 +50,7 @@ static bool take_piece(struct csv_rows *rows, struct piece *piece, struct err *e
     row->last_line = piece->line;
     buf_add(&rows->text, piece->text);
     if (rows->text.len > RECORD_MOST_BYTES + strlen("\r\n")) {
-        row->problem = FORMAT_TOO_LARGE;
+        row->problem = RECORD_TOO_LARGE;
         rows->overlong_line = row->line;
         if (!pass_over(rows, buf_str(&rows->text), piece->ends_line, err))
             return false;
@@ -89,7 +89,7 @@ static bool read_row(struct csv_rows *rows, struct err *err)
 static const char *problem_of(struct csv_rows *rows, const struct csv_row *row)
 {
     if (row->reach > RECORD_MOST_FIELDS)
-        return FORMAT_TOO_WIDE;
+        return RECORD_TOO_WIDE;
     if (row->last_line == row->line || rows->split.dialect.trusted)
         return NULL;
     if (csv_swallows_rows(row, &rows->split.dialect, rows->wrapped))
@@ -140,6 +140,7 @@ struct csv_rows *csv_rows_open(struct arena *arena, struct input *input, struct 
                                uint64_t first_line)
 {
     struct csv_rows *rows = arena_alloc(arena, sizeof *rows);
-    *rows = (struct csv_rows){input, first_line, {dialect}};
+    *rows =
+        (struct csv_rows){.input = input, .first_line = first_line, .split = {.dialect = dialect}};
     return arena_own(arena, rows, close_rows);
 }

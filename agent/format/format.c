@@ -59,7 +59,10 @@ static bool pass_bad(void *context, const char *cause, struct str text, uint64_t
 
 struct sink format_sink(void *context, bool (*record)(void *, struct str, uint64_t, struct err *))
 {
-    return (struct sink){
-        context,          .part = pass_part, .header = pass_header, .catalog = pass_catalog,
-        .record = record, .bad = pass_bad};
+    return (struct sink){.context = context,
+                         .part = pass_part,
+                         .header = pass_header,
+                         .catalog = pass_catalog,
+                         .record = record,
+                         .bad = pass_bad};
 }

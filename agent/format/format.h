@@ -68,9 +68,6 @@ struct sink {
 /* A sink that heeds nothing but good records. */
 struct sink format_sink(void *context, bool (*record)(void *, struct str, uint64_t, struct err *));
 
-#define FORMAT_TOO_LARGE "the record is larger than the limit of 16 MiB"
-#define FORMAT_TOO_WIDE "the record has more than the limit of 10,000 fields"
-
 /* By the name's extension, ignoring a final .gz. */
 enum format format_of_name(const char *name);
 bool format_read(struct arena *, struct input *, struct reading *, const struct sink *,

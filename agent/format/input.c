@@ -183,8 +183,10 @@ static void close_input(void *handle)
 struct input *input_open(struct arena *arena, input_fn *read, void *context, const char *encoding)
 {
     struct input *input = arena_alloc(arena, sizeof *input);
-    *input =
-        (struct input){gunzip_open(arena, read, context), encoding, .ahead = STR(""), .line = 1};
+    *input = (struct input){.bytes = gunzip_open(arena, read, context),
+                            .encoding = encoding,
+                            .ahead = STR(""),
+                            .line = 1};
     if (encoding)
         input->converter = mem_check(encoding_decoder(arena, encoding));
     return arena_own(arena, input, close_input);

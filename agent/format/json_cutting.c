@@ -20,7 +20,7 @@ bool json_cutting_add(struct json_cutting *cut, struct str text, uint64_t line, 
         cut->line = line;
     buf_add(&cut->text, text);
     cut->refused = cut->text.len > RECORD_MOST_BYTES + strlen("\r\n");
-    return !cut->refused || cut->sink->bad(cut->sink->context, FORMAT_TOO_LARGE,
+    return !cut->refused || cut->sink->bad(cut->sink->context, RECORD_TOO_LARGE,
                                            (struct str){cut->text.at, 1024}, cut->line, err);
 }
 

@@ -215,10 +215,19 @@ static bool read_document(struct document *doc, struct input *input, struct err 
 bool json_read_document(struct arena *arena, struct input *input, struct reading *reading,
                         const struct sink *sink, struct err *err)
 {
-    static const yajl_callbacks callbacks = {on_null,       on_flag,  NULL,        NULL,
-                                             on_number,     on_text,  on_object,   on_name,
-                                             on_object_end, on_array, on_array_end};
-    struct document doc = {reading, .cut = {json_parser_open(arena), sink}};
+    static const yajl_callbacks callbacks = {.yajl_null = on_null,
+                                             .yajl_boolean = on_flag,
+                                             .yajl_integer = NULL,
+                                             .yajl_double = NULL,
+                                             .yajl_number = on_number,
+                                             .yajl_string = on_text,
+                                             .yajl_start_map = on_object,
+                                             .yajl_map_key = on_name,
+                                             .yajl_end_map = on_object_end,
+                                             .yajl_start_array = on_array,
+                                             .yajl_end_array = on_array_end};
+    struct document doc = {.reading = reading,
+                           .cut = {.parser = json_parser_open(arena), .sink = sink}};
     doc.yajl = json_yajl_open(&callbacks, &doc);
     bool ok = read_document(&doc, input, err);
     yajl_free(doc.yajl);

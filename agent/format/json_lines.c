@@ -32,7 +32,7 @@ static bool check_start(struct str line, const struct piece *piece, struct err *
 bool json_read_lines(struct arena *arena, struct input *input, const struct sink *sink,
                      struct err *err)
 {
-    struct json_cutting cut = {json_parser_open(arena), sink};
+    struct json_cutting cut = {.parser = json_parser_open(arena), .sink = sink};
     bool started = false;
     for (struct piece piece;
          input_next(input, &piece, err) && json_cutting_add(&cut, piece.text, piece.line, err);) {

@@ -39,7 +39,9 @@ static void add_approved(struct arena *arena, struct comparison *comparison,
         const struct field *now = shape_match(comparison->run, rename->to);
         if (was && now && (renames == &corrections->renames || takes_over(comparison, was, now)))
             add_pairing(arena, comparison,
-                        (struct pairing){was->name, now->name, 1, .approved = true}, corrections);
+                        (struct pairing){
+                            .from = was->name, .to = now->name, .similarity = 1, .approved = true},
+                        corrections);
     }
 }
 
@@ -118,7 +120,7 @@ struct examination *examine(const struct job *job, struct run *run,
     if (!guess_renames(job, run, comparison, err) ||
         !key_format_check(job, run, &examination->model, &comparison->respelled, err))
         return NULL;
-    list_each (guess, &run->guesses)
+    list_each (guess, &run->gate.guesses)
         add_pairing(job->arena, comparison, *guess, corrections);
     examination->drift = drift_compare(job->arena, comparison);
     drift_judge(job->arena, &examination->drift, comparison, &job->resource->drift);

@@ -47,18 +47,18 @@ struct model gate_outcome(const struct job *job, const struct examination *exami
 static uint64_t record_version(const struct job *job, struct run *run, const struct baseline *was,
                                const struct baseline *next, enum version_state state)
 {
-    struct version version = {run->version,
-                              state,
-                              shape_hash(job->arena, &next->shape),
-                              run->id,
-                              run->held_at ? run->held_at : clock_now(),
-                              was->version,
+    struct version version = {.number = run->gate.version,
+                              .state = state,
+                              .hash = shape_hash(job->arena, &next->shape),
+                              .run_id = run->id,
+                              .time = run->held_at ? run->held_at : clock_now(),
+                              .parent = was->version,
                               .shape = next->shape};
-    if (!run->version && text_equal(version.hash, shape_hash(job->arena, &was->shape)))
+    if (!run->gate.version && text_equal(version.hash, shape_hash(job->arena, &was->shape)))
         return was->version;
     for (size_t i = was->followed.len; i < next->followed.len; i++)
         *list_add(job->arena, &version.renamed) = next->followed.at[i];
-    return run->version = baseline_add_version(job, version);
+    return run->gate.version = baseline_add_version(job, version);
 }
 
 static void emit(const struct job *job, const char *type, const struct run *run,
@@ -87,8 +87,8 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     struct baseline next = gate_outcome(job, examination, accepted).baseline;
     bool held = run->stage == STAGE_HELD;
     run->stage = STAGE_PASSED;
-    run->moved_baseline = true;
-    run->quiet = !held && is_quiet(job, examination);
+    run->gate.moved_baseline = true;
+    run->gate.quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
     baseline_save(job, was, &next);
     if (held || examination->drift.changes.len)

@@ -24,15 +24,15 @@ static bool scan_outbox(void *context, void (*visit)(void *, struct str), void *
 bool guess_renames(const struct job *job, struct run *run, const struct comparison *given,
                    struct err *err)
 {
-    if (run->guessed || !drift_brings_field(given, NULL))
+    if (run->gate.guessed || !drift_brings_field(given, NULL))
         return true;
     struct comparison comparison = *given;
     struct drift drift;
-    struct rename_case search = {&comparison,
-                                 &drift,
-                                 &job->resource->drift.ignore,
-                                 model_load_sample(job, err),
-                                 {scan_outbox, &(struct scanning){job, run}}};
+    struct rename_case search = {.comparison = &comparison,
+                                 .drift = &drift,
+                                 .ignore = &job->resource->drift.ignore,
+                                 .sample = model_load_sample(job, err),
+                                 .scan = {scan_outbox, &(struct scanning){job, run}}};
     comparison.pairings = (pairing_list){0};
     list_each (pairing, &given->pairings)
         *list_add(job->arena, &comparison.pairings) = *pairing;
@@ -47,10 +47,10 @@ bool guess_renames(const struct job *job, struct run *run, const struct comparis
         again = false;
         for (const struct pairing *pairing = comparison.pairings.at + settled;
              settled++ < comparison.pairings.len; pairing++) {
-            *list_add(job->arena, &run->guesses) = *pairing;
-            again |= shape_find(given->run, pairing->to)->holds > 0;
+            *list_add(job->arena, &run->gate.guesses) = *pairing;
+            again |= shape_find(given->run, pairing->to)->in_run.holds > 0;
         }
     }
-    run->guessed = true;
+    run->gate.guessed = true;
     return true;
 }

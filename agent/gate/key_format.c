@@ -82,9 +82,10 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct search search = {
-        &mapping->key, model_load_sample(job, err),
-        identity_open(&arena, &mapping->key, mapping->transform, &(struct limits){0}),
-        job->resource->conventions.order};
+        .key = &mapping->key,
+        .sample = model_load_sample(job, err),
+        .identity = identity_open(&arena, &mapping->key, mapping->transform, &(struct limits){0}),
+        .order = job->resource->conventions.order};
     if (!search.sample)
         return false;
     index_sample(&arena, &search);
@@ -93,7 +94,7 @@ static bool search_run(const struct job *job, struct run *run, const struct mapp
     for (struct run_record found; (left || search.respelled) && records_next(records, &found, err);
          left -= left > 0)
         look_at(&search, found.record);
-    run->respelled =
+    run->gate.respelled =
         search.respelled >= (run->complete && run->records <= FEW_RECORDS ? 1 : BEYOND_CHANCE);
     return err_none(err);
 }
@@ -109,9 +110,9 @@ bool key_format_check(const struct job *job, struct run *run, const struct model
     bool comparable = mapping.key.len && job->resource->mode != SYNC_OVERWRITE &&
                       !done->respelled &&
                       done->key_digest == identity_terms(&mapping.key, mapping.transform);
-    if (comparable && !run->respelled && !search_run(job, run, &mapping, err))
+    if (comparable && !run->gate.respelled && !search_run(job, run, &mapping, err))
         return false;
-    if (comparable && run->respelled)
+    if (comparable && run->gate.respelled)
         *key = mapping.key;
     return true;
 }

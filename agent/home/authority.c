@@ -49,7 +49,7 @@ bool authority_create(const struct home_config *config, struct err *err)
     const char *key = x509_new_key(&arena);
     const char *name = arena_printf(&arena, "Siphon home CA %s", crypto_random_hex(&arena, 4));
     const char *cert = issue_own(&arena, (struct x509_pair){.key = key}, key,
-                                 (struct x509_order){X509_AUTHORITY, .name = name});
+                                 (struct x509_order){.role = X509_AUTHORITY, .name = name});
     return (file_make_folder(config->dir, 0700) &&
             file_replace(key_path(&arena, config), str_of(key), 0600) &&
             file_create(cert_path(&arena, config), str_of(cert), 0644)) ||
@@ -83,7 +83,9 @@ bool authority_load(struct arena *arena, const struct home_config *config,
 const char *authority_certify(struct arena *arena, const struct authority *authority,
                               const char *request, const char *site, int64_t life)
 {
-    const struct x509_order order = {X509_CLIENT, request, site,
+    const struct x509_order order = {.role = X509_CLIENT,
+                                     .request = request,
+                                     .name = site,
                                      .from = clock_now() - SITE_BACKDATING,
                                      .until = clock_now() + life};
     return mem_check((void *)x509_issue(arena, authority->pair, &order));
@@ -97,9 +99,11 @@ struct stream_tls *authority_tls(struct arena *arena, const struct home_config *
         return NULL;
     if (!files.cert) {
         files.key = x509_new_key(arena);
-        files.cert =
-            issue_own(arena, authority->pair, files.key,
-                      (struct x509_order){X509_SERVER, NULL, "Siphon home", config->hostnames});
+        files.cert = issue_own(arena, authority->pair, files.key,
+                               (struct x509_order){.role = X509_SERVER,
+                                                   .request = NULL,
+                                                   .name = "Siphon home",
+                                                   .hosts = config->hostnames});
     }
     struct stream_tls *tls =
         stream_tls_open(arena, (struct x509_pair){files.cert, files.key}, authority->trusted);

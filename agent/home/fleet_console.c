@@ -42,6 +42,9 @@ static bool answer_call(const void *context, const struct console_call *call, st
 void fleet_console_handle(void *context, const struct request *request, struct answer *answer)
 {
     const struct fleet *fleet = context;
-    console_handle(&(struct console){fleet->config->dir, "fleet.html", answer_call, fleet}, request,
-                   answer);
+    console_handle(&(struct console){.dir = fleet->config->dir,
+                                     .page = "fleet.html",
+                                     .answer = answer_call,
+                                     .context = fleet},
+                   request, answer);
 }

@@ -226,7 +226,7 @@ bool inbox_contact(struct fleet *fleet, struct arena *arena, const struct x509_f
 bool inbox_bundle(struct fleet *fleet, struct arena *arena, const struct bundle *bundle,
                   const char **site, uint64_t *added, struct err *err)
 {
-    struct x509_facts signer = {""};
+    struct x509_facts signer = {.name = ""};
     (void)x509_read(arena, bundle->cert, &signer, NULL);
     *site = signer.name;
     if (!registry_admit(fleet, arena, x509_verify(bundle->cert, fleet->authority.trusted), &signer,

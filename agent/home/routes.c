@@ -101,7 +101,10 @@ static int run(const struct exchange *exchange, struct err *err)
 
 void routes_handle(void *fleet, const struct request *request, struct answer *answer)
 {
-    struct exchange exchange = {fleet, request, request->arena, json_object(request->arena)};
+    struct exchange exchange = {.fleet = fleet,
+                                .request = request,
+                                .arena = request->arena,
+                                .result = json_object(request->arena)};
     struct err err = {0};
     answer->status = run(&exchange, &err);
     answer->type = "application/json";

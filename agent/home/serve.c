@@ -153,10 +153,12 @@ bool home_serve(struct arena *arena, struct fleet *fleet, struct err *err)
     const struct home_config *config = fleet->config;
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     struct home home = {
-        arena,
-        fleet,
-        {.body_most = ROUTES_BODY_MOST, .handle = routes_handle, .context = fleet},
-        {.body_most = CONSOLE_BODY_MOST, .handle = fleet_console_handle, .context = fleet},
+        .arena = arena,
+        .fleet = fleet,
+        .setup = {.body_most = ROUTES_BODY_MOST, .handle = routes_handle, .context = fleet},
+        .console = {.body_most = CONSOLE_BODY_MOST,
+                    .handle = fleet_console_handle,
+                    .context = fleet},
         .count = FIRST_LISTENER + (size_t)(cores < 2                ? 2
                                            : cores < MOST_LISTENERS ? cores
                                                                     : MOST_LISTENERS)};

@@ -40,13 +40,18 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
 bool first_records_take(const struct job *job, struct first_records *first_records, struct err *err)
 {
     const struct config_resource *resource = job->resource;
-    struct looking looking = {job, observer_open(job->arena, &resource->conventions),
-                              crypto_buffer(job->arena)};
+    struct looking looking = {.job = job,
+                              .observer = observer_open(job->arena, &resource->conventions),
+                              .blanked = crypto_buffer(job->arena)};
     struct sink sink = format_sink(&looking, on_record);
     sink.expected = resource->key;
     sink.header = on_header;
     sink.catalog = on_catalog;
-    struct source_call call = {job->arena, job->config, resource, job->store, &sink};
+    struct source_call call = {.arena = job->arena,
+                               .config = job->config,
+                               .resource = resource,
+                               .store = job->store,
+                               .sink = &sink};
     if (resource->cursor)
         texts_add(job->arena, &call.cursor, resource->cursor);
     unit_list units = {0};

@@ -21,8 +21,10 @@ static void add_job(struct arena *arena, endpoint_list *endpoints, struct job jo
         if (each->is_source == is_source && text_equal(each->name, name))
             endpoint = each;
     if (!endpoint)
-        *(endpoint = list_add(arena, endpoints)) = (struct endpoint){
-            is_source ? &hurried->source : &hurried->destination, name, is_source};
+        *(endpoint = list_add(arena, endpoints)) =
+            (struct endpoint){.config = is_source ? &hurried->source : &hurried->destination,
+                              .name = name,
+                              .is_source = is_source};
     *list_add(arena, &endpoint->jobs) = job;
 }
 
@@ -36,7 +38,10 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
         add_job(arena, &endpoints, *job, true);
     list_each (connection, &config->bare_connections)
         if (!name || text_equal(name, connection->connection))
-            add_job(arena, &endpoints, (struct job){arena, config, connection, store}, true);
+            add_job(arena, &endpoints,
+                    (struct job){
+                        .arena = arena, .config = config, .resource = connection, .store = store},
+                    true);
     list_each (destination, &config->destinations) {
         bool named = !name || text_equal(name, destination->name), used = false;
         list_each (job, &all) {
@@ -46,16 +51,19 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
                 used = true;
             }
         }
-        struct config_resource any = {"test/test",
-                                      config->org_id,
-                                      "test",
-                                      "test",
-                                      "test",
+        struct config_resource any = {.name = "test/test",
+                                      .org_id = config->org_id,
+                                      .connection = "test",
+                                      .connection_id = "test",
+                                      .resource_key = "test",
                                       .destination = *destination,
 
                                       .output.table = "siphon_test"};
         if (named && !used)
-            add_job(arena, &endpoints, (struct job){arena, config, &any, store}, false);
+            add_job(
+                arena, &endpoints,
+                (struct job){.arena = arena, .config = config, .resource = &any, .store = store},
+                false);
     }
     return endpoints;
 }
@@ -130,9 +138,13 @@ struct lister {
 static bool list_column(void *context, const struct str *cells, struct err *err)
 {
     struct arena *arena = ((struct lister *)context)->arena;
-    *list_add(arena, ((struct lister *)context)->columns) = (struct listed_column){
-        arena_text(arena, cells[0]), arena_text(arena, cells[1]),   arena_text(arena, cells[2]),
-        arena_text(arena, cells[3]), str_equal(cells[4], STR("1")), str_equal(cells[5], STR("1"))};
+    *list_add(arena, ((struct lister *)context)->columns) =
+        (struct listed_column){.schema = arena_text(arena, cells[0]),
+                               .table = arena_text(arena, cells[1]),
+                               .name = arena_text(arena, cells[2]),
+                               .type = arena_text(arena, cells[3]),
+                               .nullable = str_equal(cells[4], STR("1")),
+                               .key = str_equal(cells[5], STR("1"))};
     return err_none(err);
 }
 
@@ -152,12 +164,12 @@ static bool list_fields(const struct job *job, listing *columns, struct err *err
     list_each (field, &first_records.shape.fields)
         if (field_is_shown(field))
             *list_add(job->arena, columns) =
-                (struct listed_column){NULL,
-                                       job->resource->resource_key,
-                                       field->name,
-                                       field_type_text(job->arena, field),
-                                       field->nullable,
-                                       texts_have(&job->resource->key, field->name)};
+                (struct listed_column){.schema = NULL,
+                                       .table = job->resource->resource_key,
+                                       .name = field->name,
+                                       .type = field_type_text(job->arena, field),
+                                       .nullable = field->nullable,
+                                       .key = texts_have(&job->resource->key, field->name)};
     return true;
 }
 
@@ -168,7 +180,8 @@ bool inspect_list(const struct endpoint *endpoint, listing *columns, struct err 
         struct db *db = connect_to(&arena, endpoint, err);
         return db && db->query(db,
                                &(struct db_query){
-                                   db->catalog_query, .row = list_column,
+                                   .sql = db->catalog_query,
+                                   .row = list_column,
                                    .context = &(struct lister){endpoint->jobs.at->arena, columns}},
                                err);
     }

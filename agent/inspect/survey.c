@@ -85,7 +85,7 @@ static int promise_of(struct arena *arena, const struct field *field, bool first
     for (size_t i = 0; i < COUNT(words); i++)
         if (text_equal(last ? last + 1 : name, words[i]))
             return 2 + first + (i == 0 && !last) * 2;
-    return first && !field->marks;
+    return first && !field->notation.marks;
 }
 
 static void choose_candidates(struct arena *arena, const struct shape *shape, struct look *look)
@@ -153,7 +153,7 @@ static bool find_key(struct arena *arena, const char *path, struct survey *surve
 
 bool survey_file(struct arena *arena, const char *path, struct survey *survey, struct err *err)
 {
-    struct look look = {arena, &survey->nulls, crypto_buffer(arena)};
+    struct look look = {.arena = arena, .nulls = &survey->nulls, .blanked = crypto_buffer(arena)};
     survey->reading.format = format_of_name(path);
     if (!survey->reading.format) {
         err_set(err, ERR_USAGE, "read.format", "the name %s does not tell its format", path);

@@ -106,7 +106,7 @@ static void note_new_ids(const struct changes_setup *setup, const struct changes
     bool left_over = changes->live + changes->added > changes->counts.deleted + changes->distinct;
     bool reprotected = !changes->mapping.key.len && (changes->protection || done->protected_ids);
     bool by_file = run_is_part(setup->run) && !reprotected &&
-                   (changes->rekeyed || (setup->run->respelled && !changes->respelled));
+                   (changes->rekeyed || (setup->run->gate.respelled && !changes->respelled));
     /* A key such as date_trunc('day', at) moves with the zone that its query runs in. */
     bool by_zone = done->run_id && setup->run->complete &&
                    setup->run->checkpoint.zone != done->zone && changes->mapping.key.len &&

@@ -11,8 +11,8 @@ static uint64_t lost_rows(const struct config_resource *resource, const struct c
     uint64_t lost = changes->counts.deleted - changes->replaced;
     if (resource->mode == SYNC_OVERWRITE)
         return changes->added < lost ? lost - changes->added : 0;
-    /* Under a new key, an id that is used again is now another record's. */
-    return lost + (changes->rekeyed && changes->whole ? changes->changed : 0);
+    /* Under a new key with other values, an id that is used again is now another record's. */
+    return lost + (lost && changes->rekeyed && changes->whole ? changes->changed : 0);
 }
 
 bool brake_apply(const struct job *job, const struct receipt *done, const struct changes *changes,
@@ -23,7 +23,8 @@ bool brake_apply(const struct job *job, const struct receipt *done, const struct
     bool many = lost > BRAKE_FLOOR &&
                 (double)lost * 100 > job->resource->max_deletes * (double)changes->live;
     bool news = run->stage != STAGE_BRAKED;
-    run->stage = (many || rescoped) && lost > run->deletes_accepted ? STAGE_BRAKED : STAGE_PASSED;
+    run->stage =
+        (many || rescoped) && lost > run->brake.deletes_accepted ? STAGE_BRAKED : STAGE_PASSED;
     if (run->stage != STAGE_BRAKED)
         return true;
     store_begin(job->store);
@@ -34,10 +35,10 @@ bool brake_apply(const struct job *job, const struct receipt *done, const struct
         event_put(job, event);
         run->held_at = clock_now();
     }
-    run->deletes = lost;
-    run->live = changes->live;
-    run->rescoped = rescoped;
-    run->rekeyed = changes->rekeyed;
+    run->brake.deletes = lost;
+    run->brake.live = changes->live;
+    run->brake.rescoped = rescoped;
+    run->brake.rekeyed = changes->rekeyed;
     queue_save(job, run);
     return store_commit(job->store, err);
 }

@@ -31,7 +31,7 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     struct shape *shape = arena_alloc(job->arena, sizeof *shape);
     if (!queue_shape(job, run->sequence, shape, err))
         return false;
-    *changes = (struct changes){model_run_mapping(job, setup->model, shape, run->seen),
+    *changes = (struct changes){.mapping = model_run_mapping(job, setup->model, shape, run->seen),
                                 .counts = run_outcome(run).counts,
                                 .work = arena_alloc(job->arena, sizeof *changes->work)};
     if (!model_fetch_hash_keys(job, changes->mapping.transform, err))
@@ -44,13 +44,14 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     bool other_key = !done->run_id && setup->ledger->key && run->records &&
                      !text_equal(setup->ledger->key, changes_key_names(job->arena, changes));
     changes->rekeyed = other_key || (done->key_digest && done->key_digest != changes->key_digest) ||
-                       (run->respelled && hidden && !run_is_part(run));
+                       (run->gate.respelled && hidden && !run_is_part(run));
     if (!changes->rekeyed && !hidden)
-        changes->respelled = done->respelled || !run->respelled ? done->respelled : run->sequence;
+        changes->respelled =
+            done->respelled || !run->gate.respelled ? done->respelled : run->sequence;
     *changes->work = (struct changes_private){
-        *setup,
-        sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),
-        records_open(job->arena, job, run, setup->run_count, NULL),
+        .setup = *setup,
+        .todo = sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),
+        .records = records_open(job->arena, job, run, setup->run_count, NULL),
         .json = crypto_buffer(job->arena),
     };
     for (size_t i = 0; i < setup->run_count; i++)
@@ -75,7 +76,8 @@ bool changes_next(void *context, struct row *row, struct err *err)
         return false;
     log_progress("writing", work->setup.job->resource->name, ++work->rows,
                  changes->counts.written + changes->counts.deleted);
-    *row = (struct row){str_from(item.payload, 1), (enum row_action)item.payload.at[0]};
+    *row = (struct row){.id = str_from(item.payload, 1),
+                        .action = (enum row_action)item.payload.at[0]};
     if (row->action == ROW_GONE)
         return true;
     struct run_record found;
@@ -109,8 +111,8 @@ bool changes_confirm(void *context, struct err *err)
     const struct changes *changes = context;
     const struct job *job = changes->work->setup.job;
     struct run run = *changes->work->setup.run;
-    run.plan = changes->digest;
-    run.confirmed = changes->work->rows;
+    run.sent.plan = changes->digest;
+    run.sent.confirmed = changes->work->rows;
     store_begin(job->store);
     queue_save(job, &run);
     return store_commit(job->store, err);
@@ -120,7 +122,7 @@ bool changes_resume(struct changes *changes, struct err *err)
 {
     const struct run *run = changes->work->setup.run;
     struct row row;
-    while (run->plan == changes->digest && changes->work->rows < run->confirmed)
+    while (run->sent.plan == changes->digest && changes->work->rows < run->sent.confirmed)
         if (!changes_next(changes, &row, err))
             return false;
     return changes_confirm(changes, err);
@@ -149,8 +151,9 @@ void changes_conclude(struct changes *changes)
             column->saved->name = column->name;
     for (size_t i = 0; changes->work->maker && i <= columns->len; i++) {
         const uint64_t *results = row_results(changes->work->maker, i);
-        struct column column =
-            i < columns->len ? columns->at[i] : (struct column){"data", .type.kind = COLUMN_JSON};
+        struct column column = i < columns->len
+                                   ? columns->at[i]
+                                   : (struct column){.name = "data", .type.kind = COLUMN_JSON};
         for (size_t result = CAST_ALTERED; result < CAST_RESULTS; result++) {
             changes->counts.cast_errors += results[result];
             if (results[result])

@@ -31,7 +31,7 @@ static bool has_plain_ids(const struct changes_setup *setup, const struct change
                           bool *plain, struct err *err)
 {
     const struct receipt *done = &setup->model->delivery.done;
-    struct id_counts counts = {changes->mapping.key.len};
+    struct id_counts counts = {.keyed = changes->mapping.key.len};
     if (setup->reload && !count_ids(setup->job, setup->destination, &counts, err))
         return false;
     bool by_state =
@@ -78,16 +78,17 @@ bool id_kind_count_guessable(const struct job *job, struct destination *destinat
     if (job->resource->ids == IDS_PLAIN)
         return true;
     if (protected_id_exposure(mapping) && !receipt->protected_ids) {
-        const struct keyindex *index =
-            keyindex_open(job->arena, job->store,
-                          &(struct keyindex_update){job->resource->name, receipt->serial}, err);
+        const struct keyindex *index = keyindex_open(
+            job->arena, job->store,
+            &(struct keyindex_update){.resource = job->resource->name, .from = receipt->serial},
+            err);
         *count = index ? keyindex_count(index) : 0;
         return index;
     }
     /* After a switch, the old rows are still there until someone deletes them. */
     bool switched = warning_find(&receipt->warnings, WARNING_IDS_GUESSABLE) &&
                     (receipt->protected_ids || mapping->key.len);
-    struct id_counts counts = {mapping->key.len};
+    struct id_counts counts = {.keyed = mapping->key.len};
     bool ok = !switched || count_ids(job, destination, &counts, err);
     *count = counts.plain;
     return ok;

@@ -45,7 +45,8 @@ static bool forget(void *context, const char *id, struct err *err)
 {
     struct merge *merge = context;
     return merge->setup->reload ||
-           keyindex_put(merge->index, &(struct keyindex_entry){keyindex_hash(id), id}, err);
+           keyindex_put(merge->index, &(struct keyindex_entry){.hash = keyindex_hash(id), .id = id},
+                        err);
 }
 
 static bool has_history(const struct config_resource *resource)
@@ -90,9 +91,10 @@ static bool decide(struct merge *merge, struct err *err)
     if (merge->changes->rekeyed)
         old.file_order = 0;
     if (merge->setup->reload)
-        old = merge->present
-                  ? (struct keyindex_entry){now.hash, now.id, .file_order = old.file_order}
-                  : (struct keyindex_entry){0};
+        old = merge->present ? (struct keyindex_entry){.hash = now.hash,
+                                                       .id = now.id,
+                                                       .file_order = old.file_order}
+                             : (struct keyindex_entry){0};
     merge->changes->live += merge->present;
     if (merge->last.obsolete) {
         merge->changes->replaced += old.id && !merge->deletes;
@@ -167,8 +169,11 @@ static struct keyindex_update update_for(struct merge *merge)
 {
     const struct changes_setup *setup = merge->setup;
     const struct config_resource *resource = setup->job->resource;
-    struct keyindex_update update = {resource->name, setup->model->delivery.done.serial,
-                                     setup->generation, merge->deletes ? vanish : NULL, merge};
+    struct keyindex_update update = {.resource = resource->name,
+                                     .from = setup->model->delivery.done.serial,
+                                     .to = setup->generation,
+                                     .vanish = merge->deletes ? vanish : NULL,
+                                     .context = merge};
     bool part = run_is_part(setup->run);
     if (setup->reload && (!part || has_history(resource)))
         update.from = 0;
@@ -182,7 +187,7 @@ bool key_merge(const struct changes_setup *setup, struct changes *changes, struc
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct job *job = setup->job;
-    struct merge merge = {setup, changes, todo};
+    struct merge merge = {.setup = setup, .changes = changes, .todo = todo};
     merge.ends = arena_alloc(&arena, setup->run_count * sizeof *merge.ends);
     for (size_t i = 0; i < setup->run_count; i++)
         merge.ends[i] = (i ? merge.ends[i - 1] : 0) + setup->run[i].records;

@@ -36,8 +36,8 @@ bool load_acknowledge(struct attempt *attempt, struct err *err)
 {
     const struct job *job = attempt->job;
     struct delivery *delivery = &attempt->model.delivery;
-    *delivery = (struct delivery){delivery->pending, .reloads = delivery->reloads,
-                                  .doubts = delivery->doubts};
+    *delivery = (struct delivery){
+        .done = delivery->pending, .reloads = delivery->reloads, .doubts = delivery->doubts};
     struct receipt *done = &delivery->done;
     share_list shares = done->shares.len
                             ? done->shares
@@ -53,8 +53,11 @@ bool load_acknowledge(struct attempt *attempt, struct err *err)
             !text_equal(share->run_id, head.id))
             continue; /* it was rejected in the meantime */
         queue_remove(job, &head, STATUS_DELIVERED, &share->counts);
-        *list_add(job->arena, &delivered) =
-            (struct outcome){head.id, STATUS_DELIVERED, clock_now(), head.sequence, share->counts};
+        *list_add(job->arena, &delivered) = (struct outcome){.run_id = head.id,
+                                                             .status = STATUS_DELIVERED,
+                                                             .time = clock_now(),
+                                                             .sequence = head.sequence,
+                                                             .counts = share->counts};
     }
     if ((attempt->acknowledged = store_commit(job->store, err)))
         attempt->delivered = delivered;
@@ -159,9 +162,14 @@ bool load_runs(struct attempt *attempt, struct err *err)
     const bool reload = attempt->standing == STANDING_RELOAD;
     uint64_t serial =
         (attempt->ledger.serial > done->serial ? attempt->ledger.serial : done->serial) + 1;
-    const struct changes_setup setup = {
-        job,    &attempt->model, run, attempt->runs.len, attempt->destination, &attempt->ledger,
-        serial, reload};
+    const struct changes_setup setup = {.job = job,
+                                        .model = &attempt->model,
+                                        .run = run,
+                                        .run_count = attempt->runs.len,
+                                        .destination = attempt->destination,
+                                        .ledger = &attempt->ledger,
+                                        .generation = serial,
+                                        .reload = reload};
     struct changes changes;
     if (!forget_pending(attempt, err) || !changes_plan(&setup, &changes, err) ||
         !brake_apply(job, done, &changes, run, err))
@@ -193,7 +201,10 @@ bool load_runs(struct attempt *attempt, struct err *err)
     store_begin(job->store);
     delivery_save(job, delivery);
     model_save_sample(job, changes.sample);
-    struct ledger entry = {job->config->site, state_id(job), receipt.run_id, serial,
+    struct ledger entry = {.site = job->config->site,
+                           .state_id = state_id(job),
+                           .run_id = receipt.run_id,
+                           .serial = serial,
                            .key = run->records ? changes_key_names(job->arena, &changes) : NULL};
     const struct destination_driver *driver = destination_of(job->resource);
     return store_commit(job->store, err) &&

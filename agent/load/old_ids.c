@@ -124,7 +124,7 @@ static enum date_order order_of(const struct changes_setup *setup, const text_li
     list_each (name, key) {
         const struct field *field = shape_find(&setup->model->baseline.shape, *name);
         if (field && !order)
-            order = clues_settle(field->orders);
+            order = clues_settle(field->notation.orders);
     }
     return order;
 }

@@ -41,7 +41,8 @@ static bool add(struct run_keys *run_keys, struct sorter *sorter, struct str nam
 
 static struct run_keys_entry decode(struct sorter_item item, size_t name_len)
 {
-    struct run_keys_entry decoded = {{item.key, str_take(&item.payload, name_len).at}};
+    struct run_keys_entry decoded = {
+        .entry = {.hash = item.key, .id = str_take(&item.payload, name_len).at}};
     decoded.ordinal = str_take_u64(&item.payload);
     decoded.entry.raw = str_take_u64(&item.payload);
     decoded.entry.loaded = str_take_u64(&item.payload);
@@ -86,9 +87,12 @@ static bool set_aside(struct run_keys *run_keys, const struct run_record *found,
     if (++run_keys->changes->counts.rejected > resource->max_bad_records)
         return bad_record_refuse(resource, cause, found->line, err);
     render_json(&text, (struct value){VALUE_OBJECT, found->record});
-    return rejects_add(
-        run_keys->rejects,
-        &(struct reject){str_of(found->origin), str_of(cause), buf_str(&text), found->line}, err);
+    return rejects_add(run_keys->rejects,
+                       &(struct reject){.origin = str_of(found->origin),
+                                        .cause = str_of(cause),
+                                        .text = buf_str(&text),
+                                        .line = found->line},
+                       err);
 }
 
 static bool count_record(struct run_keys *run_keys, const struct run_record *found, struct err *err)
@@ -115,8 +119,9 @@ static bool count_record(struct run_keys *run_keys, const struct run_record *fou
         undo ? identity_digest(run_keys->identity, found->record) : record_digest(found->record);
     bool untouched = loaded.at == found->record.at && !undo;
     uint64_t content = untouched ? raw.low : record_digest(loaded).low;
-    struct run_keys_entry item = {{.raw = raw.low, .loaded = hash_mix(content, run_keys->settings)},
-                                  found->ordinal};
+    struct run_keys_entry item = {
+        .entry = {.raw = raw.low, .loaded = hash_mix(content, run_keys->settings)},
+        .ordinal = found->ordinal};
     sample_offer(run_keys->changes->sample, id ? keyindex_hash(id) : raw.high, found->record);
     if (id)
         return add_id(run_keys, id, item, err) && old_ids_see(run_keys->old_ids, id, true, err);

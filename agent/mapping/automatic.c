@@ -27,8 +27,8 @@ const char *automatic_type(const struct field *field, struct trace trace, const 
 {
     if (trace.hashed)
         return "string";
-    if (field->declared)
-        return field->declared;
+    if (field->catalog.declared)
+        return field->catalog.declared;
     if (field->dated)
         return field->timed ? "timestamp" : "date";
     if (!(field->types & ~(unsigned)(TYPE_OBJECT | TYPE_ARRAY)))
@@ -69,12 +69,17 @@ static saved_list wanted_columns(struct arena *arena, const struct transform *tr
         struct trace trace = transform_trace(transform, field->name);
         if (trace.name && (!field->parent || trace.lifted))
             *list_add(arena, &wanted) =
-                (struct saved_column){NULL, trace.name, automatic_type(field, trace, NULL), since};
+                (struct saved_column){.name = NULL,
+                                      .from = trace.name,
+                                      .type = automatic_type(field, trace, NULL),
+                                      .since = since};
     }
     list_each (edit, &transform->edits)
         if (edit->kind == STEP_SET)
-            *list_add(arena, &wanted) =
-                (struct saved_column){NULL, edit->field, constants[edit->value.kind], since};
+            *list_add(arena, &wanted) = (struct saved_column){.name = NULL,
+                                                              .from = edit->field,
+                                                              .type = constants[edit->value.kind],
+                                                              .since = since};
     return wanted;
 }
 

@@ -85,7 +85,7 @@ static void edit_inside(struct editing *editing, struct value value, struct str 
 
 bool edit_apply(const struct edit *edit, struct str record, struct buf *out)
 {
-    struct editing editing = {edit, out};
+    struct editing editing = {.edit = edit, .out = out};
     out->len = 0;
     edit_members(&editing, record, str_of(edit->field));
     if (edit->kind == STEP_SET)

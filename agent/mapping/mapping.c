@@ -48,11 +48,11 @@ static void settle(const struct mapping_inputs *inputs, const struct shape *run,
     const struct shape *shapes[] = {run, inputs->baseline};
     for (size_t i = !inputs->old; i < COUNT(shapes) && column->source; i++) {
         const struct field *field = shape_find(shapes[i], column->source);
-        conventions->offsets |= field && field->offsets;
+        conventions->offsets |= field && field->notation.offsets;
         if (field && !conventions->order)
-            conventions->order = clues_settle(field->orders);
+            conventions->order = clues_settle(field->notation.orders);
         if (field && !conventions->mark)
-            conventions->mark = clues_settle(field->marks);
+            conventions->mark = clues_settle(field->notation.marks);
     }
 }
 
@@ -66,11 +66,11 @@ static void bind_key(struct arena *arena, const struct mapping_inputs *inputs,
         const char *name =
             names_resolve(arena, names, *field, resource->key.len ? 0 : names->followed.len);
         texts_add(arena, &mapping->key, name);
-        *list_add(arena, &mapping->uses) = (struct use){USE_KEY, name};
+        *list_add(arena, &mapping->uses) = (struct use){.kind = USE_KEY, .field = name};
     }
     if (resource->cursor)
-        *list_add(arena, &mapping->uses) =
-            (struct use){USE_CURSOR, names_resolve(arena, names, resource->cursor, 0)};
+        *list_add(arena, &mapping->uses) = (struct use){
+            .kind = USE_CURSOR, .field = names_resolve(arena, names, resource->cursor, 0)};
 }
 
 struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *inputs)
@@ -80,7 +80,8 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
         [COLUMN_FLOAT] = TYPE_NUMBER,   [COLUMN_BOOLEAN] = TYPE_BOOLEAN,
         [COLUMN_DATE] = TYPE_DATE,      [COLUMN_TIMESTAMP] = TYPE_DATE};
     const struct config_resource *resource = inputs->resource;
-    struct names names = {inputs->baseline, inputs->followed, resource->renamed};
+    struct names names = {
+        .shape = inputs->baseline, .followed = inputs->followed, .approved = resource->renamed};
     struct mapping mapping = {.automatic = inputs->automatic};
     /* An empty table sets no baseline, and has its columns all the same. */
     struct names typed = names;
@@ -93,7 +94,10 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
             transform_open(arena, &resource->transform, &typed, &(use_list){0}), &mapping.omitted);
 
     if (inputs->run && inputs->run->records)
-        names = (struct names){inputs->run, names.followed, names.approved, inputs->old};
+        names = (struct names){.shape = inputs->run,
+                               .followed = names.followed,
+                               .approved = names.approved,
+                               .old = inputs->old};
     rename_list straddled = mixed_names_find(arena, names.shape, &inputs->followed);
     mapping.align = transform_of_renames(arena, &straddled);
     bind_key(arena, inputs, &names, &mapping);
@@ -101,8 +105,8 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
 
     list_each (declared, &resource->output.columns) {
         struct column *column = list_add(arena, &mapping.columns);
-        *column = (struct column){declared->name, .type = declared->type,
-                                  .conventions.epoch = declared->epoch};
+        *column = (struct column){
+            .name = declared->name, .type = declared->type, .conventions.epoch = declared->epoch};
         point_column(mapping.transform, column, declared->from, 0);
     }
     if (resource->output.automatic)
@@ -116,8 +120,10 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
     list_each (column, &mapping.columns) {
         settle(inputs, names.shape, column);
         if (column->source)
-            *list_add(arena, &mapping.uses) =
-                (struct use){USE_COLUMN, column->source, column->name, casts[column->type.kind]};
+            *list_add(arena, &mapping.uses) = (struct use){.kind = USE_COLUMN,
+                                                           .field = column->source,
+                                                           .column = column->name,
+                                                           .casts = casts[column->type.kind]};
     }
     return mapping;
 }
@@ -134,7 +140,7 @@ bool mapping_finds_no_key(const struct mapping *mapping, const struct shape *sha
 {
     list_each (name, &mapping->key) {
         const struct field *field = shape_find(shape, *name);
-        if (field ? field->filled : shape_may_have(shape, *name))
+        if (field ? field->in_run.filled : shape_may_have(shape, *name))
             return false;
     }
     return mapping->key.len && shape->records;

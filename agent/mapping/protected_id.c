@@ -47,14 +47,14 @@ struct protected_id *protected_id_open(struct arena *arena, const struct mapping
 {
     const struct transform *transform = mapping->transform;
     struct protected_id *ids = arena_alloc(arena, sizeof *ids);
-    *ids = (struct protected_id){transform_of_renames(arena, &(rename_list){0}),
+    *ids = (struct protected_id){.hiding = transform_of_renames(arena, &(rename_list){0}),
                                  .view = crypto_buffer(arena)};
     ids->hiding->arena = arena;
     ids->hiding->names = transform->names;
     list_each (edit, &transform->edits)
         if ((edit->kind == STEP_DROP || edit->kind == STEP_HASH) && edit->source)
-            *list_add(arena, &ids->hiding->edits) =
-                (struct edit){edit->step, edit->kind, edit->source, .hmac = edit->hmac};
+            *list_add(arena, &ids->hiding->edits) = (struct edit){
+                .step = edit->step, .kind = edit->kind, .field = edit->source, .hmac = edit->hmac};
     list_each (use, &mapping->uses)
         if (hides(use))
             ids->terms += hash_mix(identity_terms(&(text_list){&use->field, 1}, ids->hiding), 1);

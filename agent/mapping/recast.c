@@ -41,8 +41,10 @@ bool recast(struct recaster *recaster, const struct column *column, struct str d
         return false;
     if (recaster->cells && value.kind == VALUE_STRING)
         value.kind = str_trim(value.bytes).len ? VALUE_CELL : VALUE_BLANK;
-    const struct cast cast = {limits_narrow(limits, column->type), column->conventions,
-                              .json = recaster->cell, .utf16 = limits->utf16,
+    const struct cast cast = {.type = limits_narrow(limits, column->type),
+                              .conventions = column->conventions,
+                              .json = recaster->cell,
+                              .utf16 = limits->utf16,
                               .holds = limits->holds};
     recaster->out->len = 0;
     enum cast_result result =

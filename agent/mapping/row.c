@@ -130,14 +130,17 @@ struct row_maker *row_maker_open(struct arena *arena, const column_list *columns
     for (size_t i = 0; i < columns->len; i++) {
         const struct column *column = &columns->at[i];
         struct str from = str_of(column->from);
-        maker->slots[i] =
-            (struct slot){{limits_narrow(limits, column->type), column->conventions, .json = json,
-                           .utf16 = limits->utf16, .holds = limits->holds},
-                          str_of(column->name),
-                          from,
-                          map_get(&maker->by_field, 0, from)};
+        maker->slots[i] = (struct slot){.cast = {.type = limits_narrow(limits, column->type),
+                                                 .conventions = column->conventions,
+                                                 .json = json,
+                                                 .utf16 = limits->utf16,
+                                                 .holds = limits->holds},
+                                        .name = str_of(column->name),
+                                        .from = from,
+                                        .next_alike = map_get(&maker->by_field, 0, from)};
         map_put(arena, &maker->by_field, 0, from, i);
     }
-    maker->slots[columns->len] = (struct slot){{{COLUMN_JSON}}, STR("data")};
+    maker->slots[columns->len] =
+        (struct slot){.cast = {.type = {COLUMN_JSON}}, .name = STR("data")};
     return maker;
 }

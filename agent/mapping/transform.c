@@ -37,7 +37,7 @@ bool transform_sets(const struct transform *transform, const char *name)
 
 struct trace transform_trace(const struct transform *transform, const char *source)
 {
-    struct trace trace = {source};
+    struct trace trace = {.name = source};
     list_each (edit, &transform->edits) {
         const char *rest = shape_within(transform->names.shape, trace.name, edit->field);
         bool hides = edit->kind == STEP_DROP || edit->kind == STEP_HASH;
@@ -73,7 +73,7 @@ static struct value constant_of(struct arena *arena, const struct node *node)
 static void add_edit(struct transform *transform, const struct config_step *step, const char *field,
                      const char *source)
 {
-    struct edit edit = {step, step->kind, field, .source = source};
+    struct edit edit = {.step = step, .kind = step->kind, .field = field, .source = source};
     if (step->kind == STEP_SET)
         edit.value = constant_of(transform->arena, step->value);
     if (step->kind == STEP_RENAME) {
@@ -119,7 +119,7 @@ static void add_step(struct transform *transform, size_t index, use_list *uses)
         return;
     }
     const char *source = names_resolve(arena, &transform->names, origin, 0);
-    *list_add(arena, uses) = (struct use){kinds[step->kind], source};
+    *list_add(arena, uses) = (struct use){.kind = kinds[step->kind], .field = source};
 
     /* What is protected stays so under every name it has had, should one of them come back, and
      * so does a child that has moved out of it. */
@@ -149,7 +149,7 @@ struct transform *transform_open(struct arena *arena, const step_list *steps,
                                  const struct names *names, use_list *uses)
 {
     struct transform *transform = arena_alloc(arena, sizeof *transform);
-    *transform = (struct transform){arena, steps, *names};
+    *transform = (struct transform){.arena = arena, .steps = steps, .names = *names};
     for (size_t i = 0; i < steps->len; i++)
         add_step(transform, i, uses);
     return arena_own(arena, transform, close_transform);

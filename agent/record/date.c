@@ -142,8 +142,9 @@ static bool take_day(struct str *text, enum date_order order, struct date *date)
     if (parts[0].digits == 8) {
         int all = parts[0].value;
         date->compact = true;
-        return set_day(date, (struct part){all / 10000, 4}, (struct part){all / 100 % 100, 2},
-                       (struct part){all % 100, 2});
+        return set_day(date, (struct part){.value = all / 10000, .digits = 4},
+                       (struct part){.value = all / 100 % 100, .digits = 2},
+                       (struct part){.value = all % 100, .digits = 2});
     }
     for (size_t i = 0; i < 2; i++) {
         gaps[i] = take_gap(text);
@@ -298,8 +299,11 @@ bool date_of_seconds(int64_t seconds, struct date *date)
     if (!gmtime_r(&(time_t){seconds}, &parts) || parts.tm_year < 1 - 1900 ||
         parts.tm_year > 9999 - 1900)
         return false;
-    *date = (struct date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
-                          parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec, .timed = true};
+    *date = (struct date){.year = parts.tm_year + 1900,
+                          .month = parts.tm_mon + 1,
+                          .day = parts.tm_mday,
+                          .seconds = parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec,
+                          .timed = true};
     return true;
 }
 

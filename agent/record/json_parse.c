@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "agent/format/format.h"
 #include "agent/record/json_repeats.h"
 #include "platform/base/text.h"
 
@@ -62,7 +61,7 @@ static int on_name(void *context, const unsigned char *text, size_t len)
 {
     struct json_parser *parser = context;
     if (++parser->fields > RECORD_MOST_FIELDS)
-        return stop(parser, FORMAT_TOO_WIDE);
+        return stop(parser, RECORD_TOO_WIDE);
     struct level *level = &parser->levels[parser->depth - 1];
     level->may_repeat |= json_repeats_suspect(
         &parser->repeats, (struct str){(const char *)text, len}, level->number, parser->depth);
@@ -83,8 +82,10 @@ static int on_open(struct json_parser *parser, enum value_kind kind)
         return stop(parser, TRAILING);
     if (parser->depth == RECORD_MOST_DEPTH)
         return stop(parser, "the record nests deeper than the limit of 64 levels");
-    parser->levels[parser->depth++] = (struct level){value_open(&parser->out, kind), parser->fields,
-                                                     ++parser->opened, kind == VALUE_ARRAY};
+    parser->levels[parser->depth++] = (struct level){.opened = value_open(&parser->out, kind),
+                                                     .fields = parser->fields,
+                                                     .number = ++parser->opened,
+                                                     .array = kind == VALUE_ARRAY};
     return 1;
 }
 
@@ -165,7 +166,9 @@ static void release(void *unused, void *block)
 
 yajl_handle json_yajl_open(const yajl_callbacks *callbacks, void *context)
 {
-    return yajl_alloc(callbacks, &(yajl_alloc_funcs){allocate, reallocate, release}, context);
+    return yajl_alloc(
+        callbacks, &(yajl_alloc_funcs){.malloc = allocate, .realloc = reallocate, .free = release},
+        context);
 }
 
 void json_describe_error(yajl_handle yajl, struct buf *out)
@@ -185,9 +188,17 @@ static bool feed(struct json_parser *parser, struct str text)
 
 const char *json_parser_run(struct json_parser *parser, struct str text, struct value *value)
 {
-    static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,      NULL,
-                                             on_number, on_string,  on_object, on_name,
-                                             on_close,  on_array,   on_close};
+    static const yajl_callbacks callbacks = {.yajl_null = on_null,
+                                             .yajl_boolean = on_boolean,
+                                             .yajl_integer = NULL,
+                                             .yajl_double = NULL,
+                                             .yajl_number = on_number,
+                                             .yajl_string = on_string,
+                                             .yajl_start_map = on_object,
+                                             .yajl_map_key = on_name,
+                                             .yajl_end_map = on_close,
+                                             .yajl_start_array = on_array,
+                                             .yajl_end_array = on_close};
     if (!parser->yajl) {
         parser->yajl = json_yajl_open(&callbacks, parser);
         (void)yajl_config(parser->yajl, yajl_allow_multiple_values, 1);

@@ -24,7 +24,7 @@ void json_repeats_remove(struct json_repeats *repeats, struct buf *out, size_t s
             slot = (slot + 1) & (size - 1);
         if (slots[slot])
             repeated = places[slots[slot] - 1].replaced = true;
-        places[count++] = (struct place){name, {at, (size_t)(rest.at - at)}};
+        places[count++] = (struct place){.name = name, .whole = {at, (size_t)(rest.at - at)}};
         slots[slot] = (uint16_t)count;
     }
     if (!repeated)

@@ -15,6 +15,9 @@
 
 enum { RECORD_MOST_BYTES = 16 << 20, RECORD_MOST_DEPTH = 64, RECORD_MOST_FIELDS = 10000 };
 
+#define RECORD_TOO_LARGE "the record is larger than the limit of 16 MiB"
+#define RECORD_TOO_WIDE "the record has more than the limit of 10,000 fields"
+
 /* Stored in the outbox: never renumber. */
 enum value_kind {
     VALUE_NULL,

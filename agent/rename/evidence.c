@@ -90,7 +90,8 @@ struct evidence *evidence_gather(struct arena *arena, const struct sample *old,
                                  const struct scan *scan, const link_list *fields, struct err *err)
 {
     struct evidence *evidence = arena_alloc(arena, sizeof *evidence);
-    *evidence = (struct evidence){arena, old, sample_open(arena, STR("")), scan};
+    *evidence = (struct evidence){
+        .arena = arena, .old = old, .new = sample_open(arena, STR("")), .scan = scan};
     list_each (field, fields) {
         (void)add_one(arena, &evidence->new_fields, field->now);
         const struct values *values = values_of(evidence, old, field->was);

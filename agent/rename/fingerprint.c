@@ -149,7 +149,7 @@ void fingerprint_reader_free(struct fingerprint_reader *reader)
 
 const struct fingerprint *fingerprint_find(struct fingerprints fingerprints, uint32_t field)
 {
-    return fingerprints.len ? bsearch(&(struct fingerprint){field}, fingerprints.at,
+    return fingerprints.len ? bsearch(&(struct fingerprint){.field = field}, fingerprints.at,
                                       fingerprints.len, sizeof *fingerprints.at, by_field)
                             : NULL;
 }

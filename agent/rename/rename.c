@@ -76,12 +76,13 @@ static void find_candidates(struct search *search, const struct shape *shape,
             continue;
         struct candidate *candidate = list_add(arena, candidates);
         *candidate = (struct candidate){
-            field,
-            fingerprint_field(field->name),
-            name_similarity_words(arena, field->name + str_of(field->parent).len),
-            old ? drift_paired_name(arena, search->comparison, field->parent) : field->parent,
-            after,
-            offset++,
+            .field = field,
+            .fingerprint = fingerprint_field(field->name),
+            .words = name_similarity_words(arena, field->name + str_of(field->parent).len),
+            .parent =
+                old ? drift_paired_name(arena, search->comparison, field->parent) : field->parent,
+            .after = after,
+            .offset = offset++,
             .reported = reported};
         for (const struct field *above = field; above->parent;
              above = shape_find(shape, above->parent))
@@ -221,8 +222,9 @@ static void weigh_children(struct search *search, struct match *match)
         }
     }
     if ((count >= 2 || proven > 0) && sum > match->similarity.score * count)
-        match->similarity = (struct similarity){
-            sum / count, .agreement = {.excess = 1, .weight = proven}, .by_children = true};
+        match->similarity = (struct similarity){.score = sum / count,
+                                                .agreement = {.excess = 1, .weight = proven},
+                                                .by_children = true};
 }
 
 static void choose(struct search *search, struct arena *results, pairing_list *guesses)
@@ -235,9 +237,9 @@ static void choose(struct search *search, struct arena *results, pairing_list *g
         list_each (now, &search->news) {
             if ((size_t)labs(now - search->news.at - middle) > reach)
                 continue;
-            struct match match = {was, now};
+            struct match match = {.was = was, .now = now};
             match.similarity = similarity_of(search->evidence, search->given->sample, was, now);
-            if (now->field->holds && was->reported && now->reported)
+            if (now->field->in_run.holds && was->reported && now->reported)
                 weigh_children(search, &match);
             if (match.similarity.score >= RENAME_THRESHOLD)
                 *list_add(search->arena, &matches) = match;
@@ -250,10 +252,12 @@ static void choose(struct search *search, struct arena *results, pairing_list *g
             continue;
         take(search->comparison->baseline, &search->olds, match->was->field);
         take(search->comparison->run, &search->news, match->now->field);
-        *list_add(results, guesses) = (struct pairing){
-            match->was->field->name, match->now->field->name, match->similarity.score,
-            similarity_explain(results, &match->similarity),
-            similarity_is_proven(&match->similarity)};
+        *list_add(results, guesses) =
+            (struct pairing){.from = match->was->field->name,
+                             .to = match->now->field->name,
+                             .similarity = match->similarity.score,
+                             .evidence = similarity_explain(results, &match->similarity),
+                             .proven = similarity_is_proven(&match->similarity)};
     }
 }
 
@@ -261,7 +265,7 @@ bool rename_guess(struct arena *results, const struct rename_case *given, pairin
                   struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct search search = {&arena, given, given->comparison};
+    struct search search = {.arena = &arena, .given = given, .comparison = given->comparison};
     find_survivors(&search);
     find_candidates(&search, given->comparison->baseline, &search.olds);
     find_candidates(&search, given->comparison->run, &search.news);

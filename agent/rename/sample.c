@@ -132,8 +132,11 @@ static void read_row(struct sample *sample, struct str *stored)
     uint64_t id = str_take_u64(stored), count = str_take_varint(stored);
     for (uint64_t i = 0; i < count; i++) {
         uint64_t both = str_take_u64(stored), rest = str_take_varint(stored);
-        struct fingerprint fingerprint = {(uint32_t)(both >> 32), (uint32_t)both,
-                                          (uint16_t)(rest >> 3), rest >> 1 & 3, rest & 1};
+        struct fingerprint fingerprint = {.field = (uint32_t)(both >> 32),
+                                          .value = (uint32_t)both,
+                                          .form = (uint16_t)(rest >> 3),
+                                          .rarity = rest >> 1 & 3,
+                                          .branded = rest & 1};
         buf_add(&all, (struct str){(const char *)&fingerprint, sizeof fingerprint});
     }
     put(sample, id, (struct fingerprints){(const void *)all.at, count});

@@ -11,7 +11,7 @@ static double type_name_similarity(const struct field *was, const struct field *
         return 0.7;
     if (was->types == now->types)
         return was->dated == now->dated ? 1 : 0.2;
-    return (now->types | now->casts) & was->types ? 0.5 : 0;
+    return (now->types | now->in_run.casts) & was->types ? 0.5 : 0;
 }
 
 /* Without records to compare. The name leads, unless the values as a whole are telling. It is

@@ -102,10 +102,11 @@ static bool check_resolved(const struct job *job, const struct examination *exam
                    : !denied)
             return refuse_lost(job, change, err);
     }
-    return !keyless || refuse_lost(job,
-                                   &(struct change){.was = &(struct field){mapping->key.at[0]},
-                                                    .lost = &(struct use){USE_KEY}},
-                                   err);
+    return !keyless ||
+           refuse_lost(job,
+                       &(struct change){.was = &(struct field){.name = mapping->key.at[0]},
+                                        .lost = &(struct use){.kind = USE_KEY}},
+                       err);
 }
 
 static void find_null_columns(const struct job *job, const struct examination *examination,
@@ -184,10 +185,10 @@ bool accept_plan(const struct job *job, const struct decision *decision, struct 
 /* Should the run come to delete still more, the brake holds it again. */
 static void release_brake(const struct job *job, struct run *run)
 {
-    run->deletes_accepted = run->deletes;
+    run->brake.deletes_accepted = run->brake.deletes;
     run->stage = STAGE_PASSED;
     struct event event = event_new(job, "drift.accepted", run->id);
-    json_add_count(event.data, "deletes", run->deletes);
+    json_add_count(event.data, "deletes", run->brake.deletes);
     event_put(job, event);
     queue_save(job, run);
 }
@@ -209,7 +210,7 @@ bool accept_held(const struct job *job, const struct decision *decision, struct 
     if (plan->examination) {
         gate_pass(job, &plan->run, plan->examination, true);
     } else if (plan->run_id) {
-        plan->deletes = plan->run.deletes;
+        plan->deletes = plan->run.brake.deletes;
         release_brake(job, &plan->run);
     }
     return store_commit(job->store, err);
@@ -224,7 +225,8 @@ void accept_rehearse(const struct job *job, struct outcome *held)
     copy.store = store_open_copy(&arena, job->store, job->resource->name, &err);
 
     /* Once for the gate, and perhaps once more for the brake. */
-    while (copy.store && accept_held(&copy, &(struct decision){held->run_id}, &acceptance, &err)) {
+    while (copy.store &&
+           accept_held(&copy, &(struct decision){.run_id = held->run_id}, &acceptance, &err)) {
         outcome_list outcomes = sync_resume(&copy);
         list_each (outcome, &outcomes)
             if (outcome->sequence == held->sequence)

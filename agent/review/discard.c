@@ -50,11 +50,11 @@ static void doubt_receiver(const struct job *job, bool reload)
 static void remove_runs(const struct job *job, const run_list *runs, bool skip)
 {
     const struct run *head = runs->at;
-    if (head->moved_baseline)
+    if (head->gate.moved_baseline)
         baseline_undo(job);
-    if (head->plan)
+    if (head->sent.plan)
         doubt_receiver(job, false);
-    baseline_reject_version(job, head->version);
+    baseline_reject_version(job, head->gate.version);
     for (size_t i = runs->len; i--;) {
         if (skip)
             note_skipped(job, &runs->at[i]);

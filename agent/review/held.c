@@ -16,7 +16,7 @@ bool held_load(const struct job *job, struct held *held, struct err *err)
         return false;
     if (!run_is_held(&queued.head))
         return true;
-    *held = (struct held){queued.head, .behind = queued.runs - 1};
+    *held = (struct held){.run = queued.head, .behind = queued.runs - 1};
     return held->run.stage == STAGE_BRAKED ||
            (held->examination = examine(job, &held->run, NULL, err));
 }
@@ -24,14 +24,14 @@ bool held_load(const struct job *job, struct held *held, struct err *err)
 void held_foresee(const struct job *job, struct held *held)
 {
     struct acceptance plan;
-    if (accept_plan(job, &(struct decision){held->run.id}, &plan, &(struct err){0}))
+    if (accept_plan(job, &(struct decision){.run_id = held->run.id}, &plan, &(struct err){0}))
         held->forecasts = forecast_acceptance(job, &plan.model, &plan.mapping);
 }
 
 const char *held_stamp(struct arena *arena, const struct run *run)
 {
     return run_is_held(run)
-               ? arena_printf(arena, "%s %d %" PRIu64, run->id, run->stage, run->deletes)
+               ? arena_printf(arena, "%s %d %" PRIu64, run->id, run->stage, run->brake.deletes)
                : "";
 }
 
@@ -48,8 +48,8 @@ const char *shell_word(struct arena *arena, const char *word)
 
 static const char *deletes_text(const struct job *job, const struct run *run)
 {
-    return arena_printf(job->arena, "%s of %s %s", text_count(job->arena, run->deletes),
-                        text_plural(job->arena, run->live, "row"),
+    return arena_printf(job->arena, "%s of %s %s", text_count(job->arena, run->brake.deletes),
+                        text_plural(job->arena, run->brake.live, "row"),
                         job->resource->mode == SYNC_OVERWRITE ? "fewer" : "would be deleted");
 }
 
@@ -78,7 +78,7 @@ static void write_commands(const struct job *job, const struct held *held, struc
 
 static void write_forecasts(const struct job *job, const forecast_list *forecasts, struct buf *out)
 {
-    struct grid grid = {job->arena, "  "};
+    struct grid grid = {.arena = job->arena, .indent = "  "};
     if (!forecasts->len)
         return;
     list_each (forecast, forecasts) {
@@ -108,11 +108,11 @@ void held_write(const struct job *job, const struct held *held, bool evidence, b
                held->behind
                    ? arena_printf(arena, "; %s behind it", text_plural(arena, held->behind, "run"))
                    : "");
-    struct grid grid = {arena, "  "};
+    struct grid grid = {.arena = arena, .indent = "  "};
     if (!held->examination)
         grid_add(&grid, "DELETES", deletes_text(job, run),
-                 run->rekeyed ? "(the key has changed, so each record gets a new row)"
-                 : run->rescoped
+                 run->brake.rekeyed ? "(the key has changed, so each record gets a new row)"
+                 : run->brake.rescoped
                      ? "(row security has changed, so they may only be hidden)"
                      : arena_printf(arena, "(maxDeletes: %g%%)", job->resource->max_deletes),
                  "high")
@@ -143,10 +143,10 @@ void held_json(const struct job *job, const struct held *held, cJSON *object)
         return;
     cJSON *entry = json_add_object(changes, NULL);
     json_add_text(entry, "kind", "DELETES");
-    json_add_count(entry, "deletes", run->deletes);
-    json_add_count(entry, "liveRows", run->live);
-    json_add_flag(entry, "keyChanged", run->rekeyed);
-    json_add_flag(entry, "rowSecurity", run->rescoped);
+    json_add_count(entry, "deletes", run->brake.deletes);
+    json_add_count(entry, "liveRows", run->brake.live);
+    json_add_flag(entry, "keyChanged", run->brake.rekeyed);
+    json_add_flag(entry, "rowSecurity", run->brake.rescoped);
     json_add_text(entry, "severity", "high");
     json_add_flag(entry, "pauses", true);
 }

@@ -77,7 +77,7 @@ static bool set(const struct job *job, struct model *model, const char *column, 
     struct saved_column *override = find_override(&model->overrides, column);
     if (!override)
         *(override = list_add(job->arena, &model->overrides)) =
-            (struct saved_column){column, .type = exists ? NULL : natural};
+            (struct saved_column){.name = column, .type = exists ? NULL : natural};
     if (type)
         override->type = column_type_text(job->arena, parsed);
     if (from) {
@@ -126,12 +126,12 @@ static bool save(const struct job *given, struct saved_column edit, bool adds, s
 bool mapping_edit_set(const struct job *job, const char *column, const char *from, const char *type,
                       struct err *err)
 {
-    return save(job, (struct saved_column){column, from, type}, true, err);
+    return save(job, (struct saved_column){.name = column, .from = from, .type = type}, true, err);
 }
 
 bool mapping_edit_unset(const struct job *job, const char *column, struct err *err)
 {
-    return save(job, (struct saved_column){column}, false, err);
+    return save(job, (struct saved_column){.name = column}, false, err);
 }
 
 void mapping_edit_column_json(struct arena *arena, cJSON *entry, const struct column *column)

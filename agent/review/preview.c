@@ -49,7 +49,8 @@ bool preview_json(const struct job *job, const struct acceptance *plan, cJSON *r
         cJSON *row = json_add_array(rows, NULL);
         list_each (column, &mapping->columns)
             add_cell(&arena, json_add_object(row, NULL),
-                     &(struct cast){column->type, column->conventions, .json = parser},
+                     &(struct cast){
+                         .type = column->type, .conventions = column->conventions, .json = parser},
                      record_find(record, str_of(column->from)));
         shown++;
     }

@@ -54,11 +54,13 @@ static void add_channels(struct term *term, int64_t heartbeat, int64_t now)
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++) {
         bool beats = kind == CHANNEL_HOME && heartbeat;
         if (channel_is_online(&term->config, kind))
-            *list_add(&term->arena, &term->tasks) = (struct task){
-                channel_names[kind],
-                NULL,
-                kind,
-                {beats ? heartbeat : 0, CLOCK_MINUTE, {beats ? now + CLOCK_SECOND : NEVER, now}}};
+            *list_add(&term->arena, &term->tasks) =
+                (struct task){.name = channel_names[kind],
+                              .resource = NULL,
+                              .channel = kind,
+                              .timetable = {.interval = beats ? heartbeat : 0,
+                                            .longest_pause = CLOCK_MINUTE,
+                                            .due = {beats ? now + CLOCK_SECOND : NEVER, now}}};
     }
 }
 
@@ -76,9 +78,12 @@ static struct term *open_term(const char *path, int64_t now, struct err *err)
     job_list jobs = resources_select(&term->arena, &term->config, NULL, NULL);
     list_each (job, &jobs) {
         int64_t interval = job->resource->schedule.interval;
-        *list_add(&term->arena, &term->tasks) = (struct task){
-            job->resource->name, job->resource,
-            .timetable = {interval, 15 * CLOCK_MINUTE, {interval ? now : NEVER, now}}};
+        *list_add(&term->arena, &term->tasks) =
+            (struct task){.name = job->resource->name,
+                          .resource = job->resource,
+                          .timetable = {.interval = interval,
+                                        .longest_pause = 15 * CLOCK_MINUTE,
+                                        .due = {interval ? now : NEVER, now}}};
     }
     add_channels(term, term->config.home.heartbeat, now);
     return term;
@@ -103,8 +108,12 @@ static bool listen_at(struct service *service, const struct net_address *address
     service->server = listener < 0
                           ? NULL
                           : server_open(&service->listening,
-                                        &(struct server_setup){listener, NULL, CONSOLE_BODY_MOST,
-                                                               true, handle, service});
+                                        &(struct server_setup){.listener = listener,
+                                                               .tls = NULL,
+                                                               .body_most = CONSOLE_BODY_MOST,
+                                                               .forks = true,
+                                                               .handle = handle,
+                                                               .context = service});
     return true;
 }
 
@@ -296,8 +305,9 @@ static bool claim_state(struct arena *arena, const struct config *config, struct
 bool service_run(const char *config_path, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct service service = {open_term(config_path, clock_steady(), err),
-                              crypto_random_hex(&arena, 8), file_own(&arena, child_watch()),
+    struct service service = {.term = open_term(config_path, clock_steady(), err),
+                              .instance = crypto_random_hex(&arena, 8),
+                              .watch = file_own(&arena, child_watch()),
                               .last_wall = clock_now()};
     if (!service.term)
         return false;

@@ -51,7 +51,8 @@ static void work(const struct task *task, const struct config *config, const cha
     SCOPED(arena_free) struct arena arena = {0};
     struct err err = {0};
     struct store *store = store_open(&arena, config->state_dir, config->key_file, false, &err);
-    const struct job job = {&arena, config, task->resource, store};
+    const struct job job = {
+        .arena = &arena, .config = config, .resource = task->resource, .store = store};
     if (store && !store_exists(store)) {
         err_set(&err, ERR_OPERATOR, "state.missing", "the state in %s is gone", config->state_dir);
         err_set_hint(&err, "Restart the service to begin a new one.");
@@ -67,10 +68,13 @@ static void work(const struct task *task, const struct config *config, const cha
     } else if (task->resource) {
         work_on_resource(&job, task->work, report);
     } else {
-        work_on_channel(
-            task,
-            &(struct sending){config, store, task->channel, instance, task->work == WORK_WHOLE},
-            report);
+        work_on_channel(task,
+                        &(struct sending){.config = config,
+                                          .store = store,
+                                          .kind = task->channel,
+                                          .instance = instance,
+                                          .heartbeat = task->work == WORK_WHOLE},
+                        report);
     }
     report->finished = true;
 }

@@ -22,17 +22,17 @@ text_list catalog_opaque(struct arena *arena, const struct shape *catalog, const
 
 static void declare(struct field *field, const struct field *column, bool looked_into)
 {
-    field->declared = column->declared;
-    field->allows_null = column->allows_null;
+    field->catalog.declared = column->catalog.declared;
+    field->catalog.allows_null = column->catalog.allows_null;
     if (!column->types)
         return;
-    field->vacant = !field->types;
+    field->in_run.vacant = !field->types;
     field->meant = 0;
     field->types = column->types | (column->open && looked_into ? field->types : 0);
     field->open |= column->open && !looked_into;
     field->dated = column->dated;
     field->timed = column->timed;
-    field->casts = column->dated ? TYPE_DATE : 0;
+    field->in_run.casts = column->dated ? TYPE_DATE : 0;
 }
 
 struct shape catalog_shape(struct arena *arena, const struct shape *catalog,
@@ -43,7 +43,7 @@ struct shape catalog_shape(struct arena *arena, const struct shape *catalog,
     list_each (column, &catalog->fields) {
         const struct field *seen = shape_find(observed, column->name);
         struct field *field = list_add(arena, &shape.fields);
-        *field = seen && !seen->parent ? *seen : (struct field){column->name};
+        *field = seen && !seen->parent ? *seen : (struct field){.name = column->name};
         declare(field, column, !texts_have(opaque, column->name));
     }
     list_each (field, &observed->fields)
@@ -57,8 +57,8 @@ uint64_t catalog_digest(const struct shape *catalog)
 {
     uint64_t digest = 1;
     list_each (column, &catalog->fields)
-        digest = hash_bytes(str_of(column->name),
-                            hash_bytes(str_of(column->declared), digest + column->allows_null));
+        digest = hash_bytes(str_of(column->name), hash_bytes(str_of(column->catalog.declared),
+                                                             digest + column->catalog.allows_null));
     list_each (name, &catalog->key)
         digest = hash_bytes(str_of(*name), digest);
     return digest;

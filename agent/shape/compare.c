@@ -89,8 +89,8 @@ static void report(struct work *work, enum change_kind kind, const struct field 
 {
     const struct field *field = was ? was : now;
     if (fate_of(work, field->parent) == KEPT)
-        *list_add(work->arena, &work->drift.changes) =
-            (struct change){kind, was ? original(work, was) : NULL, now, .note = note};
+        *list_add(work->arena, &work->drift.changes) = (struct change){
+            .kind = kind, .was = was ? original(work, was) : NULL, .now = now, .note = note};
 }
 
 /* Whether losing the field, or what is inside it, could load the wrong rows or unprotected ones. */
@@ -114,13 +114,14 @@ static void compare_absent(struct work *work, const struct field *was, bool news
     const struct field *parent = was->parent ? shape_find(run, was->parent) : NULL;
     struct field kept = *was;
     if (!work->given->repeated)
-        kept.missed += parent ? parent->holds : was->parent ? 0 : run->records;
+        kept.missed += parent ? parent->in_run.holds : was->parent ? 0 : run->records;
     double share = (double)was->present / (double)was->chances;
     bool sure = shape_lists(run, was) || pow(1 - share, (double)kept.missed) < UNLIKELY;
     bool lost = (news && is_used(work, was, use_is_vital)) ||
                 (work->given->keyless && is_used(work, was, is_key));
     if (fate_of(work, was->parent) == GONE || (parent && parent->open) ||
-        (parent && parent->types && !parent->holds && fate_of(work, was->parent) == CHANGED)) {
+        (parent && parent->types && !parent->in_run.holds &&
+         fate_of(work, was->parent) == CHANGED)) {
         set_fate(work, was->name, GONE);
     } else if ((sure || lost) && field_is_shown(was)) {
         report(work, CHANGE_REMOVED, was, NULL, sure ? NULL : "optional, but this run lacks it");
@@ -142,7 +143,7 @@ static bool only_looked_numeric(const struct work *work, const struct field *was
     list_each (use, &work->given->uses) {
         if (use->kind != USE_COLUMN || !text_equal(use->field, original(work, was)->name))
             continue;
-        if (use->casts == TYPE_NUMBER || !(use->casts & now->casts))
+        if (use->casts == TYPE_NUMBER || !(use->casts & now->in_run.casts))
             return false;
         fed = true;
     }
@@ -151,7 +152,8 @@ static bool only_looked_numeric(const struct work *work, const struct field *was
 
 static bool brings_codes(const struct work *work, const struct field *was, const struct field *now)
 {
-    bool news = now->code_line && (was->types == TYPE_NUMBER || was->codes == CODES_NONE);
+    bool news =
+        now->in_run.code_line && (was->types == TYPE_NUMBER || was->notation.codes == CODES_NONE);
     list_each (use, &work->given->uses)
         if (news && use->casts == TYPE_NUMBER && text_equal(use->field, original(work, was)->name))
             return true;
@@ -171,12 +173,12 @@ static struct field without_placeholders(const struct work *work, struct field w
 
 static const char *explain_retype(struct arena *arena, const struct field *now)
 {
-    if (now->odd_setting)
-        return arena_printf(arena, "line %" PRIu64 " does not read under `%s`", now->odd_line,
-                            now->odd_setting);
-    return now->odd_line
+    if (now->in_run.odd_setting)
+        return arena_printf(arena, "line %" PRIu64 " does not read under `%s`",
+                            now->in_run.odd_line, now->in_run.odd_setting);
+    return now->in_run.odd_line
                ? arena_printf(arena, "from line %" PRIu64 "; `nulls` can list placeholders",
-                              now->odd_line)
+                              now->in_run.odd_line)
                : NULL;
 }
 
@@ -193,14 +195,14 @@ static void compare_present(struct work *work, const struct field *was, const st
         merged.note = arena_printf(
             work->arena,
             "line %" PRIu64 " has a code such as 02134 or 12E3, which only a `string` column keeps",
-            now->code_line);
+            now->in_run.code_line);
     }
     bool dwindled = was->present == was->chances && now->present < now->chances;
-    bool vacant = !now->types || now->vacant;
+    bool vacant = !now->types || now->in_run.vacant;
     bool emptied =
         (vacant && !was->nullable && now->present >= EMPTIED_RECORDS) ||
-        (vacant && was->types && !was->vacant && news && is_used(work, was, use_is_vital)) ||
-        (!now->filled && work->given->keyless && is_used(work, was, is_key));
+        (vacant && was->types && !was->in_run.vacant && news && is_used(work, was, use_is_vital)) ||
+        (!now->in_run.filled && work->given->keyless && is_used(work, was, is_key));
     if (dwindled && shape_lists(work->given->run, now))
         report(work, CHANGE_REMOVED, was, NULL, "missing from the header of some files");
     else if (dwindled && news && is_used(work, was, use_is_vital))
@@ -261,8 +263,10 @@ static void report_pairings(struct work *work)
 {
     list_each (pairing, &work->given->pairings)
         *list_add(work->arena, &work->drift.changes) =
-            (struct change){CHANGE_RENAMED, shape_find(work->given->baseline, pairing->from),
-                            shape_find(work->given->run, pairing->to), pairing};
+            (struct change){.kind = CHANGE_RENAMED,
+                            .was = shape_find(work->given->baseline, pairing->from),
+                            .now = shape_find(work->given->run, pairing->to),
+                            .pairing = pairing};
 }
 
 static void sort_changes(struct work *work)
@@ -286,7 +290,7 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     struct shape joined = mixed_names_join(arena, given->run, &paired_names), *run = &joined;
     struct comparison whole = *given;
     whole.run = run;
-    struct work work = {arena, &whole};
+    struct work work = {.arena = arena, .given = &whole};
     work.drift.next = shape_emptied(run);
     work.drift.next.records += given->baseline->records;
     if (run->catalogued &&
@@ -298,7 +302,7 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     report_pairings(&work);
     work.turned = learn_turned(&work.baseline, run);
 
-    struct comparison paired = {&work.baseline, run};
+    struct comparison paired = {.baseline = &work.baseline, .run = run};
     bool news = drift_brings_field(&paired, NULL);
     list_each (was, &work.baseline.fields) {
         const struct field *now = shape_find(run, was->name);

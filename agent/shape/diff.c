@@ -39,7 +39,7 @@ diff_list diff_shapes(struct arena *arena, const struct shape *left, const struc
         bool moved = was && upto < passed;
         for (; passed < left->fields.len && (passed < upto || !kept[passed]); passed++)
             if (!kept[passed])
-                add_line(arena, &lines, (struct diff_line){&left->fields.at[passed]});
+                add_line(arena, &lines, (struct diff_line){.left = &left->fields.at[passed]});
         passed += was && passed == upto;
         if (i < right->fields.len)
             add_line(arena, &lines, (struct diff_line){was, &right->fields.at[i], moved});

@@ -149,7 +149,10 @@ static void add_unknown(struct arena *arena, struct drift *drift, const struct c
         struct field *was = arena_alloc(arena, sizeof *was);
         const struct field *near = shape_near(given->run, was->name = use->field);
         *list_add(arena, &drift->changes) = (struct change){
-            CHANGE_REMOVED, was, .lost = use, .pauses = true,
+            .kind = CHANGE_REMOVED,
+            .was = was,
+            .lost = use,
+            .pauses = true,
             .note = near ? arena_printf(arena, "no run has had it. Did you mean `%s`?", near->name)
                          : "no run has had it"};
     }

@@ -27,16 +27,18 @@ static void merge_types(const struct field *was, const struct field *now, struct
     if (!was->types) {
         field->types = now->types;
         field->dated = now->dated;
-    } else if (was->dated && now->casts & TYPE_DATE) {
+    } else if (was->dated && now->in_run.casts & TYPE_DATE) {
         /* 03/04 would turn from March into April without a sign, so this is drift. */
-        merged->retyped = clues_settle(was->orders) && now->orders >> 1 & ~(was->orders >> 1) &&
-                          !(now->convincing && clues_settle(now->orders));
+        merged->retyped = clues_settle(was->notation.orders) &&
+                          now->notation.orders >> 1 & ~(was->notation.orders >> 1) &&
+                          !(now->in_run.convincing && clues_settle(now->notation.orders));
         merged->note =
             merged->retyped ? "day and month have changed places; see `dateOrder`" : NULL;
-    } else if (was->types == TYPE_NUMBER && now->casts & TYPE_NUMBER) {
-        merged->retyped = flips(was->marks, now->marks) && !now->convincing;
+    } else if (was->types == TYPE_NUMBER && now->in_run.casts & TYPE_NUMBER) {
+        merged->retyped =
+            flips(was->notation.marks, now->notation.marks) && !now->in_run.convincing;
         merged->note = merged->retyped ? "the decimal mark has changed; see `decimalMark`" : NULL;
-    } else if (was->dated || !(now->casts & was->types || !(now->types & ~was->types))) {
+    } else if (was->dated || !(now->in_run.casts & was->types || !(now->types & ~was->types))) {
         merged->retyped = true;
         field->types = now->types | (now->types & was->types ? was->types : 0);
         field->dated = now->dated;
@@ -47,8 +49,9 @@ const char *learn_turned(const struct shape *baseline, const struct shape *run)
 {
     list_each (was, &baseline->fields) {
         const struct field *now = shape_find(run, was->name);
-        if (now && (was->dated ? flips(was->orders, now->orders)
-                               : was->types == TYPE_NUMBER && flips(was->marks, now->marks)))
+        if (now && (was->dated ? flips(was->notation.orders, now->notation.orders)
+                               : was->types == TYPE_NUMBER &&
+                                     flips(was->notation.marks, now->notation.marks)))
             return was->name;
     }
     return NULL;
@@ -59,14 +62,14 @@ const char *learn_turned(const struct shape *baseline, const struct shape *run)
 static void doubt(struct arena *arena, const struct field *was, const struct field *now,
                   const char *turned, struct merged *merged)
 {
-    bool respelled = was->gaps && now->gaps & ~was->gaps;
-    if (now->orders == CLUE_DOUBT && now->casts & TYPE_DATE && was->orders != CLUE_DOUBT &&
-        (respelled || (turned && was->orders))) {
-        merged->field.orders = CLUE_DOUBT;
+    bool respelled = was->notation.gaps && now->notation.gaps & ~was->notation.gaps;
+    if (now->notation.orders == CLUE_DOUBT && now->in_run.casts & TYPE_DATE &&
+        was->notation.orders != CLUE_DOUBT && (respelled || (turned && was->notation.orders))) {
+        merged->field.notation.orders = CLUE_DOUBT;
         merged->note = "day and month may have changed places, so set `dateOrder`";
-    } else if (now->marks == CLUE_DOUBT && now->casts & TYPE_NUMBER && turned &&
-               clues_settle(was->marks)) {
-        merged->field.marks = CLUE_DOUBT;
+    } else if (now->notation.marks == CLUE_DOUBT && now->in_run.casts & TYPE_NUMBER && turned &&
+               clues_settle(was->notation.marks)) {
+        merged->field.notation.marks = CLUE_DOUBT;
         merged->note = "the decimal mark may have changed, so set `decimalMark`";
     } else {
         return;
@@ -93,27 +96,33 @@ static void merge_placeholders(struct arena *arena, const struct field *was,
 struct merged learn_field(struct arena *arena, const struct field *was, const struct field *now,
                           const char *turned)
 {
-    struct merged merged = {*was};
+    struct merged merged = {.field = *was};
     struct field *field = &merged.field;
     merge_types(was, now, &merged);
     merge_placeholders(arena, was, now, field);
     field->numbered = now->numbered;
-    field->firsts |= now->firsts;
-    field->lasts |= now->lasts;
-    field->short_decades =
-        now->dated && !now->short_decades ? 0 : was->short_decades | now->short_decades;
-    field->offsets |= now->offsets;
-    field->codes = now->codes > was->codes ? now->codes : was->codes;
+    field->notation.firsts |= now->notation.firsts;
+    field->notation.lasts |= now->notation.lasts;
+    field->notation.short_decades = now->dated && !now->notation.short_decades
+                                        ? 0
+                                        : was->notation.short_decades | now->notation.short_decades;
+    field->notation.offsets |= now->notation.offsets;
+    field->notation.codes =
+        now->notation.codes > was->notation.codes ? now->notation.codes : was->notation.codes;
     field->parent = now->parent;
     field->nullable |= now->nullable;
     field->timed |= now->timed;
-    field->open = now->open || (was->open && !now->declared);
-    field->vacant = now->vacant && (was->vacant || !was->types);
-    field->declared = now->declared;
-    field->allows_null = now->allows_null;
-    field->orders = merge_clues(was->orders, now->orders, now->convincing, &merged);
-    field->marks = merge_clues(was->marks, now->marks, now->convincing, &merged);
-    field->gaps = now->gaps | (flips(was->orders, now->orders) ? 0 : was->gaps);
+    field->open = now->open || (was->open && !now->catalog.declared);
+    field->in_run.vacant = now->in_run.vacant && (was->in_run.vacant || !was->types);
+    field->catalog.declared = now->catalog.declared;
+    field->catalog.allows_null = now->catalog.allows_null;
+    field->notation.orders =
+        merge_clues(was->notation.orders, now->notation.orders, now->in_run.convincing, &merged);
+    field->notation.marks =
+        merge_clues(was->notation.marks, now->notation.marks, now->in_run.convincing, &merged);
+    field->notation.gaps =
+        now->notation.gaps |
+        (flips(was->notation.orders, now->notation.orders) ? 0 : was->notation.gaps);
     doubt(arena, was, now, turned, &merged);
     field->present += now->present;
     field->chances += was->missed + now->chances;
@@ -123,7 +132,8 @@ struct merged learn_field(struct arena *arena, const struct field *was, const st
 
 struct field learn_new_field(struct arena *arena, const struct field *now, uint64_t missed)
 {
-    return learn_field(arena, &(struct field){now->name, .missed = missed}, now, NULL).field;
+    return learn_field(arena, &(struct field){.name = now->name, .missed = missed}, now, NULL)
+        .field;
 }
 
 static bool is_steady(const struct field *field)

@@ -27,22 +27,22 @@ static void absorb(struct field *field, const struct field *other, bool listed)
 {
     field->dated = (field->dated || !field->types) && (other->dated || !other->types) &&
                    (field->dated || other->dated);
-    field->casts = !field->types   ? other->casts
-                   : !other->types ? field->casts
-                                   : field->casts & other->casts;
+    field->in_run.casts = !field->types   ? other->in_run.casts
+                          : !other->types ? field->in_run.casts
+                                          : field->in_run.casts & other->in_run.casts;
     field->types |= other->types;
     if (listed && field->types & (field->types - 1))
         field->types = TYPE_STRING;
     field->nullable |= other->nullable;
     field->timed |= other->timed;
     field->open |= other->open;
-    field->filled |= other->filled;
-    field->orders |= other->orders;
-    field->convincing &= other->convincing;
-    field->gaps |= other->gaps;
-    field->marks |= other->marks;
+    field->in_run.filled |= other->in_run.filled;
+    field->notation.orders |= other->notation.orders;
+    field->in_run.convincing &= other->in_run.convincing;
+    field->notation.gaps |= other->notation.gaps;
+    field->notation.marks |= other->notation.marks;
     field->present += other->present;
-    field->holds += other->holds;
+    field->in_run.holds += other->in_run.holds;
 }
 
 struct shape mixed_names_join(struct arena *arena, const struct shape *shape,
@@ -71,6 +71,6 @@ struct shape mixed_names_join(struct arena *arena, const struct shape *shape,
     shape_arrange(arena, &joined);
     list_each (field, &joined.fields)
         if (field->parent)
-            field->chances = shape_find(&joined, field->parent)->holds;
+            field->chances = shape_find(&joined, field->parent)->in_run.holds;
     return joined;
 }

@@ -35,7 +35,7 @@ struct observer {
 struct observer *observer_open(struct arena *arena, const struct conventions *conventions)
 {
     struct observer *observer = arena_alloc(arena, sizeof *observer);
-    *observer = (struct observer){arena, *conventions};
+    *observer = (struct observer){.arena = arena, .conventions = *conventions};
     (void)list_add(arena, &observer->nodes);
     return observer;
 }
@@ -55,7 +55,10 @@ static size_t add_node(struct observer *observer, size_t parent, const char *joi
     struct str name = str_of(arena_printf(observer->arena, "%s%s%.*s", above ? above : "",
                                           above ? joint : "", (int)key.len, key.at));
     *list_add(observer->arena, &observer->nodes) = (struct seen){
-        .field = {name.at, above, .casts = ALL_CASTS, .meant = parent ? 0 : TYPE_NUMBER | TYPE_DATE,
+        .field = {.name = name.at,
+                  .parent = above,
+                  .in_run.casts = ALL_CASTS,
+                  .meant = parent ? 0 : TYPE_NUMBER | TYPE_DATE,
                   .open = !parent && texts_have(&observer->opaque, name.at)},
         .key = str_from(name, name.len - key.len),
         .parent = parent,
@@ -108,14 +111,14 @@ static void see_date(const struct conventions *conventions, struct seen *node,
     struct field *field = &node->field;
     node->dates |= !date->compact && !date->code;
     field->timed |= date->timed;
-    field->orders |= clue_bit(node, date->ambiguous, date->clue, true);
+    field->notation.orders |= clue_bit(node, date->ambiguous, date->clue, true);
     if (date->gap == '.' && conventions->order == ORDER_MDY && date->day <= 12)
-        field->orders |= CLUE_DOUBT; /* hardly anyone writes the month first with dots */
-    field->gaps |= date->gap ? 1U << (date->gap - '-') : 0;
-    field->firsts |= date->gap ? UINT64_C(1) << (date->first < 32 ? date->first : 0) : 0;
-    field->lasts |= date->last ? UINT64_C(1) << date->last : 0;
-    field->short_decades |= date->short_year ? 1U << (date->year - 1960) / 10 : 0;
-    field->offsets |= date->dash == DASH_OFFSET;
+        field->notation.orders |= CLUE_DOUBT; /* hardly anyone writes the month first with dots */
+    field->notation.gaps |= date->gap ? 1U << (date->gap - '-') : 0;
+    field->notation.firsts |= date->gap ? UINT64_C(1) << (date->first < 32 ? date->first : 0) : 0;
+    field->notation.lasts |= date->last ? UINT64_C(1) << date->last : 0;
+    field->notation.short_decades |= date->short_year ? 1U << (date->year - 1960) / 10 : 0;
+    field->notation.offsets |= date->dash == DASH_OFFSET;
 }
 
 static void see_text(struct observer *observer, struct seen *node, struct value value)
@@ -131,20 +134,21 @@ static void see_text(struct observer *observer, struct seen *node, struct value 
     if (numeric) {
         casts |= TYPE_NUMBER;
         looks |= number.code || value.kind != VALUE_CELL ? 0 : TYPE_NUMBER;
-        if (number.lossy && !field->code_line)
-            field->code_line = observer->line;
-        field->marks |= clue_bit(node, number.ambiguous, number.clue, is_grouped(&number));
+        if (number.lossy && !field->in_run.code_line)
+            field->in_run.code_line = observer->line;
+        field->notation.marks |= clue_bit(node, number.ambiguous, number.clue, is_grouped(&number));
     }
-    if ((!numeric || field->casts & TYPE_DATE) && date_read(text, conventions->order, &date)) {
+    if ((!numeric || field->in_run.casts & TYPE_DATE) &&
+        date_read(text, conventions->order, &date)) {
         casts |= TYPE_DATE;
         looks |= date.compact || date.code ? 0 : TYPE_DATE;
         see_date(conventions, node, &date);
     }
-    if (field->casts & TYPE_BOOLEAN && boolean_read(text, &truth, &plain)) {
+    if (field->in_run.casts & TYPE_BOOLEAN && boolean_read(text, &truth, &plain)) {
         casts |= TYPE_BOOLEAN;
         looks |= plain ? TYPE_BOOLEAN : 0;
     }
-    field->casts &= casts;
+    field->in_run.casts &= casts;
     node->looks &= looks;
     if (field->meant && !(field->meant & looks) && placeholder_is(text))
         see_placeholder(observer, field, str_trim(text));
@@ -154,11 +158,11 @@ static void see_text(struct observer *observer, struct seen *node, struct value 
 
 static void see_oddity(const struct observer *observer, struct field *field, struct str text)
 {
-    field->odd_line = observer->line;
+    field->in_run.odd_line = observer->line;
     if (observer->conventions.mark && number_read(text, MARK_UNSET, &(struct number){0}))
-        field->odd_setting = "decimalMark";
+        field->in_run.odd_setting = "decimalMark";
     else if (observer->conventions.order && date_read(text, ORDER_UNSET, &(struct date){0}))
-        field->odd_setting = "dateOrder";
+        field->in_run.odd_setting = "dateOrder";
 }
 
 static void count_once(const struct observer *observer, uint64_t *count, uint64_t *last)
@@ -208,16 +212,17 @@ static void see(struct observer *observer, size_t at, struct value value)
     count_once(observer, &node->field.present, &node->present_in);
     node->field.types |= types[value.kind];
     node->field.nullable |= value_is_null(value);
-    node->field.filled |= !value_is_null(value) && value.bytes.len;
+    node->field.in_run.filled |= !value_is_null(value) && value.bytes.len;
     node->cells |= value.kind == VALUE_CELL;
     if (value_is_text(value) && str_trim(value.bytes).len)
         see_text(observer, node, value);
     else if (types[value.kind] & ~(unsigned)TYPE_STRING)
         node->field.meant &= types[value.kind];
-    if (value.kind == VALUE_CELL && node->field.casts == TYPE_STRING && !node->field.odd_line)
+    if (value.kind == VALUE_CELL && node->field.in_run.casts == TYPE_STRING &&
+        !node->field.in_run.odd_line)
         see_oddity(observer, &node->field, value.bytes);
     if (value.kind == VALUE_OBJECT || (value.kind == VALUE_ARRAY && value.bytes.len)) {
-        count_once(observer, &node->field.holds, &node->held_in);
+        count_once(observer, &node->field.in_run.holds, &node->held_in);
         if (value.kind == VALUE_OBJECT || !node->field.open)
             (value.kind == VALUE_OBJECT ? see_members : see_elements)(observer, at, value.bytes);
     }
@@ -243,12 +248,14 @@ static struct field conclude(const struct seen *node)
         field.types |= node->looks & TYPE_NUMBER    ? TYPE_NUMBER
                        : node->looks & TYPE_BOOLEAN ? TYPE_BOOLEAN
                                                     : TYPE_STRING;
-    field.convincing = !node->doubts ||
-                       (node->clues > node->doubts && (node->strong || node->clues >= MANY_CLUES));
-    field.dated = field.types == TYPE_STRING && field.casts & TYPE_DATE && node->dates;
-    field.codes = field.code_line ? CODES_SEEN : field.types ? CODES_NONE : CODES_UNKNOWN;
+    field.in_run.convincing = !node->doubts || (node->clues > node->doubts &&
+                                                (node->strong || node->clues >= MANY_CLUES));
+    field.dated = field.types == TYPE_STRING && field.in_run.casts & TYPE_DATE && node->dates;
+    field.notation.codes = field.in_run.code_line ? CODES_SEEN
+                           : field.types          ? CODES_NONE
+                                                  : CODES_UNKNOWN;
     if (!node->cells || node->field.types)
-        field.casts &= field.types == TYPE_STRING ? TYPE_DATE : 0;
+        field.in_run.casts &= field.types == TYPE_STRING ? TYPE_DATE : 0;
     return field;
 }
 
@@ -260,7 +267,7 @@ struct shape observer_shape(const struct observer *observer, bool listed)
         struct field *field = list_add(observer->arena, &shape.fields);
         *field = conclude(node);
         field->chances =
-            node->parent ? observer->nodes.at[node->parent].field.holds : shape.records;
+            node->parent ? observer->nodes.at[node->parent].field.in_run.holds : shape.records;
     }
     shape_arrange(observer->arena, &shape);
     return shape;

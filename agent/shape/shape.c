@@ -17,30 +17,30 @@ static const struct json_layout field_layout[] = {
     {"dated", JSON_FLAG, AT(dated)},
     {"timed", JSON_FLAG, AT(timed)},
     {"open", JSON_FLAG, AT(open)},
-    {"orders", JSON_SMALL, AT(orders)},
-    {"marks", JSON_SMALL, AT(marks)},
+    {"orders", JSON_SMALL, AT(notation.orders)},
+    {"marks", JSON_SMALL, AT(notation.marks)},
     {"present", JSON_COUNT, AT(present)},
     {"chances", JSON_COUNT, AT(chances)},
     {"missed", JSON_COUNT, AT(missed)},
-    {"casts", JSON_SMALL, AT(casts)},
-    {"holds", JSON_COUNT, AT(holds)},
-    {"filled", JSON_FLAG, AT(filled)},
-    {"declared", JSON_TEXT, AT(declared)},
-    {"allowsNull", JSON_FLAG, AT(allows_null)},
-    {"vacant", JSON_FLAG, AT(vacant)},
-    {"gaps", JSON_SMALL, AT(gaps)},
-    {"convincing", JSON_FLAG, AT(convincing)},
-    {"firsts", JSON_HASH, AT(firsts)},
-    {"lasts", JSON_HASH, AT(lasts)},
-    {"shortDecades", JSON_SMALL, AT(short_decades)},
-    {"offsets", JSON_FLAG, AT(offsets)},
-    {"codes", JSON_SMALL, AT(codes)},
+    {"casts", JSON_SMALL, AT(in_run.casts)},
+    {"holds", JSON_COUNT, AT(in_run.holds)},
+    {"filled", JSON_FLAG, AT(in_run.filled)},
+    {"declared", JSON_TEXT, AT(catalog.declared)},
+    {"allowsNull", JSON_FLAG, AT(catalog.allows_null)},
+    {"vacant", JSON_FLAG, AT(in_run.vacant)},
+    {"gaps", JSON_SMALL, AT(notation.gaps)},
+    {"convincing", JSON_FLAG, AT(in_run.convincing)},
+    {"firsts", JSON_HASH, AT(notation.firsts)},
+    {"lasts", JSON_HASH, AT(notation.lasts)},
+    {"shortDecades", JSON_SMALL, AT(notation.short_decades)},
+    {"offsets", JSON_FLAG, AT(notation.offsets)},
+    {"codes", JSON_SMALL, AT(notation.codes)},
     {"numbered", JSON_FLAG, AT(numbered)},
     {"meant", JSON_SMALL, AT(meant)},
     {"placeholders", JSON_TEXTS, AT(placeholders)},
-    {"codeLine", JSON_COUNT, AT(code_line)},
-    {"oddLine", JSON_COUNT, AT(odd_line)},
-    {"oddSetting", JSON_TEXT, AT(odd_setting)},
+    {"codeLine", JSON_COUNT, AT(in_run.code_line)},
+    {"oddLine", JSON_COUNT, AT(in_run.odd_line)},
+    {"oddSetting", JSON_TEXT, AT(in_run.odd_setting)},
     {0},
 };
 
@@ -55,7 +55,11 @@ const struct json_layout shape_layout[] = {
 
 struct shape shape_emptied(const struct shape *shape)
 {
-    return (struct shape){{0}, shape->listed, shape->catalogued, shape->key, shape->records};
+    return (struct shape){.fields = {0},
+                          .listed = shape->listed,
+                          .catalogued = shape->catalogued,
+                          .key = shape->key,
+                          .records = shape->records};
 }
 
 void shape_index(struct arena *arena, struct shape *shape)
@@ -228,12 +232,14 @@ bool field_is_shown(const struct field *field)
 bool field_looks_year_first(const struct field *field)
 {
     const uint64_t twenties = UINT64_C(0x3ff) << 20;
-    return !(field->firsts & ~twenties) && __builtin_popcountll(field->firsts) <= 2 &&
-           __builtin_popcountll(field->lasts) >= 5;
+    return !(field->notation.firsts & ~twenties) &&
+           __builtin_popcountll(field->notation.firsts) <= 2 &&
+           __builtin_popcountll(field->notation.lasts) >= 5;
 }
 
 bool field_straddles_centuries(const struct field *field)
 {
     enum { UNTIL_1980S = 7, FROM_2050S = 3 << 9 };
-    return field->short_decades & UNTIL_1980S && field->short_decades & FROM_2050S;
+    return field->notation.short_decades & UNTIL_1980S &&
+           field->notation.short_decades & FROM_2050S;
 }

@@ -24,27 +24,18 @@ enum { SHAPE_PLACEHOLDERS_MOST = 16 };
  * one that reads only under convention n. A baseline keeps only the bit that it settled on. */
 enum { CLUE_DOUBT = 1 };
 
-struct field {
-    const char *name, *parent; /* the elements of `items` are its child `items[]` */
-    unsigned types;            /* 0 while only null was seen */
-    bool nullable;
-    bool dated, timed; /* every value is a date; some have a time */
-    bool open;         /* its keys are data */
+/* How a field's dates and numbers are written, which the casts go by. */
+struct notation {
     unsigned orders, marks;
     unsigned gaps;          /* a bit for each of - . and / that stood between day and month */
     unsigned short_decades; /* a bit for each decade since 1960 with a two-digit year */
     uint64_t firsts, lasts; /* a bit for each number at either end of dates such as 26/03/25 */
     enum { CODES_UNKNOWN, CODES_NONE, CODES_SEEN } codes; /* such as 02134. Stored */
-    bool offsets;  /* some time such as 14:30-05:00 is too long for a shift */
-    bool numbered; /* its name depends on its place in the header, as total_2 does */
+    bool offsets; /* some time such as 14:30-05:00 is too long for a shift */
+};
 
-    text_list placeholders;
-    unsigned meant; /* TYPE_NUMBER or TYPE_DATE if all but those are one; both before any value */
-
-    /* Records that had it, that had its parent, and that had its parent since it was last seen. */
-    uint64_t present, chances, missed;
-
-    /* Of one run only. */
+/* What one run showed of a field, for comparing it with the baseline. */
+struct field_in_run {
     uint64_t odd_line;       /* of the cell from which it is nothing but text */
     const char *odd_setting; /* without which that cell would read as a number or a date */
     uint64_t code_line;      /* of the first cell such as 02134, which a number would change */
@@ -53,10 +44,29 @@ struct field {
     bool filled;             /* some value is neither null nor empty */
     bool vacant;             /* every value is null, although the catalog gives it a type */
     bool convincing;         /* its clues outweigh the values that read either way */
+};
 
-    /* From a database's catalog. */
+struct field_in_catalog {
     bool allows_null;
     const char *declared; /* the type of column that suits it */
+};
+
+struct field {
+    const char *name, *parent; /* the elements of `items` are its child `items[]` */
+    unsigned types;            /* 0 while only null was seen */
+    bool nullable;
+    bool dated, timed; /* every value is a date; some have a time */
+    bool open;         /* its keys are data */
+    bool numbered;     /* its name depends on its place in the header, as total_2 does */
+    unsigned meant;    /* TYPE_NUMBER or TYPE_DATE if all but the placeholders are; both at first */
+    text_list placeholders;
+
+    /* Records that had it, that had its parent, and that had its parent since it was last seen. */
+    uint64_t present, chances, missed;
+
+    struct notation notation;
+    struct field_in_run in_run;
+    struct field_in_catalog catalog;
 };
 
 struct shape {
@@ -112,7 +122,7 @@ const char *field_type_text(struct arena *, const struct field *);
 
 static inline bool field_is_nullable(const struct field *field)
 {
-    return field->nullable || field->allows_null;
+    return field->nullable || field->catalog.allows_null;
 }
 
 /* Whether it has only numbers or only dates, and so is neither text nor mixed. */

@@ -104,8 +104,10 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     reading.habits = habits.csv;
     if (!reading.format)
         reading.format = reading.records ? FORMAT_JSON : FORMAT_JSONL;
-    struct process_setup setup = {arguments.at, variables.at,
-                                  file_folder(&arena, call->config->path), call->resource->timeout};
+    struct process_setup setup = {.arguments = arguments.at,
+                                  .environment = variables.at,
+                                  .folder = file_folder(&arena, call->config->path),
+                                  .timeout = call->resource->timeout};
     struct process *process = process_start(&arena, &setup, err);
     if (process && call->sink->part(call->sink->context, origin, err) &&
         format_read(&arena, input_open(&arena, process_read, process, options->encoding), &reading,
@@ -122,7 +124,12 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
 }
 
 const struct source_driver command_source = {
-    {"command", source_options, sizeof(named_secret_list), NULL, command_options,
-     sizeof(struct command_options), check},
+    .config = {.type = "command",
+               .options = source_options,
+               .size = sizeof(named_secret_list),
+               .check = NULL,
+               .resource_options = command_options,
+               .resource_size = sizeof(struct command_options),
+               .check_resource = check},
     .read = read_output,
 };

@@ -24,7 +24,7 @@ static bool read_uuid(struct str text, struct moment *moment)
     if (!moment_is_uuid(text) || text.at[14] != '7')
         return false;
     int64_t milliseconds = strtoll(text.at, NULL, 16) << 16 | strtoll(text.at + 9, NULL, 16);
-    *moment = (struct moment){MOMENT_UUID, milliseconds * 1000};
+    *moment = (struct moment){.notation = MOMENT_UUID, .microseconds = milliseconds * 1000};
     return true;
 }
 
@@ -46,8 +46,10 @@ static bool read_unix(struct str text, struct moment *moment)
             millionths += place * (str_take(&text, 1).at[0] - '0');
     for (int64_t per_second = 1; !text.len && per_second <= MILLION; per_second *= 1000) {
         if (is_plausible(whole / per_second)) {
-            *moment = (struct moment){
-                MOMENT_UNIX, whole * (MILLION / per_second) + millionths / per_second, per_second};
+            *moment = (struct moment){.notation = MOMENT_UNIX,
+                                      .microseconds =
+                                          whole * (MILLION / per_second) + millionths / per_second,
+                                      .per_second = per_second};
             return true;
         }
     }
@@ -64,8 +66,10 @@ bool moment_read(struct str text, const struct conventions *conventions, struct 
         return false;
     int64_t utc;
     bool skipped = !date_moment(&date, conventions->zone ? conventions->zone : "UTC", &utc);
-    *moment =
-        (struct moment){MOMENT_DATE, utc * MILLION + date.microseconds, .date = date, skipped};
+    *moment = (struct moment){.notation = MOMENT_DATE,
+                              .microseconds = utc * MILLION + date.microseconds,
+                              .date = date,
+                              skipped};
     return true;
 }
 

@@ -74,22 +74,40 @@ static struct db *connect_sqlite(struct arena *arena, const struct config_resour
 }
 
 const struct source_driver postgres_source = {
-    {"postgres", postgres_options, sizeof(struct postgres_options), NULL, postgres_resource_options,
-     sizeof(struct query_options), query_check, true},
+    .config = {.type = "postgres",
+               .options = postgres_options,
+               .size = sizeof(struct postgres_options),
+               .check = NULL,
+               .resource_options = postgres_resource_options,
+               .resource_size = sizeof(struct query_options),
+               .check_resource = query_check,
+               .cursors = true},
     .read = query_read,
     .connect = connect_postgres,
 };
 
 const struct source_driver sqlserver_source = {
-    {"sqlserver", sqlserver_options, sizeof(struct database), NULL, resource_options,
-     sizeof(struct query_options), query_check, true},
+    .config = {.type = "sqlserver",
+               .options = sqlserver_options,
+               .size = sizeof(struct database),
+               .check = NULL,
+               .resource_options = resource_options,
+               .resource_size = sizeof(struct query_options),
+               .check_resource = query_check,
+               .cursors = true},
     .read = query_read,
     .connect = connect_server,
 };
 
 const struct source_driver sqlite_source = {
-    {"sqlite", sqlite_options, sizeof(struct sqlite_options), NULL, resource_options,
-     sizeof(struct query_options), query_check, true},
+    .config = {.type = "sqlite",
+               .options = sqlite_options,
+               .size = sizeof(struct sqlite_options),
+               .check = NULL,
+               .resource_options = resource_options,
+               .resource_size = sizeof(struct query_options),
+               .check_resource = query_check,
+               .cursors = true},
     .read = query_read,
     .connect = connect_sqlite,
 };

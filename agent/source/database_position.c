@@ -19,7 +19,7 @@ static const char *heading(struct arena *arena, uint64_t layout, uint64_t terms)
 struct position position_read(struct arena *arena, const char *text, uint64_t layout,
                               uint64_t terms)
 {
-    struct position position = {layout, terms};
+    struct position position = {.layout = layout, .terms = terms};
     struct str rest = str_of(text ? text : "");
     if (str_skip(&rest, str_of(arena_printf(arena, "%016" PRIx64 " ", layout))))
         position.top = rest.at;

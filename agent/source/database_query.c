@@ -144,10 +144,11 @@ static bool find_zone(const struct reader *reader, struct unit *unit, struct err
 {
     const char *zone = NULL, *table = reader->from[0] == '(' ? NULL : reader->from;
     const struct db_query query = {
-        "SELECT zone FROM current_setting('timezone') AS zone "
-        "WHERE zone NOT IN ('UTC', 'Etc/UTC', 'GMT') AND NOT EXISTS "
-        "(SELECT FROM pg_class WHERE oid = to_regclass($1) AND relkind <> 'v')",
-        &table, 1};
+        .sql = "SELECT zone FROM current_setting('timezone') AS zone "
+               "WHERE zone NOT IN ('UTC', 'Etc/UTC', 'GMT') AND NOT EXISTS "
+               "(SELECT FROM pg_class WHERE oid = to_regclass($1) AND relkind <> 'v')",
+        .params = &table,
+        .param_count = 1};
     if (source_of(reader->call->resource) == &postgres_source &&
         !db_ask(reader->db, reader->call->arena, query, &zone, 1, err))
         return false;
@@ -260,8 +261,9 @@ bool query_read(const struct source_call *call, struct unit *unit, struct err *e
             ? "the query"
             : arena_printf(call->arena, "table %s", texts_join(call->arena, &options->table, "."));
     struct reader reader = {
-        call, source_of(call->resource)->connect(&connection, call->resource, call->store, err),
-        from_of(call->arena, options)};
+        .call = call,
+        .db = source_of(call->resource)->connect(&connection, call->resource, call->store, err),
+        .from = from_of(call->arena, options)};
     const char *user = NULL;
     if (!reader.db || !reader.db->begin_reading(reader.db, err) ||
         (source_of(call->resource) != &sqlite_source &&

@@ -31,7 +31,7 @@ struct rescan *rescan_open(struct arena *arena, const db_column_list *columns,
                            const struct shape *catalog, const text_list *key)
 {
     struct rescan *look = arena_alloc(arena, sizeof *look);
-    *look = (struct rescan){arena, columns};
+    *look = (struct rescan){.arena = arena, .columns = columns};
     if (!find_places(look, catalog, key) && !find_places(look, catalog, &catalog->key))
         return NULL;
     return look;
@@ -84,8 +84,9 @@ bool rescan_take(struct rescan *look, struct db *db, const char *from, const str
     const char *keys = arena_printf(look->arena, "SELECT %s FROM %s",
                                     texts_join(look->arena, &selected, ", "), from);
     look->read = read;
-    if (!db->query(db, &(struct db_query){keys, .row = take_key, .context = look}, err))
+    if (!db->query(db, &(struct db_query){.sql = keys, .row = take_key, .context = look}, err))
         return false;
     return !look->found ||
-           db->query(db, &(struct db_query){read->sql, .row = take_row, .context = look}, err);
+           db->query(db, &(struct db_query){.sql = read->sql, .row = take_row, .context = look},
+                     err);
 }

@@ -20,8 +20,10 @@ struct db_query resume_query(const struct resume *resume, const char *select)
 {
     if (!resume->filter)
         return (struct db_query){select};
-    return (struct db_query){arena_printf(resume->arena, "%s WHERE %s", select, resume->filter),
-                             resume->params, resume->params[1] ? 2 : 1};
+    return (struct db_query){.sql =
+                                 arena_printf(resume->arena, "%s WHERE %s", select, resume->filter),
+                             .params = resume->params,
+                             .param_count = resume->params[1] ? 2 : 1};
 }
 
 /* This reads no row, so a refusal is of the column's type and not of the user's query. */
@@ -62,7 +64,7 @@ static bool by_version(struct resume *resume, struct err *err)
 static bool survey(struct resume *resume, struct err *err)
 {
     bool counts = resume->lookback.kind == LOOKBACK_COUNT && resume->lookback.amount;
-    const struct position blank = {resume->next.layout, resume->next.terms};
+    const struct position blank = {.layout = resume->next.layout, .terms = resume->next.terms};
     resume->next = blank;
     if (!resume->last.by_instant || counts) {
         if (!resume_by_order(resume, err))

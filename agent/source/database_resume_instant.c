@@ -34,7 +34,8 @@ static bool read_julian(const struct resume *resume, const char *value, struct m
     double day = strtod(value, &end);
     if (*end || !(day >= JULIAN_2000 && day < JULIAN_2101))
         return false;
-    *moment = (struct moment){MOMENT_UNIX, (int64_t)((day - JULIAN_1970) * (double)DAY)};
+    *moment = (struct moment){.notation = MOMENT_UNIX,
+                              .microseconds = (int64_t)((day - JULIAN_1970) * (double)DAY)};
     return true;
 }
 
@@ -163,7 +164,12 @@ static void conclude(struct scan *scan, struct position *next)
 bool resume_by_instant(struct resume *resume, struct err *err)
 {
     const struct position *last = &resume->last;
-    struct scan scan = {resume, INT64_MAX, INT64_MAX, NONE, NONE, NONE};
+    struct scan scan = {.resume = resume,
+                        .last_top = INT64_MAX,
+                        .last_bound = INT64_MAX,
+                        .top = NONE,
+                        .bound = NONE,
+                        .late = NONE};
     struct moment top = {0};
     bool goes_on = read_instant(resume, last->top, &top);
     resume->filter = NULL;

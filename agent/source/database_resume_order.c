@@ -67,9 +67,12 @@ static bool descend(const struct resume *resume, const char *below, struct desce
                     struct err *err)
 {
     const char *sql = sorted(resume, "", compared(resume, "<", below), "DESC", DESCENT_ROWS);
-    *descent = (struct descent){resume};
-    return resume->db->query(resume->db, &(struct db_query){sql, &below, 1, note_ends, descent},
-                             err);
+    *descent = (struct descent){.resume = resume};
+    return resume->db->query(
+        resume->db,
+        &(struct db_query){
+            .sql = sql, .params = &below, .param_count = 1, .row = note_ends, .context = descent},
+        err);
 }
 
 static bool find_bound(struct resume *resume, struct err *err)
@@ -170,7 +173,7 @@ static bool check_numbering(struct resume *resume, bool *unordered, struct err *
                           strcasestr(column->bind, "char") || strcasestr(column->bind, "text");
     if (!top || column->kind != KIND_TEXT || !takes_any_text)
         return true;
-    struct numbering numbering = {resume, str_of(top)};
+    struct numbering numbering = {.resume = resume, .prefix = str_of(top)};
     for (; numbering.prefix.len && char_is_digit(top[numbering.prefix.len - 1]); numbering.digits++)
         numbering.prefix.len--;
     if (!numbering.digits)
@@ -178,7 +181,12 @@ static bool check_numbering(struct resume *resume, bool *unordered, struct err *
     const char *first = arena_printf(resume->arena, "%.*s1%0*d", (int)numbering.prefix.len, top,
                                      (int)numbering.digits, 0);
     const char *sql = sorted(resume, "", compared(resume, ">=", first), "ASC", POSITION_ROWS);
-    if (!resume->db->query(resume->db, &(struct db_query){sql, &first, 1, note_longer, &numbering},
+    if (!resume->db->query(resume->db,
+                           &(struct db_query){.sql = sql,
+                                              .params = &first,
+                                              .param_count = 1,
+                                              .row = note_longer,
+                                              .context = &numbering},
                            err))
         return false;
     *unordered |= numbering.outgrown;
@@ -197,7 +205,8 @@ bool resume_by_order(struct resume *resume, struct err *err)
     struct position *last = &resume->last, *next = &resume->next;
     const char *floor =
         last->top ? cursor_back(arena, last->top, resume->lookback, resume->conventions) : NULL;
-    SCOPED(free_scan) struct scan scan = {resume, floor && last->remembers && !last->by_instant};
+    SCOPED(free_scan)
+    struct scan scan = {.resume = resume, .watches = floor && last->remembers && !last->by_instant};
     if (scan.watches)
         next->bound = last->bound;
     else if (!find_bound(resume, err))
@@ -208,7 +217,12 @@ bool resume_by_order(struct resume *resume, struct err *err)
     const char *sql = sorted(resume, more, compared(resume, ">", next->bound), "DESC", 0);
     resume->fallen = true;
     if (!resume->db->query(resume->db,
-                           &(struct db_query){sql, params, COUNT(params), take_value, &scan}, err))
+                           &(struct db_query){.sql = sql,
+                                              .params = params,
+                                              .param_count = COUNT(params),
+                                              .row = take_value,
+                                              .context = &scan},
+                           err))
         return false;
     if (next->by_instant)
         return true;

@@ -18,16 +18,19 @@ struct rows {
 };
 
 static const struct field kinds[] = {
-    [KIND_TEXT] = {.types = TYPE_STRING, .declared = "string"},
-    [KIND_INTEGER] = {.types = TYPE_NUMBER, .declared = "integer"},
-    [KIND_DECIMAL] = {.types = TYPE_NUMBER, .declared = "number"},
-    [KIND_FLOAT] = {.types = TYPE_NUMBER, .declared = "float"},
-    [KIND_BOOLEAN] = {.types = TYPE_BOOLEAN, .declared = "boolean"},
-    [KIND_DATE] = {.types = TYPE_STRING, .dated = true, .declared = "date"},
-    [KIND_TIME] = {.types = TYPE_STRING, .dated = true, .timed = true, .declared = "timestamp"},
-    [KIND_JSON] = {.types = TYPE_OBJECT, .open = true, .declared = "json"},
-    [KIND_ARRAY] = {.types = TYPE_ARRAY, .open = true, .declared = "json"},
-    [KIND_VERSION] = {.types = TYPE_STRING, .declared = "string"},
+    [KIND_TEXT] = {.types = TYPE_STRING, .catalog.declared = "string"},
+    [KIND_INTEGER] = {.types = TYPE_NUMBER, .catalog.declared = "integer"},
+    [KIND_DECIMAL] = {.types = TYPE_NUMBER, .catalog.declared = "number"},
+    [KIND_FLOAT] = {.types = TYPE_NUMBER, .catalog.declared = "float"},
+    [KIND_BOOLEAN] = {.types = TYPE_BOOLEAN, .catalog.declared = "boolean"},
+    [KIND_DATE] = {.types = TYPE_STRING, .dated = true, .catalog.declared = "date"},
+    [KIND_TIME] = {.types = TYPE_STRING,
+                   .dated = true,
+                   .timed = true,
+                   .catalog.declared = "timestamp"},
+    [KIND_JSON] = {.types = TYPE_OBJECT, .open = true, .catalog.declared = "json"},
+    [KIND_ARRAY] = {.types = TYPE_ARRAY, .open = true, .catalog.declared = "json"},
+    [KIND_VERSION] = {.types = TYPE_STRING, .catalog.declared = "string"},
     [KIND_UNKNOWN] = {0},
 };
 
@@ -39,10 +42,10 @@ const struct shape *rows_catalog(struct arena *arena, const db_column_list *colu
         struct field *field = list_add(arena, &catalog->fields);
         *field = kinds[column->kind];
         field->name = column->name;
-        field->allows_null = column->nullable;
+        field->catalog.allows_null = column->nullable;
         if (column->kind == KIND_DECIMAL && column->precision &&
             column->precision <= MOST_PRECISION && column->scale <= column->precision)
-            field->declared =
+            field->catalog.declared =
                 arena_printf(arena, "number(%u,%u)", column->precision, column->scale);
     }
     for (unsigned place = 1; catalog->key.len == place - 1; place++)
@@ -104,7 +107,7 @@ bool rows_take(void *context, const struct str *cells, struct err *err)
     list_each (column, rows->columns) {
         struct str cell = *cells++;
         struct member member = {str_of(column->name)};
-        const char *problem = rows->record.len + cell.len > RECORD_MOST_BYTES ? FORMAT_TOO_LARGE
+        const char *problem = rows->record.len + cell.len > RECORD_MOST_BYTES ? RECORD_TOO_LARGE
                               : cell.at ? read_cell(rows, column, cell, &member.value)
                                         : NULL;
         if (problem)
@@ -126,7 +129,10 @@ struct rows *rows_open(struct arena *arena, const struct db *db, const db_column
     const char *invalid = db->lacks_encoding ? "the text cannot be decoded. Set `encoding` to what "
                                                "this SQL_ASCII database holds, such as windows-1252"
                                              : "the text is not valid UTF-8";
-    *rows = (struct rows){columns, sink, invalid, json_parser_open(arena),
+    *rows = (struct rows){.columns = columns,
+                          .sink = sink,
+                          .invalid = invalid,
+                          .json = json_parser_open(arena),
                           .keeps_halves = db->keeps_halves};
     return rows;
 }

@@ -227,8 +227,13 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
 }
 
 const struct source_driver file_source = {
-    {"file", folder_options, sizeof(struct folder_options), NULL, file_options,
-     sizeof(struct file_options), check},
-    list,
-    read_unit,
+    .config = {.type = "file",
+               .options = folder_options,
+               .size = sizeof(struct folder_options),
+               .check = NULL,
+               .resource_options = file_options,
+               .resource_size = sizeof(struct file_options),
+               .check_resource = check},
+    .list = list,
+    .read = read_unit,
 };

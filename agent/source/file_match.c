@@ -31,7 +31,7 @@ static bool add_matches(struct arena *arena, const char *dir, const char *patter
     bool ok = status == 0 || status == GLOB_NOMATCH ||
               err_system(err, "source.unreadable", "list", file_join(arena, dir, pattern));
     for (size_t i = 0; ok && i < found.gl_pathc; i++) {
-        struct match match = {arena_text(arena, str_of(found.gl_pathv[i]))};
+        struct match match = {.path = arena_text(arena, str_of(found.gl_pathv[i]))};
         if (text_equal(file_name(match.path), "lost+found"))
             continue;
         if (stat(match.path, &match.about) != 0 ||

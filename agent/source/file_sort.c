@@ -53,15 +53,17 @@ static bool read_date(const char *text, struct name_date *date)
     const char *year = text + first + second + 2 * gap;
     if (strspn(year, DIGITS) != 4)
         return false;
-    *date = (struct name_date){number_at(text, first), number_at(text + first + gap, second),
-                               number_at(year, 4), (size_t)(year - text) + 4};
+    *date = (struct name_date){.first = number_at(text, first),
+                               .second = number_at(text + first + gap, second),
+                               .year = number_at(year, 4),
+                               .len = (size_t)(year - text) + 4};
     return date->year >= 1900 && date->year < 2100 && date->first && date->first <= 31 &&
            date->second && date->second <= 31 && (date->first <= 12 || date->second <= 12);
 }
 
 /* A text that sorts as the name should. Short numbers are padded, and long ones are not, since
  * 202603251400 is before 20260326. In 2026-03-25-2030 the last number is a time, not a year. */
-static const char *key_of(struct arena *arena, const char *name, struct order *order)
+static const char *sort_key_of(struct arena *arena, const char *name, struct order *order)
 {
     SCOPED(buf_free) struct buf key = {0};
     bool after_year = false, dated = false, counted = false;
@@ -100,10 +102,11 @@ static int by_key(const void *a, const void *b)
 
 static struct order order_of(struct arena *arena, const match_list *matches, enum dates dates)
 {
-    struct order order = {arena_alloc(arena, matches->len * sizeof *order.entries), dates};
+    struct order order = {.entries = arena_alloc(arena, matches->len * sizeof *order.entries),
+                          .dates = dates};
     for (size_t i = 0; i < matches->len; i++)
         order.entries[i] =
-            (struct entry){key_of(arena, matches->at[i].path, &order), matches->at[i]};
+            (struct entry){sort_key_of(arena, matches->at[i].path, &order), matches->at[i]};
     qsort(order.entries, matches->len, sizeof *order.entries, by_key);
     for (size_t i = 1; i < matches->len; i++)
         order.backwards +=

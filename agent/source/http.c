@@ -190,8 +190,10 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
     const struct endpoint_options *options = call->resource->options;
     const struct config_web *settings = call->resource->source.options;
     const int64_t began = clock_steady();
-    struct reader reader = {
-        {call, options->records, &options->paging, .deadline = began + call->resource->timeout}};
+    struct reader reader = {.api = {.call = call,
+                                    .records = options->records,
+                                    .paging = &options->paging,
+                                    .deadline = began + call->resource->timeout}};
     struct api *api = &reader.api;
     if (!web_open(&arena, settings, call->store, &api->web, err))
         return false;
@@ -212,7 +214,7 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
         arena_text(&arena, (struct str){path, strcspn(path, "?")}));
     if (!call->sink->part(call->sink->context, origin, err))
         return false;
-    const struct sink sink = {&reader, .record = on_record, .bad = on_bad};
+    const struct sink sink = {.context = &reader, .record = on_record, .bad = on_bad};
     reader.crawl = crawl_start(&arena, api, paging_first(&arena, &options->paging, first), &sink);
     uint64_t number = 1;
     while (crawl_next(&reader.crawl, err))
@@ -229,7 +231,13 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
 }
 
 const struct source_driver http_source = {
-    {"http", api_options, sizeof(struct config_web), NULL, endpoint_options,
-     sizeof(struct endpoint_options), check, true},
+    .config = {.type = "http",
+               .options = api_options,
+               .size = sizeof(struct config_web),
+               .check = NULL,
+               .resource_options = endpoint_options,
+               .resource_size = sizeof(struct endpoint_options),
+               .check_resource = check,
+               .cursors = true},
     .read = read_pages,
 };

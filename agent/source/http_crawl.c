@@ -267,8 +267,8 @@ bool crawl_next(struct crawl *crawl, struct err *err)
     see(crawl, SEEN_URL, url);
 
     struct page page;
-    struct relay relay = {crawl, &page, crypto_buffer(&arena)};
-    const struct sink sink = {&relay, .record = on_record, .bad = on_bad};
+    struct relay relay = {.crawl = crawl, .page = &page, .held = crypto_buffer(&arena)};
+    const struct sink sink = {.context = &relay, .record = on_record, .bad = on_bad};
     if (!page_read(crawl->api, &arena, buf_text(crawl->address), &sink, &page, err) &&
         !excuse(crawl, page.end, err))
         return false;
@@ -283,11 +283,11 @@ bool crawl_next(struct crawl *crawl, struct err *err)
 struct crawl crawl_start(struct arena *arena, const struct api *api, const char *first_url,
                          const struct sink *sink)
 {
-    struct crawl crawl = {api,
-                          arena,
-                          first_url,
-                          sink,
-                          crypto_buffer(arena),
+    struct crawl crawl = {.api = api,
+                          .arena = arena,
+                          .first_url = first_url,
+                          .sink = sink,
+                          .address = crypto_buffer(arena),
                           .by_place = paging_is_counted(api->paging)};
     buf_add(crawl.address, str_of(first_url));
     return crawl;

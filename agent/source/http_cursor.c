@@ -36,10 +36,10 @@ static bool read_value(const struct http_cursor *cursor, const char *value, stru
     if (!strpbrk(value, "0123456789") || strpbrk(value, "\t\n"))
         return false;
     if (cursor->lookback.kind == LOOKBACK_COUNT && !value[strspn(value, "0123456789")]) {
-        *read = (struct value_form){FORM_NUMBER};
+        *read = (struct value_form){.form = FORM_NUMBER};
     } else if (!moment_read(str_of(value), conventions, &moment)) {
-        *read =
-            (struct value_form){cursor_is_measure(value, conventions) ? FORM_NUMBER : FORM_TEXT};
+        *read = (struct value_form){.form = cursor_is_measure(value, conventions) ? FORM_NUMBER
+                                                                                  : FORM_TEXT};
         return !looks_like_time(value);
     } else {
         *read =
@@ -83,20 +83,22 @@ static void take(struct http_cursor *cursor, const char *value, bool settled)
 
 static struct cursor_tops no_tops(struct arena *arena)
 {
-    return (struct cursor_tops){0, crypto_buffer(arena), crypto_buffer(arena),
-                                crypto_buffer(arena)};
+    return (struct cursor_tops){.records = 0,
+                                .top = crypto_buffer(arena),
+                                .settled = crypto_buffer(arena),
+                                .future = crypto_buffer(arena)};
 }
 
 /* A floor in the future has hidden what was written since, so everything is read. */
 struct http_cursor http_cursor_start(struct arena *arena, const struct source_call *call,
                                      uint64_t address, struct lookback lookback, int64_t began)
 {
-    struct http_cursor cursor = {arena,
-                                 call,
-                                 lookback,
-                                 began,
-                                 arena_printf(arena, "\t%" PRIx64 "\t", address),
-                                 crypto_buffer(arena)};
+    struct http_cursor cursor = {.arena = arena,
+                                 .call = call,
+                                 .lookback = lookback,
+                                 .began = began,
+                                 .heading = arena_printf(arena, "\t%" PRIx64 "\t", address),
+                                 .value = crypto_buffer(arena)};
     struct value_form read;
     for (size_t i = 0; i < CURSOR_FORMS; i++)
         cursor.of[i] = no_tops(arena);

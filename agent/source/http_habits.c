@@ -21,7 +21,7 @@ struct habits habits_read(const char *memo, uint64_t terms)
     struct habits habits = {0};
     if (memo)
         json_unpack(&arena, json_parse(&arena, str_of(memo)), layout, &habits);
-    return habits.terms == terms ? habits : (struct habits){terms};
+    return habits.terms == terms ? habits : (struct habits){.terms = terms};
 }
 
 const char *habits_write(struct arena *arena, const struct habits *habits)

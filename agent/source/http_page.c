@@ -64,7 +64,9 @@ static long send_get(const struct api *api, const struct url *url, struct err *e
     SCOPED(arena_free) struct arena arena = {0};
     const struct http_request *own = &api->web.request;
     int64_t left = api->deadline - clock_steady();
-    struct http_request request = {url->whole, .tls.ca = own->tls.ca, .proxy = own->proxy,
+    struct http_request request = {.url = url->whole,
+                                   .tls.ca = own->tls.ca,
+                                   .proxy = own->proxy,
                                    .timeout = left > 0 ? left : 1};
     bool accepts = false;
     if (strcasecmp(url->origin, api->web.url.origin) == 0) {
@@ -126,7 +128,8 @@ static bool read_body(const struct api *api, struct arena *arena, const struct s
                       struct page *page, struct err *err)
 {
     struct input *input = input_open(arena, http_read, api->web.http, NULL);
-    struct reading reading = {FORMAT_JSON, api->records,
+    struct reading reading = {.format = FORMAT_JSON,
+                              .records = api->records,
                               .envelope = &(struct envelope){&page->clues, clues_take_value}};
     struct counter counter = {page, api, sink};
     struct str ahead;
@@ -138,7 +141,8 @@ static bool read_body(const struct api *api, struct arena *arena, const struct s
         return err_hint(err, "Check `path`, and see the server's log.");
     }
     return format_read(arena, input, &reading,
-                       &(struct sink){&counter, .record = on_record, .bad = on_bad}, err) ||
+                       &(struct sink){.context = &counter, .record = on_record, .bad = on_bad},
+                       err) ||
            advise(&reading, page, err);
 }
 
@@ -169,10 +173,12 @@ static bool may_pass(const struct page *page, const struct err *err)
 bool page_read(const struct api *api, struct arena *arena, const char *address,
                const struct sink *sink, struct page *page, struct err *err)
 {
-    struct patience patience = {api->deadline};
+    struct patience patience = {.deadline = api->deadline};
     do {
-        *page = (struct page){
-            .clues = {api->records, api->paging->next, api->sent, crypto_buffer(arena)}};
+        *page = (struct page){.clues = {.records_path = api->records,
+                                        .next_path = api->paging->next,
+                                        .sent = api->sent,
+                                        .token = crypto_buffer(arena)}};
         if (page_resolve(arena, address, &page->url, err) && read_once(api, arena, sink, page, err))
             return true;
         patience.lasting = text_equal(err->code, "http.busy") && !err->retry_after;

@@ -12,7 +12,7 @@ const char *const paging_end_names[] = {"", "404", "204", "repeat", "missing", N
 static void read_ends(struct loader *loader, const struct option *option, const struct node *node,
                       void *to)
 {
-    const struct option choice = {option->key, .detail = paging_end_names};
+    const struct option choice = {.key = option->key, .detail = paging_end_names};
     size_t count = node->kind == NODE_LIST ? node->items.len : 1;
     for (size_t i = 0; i < count; i++) {
         enum paging_end end = END_USUAL;
@@ -52,7 +52,7 @@ void option_paging(struct loader *loader, const struct option *option, const str
     if (paging_is_counted(paging)) {
         const struct node *start = node_get(node, "start");
         if (start)
-            option_count(loader, &(struct option){"start"}, start, &(uint64_t){0});
+            option_count(loader, &(struct option){.key = "start"}, start, &(uint64_t){0});
         paging->start = start ? paging->start : paging->type == PAGING_PAGE ? "1" : "0";
         paging->param = paging->param ? paging->param : node_get(node, "type")->text;
     }

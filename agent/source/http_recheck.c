@@ -112,8 +112,9 @@ static void pass_over(struct pass *pass, uint64_t key)
 {
     const struct crawl *first = pass->first;
     if (!pass->aligned && key == first->first.leading[0])
-        *pass =
-            (struct pass){first, pass->records ? first->records : pass->wanted, .aligned = true};
+        *pass = (struct pass){.first = first,
+                              .wanted = pass->records ? first->records : pass->wanted,
+                              .aligned = true};
     if (pass->records == pass->wanted)
         return;
     size_t place = crawl_place_of_end(first, key);
@@ -146,10 +147,10 @@ bool recheck_shift(const struct crawl *crawl, const struct habits *habits, bool 
     if (!crawl->records ||
         !(crawl->by_place || (crawl->placed && crawl->placed + 1 >= crawl->pages)))
         return true;
-    struct pass pass = {crawl, crawl->records};
+    struct pass pass = {.first = crawl, .wanted = crawl->records};
     if (!may_hide_more(crawl, habits))
         pass.wanted -= crawl->last_filled.records;
-    const struct sink sink = {&pass, .record = on_record, .bad = on_bad};
+    const struct sink sink = {.context = &pass, .record = on_record, .bad = on_bad};
     struct crawl again = crawl_start(&arena, crawl->api, crawl->first_url, &sink);
     while (pass.records < pass.wanted && crawl_next(&again, err))
         continue;

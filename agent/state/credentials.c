@@ -36,7 +36,7 @@ bool credentials_in_use(struct arena *arena, const struct config *config, struct
         return false;
     credentials->ca = files.ca ? files.ca : credentials->ca;
     if (files.cert)
-        *credentials = (struct credentials){{files.cert, files.key}, files.ca};
+        *credentials = (struct credentials){.own = {files.cert, files.key}, .ca = files.ca};
     if (credentials->own.cert ? x509_read(arena, credentials->own.cert, facts, NULL) : !needed)
         return true;
     if (files.cert) {

@@ -42,9 +42,10 @@ struct failure failure_of(struct arena *arena, const struct err *err)
 {
     if (err_none(err))
         return (struct failure){0};
-    return (struct failure){arena_text(arena, str_of(err->code)),
-                            arena_text(arena, str_of(err->message)),
-                            arena_text(arena, str_of(err->hint)), err->retry_after};
+    return (struct failure){.code = arena_text(arena, str_of(err->code)),
+                            .message = arena_text(arena, str_of(err->message)),
+                            .hint = arena_text(arena, str_of(err->hint)),
+                            .retry_after = err->retry_after};
 }
 
 struct job job_within(const struct job *job, struct arena *arena)
@@ -91,7 +92,9 @@ const char *job_new_run_id(const struct job *job)
 
 struct outcome job_failed(const struct job *job, const struct err *err)
 {
-    return (struct outcome){job_new_run_id(job), STATUS_FAILED, clock_now(),
+    return (struct outcome){.run_id = job_new_run_id(job),
+                            .status = STATUS_FAILED,
+                            .time = clock_now(),
                             .failure = failure_of(job->arena, err)};
 }
 

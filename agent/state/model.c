@@ -22,13 +22,13 @@ void model_save_overrides(const struct job *job, const saved_list *overrides)
 struct mapping model_run_mapping(const struct job *job, const struct model *model,
                                  const struct shape *run, bool old)
 {
-    struct mapping_inputs inputs = {job->resource,
-                                    &model->baseline.shape,
-                                    run,
-                                    model->baseline.followed,
-                                    model->delivery.done.automatic,
-                                    model->overrides,
-                                    old};
+    struct mapping_inputs inputs = {.resource = job->resource,
+                                    .baseline = &model->baseline.shape,
+                                    .run = run,
+                                    .followed = model->baseline.followed,
+                                    .automatic = model->delivery.done.automatic,
+                                    .overrides = model->overrides,
+                                    .old = old};
     return mapping_bind(job->arena, &inputs);
 }
 

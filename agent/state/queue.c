@@ -33,20 +33,20 @@ static const struct json_layout run_layout[] = {
     {"guarded", JSON_FLAG, AT(guarded)},
     {"seen", JSON_FLAG, AT(seen)},
     {"part", JSON_TEXT, AT(part)},
-    {"version", JSON_COUNT, AT(version)},
+    {"version", JSON_COUNT, AT(gate.version)},
     {"replay", JSON_FLAG, AT(replay)},
-    {"quiet", JSON_FLAG, AT(quiet)},
-    {"guessed", JSON_FLAG, AT(guessed)},
-    {"respelled", JSON_FLAG, AT(respelled)},
-    {"movedBaseline", JSON_FLAG, AT(moved_baseline)},
-    {"guesses", JSON_LIST, AT(guesses), pairing_layout, sizeof(struct pairing)},
-    {"deletes", JSON_COUNT, AT(deletes)},
-    {"live", JSON_COUNT, AT(live)},
-    {"deletesAccepted", JSON_COUNT, AT(deletes_accepted)},
-    {"rekeyed", JSON_FLAG, AT(rekeyed)},
-    {"rescoped", JSON_FLAG, AT(rescoped)},
-    {"plan", JSON_HASH, AT(plan)},
-    {"confirmed", JSON_COUNT, AT(confirmed)},
+    {"quiet", JSON_FLAG, AT(gate.quiet)},
+    {"guessed", JSON_FLAG, AT(gate.guessed)},
+    {"respelled", JSON_FLAG, AT(gate.respelled)},
+    {"movedBaseline", JSON_FLAG, AT(gate.moved_baseline)},
+    {"guesses", JSON_LIST, AT(gate.guesses), pairing_layout, sizeof(struct pairing)},
+    {"deletes", JSON_COUNT, AT(brake.deletes)},
+    {"live", JSON_COUNT, AT(brake.live)},
+    {"deletesAccepted", JSON_COUNT, AT(brake.deletes_accepted)},
+    {"rekeyed", JSON_FLAG, AT(brake.rekeyed)},
+    {"rescoped", JSON_FLAG, AT(brake.rescoped)},
+    {"plan", JSON_HASH, AT(sent.plan)},
+    {"confirmed", JSON_COUNT, AT(sent.confirmed)},
     {0},
 };
 
@@ -153,7 +153,11 @@ void queue_remove(const struct job *job, const struct run *run, enum status stat
     outbox_remove(job->store, job->resource->name, run->sequence);
     store_delete(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence));
     store_delete(job->store, key_and(job_key(job, TABLE_QUEUE), run->sequence));
-    history_add(job, &(struct outcome){run->id, status, clock_now(), run->sequence, *counts});
+    history_add(job, &(struct outcome){.run_id = run->id,
+                                       .status = status,
+                                       .time = clock_now(),
+                                       .sequence = run->sequence,
+                                       .counts = *counts});
 }
 
 void queue_abandon(const struct job *job, uint64_t sequence)
@@ -164,9 +168,10 @@ void queue_abandon(const struct job *job, uint64_t sequence)
 
 struct outcome run_outcome(const struct run *run)
 {
-    return (struct outcome){run->id,
-                            run_is_held(run) ? STATUS_HELD : STATUS_QUEUED,
-                            run->read_at,
-                            run->sequence,
-                            {.read = run->records + run->unparsed, .rejected = run->unparsed}};
+    return (struct outcome){
+        .run_id = run->id,
+        .status = run_is_held(run) ? STATUS_HELD : STATUS_QUEUED,
+        .time = run->read_at,
+        .sequence = run->sequence,
+        .counts = {.read = run->records + run->unparsed, .rejected = run->unparsed}};
 }

@@ -7,6 +7,24 @@
 /* Stored: never renumber. */
 enum stage { STAGE_WAITING, STAGE_HELD, STAGE_PASSED, STAGE_BRAKED };
 
+struct run_at_gate {
+    uint64_t version; /* of the shape */
+    bool guessed, respelled, moved_baseline;
+    bool quiet; /* it has passed, and brought nothing new */
+    pairing_list guesses;
+};
+
+struct run_at_brake {
+    uint64_t deletes, live, deletes_accepted;
+    bool rekeyed;  /* those rows are under an old key */
+    bool rescoped; /* those rows may only be hidden */
+};
+
+/* To a destination without transactions: a digest of its rows, and how many have arrived. */
+struct run_sent {
+    uint64_t plan, confirmed;
+};
+
 struct run {
     const char *id;
     uint64_t sequence;
@@ -24,20 +42,9 @@ struct run {
     bool seen;          /* a part that has been through the gate before */
     bool guarded; /* false if an earlier version read it, which may have sent it under plain ids */
 
-    /* From the gate. */
-    uint64_t version;
-    bool guessed, respelled, moved_baseline;
-    bool quiet; /* it has passed, and brought nothing new */
-    pairing_list guesses;
-
-    /* From the delete brake. */
-    uint64_t deletes, live, deletes_accepted;
-    bool rekeyed;  /* those rows are under an old key */
-    bool rescoped; /* those rows may only be hidden */
-
-    /* From a destination that takes a run in batches: which rows there were, and how many it has.
-     */
-    uint64_t plan, confirmed;
+    struct run_at_gate gate;
+    struct run_at_brake brake;
+    struct run_sent sent;
 };
 
 /* Whether it is one of several files that are each read once. */

@@ -7,7 +7,8 @@ job_list resources_select(struct arena *arena, const struct config *config, stru
     list_each (resource, &config->resources)
         if (!target || text_equal(target, resource->name) ||
             text_equal(target, resource->connection))
-            *list_add(arena, &jobs) = (struct job){arena, config, resource, store};
+            *list_add(arena, &jobs) = (struct job){
+                .arena = arena, .config = config, .resource = resource, .store = store};
     return jobs;
 }
 

@@ -69,7 +69,9 @@ static void replace(const struct job *job, struct stored *stored, const warning_
         const struct warning *now = find_heeded(job, found, code);
         struct warning *kept = now ? list_add(job->arena, &stored->standing) : NULL;
         if (kept)
-            *kept = (struct warning){now->code, now->count, now->fields,
+            *kept = (struct warning){.code = now->code,
+                                     .count = now->count,
+                                     .fields = now->fields,
                                      .since = was ? was->since : clock_now()};
         if (!was != !kept)
             announce(job, kept ? kept : was, kept);
@@ -107,7 +109,7 @@ static bool is_being_changed(const char *path)
 bool warnings_update_site(const struct config *config, struct store *store, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    const struct job job = {&arena, config, NULL, store};
+    const struct job job = {.arena = &arena, .config = config, .resource = NULL, .store = store};
     struct stored stored;
     warning_list found = {0};
     bool outdated = config_is_outdated(config);

@@ -75,10 +75,14 @@ static void add_channel(struct arena *arena, struct site_status *site, struct st
 bool status_of_site(struct arena *arena, const struct config *config, struct store *store,
                     const char *target, int64_t now, struct site_status *site, struct err *err)
 {
-    *site = (struct site_status){config, now, .free_bytes = file_free_space(config->state_dir),
+    *site = (struct site_status){.config = config,
+                                 .now = now,
+                                 .free_bytes = file_free_space(config->state_dir),
                                  .serving = file_is_locked(status_service_lock(arena, config))};
     if (site->serving &&
-        !warnings_load(&(struct job){arena, config, NULL, store}, &site->warnings, err))
+        !warnings_load(
+            &(struct job){.arena = arena, .config = config, .resource = NULL, .store = store},
+            &site->warnings, err))
         return false;
     site->all_warnings = site->warnings.len;
     job_list jobs = resources_select(arena, config, store, target);

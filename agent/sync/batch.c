@@ -33,7 +33,7 @@ bool batch_gather(const struct job *job, const struct model *model, const struct
                   run_list *runs, struct err *err)
 {
     uint64_t records = runs->at->records, names, others;
-    if (size->most < 2 || !runs->at->quiet || !is_plain(job, model, runs->at))
+    if (size->most < 2 || !runs->at->gate.quiet || !is_plain(job, model, runs->at))
         return true;
     if (!digest_names(job, runs->at, &names, err) || !store_group_begin(job->store, err))
         return false;
@@ -42,7 +42,7 @@ bool batch_gather(const struct job *job, const struct model *model, const struct
         records += next.records;
         if (records > MOST_RECORDS || !is_plain(job, model, &next) ||
             !digest_names(job, &next, &others, err) || others != names ||
-            !gate_pass_if_quiet(job, &next, err) || !next.quiet)
+            !gate_pass_if_quiet(job, &next, err) || !next.gate.quiet)
             break;
         *list_add(job->arena, runs) = next;
     }

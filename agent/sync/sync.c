@@ -70,8 +70,8 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
         if (last.sequence || !text_equal(outcome->failure.message, last.failure.message))
             *list_add(job->arena, &outcomes) = *outcome;
     if (reads && !outcomes.len)
-        *list_add(job->arena, &outcomes) =
-            (struct outcome){job_new_run_id(job), STATUS_UNCHANGED, clock_now()};
+        *list_add(job->arena, &outcomes) = (struct outcome){
+            .run_id = job_new_run_id(job), .status = STATUS_UNCHANGED, .time = clock_now()};
     const struct failure none = {0};
     if (reads)
         news.read = extraction.failures.len ? &extraction.failures.at[0].failure : &none;

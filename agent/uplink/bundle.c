@@ -61,7 +61,8 @@ bool bundle_export(struct arena *arena, const struct config *config, struct stor
         return err_system(err, "bundle.io", "write", path);
     if (!config->home.offline)
         return true;
-    channel = (struct channel){channel.exported, last, clock_now()};
+    channel =
+        (struct channel){.sent = channel.exported, .exported = last, .last_contact = clock_now()};
     return channel_save(store, CHANNEL_HOME, &channel, err);
 }
 

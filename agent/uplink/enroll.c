@@ -50,10 +50,11 @@ static bool adopt(struct arena *arena, struct store *store, const char *cert, co
     }
     return (text_equal(ca, was.ca) ||
             channel_save(store, CHANNEL_HOME, &(struct channel){0}, err)) &&
-           credentials_save(
-               store,
-               &(struct credentials){{cert, was.next_key}, ca, .token = token ? token : was.token},
-               err);
+           credentials_save(store,
+                            &(struct credentials){.own = {cert, was.next_key},
+                                                  .ca = ca,
+                                                  .token = token ? token : was.token},
+                            err);
 }
 
 bool enroll_accept(struct arena *arena, struct store *store, const char *text,

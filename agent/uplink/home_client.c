@@ -14,8 +14,9 @@ bool home_client_open(struct arena *arena, const struct config *config, struct s
                             err) ||
         !web_open(arena, &config->home.web, store, &client->web, err))
         return false;
-    request->tls = (struct http_tls){credentials->ca, as_site ? credentials->own.cert : NULL,
-                                     as_site ? credentials->own.key : NULL};
+    request->tls = (struct http_tls){.ca = credentials->ca,
+                                     .cert = as_site ? credentials->own.cert : NULL,
+                                     .key = as_site ? credentials->own.key : NULL};
     request->timeout = 30 * CLOCK_SECOND;
     texts_add(arena, &request->headers, "Content-Type: application/json");
     if (client->web.url.secure)

@@ -111,7 +111,7 @@ static void log_change(const char *name, const struct failure *was, const struct
 bool send_events(struct sending *sending, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct sender sender = {sending, &arena};
+    struct sender sender = {.sending = sending, .arena = &arena};
     struct channel *channel = &sender.channel;
     struct store *store = sending->store;
     const char *name = channel_names[sending->kind];

@@ -94,7 +94,7 @@ void warning_add(struct arena *arena, warning_list *list, enum warning_code code
     if (!warning && !count)
         return;
     if (!warning)
-        *(warning = list_add(arena, list)) = (struct warning){warning_names[code]};
+        *(warning = list_add(arena, list)) = (struct warning){.code = warning_names[code]};
     warning->count += count;
     if (!field || warning->fields.len == FIELDS_MOST || texts_have(&warning->fields, field))
         return;

@@ -103,7 +103,10 @@ struct zone_day {
 static struct zone_day look_up_day(const char *zone, int64_t start, uint64_t tag)
 {
     int64_t end = start + DAY_SECONDS;
-    struct zone_day day = {tag, look_up_offset(zone, start), look_up_offset(zone, end), end};
+    struct zone_day day = {.tag = tag,
+                           .before = look_up_offset(zone, start),
+                           .after = look_up_offset(zone, end),
+                           .change = end};
     while (day.before != day.after && start + 1 < day.change) {
         int64_t middle = start + (day.change - start) / 2;
         *(look_up_offset(zone, middle) == day.before ? &start : &day.change) = middle;

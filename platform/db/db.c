@@ -46,7 +46,7 @@ static bool keep_first(void *context, const struct str *cells, struct err *err)
 bool db_ask(struct db *db, struct arena *arena, struct db_query query, const char **cells,
             size_t count, struct err *err)
 {
-    struct first_row answer = {arena, cells, count};
+    struct first_row answer = {.arena = arena, .cells = cells, .count = count};
     memset(cells, 0, count * sizeof *cells);
     query.row = keep_first;
     query.context = &answer;

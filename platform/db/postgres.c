@@ -212,14 +212,14 @@ static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t ti
                                 struct err *err)
 {
     struct postgres *pg = arena_own(arena, arena_alloc(arena, sizeof *pg), close_postgres);
-    pg->db = (struct db){run_query,
-                         load_begin,
-                         load_row,
-                         load_end,
-                         postgres_begin_reading,
-                         postgres_describe,
-                         postgres_security,
-                         postgres_catalog_query};
+    pg->db = (struct db){.query = run_query,
+                         .load_begin = load_begin,
+                         .load_row = load_row,
+                         .load_end = load_end,
+                         .begin_reading = postgres_begin_reading,
+                         .describe = postgres_describe,
+                         .security = postgres_security,
+                         .catalog_query = postgres_catalog_query};
     pg->timeout = timeout < INT_MAX ? timeout : INT_MAX;
     if (!postgres_connect(pg, dsn, err))
         return NULL;
@@ -227,5 +227,7 @@ static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t ti
     return PQsetnonblocking(pg->conn, 1) == 0 || fail_connection(pg, err) ? &pg->db : NULL;
 }
 
-const struct db_server db_postgres = {"Postgres", "host=db dbname=plant user=siphon",
-                                      postgres_address, open_postgres};
+const struct db_server db_postgres = {.name = "Postgres",
+                                      .example = "host=db dbname=plant user=siphon",
+                                      .address = postgres_address,
+                                      .open = open_postgres};

@@ -140,23 +140,28 @@ bool postgres_describe(struct db *db, struct arena *arena, const char *from,
         unsigned limits =
             PQfmod(result, i) < MODIFIER_BASE ? 0 : (unsigned)PQfmod(result, i) - MODIFIER_BASE;
         *list_add(arena, columns) = (struct db_column){
-            arena_text(arena, postgres_decoded(arena, pg, str_of(PQfname(result, i)), 0)),
-            .precision = limits >> 16, .scale = limits & 0xffff};
+            .name = arena_text(arena, postgres_decoded(arena, pg, str_of(PQfname(result, i)), 0)),
+            .precision = limits >> 16,
+            .scale = limits & 0xffff};
         texts_add(arena, &oids, arena_printf(arena, "%u", PQftype(result, i)));
         texts_add(arena, &numbers, arena_printf(arena, "%d", PQftablecol(result, i)));
     }
     const char *params[] = {texts_join(arena, &oids, ","), texts_join(arena, &numbers, ","),
                             from[0] == '(' ? NULL : from};
     struct db_query query = {
-        "SELECT format_type(t.oid, -1), t.typcategory, attnotnull, array_position(conkey, attnum), "
-        "t.typcategory IN ('C', 'R', 'P') OR e.typcategory IN ('A', 'C', 'D', 'R'), "
-        "CASE WHEN current_setting('timezone') NOT IN ('UTC', 'Etc/UTC', 'GMT') "
-        "THEN quote_literal(current_setting('timezone')) END "
-        "FROM unnest(string_to_array($1, ',')::oid[], string_to_array($2, ',')::int2[]) "
-        "WITH ORDINALITY AS r (type, number, place) JOIN pg_type t ON t.oid = r.type "
-        "LEFT JOIN pg_type e ON e.oid = t.typelem "
-        "LEFT JOIN pg_attribute ON attrelid = to_regclass($3) AND attnum = r.number "
-        "LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p' ORDER BY place",
-        params, COUNT(params), describe_one, &(struct description){arena, columns->at}};
+        .sql = "SELECT format_type(t.oid, -1), t.typcategory, attnotnull, array_position(conkey, "
+               "attnum), "
+               "t.typcategory IN ('C', 'R', 'P') OR e.typcategory IN ('A', 'C', 'D', 'R'), "
+               "CASE WHEN current_setting('timezone') NOT IN ('UTC', 'Etc/UTC', 'GMT') "
+               "THEN quote_literal(current_setting('timezone')) END "
+               "FROM unnest(string_to_array($1, ',')::oid[], string_to_array($2, ',')::int2[]) "
+               "WITH ORDINALITY AS r (type, number, place) JOIN pg_type t ON t.oid = r.type "
+               "LEFT JOIN pg_type e ON e.oid = t.typelem "
+               "LEFT JOIN pg_attribute ON attrelid = to_regclass($3) AND attnum = r.number "
+               "LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p' ORDER BY place",
+        .params = params,
+        .param_count = COUNT(params),
+        .row = describe_one,
+        .context = &(struct description){arena, columns->at}};
     return db->query(db, &query, err);
 }

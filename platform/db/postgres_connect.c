@@ -30,7 +30,7 @@ bool postgres_address(struct arena *arena, const char *dsn, struct db_address *a
     PQfreemem(why);
     if (!options)
         return false;
-    *address = (struct db_address){"", "", "", false};
+    *address = (struct db_address){.host = "", .port = "", .database = "", .has_password = false};
     for (const PQconninfoOption *option = options; option->keyword; option++) {
         if (!option->val)
             continue;

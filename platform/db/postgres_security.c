@@ -57,8 +57,13 @@ bool postgres_security(struct db *db, const char *from, bool read, struct db_sec
     if (!db_ask(db, &arena,
                 (struct db_query){"SELECT 1 FROM pg_class WHERE relrowsecurity LIMIT 1"}, &any, 1,
                 err) ||
-        (any &&
-         !db->query(db, &(struct db_query){tables_query, &table, 1, add_table, &found}, err)))
+        (any && !db->query(db,
+                           &(struct db_query){.sql = tables_query,
+                                              .params = &table,
+                                              .param_count = 1,
+                                              .row = add_table,
+                                              .context = &found},
+                           err)))
         return false;
     if (found.tables == security->tables)
         return true;

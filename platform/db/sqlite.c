@@ -221,20 +221,23 @@ static bool describe(struct db *db, struct arena *arena, const char *from, db_co
         const char *quoted = db_quote(arena, name);
         enum db_kind kind = kind_of(sqlite3_column_decltype(statement, i));
         *list_add(arena, columns) = (struct db_column){
-            name,
-            arena_printf(arena,
-                         "CASE typeof(%s) WHEN 'text' THEN 's' || %s WHEN 'blob' THEN 's\\x' || "
-                         "lower(hex(%s)) ELSE 'n' || exact_text(%s) END",
-                         quoted, quoted, quoted, quoted),
-            kind == KIND_TEXT ? "$1" : "iif($1 = CAST($1 AS NUMERIC), $1 + 0, $1)", kind,
+            .name = name,
+            .select = arena_printf(
+                arena,
+                "CASE typeof(%s) WHEN 'text' THEN 's' || %s WHEN 'blob' THEN 's\\x' || "
+                "lower(hex(%s)) ELSE 'n' || exact_text(%s) END",
+                quoted, quoted, quoted, quoted),
+            .bind = kind == KIND_TEXT ? "$1" : "iif($1 = CAST($1 AS NUMERIC), $1 + 0, $1)",
+            .kind = kind,
             .tagged = true};
     }
     (void)sqlite3_finalize(statement);
     const char *table = strstr(from, "\".\"") ? strstr(from, "\".\"") + 2 : from;
     return from[0] == '(' ||
            run_query(db,
-                     &(struct db_query){arena_printf(arena, "PRAGMA table_info(%s)", table),
-                                        .row = note_constraints, .context = columns},
+                     &(struct db_query){.sql = arena_printf(arena, "PRAGMA table_info(%s)", table),
+                                        .row = note_constraints,
+                                        .context = columns},
                      err);
 }
 
@@ -287,12 +290,12 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
                           struct err *err)
 {
     struct sqlite *lite = arena_own(arena, arena_alloc(arena, sizeof *lite), close_sqlite);
-    lite->db = (struct db){run_query,
-                           load_begin,
-                           load_row,
-                           load_end,
-                           begin_reading,
-                           describe,
+    lite->db = (struct db){.query = run_query,
+                           .load_begin = load_begin,
+                           .load_row = load_row,
+                           .load_end = load_end,
+                           .begin_reading = begin_reading,
+                           .describe = describe,
                            .catalog_query = catalog_query};
     lite->path = path;
     lite->deadline = clock_steady() + timeout;

@@ -18,9 +18,10 @@ static bool address_of(struct arena *arena, const char *text, struct db_address 
         return false;
     }
     *address = (struct db_address){
-        arena_printf(arena, "%s%s%s", dsn.host, dsn.instance[0] ? "\\" : "", dsn.instance),
-        arena_text(arena, str_of(dsn.port)), arena_text(arena, str_of(dsn.database)),
-        dsn.password[0] != '\0'};
+        .host = arena_printf(arena, "%s%s%s", dsn.host, dsn.instance[0] ? "\\" : "", dsn.instance),
+        .port = arena_text(arena, str_of(dsn.port)),
+        .database = arena_text(arena, str_of(dsn.database)),
+        .has_password = dsn.password[0] != '\0'};
     return true;
 }
 
@@ -74,5 +75,7 @@ static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t 
     return sqlserver_log_in(server, &dsn, err) && settle(server, err) ? &server->db : NULL;
 }
 
-const struct db_server db_sqlserver = {"SQL Server", "Server=db;Database=plant;User Id=siphon",
-                                       address_of, open_sqlserver};
+const struct db_server db_sqlserver = {.name = "SQL Server",
+                                       .example = "Server=db;Database=plant;User Id=siphon",
+                                       .address = address_of,
+                                       .open = open_sqlserver};

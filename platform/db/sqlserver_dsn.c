@@ -330,7 +330,7 @@ bool sqlserver_dsn_parse(struct arena *arena, const char *text, struct sqlserver
     struct buf *copy = crypto_buffer(arena);
     buf_add(copy, str_trim(str_of(text)));
     *dsn = (struct sqlserver_dsn){0};
-    struct parser parser = {arena, dsn};
+    struct parser parser = {.arena = arena, .dsn = dsn};
     char **values = parser.values;
     if (!read_any(&parser, buf_text(copy)) || !values[SERVER] || !read_server(&parser))
         return false;

@@ -193,7 +193,7 @@ bool db_sqlserver_load(struct db *db, const char *table, const enum db_kind *kin
                        bool bulk, struct err *err)
 {
     struct sqlserver *server = (struct sqlserver *)db;
-    server->load = (struct sqlserver_load){table, kinds, count};
+    server->load = (struct sqlserver_load){.table = table, .kinds = kinds, .width = count};
     server->cells.len = server->text.len = 0;
     db->load_row = bulk ? bulk_row : insert_row;
     db->load_end = bulk ? bulk_end : insert_end;

@@ -198,10 +198,10 @@ bool sqlserver_log_in(struct sqlserver *server, const struct sqlserver_dsn *dsn,
     int64_t bounded = server->timeout < 20 * CLOCK_DAY ? server->timeout : 20 * CLOCK_DAY;
     int seconds = (int)((bounded + CLOCK_SECOND - 1) / CLOCK_SECOND);
     struct attempt attempt = {
-        dsn,
-        arena_printf(server->arena, "%.*s", SERVER_NAME_MOST, dsn->host),
-        arena_printf(server->arena, "SQL Server at %s%s%s", dsn->host, dsn->port[0] ? "," : "",
-                     dsn->port),
+        .dsn = dsn,
+        .name = arena_printf(server->arena, "%.*s", SERVER_NAME_MOST, dsn->host),
+        .where = arena_printf(server->arena, "SQL Server at %s%s%s", dsn->host,
+                              dsn->port[0] ? "," : "", dsn->port),
         .seconds = seconds < LOGIN_SECONDS ? seconds : LOGIN_SECONDS,
     };
     struct sqlserver_dsn routed = *dsn;

@@ -127,7 +127,8 @@ static const char *as_raw(struct arena *arena, const char *select, const DBCOL *
 static struct db_column column_of(struct arena *arena, const char *name, const DBCOL *info,
                                   bool raw_text)
 {
-    struct db_column column = {arena_text(arena, str_of(name)), db_quote(arena, name)};
+    struct db_column column = {.name = arena_text(arena, str_of(name)),
+                               .select = db_quote(arena, name)};
     bool is_native = false;
     for (const struct native *native = natives; native < natives + COUNT(natives); native++) {
         if (native->type == info->Type) {
@@ -196,9 +197,11 @@ static bool trace(struct sqlserver *server, const char *from, const char *column
     enum { NO_SUCH_OBJECT = 208 };
     const char *params[] = {arena_printf(server->arena, "SELECT * FROM %s", from), column};
     const struct db_query query = {
-        "SELECT name FROM sys.dm_exec_describe_first_result_set($1, NULL, 1) WHERE name = $2 "
-        "AND is_hidden = 0 AND source_server IS NULL AND source_database = DB_NAME()",
-        params, COUNT(params)};
+        .sql =
+            "SELECT name FROM sys.dm_exec_describe_first_result_set($1, NULL, 1) WHERE name = $2 "
+            "AND is_hidden = 0 AND source_server IS NULL AND source_database = DB_NAME()",
+        .params = params,
+        .param_count = COUNT(params)};
     const char *found = NULL;
     if (!db_ask(&server->db, server->arena, query, &found, 1, err) &&
         server->trouble.server != NO_SUCH_OBJECT)
@@ -236,13 +239,18 @@ bool sqlserver_describe(struct db *db, struct arena *arena, const char *from,
         if (!sqlserver_leave_snapshot(server, err))
             return false;
     const struct db_query table = {
-        "SELECT name FROM sys.objects WHERE object_id = OBJECT_ID($1) AND type = 'U'", &from, 1};
+        .sql = "SELECT name FROM sys.objects WHERE object_id = OBJECT_ID($1) AND type = 'U'",
+        .params = &from,
+        .param_count = 1};
     const struct db_query key = {
-        "SELECT c.name, k.key_ordinal FROM sys.indexes AS i JOIN sys.index_columns AS k "
-        "ON k.object_id = i.object_id AND k.index_id = i.index_id JOIN sys.columns AS c "
-        "ON c.object_id = k.object_id AND c.column_id = k.column_id "
-        "WHERE i.object_id = OBJECT_ID($1) AND i.is_primary_key = 1",
-        &from, 1, note_key, columns};
+        .sql = "SELECT c.name, k.key_ordinal FROM sys.indexes AS i JOIN sys.index_columns AS k "
+               "ON k.object_id = i.object_id AND k.index_id = i.index_id JOIN sys.columns AS c "
+               "ON c.object_id = k.object_id AND c.column_id = k.column_id "
+               "WHERE i.object_id = OBJECT_ID($1) AND i.is_primary_key = 1",
+        .params = &from,
+        .param_count = 1,
+        .row = note_key,
+        .context = columns};
     const char *own_table = NULL; /* and not a view or a synonym, which may lead anywhere */
     if (from[0] != '(' &&
         !(db_ask(db, arena, table, &own_table, 1, err) && sqlserver_query(db, &key, err)))

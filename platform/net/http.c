@@ -99,7 +99,7 @@ static void end_exchange(struct http *http)
     for (const struct curl_slist *header = http->headers; header; header = header->next)
         explicit_bzero(header->data, strlen(header->data));
     curl_slist_free_all(http->headers);
-    *http = (struct http){http->multi, http->easy, .body = http->body};
+    *http = (struct http){.multi = http->multi, .easy = http->easy, .body = http->body};
 }
 
 /* With these options and values, libcurl fails only when it cannot allocate. */

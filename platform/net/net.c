@@ -17,8 +17,11 @@ bool net_parse(struct arena *arena, const char *text, struct net_address *addres
     const char *name = str_equal(host, STR("localhost")) ? "127.0.0.1" : arena_text(arena, host);
     struct in6_addr number = {0};
     bool known = !host.len || inet_pton(six ? AF_INET6 : AF_INET, name, &number) == 1;
-    *address = (struct net_address){text, host.len ? name : NULL, colon + 1,
-                                    six ? IN6_IS_ADDR_LOOPBACK(&number) : number.s6_addr[0] == 127};
+    *address = (struct net_address){.text = text,
+                                    .host = host.len ? name : NULL,
+                                    .port = colon + 1,
+                                    .loopback = six ? IN6_IS_ADDR_LOOPBACK(&number)
+                                                    : number.s6_addr[0] == 127};
     char *end;
     long port = strtol(address->port, &end, 10);
     return known && char_is_digit(address->port[0]) && !*end && port > 0 && port <= UINT16_MAX;
@@ -26,7 +29,8 @@ bool net_parse(struct arena *arena, const char *text, struct net_address *addres
 
 static int listen_on(struct arena *arena, const char *host, const char *port)
 {
-    const struct addrinfo hints = {AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
+                                   .ai_socktype = SOCK_STREAM};
     struct addrinfo *found;
     if (getaddrinfo(host, port, &hints, &found) != 0)
         return -1;

@@ -58,7 +58,7 @@ static void send_answer(struct client *client, struct answer *answer)
 static void refuse(struct client *client, int status)
 {
     client->last = true;
-    send_answer(client, &(struct answer){status});
+    send_answer(client, &(struct answer){.status = status});
 }
 
 /* Whether it can go on at once. */
@@ -106,7 +106,8 @@ static void answer_apart(struct server *server, struct client *client,
         answer_here(server, client, request);
         while (client->phase == WRITING && clock_steady() < client->deadline)
             if (!write_some(client) && client->phase == WRITING)
-                (void)poll(&(struct pollfd){client->socket, POLLOUT}, 1, CLOCK_SECOND);
+                (void)poll(&(struct pollfd){.fd = client->socket, .events = POLLOUT}, 1,
+                           CLOCK_SECOND);
         exit(0);
     }
 }
@@ -126,7 +127,7 @@ static bool read_some(struct server *server, struct client *client)
     server->buffered += (size_t)got;
     if (status == REQUEST_WHOLE) {
         SCOPED(arena_free) struct arena arena = {0};
-        struct request request = {&arena};
+        struct request request = {.arena = &arena};
         server->buffered -= request_size(client->reader);
         client->last = !request_take(client->reader, &request) || !client->trusted;
         request.trust = stream_peer(&arena, client->stream, &request.peer);
@@ -181,10 +182,11 @@ void server_step(struct server *server, int wake, int64_t patience)
 {
     struct pollfd waits[2 + MOST_CLIENTS];
     size_t count = server ? server->count : 0;
-    waits[0] = (struct pollfd){wake, POLLIN};
-    waits[1] = (struct pollfd){server ? server->setup.listener : -1, POLLIN};
+    waits[0] = (struct pollfd){.fd = wake, .events = POLLIN};
+    waits[1] = (struct pollfd){.fd = server ? server->setup.listener : -1, .events = POLLIN};
     for (size_t i = 0; i < count; i++)
-        waits[2 + i] = (struct pollfd){server->clients[i]->socket, server->clients[i]->awaits};
+        waits[2 + i] =
+            (struct pollfd){.fd = server->clients[i]->socket, .events = server->clients[i]->awaits};
     patience = patience < 0 ? 0 : patience < CLOCK_SECOND ? patience : CLOCK_SECOND;
     if (poll(waits, 2 + count, (int)patience) < 0 || !server)
         return;

@@ -123,15 +123,21 @@ static const char *digest_of_key(struct arena *arena, const mbedtls_pk_context *
 
 static int64_t time_of(const mbedtls_x509_time *time)
 {
-    return CLOCK_SECOND * timegm(&(struct tm){time->sec, time->min, time->hour, time->day,
-                                              time->mon - 1, time->year - 1900});
+    return CLOCK_SECOND * timegm(&(struct tm){.tm_sec = time->sec,
+                                              .tm_min = time->min,
+                                              .tm_hour = time->hour,
+                                              .tm_mday = time->day,
+                                              .tm_mon = time->mon - 1,
+                                              .tm_year = time->year - 1900});
 }
 
 struct x509_facts x509_facts_of(struct arena *arena, const mbedtls_x509_crt *cert)
 {
-    return (struct x509_facts){
-        common_name(arena, &cert->subject), crypto_sha256_hex(arena, str_of_der(&cert->raw)),
-        digest_of_key(arena, &cert->pk), time_of(&cert->valid_from), time_of(&cert->valid_to)};
+    return (struct x509_facts){.name = common_name(arena, &cert->subject),
+                               .fingerprint = crypto_sha256_hex(arena, str_of_der(&cert->raw)),
+                               .key_digest = digest_of_key(arena, &cert->pk),
+                               .from = time_of(&cert->valid_from),
+                               .until = time_of(&cert->valid_to)};
 }
 
 bool x509_read_request(struct arena *arena, const char *request, struct x509_facts *facts)
@@ -143,7 +149,7 @@ bool x509_read_request(struct arena *arena, const char *request, struct x509_fac
         mbedtls_pk_verify_ext(csr->sig_pk, csr->sig_opts, &csr->pk, csr->sig_md, digest,
                               mbedtls_md_get_size(md), csr->sig.p, csr->sig.len))
         return false;
-    *facts = (struct x509_facts){common_name(arena, &csr->subject),
+    *facts = (struct x509_facts){.name = common_name(arena, &csr->subject),
                                  .key_digest = digest_of_key(arena, &csr->pk)};
     return mbedtls_pk_get_bitlen(&csr->pk) >=
            (mbedtls_pk_can_do(&csr->pk, MBEDTLS_PK_RSA) ? 2048 : 256);

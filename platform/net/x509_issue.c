@@ -90,7 +90,7 @@ const char *x509_issue(struct arena *arena, struct x509_pair issuer, const struc
 {
     SCOPED(arena_free) struct arena briefly = {0};
     const bool authority = order->role == X509_AUTHORITY;
-    struct x509_facts signer = {order->name};
+    struct x509_facts signer = {.name = order->name};
     mbedtls_x509_csr *request = x509_parse_request(&briefly, order->request);
     mbedtls_pk_context *key = x509_parse_key(&briefly, issuer.key);
     if (!request || !key || !(authority || x509_read(&briefly, issuer.cert, &signer, NULL)))

@@ -89,7 +89,7 @@ struct process *process_start(struct arena *arena, const struct process_setup *s
         int pair[2] = {-1, -1};
         if (pipe2(pair, O_CLOEXEC) != 0)
             cause = errno;
-        process->pipes[i] = (struct pollfd){pair[0], POLLIN};
+        process->pipes[i] = (struct pollfd){.fd = pair[0], .events = POLLIN};
         ends[i] = pair[1];
     }
     cause = cause ? cause : spawn(&process->pid, setup, ends);
