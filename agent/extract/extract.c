@@ -61,19 +61,14 @@ static uint64_t memo_key(const struct job *job)
     return checkpoint_key_of(job, "//");
 }
 
-static uint64_t cut_files(const struct checkpoint *checkpoint)
-{
-    const struct warning *cut = warning_find(&checkpoint->warnings, WARNING_FILE_CUT);
-    return cut ? cut->count : 0;
-}
-
 /* A value that was cut off stays in the table when its file is moved away. */
 static void keep_memo(struct reader *reader, const struct run *run, const char *memo)
 {
     struct arena *arena = reader->job->arena;
-    uint64_t was = cut_files(&reader->memo), cut = was;
+    uint64_t was = warning_count(&reader->memo.warnings, WARNING_FILE_CUT), cut = was;
     if (run_is_part(run))
-        cut += cut_files(&run->checkpoint) - (was ? cut_files(&run->before) : 0);
+        cut += warning_count(&run->checkpoint.warnings, WARNING_FILE_CUT) -
+               (was ? warning_count(&run->before.warnings, WARNING_FILE_CUT) : 0);
     if (!memo || (text_equal(memo, reader->memo.position) && cut == was))
         return;
     reader->memo = (struct checkpoint){.position = arena_text(arena, str_of(memo))};
@@ -86,11 +81,11 @@ static warning_list warnings_of(const struct job *job, const struct unit *unit,
                                 const struct checkpoint *before, const struct intake *intake)
 {
     warning_list warnings = unit->warnings;
-    const struct warning *earlier = warning_find(&before->warnings, WARNING_RECORDS_REJECTED);
+    uint64_t earlier =
+        unit->resumed ? warning_count(&before->warnings, WARNING_RECORDS_REJECTED) : 0;
     uint64_t bad = intake_bad_records(intake);
-    if (unit->resumed && earlier && earlier->count > bad)
-        bad = earlier->count;
-    warning_add(job->arena, &warnings, WARNING_RECORDS_REJECTED, bad, NULL);
+    warning_add(job->arena, &warnings, WARNING_RECORDS_REJECTED, earlier > bad ? earlier : bad,
+                NULL);
     return warnings;
 }
 
@@ -308,8 +303,9 @@ struct extraction extract(const struct job *job, uint64_t full)
         go = fail(&reader, &err);
     if (go && reader.first_listing && !note_listing(&reader, &err))
         (void)fail(&reader, &err);
-    if (cut_files(&reader.memo) && !(units.len && !units.at->part[0]))
-        warning_take(job->arena, &reader.result.warnings, WARNING_FILE_CUT, &reader.memo.warnings);
+    uint64_t cut = warning_count(&reader.memo.warnings, WARNING_FILE_CUT);
+    if (cut && !(units.len && !units.at->part[0]))
+        warning_set(job->arena, &reader.result.warnings, WARNING_FILE_CUT, cut, NULL);
     reader.result.finished = go;
     log_progress_end();
     return reader.result;

@@ -14,3 +14,7 @@ bool audit_idle(const struct job *, struct model *, struct destination *, struct
 /* Before a run is written: carries the columns that rows may lack over to its receipt. */
 void audit_note_unfilled(const struct job *, const struct receipt *done, const struct ledger *,
                          struct receipt *);
+
+/* audit_keys.c: the part of audit_run that the run's ids tell. */
+bool audit_keys(const struct changes_setup *, const struct changes *, struct receipt *,
+                struct err *);

@@ -24,6 +24,20 @@ const char *changes_key_names(struct arena *arena, const struct changes *changes
     return arena_printf(arena, "key %016" PRIx64, hash_bytes(str_of(names), 0));
 }
 
+static void find_new_ids(const struct changes_setup *setup, struct changes *changes)
+{
+    const struct run *run = setup->run;
+    const struct receipt *done = &setup->model->delivery.done;
+    bool hidden = mapping_hides_key(&changes->mapping);
+    bool other_key = !done->run_id && setup->ledger->key && run->records &&
+                     !text_equal(setup->ledger->key, changes_key_names(setup->job->arena, changes));
+    changes->rekeyed = other_key || (done->key_digest && done->key_digest != changes->key_digest) ||
+                       (run->gate.respelled && hidden && !run_is_part(run));
+    if (!changes->rekeyed && !hidden)
+        changes->respelled =
+            done->respelled || !run->gate.respelled ? done->respelled : run->sequence;
+}
+
 bool changes_plan(const struct changes_setup *setup, struct changes *changes, struct err *err)
 {
     const struct job *job = setup->job;
@@ -39,15 +53,7 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     changes->key_digest = setup->model->delivery.done.key_digest;
     if (run->records && !id_kind_choose(setup, changes, err))
         return false;
-    const struct receipt *done = &setup->model->delivery.done;
-    bool hidden = mapping_hides_key(&changes->mapping);
-    bool other_key = !done->run_id && setup->ledger->key && run->records &&
-                     !text_equal(setup->ledger->key, changes_key_names(job->arena, changes));
-    changes->rekeyed = other_key || (done->key_digest && done->key_digest != changes->key_digest) ||
-                       (run->gate.respelled && hidden && !run_is_part(run));
-    if (!changes->rekeyed && !hidden)
-        changes->respelled =
-            done->respelled || !run->gate.respelled ? done->respelled : run->sequence;
+    find_new_ids(setup, changes);
     *changes->work = (struct changes_private){
         .setup = *setup,
         .todo = sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),

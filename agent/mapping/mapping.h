@@ -1,5 +1,7 @@
-/* Everything that turns a resource's records into rows, bound to the names of one shape: the key,
- * the transform and the typed columns. */
+/* Everything that turns a resource's records into rows, bound to the names of one shape.
+ *
+ * `names` follows renames, `transform` applies the steps, `identity` and `protected_id` give the
+ * id, `automatic` chooses the columns of `fields: auto`, and `row` fills them by `cast`. */
 #pragma once
 
 #include "agent/mapping/automatic.h"

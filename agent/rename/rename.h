@@ -1,4 +1,7 @@
-/* Finds the removed and added fields that are probably the same. */
+/* Finds the removed and added fields that are probably the same.
+ *
+ * Each delivery leaves a `sample` of records as a `fingerprint` for each value. `evidence` compares
+ * a run with that, and `similarity` scores a pair of fields by it and by `name_similarity`. */
 #pragma once
 
 #include "agent/rename/evidence.h"

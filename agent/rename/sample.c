@@ -53,9 +53,9 @@ static struct field_volatility *volatility_for(struct sample *sample, uint32_t f
 {
     size_t at = map_get(&sample->volatility_index, field, STR(""));
     if (at != MAP_NONE)
-        return &sample->tempers.at[at];
-    map_put(sample->arena, &sample->volatility_index, field, STR(""), sample->tempers.len);
-    struct field_volatility *volatility = list_add(sample->arena, &sample->tempers);
+        return &sample->volatilities.at[at];
+    map_put(sample->arena, &sample->volatility_index, field, STR(""), sample->volatilities.len);
+    struct field_volatility *volatility = list_add(sample->arena, &sample->volatilities);
     volatility->field = field;
     return volatility;
 }
@@ -63,9 +63,9 @@ static struct field_volatility *volatility_for(struct sample *sample, uint32_t f
 enum volatility sample_volatility(const struct sample *sample, uint32_t field)
 {
     size_t at = map_get(&sample->volatility_index, field, STR(""));
-    if (at == MAP_NONE || sample->tempers.at[at].compared < FEWEST_COMPARED)
+    if (at == MAP_NONE || sample->volatilities.at[at].compared < FEWEST_COMPARED)
         return VOLATILITY_UNKNOWN;
-    return sample->tempers.at[at].changed * 2 > sample->tempers.at[at].compared
+    return sample->volatilities.at[at].changed * 2 > sample->volatilities.at[at].compared
                ? VOLATILITY_VOLATILE
                : VOLATILITY_STABLE;
 }
@@ -95,13 +95,13 @@ void sample_follow(struct sample *sample, const struct sample *earlier, bool kee
 
     /* A run in which nothing changed, such as a reload, says nothing of what usually does. */
     bool telling = false;
-    list_each (volatility, &sample->tempers)
+    list_each (volatility, &sample->volatilities)
         telling |= volatility->changed > 0;
     if (telling)
         return;
-    sample->tempers.len = 0;
+    sample->volatilities.len = 0;
     sample->volatility_index = (struct map){0};
-    list_each (volatility, &earlier->tempers)
+    list_each (volatility, &earlier->volatilities)
         *volatility_for(sample, volatility->field) = *volatility;
 }
 
@@ -119,7 +119,7 @@ void sample_write(const struct sample *sample, struct buf *out)
                                 fingerprint->branded);
         }
     }
-    list_each (volatility, &sample->tempers) {
+    list_each (volatility, &sample->volatilities) {
         buf_varint(out, volatility->field);
         buf_varint(out, volatility->compared);
         buf_varint(out, volatility->changed);

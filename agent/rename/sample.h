@@ -23,7 +23,7 @@ struct sample {
     size_t len, bytes;
     uint64_t ceiling; /* no id from here on can be chosen */
     struct fingerprint_reader reader;
-    LIST(struct field_volatility) tempers;
+    LIST(struct field_volatility) volatilities;
     struct map volatility_index;
 };
 
@@ -34,7 +34,8 @@ void sample_write(const struct sample *, struct buf *out);
 /* Cheap for the many records that are not chosen. */
 void sample_offer(struct sample *, uint64_t id_hash, struct str record);
 
-/* Learns tempers from the sample of the run before, and with `keep` fills up with its records. */
+/* Learns volatilities from the sample of the run before, and with `keep` fills up with its records.
+ */
 void sample_follow(struct sample *, const struct sample *earlier, bool keep);
 
 struct fingerprints sample_fingerprints(const struct sample *, size_t row);

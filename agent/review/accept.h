@@ -1,5 +1,7 @@
-/* Lets the held run of a resource through the gate or the brake. The caller then resumes the sync.
- */
+/* What an operator decides. This file lets a held run through; the caller then resumes the sync.
+ *
+ * `held` is the report, `preview` its first rows, `discard` the other way out, `mapping_edit`
+ * changes a column, and `schema_history` answers questions about earlier shapes. */
 #pragma once
 
 #include "agent/gate/gate.h"

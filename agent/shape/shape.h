@@ -1,4 +1,8 @@
-/* The shape of a resource: its fields, parents before their children. */
+/* The shape of a resource: its fields, parents before their children.
+ *
+ * `observe` and `catalog` find a run's shape. compare.c lists how it differs from the baseline,
+ * judge.c says what pauses (both in drift.h), and `learn` makes the next baseline. `report` and
+ * `diff` show them. */
 #pragma once
 
 #include "config/config.h"

@@ -30,13 +30,13 @@ struct receipt {
     warning_list warnings; /* of what the destination then holds */
     bool counted;          /* those know of all rows with values that did not fit */
     bool protected_ids;
-    int64_t added_at; /* when a run last added a row, by the destination's clock */
-    text_list
-        unfilled; /* columns that were lost, and that rows from before `unfilled_at` may lack */
-    int64_t unfilled_at;
-    int64_t rekeyed_at; /* rows from before then are under an old key, or 0 */
-    uint64_t
-        respelled; /* the sequence number of a run before which keys had another spelling, or 0 */
+
+    /* By the destination's clock, or 0. */
+    int64_t added_at;    /* when a run last added a row */
+    int64_t rekeyed_at;  /* older rows are under an old key */
+    int64_t unfilled_at; /* older rows may lack the `unfilled` columns, which were lost */
+    text_list unfilled;
+    uint64_t respelled; /* the sequence number from which keys are spelled anew, or 0 */
 
     bool rehearsed; /* only pretended, in a copy of the state */
 };

@@ -1,4 +1,9 @@
-/* Work on one resource, and what came of it. */
+/* The state: all that a resource stores. Only this folder and storage/ know under which keys.
+ *
+ * Everything here takes a job, which is work on one resource; `resources` makes them. The `queue`
+ * has the runs, `records` their content, and a `checkpoint` how far the source was read. The
+ * `model` is the `baseline`, the last `delivery` and the mapping edits. `history`, `health`,
+ * `warnings` and `event` say how it went. `channel` and `credentials` are the site's own. */
 #pragma once
 
 #include "config/config.h"

@@ -1,4 +1,7 @@
-/* One sync of one resource: read what is new, then deliver what may go. */
+/* One sync of one resource: read what is new, then deliver what may go.
+ *
+ * `deliver` takes each queued run through the gate and the load, and tries again after giving way.
+ * `batch` lets small runs go together. drivers.h lists every source and destination. */
 #pragma once
 
 #include "agent/state/job.h"

@@ -87,46 +87,51 @@ struct warning *warning_find(const warning_list *list, enum warning_code code)
     return NULL;
 }
 
-void warning_add(struct arena *arena, warning_list *list, enum warning_code code, uint64_t count,
-                 const char *field)
+uint64_t warning_count(const warning_list *list, enum warning_code code)
 {
+    const struct warning *warning = warning_find(list, code);
+    return warning ? warning->count : 0;
+}
+
+static void add(struct arena *arena, warning_list *list, enum warning_code code, uint64_t count,
+                text_list fields)
+{
+    if (code == WARNING_CODES) /* of a later version */
+        return;
     struct warning *warning = warning_find(list, code);
-    if (!warning && !count)
+    if (!count && !warning)
         return;
     if (!warning)
         *(warning = list_add(arena, list)) = (struct warning){.code = warning_names[code]};
     warning->count += count;
-    if (!field || warning->fields.len == FIELDS_MOST || texts_have(&warning->fields, field))
-        return;
-    size_t len = text_valid_len((struct str){field, strnlen(field, FIELD_BYTES_MOST)});
-    texts_add(arena, &warning->fields, arena_text(arena, (struct str){field, len}));
+    list_each (field, &fields) {
+        struct str name = {*field,
+                           text_valid_len((struct str){*field, strnlen(*field, FIELD_BYTES_MOST)})};
+        if (warning->fields.len < FIELDS_MOST && !texts_have(&warning->fields, *field))
+            texts_add(arena, &warning->fields, arena_text(arena, name));
+    }
 }
 
-static void add_copy(struct arena *arena, warning_list *list, const struct warning *warning)
+void warning_add(struct arena *arena, warning_list *list, enum warning_code code, uint64_t count,
+                 const char *field)
 {
-    enum warning_code code = warning_code_of(warning->code);
-    if (code == WARNING_CODES)
-        return;
-    warning_add(arena, list, code, warning->count, NULL);
-    list_each (field, &warning->fields)
-        warning_add(arena, list, code, 0, *field);
+    add(arena, list, code, count, (text_list){&field, field != NULL});
 }
 
 void warning_join(struct arena *arena, warning_list *list, const warning_list *more)
 {
     list_each (warning, more)
-        add_copy(arena, list, warning);
+        add(arena, list, warning_code_of(warning->code), warning->count, warning->fields);
 }
 
-void warning_take(struct arena *arena, warning_list *list, enum warning_code code,
-                  const warning_list *other)
+void warning_set(struct arena *arena, warning_list *list, enum warning_code code, uint64_t count,
+                 const text_list *fields)
 {
     warning_list next = {0};
     list_each (warning, list)
         if (warning != warning_find(list, code))
-            add_copy(arena, &next, warning);
-    if (warning_find(other, code))
-        add_copy(arena, &next, warning_find(other, code));
+            add(arena, &next, warning_code_of(warning->code), warning->count, warning->fields);
+    add(arena, &next, code, count, fields ? *fields : (text_list){0});
     *list = next;
 }
 

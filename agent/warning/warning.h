@@ -20,16 +20,18 @@ extern const struct json_layout warning_layout[];
 /* NULL if the list has none. */
 struct warning *warning_find(const warning_list *, enum warning_code);
 
-/* Adds to the code's count, and lists `field` unless it is NULL. The name is copied. Nothing is
- * added for a count of 0 while the list lacks the code. */
+/* Adds to the code's count, and lists `field` unless it is NULL. A count of 0 raises nothing. */
 void warning_add(struct arena *, warning_list *, enum warning_code, uint64_t count,
                  const char *field);
 
 /* The same with the counts and the names of `more`. */
 void warning_join(struct arena *, warning_list *, const warning_list *more);
 
-/* Replaces the code's entry with a copy of the one in `other`, or removes it if that has none. */
-void warning_take(struct arena *, warning_list *, enum warning_code, const warning_list *other);
+/* Replaces the code's entry, or for a count of 0 removes it. `fields` may be NULL. */
+void warning_set(struct arena *, warning_list *, enum warning_code, uint64_t count,
+                 const text_list *fields);
+
+uint64_t warning_count(const warning_list *, enum warning_code);
 
 /* Adds `code`, `since`, `count` and `fields`. */
 void warning_json(cJSON *object, const struct warning *);
