@@ -23,7 +23,7 @@ TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ
 	chromium chromium-driver clang-format clang-tidy curl debootstrap faketime flake8 git iproute2 \
 	libcmocka-dev libcsv-dev lintian man-db mypy nginx-light procps python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
-	python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
+	python3-jsonschema python3-yaml python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
 
 # Debian's own Python, which is the one that sees Debian's Python packages.
 PYTHON ?= /usr/bin/python3
@@ -147,5 +147,5 @@ format:
 clean:
 	rm -rf build
 
-include packaging/static/static.mk packaging/packaging.mk $(wildcard tests/*/*.mk)
+include packaging/static/static.mk packaging/packaging.mk packaging/schema.mk $(wildcard tests/*/*.mk)
 -include $(wildcard $(foreach kind,$(BUILDS),$(C_SOURCES:%.c=build/$(kind)/%.d)))
