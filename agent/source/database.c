@@ -12,8 +12,8 @@ struct postgres_options {
     const char *encoding;
 };
 
-static void read_encoding(struct loader *loader, const struct option *option,
-                          const struct node *node, void *to)
+void option_database_encoding(struct loader *loader, const struct option *option,
+                              const struct node *node, void *to)
 {
     option_text(loader, option, node, to);
     if (!db_postgres_can_decode(node->text))
@@ -25,14 +25,15 @@ static void read_encoding(struct loader *loader, const struct option *option,
 
 static const struct option postgres_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_postgres},
-    {"encoding", read_encoding, offsetof(struct postgres_options, encoding),
+    {"encoding", option_database_encoding, offsetof(struct postgres_options, encoding),
      .flags = OPTION_REREAD},
     {0},
 };
 
 static const struct option postgres_resource_options[] = {
     QUERY_OPTIONS,
-    {"encoding", read_encoding, offsetof(struct query_options, encoding), .flags = OPTION_REREAD},
+    {"encoding", option_database_encoding, offsetof(struct query_options, encoding),
+     .flags = OPTION_REREAD},
     {"rowSecurity", option_flag, offsetof(struct query_options, row_security)},
     {0},
 };

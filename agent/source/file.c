@@ -29,8 +29,8 @@ struct file_options {
     int64_t settle; /* one more than was written, or 0 if nothing was */
 };
 
-static void read_settle(struct loader *loader, const struct option *option, const struct node *node,
-                        void *to)
+void option_settle(struct loader *loader, const struct option *option, const struct node *node,
+                   void *to)
 {
     option_duration(loader, option, node, to);
     ++*(int64_t *)to;
@@ -48,7 +48,7 @@ static const struct option file_options[] = {
     {"files", option_choice, AT(files), .flags = OPTION_REREAD,
      CHOICES("", "latest", "all", "new")},
     READING_OPTIONS(struct file_options),
-    {"settle", read_settle, AT(settle)},
+    {"settle", option_settle, AT(settle)},
     {0},
 };
 

@@ -9,8 +9,8 @@
 
 const char *const paging_end_names[] = {"", "404", "204", "repeat", "missing", NULL};
 
-static void read_ends(struct loader *loader, const struct option *option, const struct node *node,
-                      void *to)
+void option_paging_ends(struct loader *loader, const struct option *option, const struct node *node,
+                        void *to)
 {
     const struct option choice = {.key = option->key, .detail = paging_end_names};
     size_t count = node->kind == NODE_LIST ? node->items.len : 1;
@@ -24,14 +24,14 @@ static void read_ends(struct loader *loader, const struct option *option, const 
 
 #define AT(member) offsetof(struct paging, member)
 
-static const struct option paging_options[] = {
+const struct option paging_options[] = {
     {"type", option_choice, AT(type), CHOICES("", "page", "offset", "token", "link")},
     {"param", option_text, AT(param)},
     {"start", option_text, AT(start)},
     {"size", option_count, AT(size)},
     {"sizeParam", option_text, AT(size_param)},
     {"next", option_text, AT(next)},
-    {"endsWith", read_ends, AT(ends_with)},
+    {"endsWith", option_paging_ends, AT(ends_with)},
     {0},
 };
 

@@ -18,7 +18,9 @@ struct paging {
     bool ends_with[PAGING_ENDS];
 };
 
-option_fn option_paging; /* struct paging */
+option_fn option_paging;      /* struct paging */
+option_fn option_paging_ends; /* its `ends_with` */
+extern const struct option paging_options[];
 
 bool paging_is_counted(const struct paging *);
 

@@ -61,6 +61,7 @@ struct source_driver {
 extern const struct source_driver file_source, postgres_source, sqlserver_source, sqlite_source,
     http_source, command_source;
 extern const struct config_driver *const source_drivers[];
+option_fn option_settle, option_database_encoding; /* packaging/schema.c names every reader */
 
 static inline const struct source_driver *source_of(const struct config_resource *resource)
 {
