@@ -118,8 +118,20 @@ static void write_columns(struct draft *draft)
     }
 }
 
+/* Only an installed Siphon has a schema to point an editor to. */
+static void write_schema_line(struct draft *draft)
+{
+    struct arena *arena = draft->arena;
+    const char *self = arena_own(arena, realpath("/proc/self/exe", NULL), free);
+    const char *prefix = self ? file_folder(arena, file_folder(arena, self)) : "/usr";
+    const char *schema = file_join(arena, prefix, "share/siphon/siphon.schema.json");
+    if (file_exists(schema))
+        buf_printf(&draft->text, "# yaml-language-server: $schema=%s\n", schema);
+}
+
 static void write_draft(struct draft *draft)
 {
+    write_schema_line(draft);
     buf_printf(
         &draft->text,
         "# Relative paths start at this file's folder. `siphon check` validates your edits.\n"
