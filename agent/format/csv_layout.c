@@ -197,7 +197,7 @@ static struct attempt try_delimiters(struct str sample, const char *candidates,
         } else if (order == 0 && attempt.width > 1) {
             *rival = *c;
         }
-        if (reading->format == FORMAT_TSV && c == candidates && best.width > 1)
+        if (reading->tabs_first && c == candidates && best.width > 1)
             break;
     }
     return best;
@@ -213,7 +213,7 @@ bool csv_find_layout(struct str sample, const struct reading *reading, const str
 
     char announced = announced_delimiter(sample), rival = '\0';
     char given[] = {(char)(announced ? announced : reading->delimiter), '\0'};
-    const char *usual = reading->format == FORMAT_TSV ? "\t,;|" : ",;\t|";
+    const char *usual = reading->tabs_first ? "\t,;|" : ",;\t|";
     struct attempt best = try_delimiters(sample, given[0] ? given : usual, reading, &names, &rival);
     *layout = best.layout;
     if (rival) {

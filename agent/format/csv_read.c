@@ -257,9 +257,10 @@ static bool read_body(struct arena *arena, struct table *table, struct err *err)
     return ok;
 }
 
-bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
+bool csv_read(struct arena *arena, struct stream bytes, struct reading *reading,
               const struct sink *sink, struct err *err)
 {
+    struct input *input = input_open(arena, bytes, reading->encoding);
     struct str sample;
     struct csv_layout layout;
     if (!input_peek(input, CSV_SAMPLE_SIZE, &sample, err) ||
@@ -275,7 +276,7 @@ bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
                           .rows = csv_rows_open(arena, input, layout.dialect, layout.header_line)};
     struct csv_row row;
     if (!csv_rows_next(table.rows, &row, err)) {
-        reading->ending = ENDING_BEFORE_HEADER;
+        reading->ending = ENDING_EMPTY;
         if (!err_none(err) || !str_trim(sample).len || !reading->header_row)
             return err_none(err);
         err_set(err, ERR_DATA, "read.header", "the file ends before line %" PRIu64,
@@ -287,4 +288,11 @@ bool csv_read(struct arena *arena, struct input *input, struct reading *reading,
     reading->header_guessed = table.header.guessed;
     return sink->header(sink->context, &table.header.names, &table.header.numbered, err) &&
            read_body(arena, &table, err);
+}
+
+bool csv_read_tabs(struct arena *arena, struct stream bytes, struct reading *reading,
+                   const struct sink *sink, struct err *err)
+{
+    reading->tabs_first = true;
+    return csv_read(arena, bytes, reading, sink, err);
 }

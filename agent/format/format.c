@@ -2,33 +2,58 @@
 
 #include "platform/base/text.h"
 
-enum format format_of_name(const char *name)
+#define CSV_KEYS "quote", "escape", "skipRows", "footerRows"
+
+const struct format formats[] = {
+    {.name = "csv", .extensions = {".csv"}, .read = csv_read, .keys = {CSV_KEYS}},
+    {.name = "tsv", .extensions = {".tsv", ".tab"}, .read = csv_read_tabs, .keys = {CSV_KEYS}},
+    {.name = "jsonl", .extensions = {".jsonl", ".ndjson"}, .read = json_lines_read},
+    {.name = "json", .extensions = {".json"}, .read = json_document_read, .keys = {"records"}},
+    {0},
+};
+
+const struct format *format_named(const char *name)
 {
-    static const struct {
-        const char *extension;
-        enum format format;
-    } formats[] = {{".csv", FORMAT_CSV},     {".tsv", FORMAT_TSV},      {".tab", FORMAT_TSV},
-                   {".jsonl", FORMAT_JSONL}, {".ndjson", FORMAT_JSONL}, {".json", FORMAT_JSON}};
-    SCOPED(arena_free) struct arena arena = {0};
-    struct str folded = str_of(text_fold(&arena, str_of(name)));
-    (void)str_chop(&folded, STR(".gz"));
-    for (size_t i = 0; i < COUNT(formats); i++)
-        if (str_chop(&folded, str_of(formats[i].extension)))
-            return formats[i].format;
-    return FORMAT_UNSET;
+    for (const struct format *format = formats; format->name; format++)
+        if (text_equal(format->name, name))
+            return format;
+    return NULL;
 }
 
-bool format_read(struct arena *arena, struct input *input, struct reading *reading,
-                 const struct sink *sink, struct err *err)
+const struct format *format_of_file(const char *path)
 {
-    switch (reading->format) {
-    case FORMAT_JSONL:
-        return json_read_lines(arena, input, sink, err);
-    case FORMAT_JSON:
-        return json_read_document(arena, input, reading, sink, err);
-    default:
-        return csv_read(arena, input, reading, sink, err);
-    }
+    SCOPED(arena_free) struct arena arena = {0};
+    struct str folded = str_of(text_fold(&arena, str_of(path)));
+    (void)str_chop(&folded, STR(".gz"));
+    for (const struct format *format = formats; format->name; format++)
+        for (size_t i = 0; i < COUNT(format->extensions) && format->extensions[i]; i++)
+            if (str_chop(&folded, str_of(format->extensions[i])))
+                return format;
+    return NULL;
+}
+
+bool format_has_key(const struct format *format, const char *key)
+{
+    for (size_t i = 0; i < COUNT(format->keys); i++)
+        if (text_equal(format->keys[i], key))
+            return true;
+    return false;
+}
+
+const char *format_list(struct arena *arena, bool extensions)
+{
+    text_list all = {0};
+    for (const struct format *format = formats; format->name; format++)
+        texts_add(arena, &all, extensions ? format->extensions[0] : format->name);
+    const char *last = all.at[--all.len];
+    return arena_printf(arena, "%s or %s", texts_join(arena, &all, ", "), last);
+}
+
+bool format_read(struct stream bytes, struct reading *reading, const struct sink *sink,
+                 struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    return reading->format->read(&arena, stream_gunzip(&arena, bytes), reading, sink, err);
 }
 
 static bool pass_part(void *context, const char *origin, struct err *err)

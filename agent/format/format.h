@@ -1,13 +1,17 @@
-/* Turns a stream of CSV or JSON into records, which go to a sink one at a time. */
+/* Turns a stream of bytes into records, which go to a sink one at a time. A format is a row of the
+ * table in format.c, and a file with its read function.
+ *
+ *     stream      the bytes, and gzip as a filter over them
+ *     input       those bytes as lines of checked UTF-8, for the formats that are text
+ *     csv_read    CSV and TSV; csv_rows.h and csv_table.h say what the other csv_ files do
+ *     json_*      JSON Lines, a JSON document, and the cutting out of records that both need
+ *     filler      the limit on what may stand between two records */
 #pragma once
 
 #include "agent/format/input.h"
 #include "agent/record/record.h"
 
-struct envelope;
 struct shape;
-
-enum format { FORMAT_UNSET, FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL, FORMAT_JSON };
 
 /* What earlier CSV exports were like. The reader goes by it, and adds to it. */
 struct csv_habits {
@@ -15,9 +19,19 @@ struct csv_habits {
     unsigned left_out, recordlike; /* rows, by the settings; and those that could be records */
 };
 
-/* The reader fills in the `delimiter` that it found. */
+/* What a JSON document holds around its records, for a caller that wants to see it. */
+struct envelope {
+    void *context;
+
+    /* Gets each value with its dotted path. An object or an array comes without its content, which
+     * follows. `listed` says that the value is inside an array. All of it lasts for the call. */
+    void (*value)(void *context, const char *path, struct value, bool listed);
+};
+
+/* The settings for one stream, and what its reader found. It also fills in `delimiter`. */
 struct reading {
-    enum format format;
+    const struct format *format;
+    const char *encoding; /* NULL for UTF-8 */
     const char *records;
     uint64_t header_row;
     char delimiter;
@@ -30,14 +44,15 @@ struct reading {
         bool set; /* which vouches for the count, even 0 */
         uint16_t count;
     } skip_rows, footer_rows;
-    bool filtered; /* a filter may take out the rows that are no records */
+    bool tabs_first; /* no other delimiter is tried if tabs give several columns */
+    bool filtered;   /* a filter may take out the rows that are no records */
 
     /* What the reader of CSV found. */
     struct csv_habits habits;
     uint64_t header_found;
     uint64_t totals_line; /* of the last row of totals that was left out */
     uint64_t last_record; /* its hash */
-    enum { ENDING_UNKNOWN, ENDING_BEFORE_HEADER, ENDING_IN_CELL, ENDING_WHOLE } ending;
+    enum { ENDING_UNKNOWN, ENDING_EMPTY, ENDING_IN_CELL, ENDING_WHOLE } ending;
     bool header_guessed; /* rows above the header were passed over, and nothing confirms that */
 
     const struct envelope *envelope; /* may be NULL */
@@ -68,13 +83,28 @@ struct sink {
 /* A sink that heeds nothing but good records. */
 struct sink format_sink(void *context, bool (*record)(void *, struct str, uint64_t, struct err *));
 
-/* By the name's extension, ignoring a final .gz. */
-enum format format_of_name(const char *name);
-bool format_read(struct arena *, struct input *, struct reading *, const struct sink *,
-                 struct err *);
+/* `bytes` are unpacked already. The arena is freed on return. */
+typedef bool format_fn(struct arena *, struct stream bytes, struct reading *, const struct sink *,
+                       struct err *);
 
-/* One for each format. */
-bool csv_read(struct arena *, struct input *, struct reading *, const struct sink *, struct err *);
-bool json_read_lines(struct arena *, struct input *, const struct sink *, struct err *);
-bool json_read_document(struct arena *, struct input *, struct reading *, const struct sink *,
-                        struct err *);
+format_fn csv_read, csv_read_tabs, json_lines_read, json_document_read;
+
+struct format {
+    const char *name;
+    const char *extensions[2]; /* messages give the first */
+    format_fn *read;
+    const char *keys[4]; /* of a resource; each is refused under a format that does not list it */
+};
+
+extern const struct format formats[]; /* ends with a zeroed row */
+
+/* Each is NULL if there is none. A file's extension may have .gz behind it. */
+const struct format *format_named(const char *name);
+const struct format *format_of_file(const char *path);
+
+bool format_has_key(const struct format *, const char *key);
+
+/* For messages: the names of all formats, or else their extensions, as "a, b or c". */
+const char *format_list(struct arena *, bool extensions);
+
+bool format_read(struct stream, struct reading *, const struct sink *, struct err *);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "agent/format/gunzip.h"
 #include "platform/base/encoding.h"
 #include "platform/base/text.h"
 
@@ -15,7 +14,7 @@ enum { READ_SIZE = 128 * 1024, PIECE_SIZE = 2048, LONGEST_CHARACTER = 4 };
 enum { HOLE_SIZE = 4096, LAST_HOLE_SIZE = 4 };
 
 struct input {
-    struct gunzip *bytes;
+    struct stream bytes;
     const char *encoding;
     iconv_t converter;
     struct encoding_signs signs;
@@ -115,7 +114,8 @@ static bool fill(struct input *input, size_t len, struct err *err)
         memmove(buf_text(&input->text), input->ahead.at, input->ahead.len);
         input->text.len = input->ahead.len;
         size_t got = 0;
-        if (!gunzip_read(input->bytes, buf_room(&input->raw, READ_SIZE), READ_SIZE, &got, err))
+        char *into = buf_room(&input->raw, READ_SIZE);
+        if (!input->bytes.read(input->bytes.context, into, READ_SIZE, &got, err))
             return false;
         input->raw.len += got;
         input->ended = got == 0;
@@ -180,13 +180,10 @@ static void close_input(void *handle)
     buf_free(&input->text);
 }
 
-struct input *input_open(struct arena *arena, input_fn *read, void *context, const char *encoding)
+struct input *input_open(struct arena *arena, struct stream bytes, const char *encoding)
 {
     struct input *input = arena_alloc(arena, sizeof *input);
-    *input = (struct input){.bytes = gunzip_open(arena, read, context),
-                            .encoding = encoding,
-                            .ahead = STR(""),
-                            .line = 1};
+    *input = (struct input){.bytes = bytes, .encoding = encoding, .ahead = STR(""), .line = 1};
     if (encoding)
         input->converter = mem_check(encoding_decoder(arena, encoding));
     return arena_own(arena, input, close_input);

@@ -1,12 +1,9 @@
-/* A stream of bytes as checked UTF-8, handed out a line at a time. Gzip is unpacked. A long line
+/* A stream of bytes as checked UTF-8, handed out a line at a time. A long line
  * comes in pieces, so that no line decides how much memory is used. */
 #pragma once
 
+#include "agent/format/stream.h"
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
-
-/* Fills `into` with up to `room` bytes. `*got` is 0 at the end. */
-typedef bool input_fn(void *context, char *into, size_t room, size_t *got, struct err *);
 
 struct piece {
     struct str text; /* with its LF, CRLF or CR; lasts until the next call */
@@ -17,7 +14,7 @@ struct piece {
 bool input_knows_encoding(const char *encoding);
 
 /* `encoding` is NULL for UTF-8, or one that is known. Both close with the arena. */
-struct input *input_open(struct arena *, input_fn *, void *context, const char *encoding);
+struct input *input_open(struct arena *, struct stream, const char *encoding);
 struct input *input_of_text(struct arena *, struct str text);
 
 bool input_next(struct input *, struct piece *, struct err *);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "agent/format/envelope.h"
+#include "agent/format/format.h"
 #include "agent/format/json_cutting.h"
 #include "agent/record/json_parse.h"
 #include "platform/base/text.h"
@@ -192,8 +192,9 @@ static bool fail_no_records(const struct reading *reading, struct err *err)
 static bool read_document(struct document *doc, struct input *input, struct err *err)
 {
     struct piece piece = {.line = 1};
-    bool blank = true;
+    bool blank = true, empty = true;
     while (input_next(input, &piece, err)) {
+        empty = false;
         blank = blank && !str_trim(piece.text).len;
         while (piece.text.len)
             if (!(doc->inside ? read_inside : read_outside)(doc, &piece.text, piece.line, err))
@@ -201,6 +202,8 @@ static bool read_document(struct document *doc, struct input *input, struct err 
     }
     if (!err_none(err))
         return false;
+    if (empty)
+        doc->reading->ending = ENDING_EMPTY;
     if (blank) {
         err_set(err, ERR_DATA, "read.json", "it is empty, and so no JSON document");
         return err_hint(err, "Export it again. A document without records holds an empty array.");
@@ -212,13 +215,11 @@ static bool read_document(struct document *doc, struct input *input, struct err 
     return doc->found || fail_no_records(doc->reading, err);
 }
 
-bool json_read_document(struct arena *arena, struct input *input, struct reading *reading,
+bool json_document_read(struct arena *arena, struct stream bytes, struct reading *reading,
                         const struct sink *sink, struct err *err)
 {
     static const yajl_callbacks callbacks = {.yajl_null = on_null,
                                              .yajl_boolean = on_flag,
-                                             .yajl_integer = NULL,
-                                             .yajl_double = NULL,
                                              .yajl_number = on_number,
                                              .yajl_string = on_text,
                                              .yajl_start_map = on_object,
@@ -229,7 +230,7 @@ bool json_read_document(struct arena *arena, struct input *input, struct reading
     struct document doc = {.reading = reading,
                            .cut = {.parser = json_parser_open(arena), .sink = sink}};
     doc.yajl = json_yajl_open(&callbacks, &doc);
-    bool ok = read_document(&doc, input, err);
+    bool ok = read_document(&doc, input_open(arena, bytes, reading->encoding), err);
     yajl_free(doc.yajl);
     buf_free(&doc.path);
     buf_free(&doc.cut.text);

@@ -29,9 +29,10 @@ static bool check_start(struct str line, const struct piece *piece, struct err *
                     line.at[0] == '[' ? "" : ", and `records` to the path of its array");
 }
 
-bool json_read_lines(struct arena *arena, struct input *input, const struct sink *sink,
-                     struct err *err)
+bool json_lines_read(struct arena *arena, struct stream bytes, struct reading *reading,
+                     const struct sink *sink, struct err *err)
 {
+    struct input *input = input_open(arena, bytes, reading->encoding);
     struct json_cutting cut = {.parser = json_parser_open(arena), .sink = sink};
     bool started = false;
     for (struct piece piece;

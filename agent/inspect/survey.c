@@ -102,7 +102,7 @@ static bool read_file(const char *path, struct survey *survey, struct look *look
     struct sink sink = format_sink(look, on_record);
     sink.header = on_header;
     sink.bad = on_bad;
-    return file_read_records(path, NULL, survey->encoding, &survey->reading, &sink, err);
+    return file_read_records(path, NULL, &survey->reading, &sink, err);
 }
 
 static bool observe(const char *path, struct survey *survey, struct look *look, struct err *err)
@@ -154,11 +154,12 @@ static bool find_key(struct arena *arena, const char *path, struct survey *surve
 bool survey_file(struct arena *arena, const char *path, struct survey *survey, struct err *err)
 {
     struct look look = {.arena = arena, .nulls = &survey->nulls, .blanked = crypto_buffer(arena)};
-    survey->reading.format = format_of_name(path);
+    survey->reading.encoding = survey->encoding;
+    survey->reading.format = format_of_file(path);
     if (!survey->reading.format) {
         err_set(err, ERR_USAGE, "read.format", "the name %s does not tell its format", path);
-        return err_hint(
-            err, "Give a file that ends in .csv, .tsv, .jsonl or .json, with or without .gz.");
+        return err_hint(err, "Give a file that ends in %s, with or without .gz.",
+                        format_list(arena, true));
     }
     if (!observe(path, survey, &look, err) && survey->reading.largest_array[0]) {
         survey->reading.records = arena_text(arena, str_of(survey->reading.largest_array));

@@ -190,8 +190,6 @@ const char *json_parser_run(struct json_parser *parser, struct str text, struct 
 {
     static const yajl_callbacks callbacks = {.yajl_null = on_null,
                                              .yajl_boolean = on_boolean,
-                                             .yajl_integer = NULL,
-                                             .yajl_double = NULL,
                                              .yajl_number = on_number,
                                              .yajl_string = on_string,
                                              .yajl_start_map = on_object,

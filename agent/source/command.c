@@ -12,9 +12,8 @@
 enum { QUOTED_MOST = 300 };
 
 struct command_options {
-    text_list command;
-    const char *encoding;
     struct reading reading;
+    text_list command;
 };
 
 static const struct option source_options[] = {
@@ -25,7 +24,7 @@ static const struct option source_options[] = {
 static const struct option command_options[] = {
     {"command", option_texts, offsetof(struct command_options, command),
      .flags = OPTION_REQUIRED | OPTION_REREAD},
-    READING_OPTIONS(struct command_options),
+    FORMAT_OPTIONS,
     {0},
 };
 
@@ -39,7 +38,7 @@ static void check(struct loader *loader, const struct node *node,
         node_problem(loader, command,
                      "`command` must be a list of a program and its arguments, such as "
                      "[python3, export.py]. No shell reads it");
-    reading_check(loader, node, &options->reading, FORMAT_JSON);
+    format_options_check(loader, node, &options->reading, format_named("json"));
 }
 
 /* Siphon's own, without the variables that hold its secrets, and then those of `env`. */
@@ -103,15 +102,15 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     struct export_habits habits = export_habits_load(call);
     reading.habits = habits.csv;
     if (!reading.format)
-        reading.format = reading.records ? FORMAT_JSON : FORMAT_JSONL;
+        reading.format = format_named(reading.records ? "json" : "jsonl");
     struct process_setup setup = {.arguments = arguments.at,
                                   .environment = variables.at,
                                   .folder = file_folder(&arena, call->config->path),
                                   .timeout = call->resource->timeout};
     struct process *process = process_start(&arena, &setup, err);
+    const struct stream output = {.read = process_read, .context = process};
     if (process && call->sink->part(call->sink->context, origin, err) &&
-        format_read(&arena, input_open(&arena, process_read, process, options->encoding), &reading,
-                    call->sink, err)) {
+        format_read(output, &reading, call->sink, err)) {
         habits.csv = reading.habits;
         export_habits_keep(call, &habits, unit);
         reading_log_notes(&reading, origin);
@@ -127,7 +126,6 @@ const struct source_driver command_source = {
     .config = {.type = "command",
                .options = source_options,
                .size = sizeof(named_secret_list),
-               .check = NULL,
                .resource_options = command_options,
                .resource_size = sizeof(struct command_options),
                .check_resource = check},

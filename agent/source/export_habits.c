@@ -47,7 +47,7 @@ bool export_check_ending(const struct source_call *call, const char *path,
                          const struct reading *reading, struct export_habits *habits,
                          struct unit *unit, struct err *err)
 {
-    if (reading->ending == ENDING_BEFORE_HEADER)
+    if (reading->ending == ENDING_EMPTY)
         return check_empty(call->resource, path, err);
     bool same_record = reading->last_record == habits->last_record;
     habits->last_record = reading->last_record;

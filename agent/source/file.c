@@ -23,9 +23,9 @@ struct folder_options {
 };
 
 struct file_options {
-    const char *path, *encoding;
-    enum files files;
     struct reading reading;
+    const char *path;
+    enum files files;
     int64_t settle; /* one more than was written, or 0 if nothing was */
 };
 
@@ -47,7 +47,7 @@ static const struct option file_options[] = {
     {"path", option_text, AT(path), .flags = OPTION_REQUIRED | OPTION_REREAD},
     {"files", option_choice, AT(files), .flags = OPTION_REREAD,
      CHOICES("", "latest", "all", "new")},
-    READING_OPTIONS(struct file_options),
+    FORMAT_OPTIONS,
     {"settle", option_settle, AT(settle)},
     {0},
 };
@@ -62,12 +62,11 @@ static void check(struct loader *loader, const struct node *node,
     if (wild && !node_get(node, "files"))
         node_problem(loader, node_get(node, "path"),
                      "`path` has a wildcard, so it needs `files`: latest, all or new");
-    if (!wild && !node_get(node, "format") && !format_of_name(options->path))
-        node_problem(
-            loader, node_get(node, "path"),
-            "the name `%s` does not tell the format. Set `format`: csv, tsv, jsonl or json",
-            options->path);
-    reading_check(loader, node, &options->reading, format_of_name(options->path));
+    if (!wild && !node_get(node, "format") && !format_of_file(options->path))
+        node_problem(loader, node_get(node, "path"),
+                     "the name `%s` does not tell the format. Set `format`: %s", options->path,
+                     format_list(loader->arena, false));
+    format_options_check(loader, node, &options->reading, format_of_file(options->path));
     if (options->files == FILES_NEW &&
         (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
         node_problem(
@@ -210,13 +209,13 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
     list_each (match, matches) {
         struct reading reading = reading_for(call->resource, &options->reading);
         reading.habits = habits.csv;
-        if (!reading.format && !(reading.format = format_of_name(match->path))) {
+        if (!reading.format && !(reading.format = format_of_file(match->path))) {
             err_set(err, ERR_OPERATOR, "read.format", "the name %s does not tell its format",
                     match->path);
-            return err_hint(err, "Set `format` to csv, tsv, jsonl or json, or narrow `path`.");
+            return err_hint(err, "Set `format` to %s, or narrow `path`.",
+                            format_list(call->arena, false));
         }
-        if (!file_read_records(match->path, &match->about, options->encoding, &reading, call->sink,
-                               err) ||
+        if (!file_read_records(match->path, &match->about, &reading, call->sink, err) ||
             !export_check_ending(call, match->path, &reading, &habits, unit, err))
             return false;
         habits.csv = reading.habits;
@@ -230,7 +229,6 @@ const struct source_driver file_source = {
     .config = {.type = "file",
                .options = folder_options,
                .size = sizeof(struct folder_options),
-               .check = NULL,
                .resource_options = file_options,
                .resource_size = sizeof(struct file_options),
                .check_resource = check},

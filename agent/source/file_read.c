@@ -29,8 +29,8 @@ static bool has_changed(int fd, const struct stat *before)
     return file_fingerprint(&after) != file_fingerprint(before);
 }
 
-bool file_read_records(const char *path, const struct stat *expected, const char *encoding,
-                       struct reading *reading, const struct sink *sink, struct err *err)
+bool file_read_records(const char *path, const struct stat *expected, struct reading *reading,
+                       const struct sink *sink, struct err *err)
 {
     struct stat before;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -42,7 +42,7 @@ bool file_read_records(const char *path, const struct stat *expected, const char
         return err_system(err, "source.unreadable", "examine", path);
 
     bool ok = sink->part(sink->context, path, err) &&
-              format_read(&arena, input_open(&arena, read_some, &fd, encoding), reading, sink, err);
+              format_read((struct stream){.read = read_some, .context = &fd}, reading, sink, err);
 
     /* A half-written file also fails to parse, and the change is then the cause to name. */
     if (has_changed(fd, expected ? expected : &before))

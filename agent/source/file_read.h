@@ -6,5 +6,5 @@
 #include "agent/format/format.h"
 
 /* Fails if the file differs from `expected`, which may be NULL, or changes while it is read. */
-bool file_read_records(const char *path, const struct stat *expected, const char *encoding,
-                       struct reading *, const struct sink *, struct err *);
+bool file_read_records(const char *path, const struct stat *expected, struct reading *,
+                       const struct sink *, struct err *);

@@ -7,6 +7,17 @@
 
 enum { MOST_ROWS_LEFT_OUT = 1000 };
 
+void option_format(struct loader *loader, const struct option *option, const struct node *node,
+                   void *to)
+{
+    text_list names = {0};
+    for (const struct format *format = formats; format->name; format++)
+        texts_add(loader->arena, &names, format->name);
+    *(const struct format **)to = format_named(node->text);
+    if (option_is_text(loader, option->key, node) && !texts_have(&names, node->text))
+        option_unknown(loader, option->key, node, &names);
+}
+
 void option_delimiter(struct loader *loader, const struct option *option, const struct node *node,
                       void *to)
 {
@@ -63,20 +74,26 @@ void option_encoding(struct loader *loader, const struct option *option, const s
                      node->text);
 }
 
-void reading_check(struct loader *loader, const struct node *node, const struct reading *reading,
-                   enum format implied)
+static void check_key(struct loader *loader, const struct node_item *item,
+                      const struct format *format)
 {
-    enum format format = reading->format ? reading->format : implied;
-    if (reading->records && format && format != FORMAT_JSON)
-        node_problem(loader, node_get(node, "records"),
-                     "`records` is only for `format: json`. Remove it");
+    const char *key = item->key->text, *owners = NULL;
+    for (const struct format *other = formats; other->name; other++)
+        if (format_has_key(other, key))
+            owners = owners ? arena_printf(loader->arena, "%s or %s", owners, other->name)
+                            : arena_printf(loader->arena, "`format: %s`", other->name);
+    if (owners && !format_has_key(format, key))
+        node_problem(loader, item->value, "`%s` is only for %s. Remove it", key, owners);
+}
+
+void format_options_check(struct loader *loader, const struct node *node,
+                          const struct reading *reading, const struct format *implied)
+{
+    const struct format *format = reading->format ? reading->format : implied;
+    for (size_t i = 0; format && i < node->items.len; i++)
+        check_key(loader, &node->items.at[i], format);
     if (node_get(node, "headerRow") && text_equal(node_get(node, "headerRow")->text, "0"))
         node_problem(loader, node_get(node, "headerRow"), "`headerRow` counts lines from 1");
-    static const char *const csv_keys[] = {"quote", "escape", "skipRows", "footerRows"};
-    for (size_t i = 0; i < COUNT(csv_keys); i++)
-        if (format >= FORMAT_JSONL && node_get(node, csv_keys[i]))
-            node_problem(loader, node_get(node, csv_keys[i]),
-                         "`%s` is only for `format: csv` or tsv. Remove it", csv_keys[i]);
     if (reading->delimiter &&
         (reading->delimiter == reading->quote.mark || reading->delimiter == reading->escape))
         node_problem(loader, node_get(node, "delimiter"),

@@ -234,7 +234,6 @@ const struct source_driver http_source = {
     .config = {.type = "http",
                .options = api_options,
                .size = sizeof(struct config_web),
-               .check = NULL,
                .resource_options = endpoint_options,
                .resource_size = sizeof(struct endpoint_options),
                .check_resource = check,

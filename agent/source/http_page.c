@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "agent/format/envelope.h"
+#include "agent/format/format.h"
 #include "platform/base/clock.h"
 #include "platform/crypto/crypto.h"
 
@@ -124,26 +124,22 @@ static bool advise(const struct reading *reading, struct page *page, struct err 
     return err_hint(err, "Check that `records` is the array's path.");
 }
 
-static bool read_body(const struct api *api, struct arena *arena, const struct sink *sink,
-                      struct page *page, struct err *err)
+static bool read_body(const struct api *api, const struct sink *sink, struct page *page,
+                      struct err *err)
 {
-    struct input *input = input_open(arena, http_read, api->web.http, NULL);
-    struct reading reading = {.format = FORMAT_JSON,
+    struct reading reading = {.format = format_named("json"),
                               .records = api->records,
                               .envelope = &(struct envelope){&page->clues, clues_take_value}};
     struct counter counter = {page, api, sink};
-    struct str ahead;
-    if (!input_peek(input, 1, &ahead, err))
+    const struct sink counting = {.context = &counter, .record = on_record, .bad = on_bad};
+    const struct stream body = {.read = http_read, .context = api->web.http};
+    if (format_read(body, &reading, &counting, err))
+        return true;
+    if (reading.ending != ENDING_EMPTY)
         return advise(&reading, page, err);
-    if (!ahead.len) {
-        page->end = page->status == 204 ? END_204 : END_MISSING;
-        err_set(err, ERR_DATA, "read.json", "the answer, with status %ld, is empty", page->status);
-        return err_hint(err, "Check `path`, and see the server's log.");
-    }
-    return format_read(arena, input, &reading,
-                       &(struct sink){.context = &counter, .record = on_record, .bad = on_bad},
-                       err) ||
-           advise(&reading, page, err);
+    page->end = page->status == 204 ? END_204 : END_MISSING;
+    err_set(err, ERR_DATA, "read.json", "the answer, with status %ld, is empty", page->status);
+    return err_hint(err, "Check `path`, and see the server's log.");
 }
 
 static bool read_once(const struct api *api, struct arena *arena, const struct sink *sink,
@@ -159,7 +155,7 @@ static bool read_once(const struct api *api, struct arena *arena, const struct s
     }
     http_each_header(http, clues_take_header, &page->clues);
     page->link = paging_link(arena, http);
-    return read_body(api, arena, sink, page, err);
+    return read_body(api, sink, page, err);
 }
 
 /* A record that has been handed on cannot be taken back. */

@@ -43,8 +43,8 @@ static uint64_t read_in_chunks(struct str bytes, size_t chunk)
     static const char *const encodings[] = {NULL,           NULL,     NULL,
                                             "windows-1252", "utf-16", "shift_jis"};
     SCOPED(arena_free) struct arena arena = {0};
-    struct reading reading = {FORMAT_CSV + fuzz_choose(&bytes, 4)};
-    const char *encoding = encodings[fuzz_choose(&bytes, COUNT(encodings))];
+    struct reading reading = {.format = &formats[fuzz_choose(&bytes, 4)]};
+    reading.encoding = encodings[fuzz_choose(&bytes, COUNT(encodings))];
     unsigned settings = fuzz_choose(&bytes, 256) ^ '0'; /* a seed's 0 sets none */
     reading.records = settings & 1 ? "a.b" : NULL;
     reading.delimiter = settings & 2 ? ';' : '\0';
@@ -61,10 +61,9 @@ static uint64_t read_in_chunks(struct str bytes, size_t chunk)
     if (settings & 8)
         texts_add(&arena, &sink.known, "id");
     struct err err = {0};
-    bool ok =
-        format_read(&arena, input_open(&arena, give, &trial, encoding), &reading, &sink, &err);
+    bool ok = format_read((struct stream){.read = give, .context = &trial}, &reading, &sink, &err);
     fuzz_expect(ok == err_none(&err) && (ok || err.hint[0]));
-    (void)observer_shape(trial.observer, reading.format < FORMAT_JSONL);
+    (void)observer_shape(trial.observer, reading.header_found);
     return ok ? trial.digest : 0;
 }
 

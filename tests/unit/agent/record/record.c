@@ -99,29 +99,29 @@ static bool on_bad(void *context, const char *cause, struct str text, uint64_t l
     return cause && text.len && err_none(err);
 }
 
-static const char *read_all(struct arena *arena, enum format format, struct str text, size_t step)
+static const char *read_all(struct arena *arena, const char *format, struct str text, size_t step)
 {
     struct trickle trickle = {arena, text, step};
     struct sink sink = {&trickle, .header = on_header, .record = on_record, .bad = on_bad};
     struct err err = {0};
-    if (!format_read(arena, input_open(arena, drip, &trickle, NULL), &(struct reading){format},
-                     &sink, &err))
+    if (!format_read((struct stream){.read = drip, .context = &trickle},
+                     &(struct reading){.format = format_named(format)}, &sink, &err))
         texts_add(arena, &trickle.seen, arena_text(arena, str_of(err.code)));
     return texts_join(arena, &trickle.seen, " ");
 }
 
 static const struct {
-    enum format format;
+    const char *format;
     const char *text, *expected;
 } samples[] = {
-    {FORMAT_CSV,
+    {"csv",
      "\xef\xbb\xbf"
      "a,b\r\n🙂,\"x\r\n\"\"y\"\r\n1\r\n\"p\"q,r\r\n2,3",
      "2:{'a':'🙂','b':'x\\r\\n\\'y'} 4:bad 5:bad 6:{'a':'2','b':'3'}"},
-    {FORMAT_CSV, "a,b\nx,1\ny,2\nA,B\nz,4\nTotal,7",
+    {"csv", "a,b\nx,1\ny,2\nA,B\nz,4\nTotal,7",
      "2:{'a':'x','b':'1'} 3:{'a':'y','b':'2'} 5:{'a':'z','b':'4'}"},
-    {FORMAT_JSONL, "{\"a\":\"é\"}\r\n\n{\"a\":\n{\"a\":1} 2\n{}", "1:{'a':'é'} 3:bad 4:bad 5:{}"},
-    {FORMAT_JSON, "[{\"a\":\"]\\\",\"},\n\n {\"b\":[1,{}]},\n7]",
+    {"jsonl", "{\"a\":\"é\"}\r\n\n{\"a\":\n{\"a\":1} 2\n{}", "1:{'a':'é'} 3:bad 4:bad 5:{}"},
+    {"json", "[{\"a\":\"]\\\",\"},\n\n {\"b\":[1,{}]},\n7]",
      "1:{'a':']\\','} 3:{'b':[1,{}]} 4:bad"},
 };
 
@@ -138,11 +138,10 @@ TEST(gzip_is_unpacked_however_the_bytes_arrive)
 #define MEMBER                                                                                     \
     "\x1f\x8b\x08\0\0\0\0\0\x02\x03\xab\xae\xe5\x02\0\x06\xb0\xa1\xdd\x03\0\0\0" /* {} and LF */
     for (size_t step = 1; step < 60; step++) {
-        assert_string_equal(read_all(arena, FORMAT_JSONL, STR(MEMBER MEMBER "\0\0\0"), step),
+        assert_string_equal(read_all(arena, "jsonl", STR(MEMBER MEMBER "\0\0\0"), step),
                             "1:{} 2:{}");
-        assert_string_equal(read_all(arena, FORMAT_JSONL, STR(MEMBER "\0" MEMBER), step),
-                            "read.gzip");
-        assert_string_equal(read_all(arena, FORMAT_JSONL, STR(MEMBER "\x1f"), step), "read.gzip");
+        assert_string_equal(read_all(arena, "jsonl", STR(MEMBER "\0" MEMBER), step), "read.gzip");
+        assert_string_equal(read_all(arena, "jsonl", STR(MEMBER "\x1f"), step), "read.gzip");
     }
 }
 

@@ -1,6 +1,5 @@
 #include "agent/source/http_clues.h"
 
-#include "agent/format/envelope.h"
 #include "agent/format/format.h"
 #include "agent/source/http_paging.h"
 #include "platform/crypto/crypto.h"
@@ -13,19 +12,28 @@ static bool pass(void *context, struct str record, uint64_t line, struct err *er
     return err_none(err);
 }
 
+static bool give(void *text, char *into, size_t room, size_t *got, struct err *err)
+{
+    struct str some = str_take(text, room);
+    memcpy(into, some.at, *got = some.len);
+    return err_none(err);
+}
+
 /* `fields` stand before the records, which are at `data.orders.nodes`. */
 static struct clues clues_of(struct arena *arena, const char *fields)
 {
     struct clues clues = {"data.orders.nodes", "more.href", "v7", crypto_buffer(arena)};
-    struct reading reading = {FORMAT_JSON, clues.records_path,
+    struct reading reading = {.format = format_named("json"),
+                              .records = clues.records_path,
                               .envelope = &(struct envelope){&clues, clues_take_value}};
     char *json =
         arena_printf(arena, "{%s, 'data': {'orders': {'nodes': [{'next': 'a'}]}}}", fields);
     for (char *quote = json; (quote = strchr(quote, '\''));)
         *quote = '"';
+    struct str text = str_of(json);
     const struct sink sink = format_sink(NULL, pass);
-    assert_true(
-        format_read(arena, input_of_text(arena, str_of(json)), &reading, &sink, &(struct err){0}));
+    assert_true(format_read((struct stream){.read = give, .context = &text}, &reading, &sink,
+                            &(struct err){0}));
     return clues;
 }
 

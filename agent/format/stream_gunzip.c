@@ -1,4 +1,4 @@
-#include "agent/format/gunzip.h"
+#include "agent/format/stream.h"
 
 #include <zlib.h>
 
@@ -10,8 +10,7 @@ enum { READ_SIZE = 64 * 1024, GZIP_ONLY = 16 + MAX_WBITS };
 enum { ANY_RATIO_UP_TO = 512 << 20, MOST_RATIO = 500 };
 
 struct gunzip {
-    input_fn *read;
-    void *context;
+    struct stream from;
     enum { UNKNOWN, PLAIN, IN_MEMBER, AFTER_MEMBER, IN_PADDING } state;
     z_stream zlib;
     struct str ahead; /* in `bytes` */
@@ -32,7 +31,8 @@ static bool fill(struct gunzip *gunzip, struct err *err)
     while (gunzip->ahead.len < strlen(MAGIC) && !gunzip->ended) {
         size_t kept = gunzip->ahead.len, got = 0;
         memmove(gunzip->bytes, gunzip->ahead.at, kept);
-        if (!gunzip->read(gunzip->context, gunzip->bytes + kept, READ_SIZE - kept, &got, err))
+        if (!gunzip->from.read(gunzip->from.context, gunzip->bytes + kept, READ_SIZE - kept, &got,
+                               err))
             return false;
         gunzip->ahead = (struct str){gunzip->bytes, kept + got};
         gunzip->ended = got == 0;
@@ -71,11 +71,11 @@ static bool pass_padding(struct gunzip *gunzip, struct err *err)
     return !gunzip->ahead.len || refuse("what follows a member is not gzip", err);
 }
 
-bool gunzip_read(void *context, char *into, size_t room, size_t *got, struct err *err)
+static bool read_unpacked(void *context, char *into, size_t room, size_t *got, struct err *err)
 {
     struct gunzip *gunzip = context;
     if (gunzip->state == PLAIN && !gunzip->ahead.len && !gunzip->ended)
-        return gunzip->read(gunzip->context, into, room, got, err);
+        return gunzip->from.read(gunzip->from.context, into, room, got, err);
     for (*got = 0; !*got;) {
         if (!fill(gunzip, err))
             return false;
@@ -109,11 +109,10 @@ static void close_gunzip(void *handle)
         (void)inflateEnd(&gunzip->zlib);
 }
 
-struct gunzip *gunzip_open(struct arena *arena, input_fn *read, void *context)
+struct stream stream_gunzip(struct arena *arena, struct stream from)
 {
-    struct gunzip *gunzip = arena_alloc(arena, sizeof *gunzip);
-    gunzip->read = read;
-    gunzip->context = context;
+    struct gunzip *gunzip = arena_own(arena, arena_alloc(arena, sizeof *gunzip), close_gunzip);
+    gunzip->from = from;
     gunzip->ahead.at = gunzip->bytes;
-    return arena_own(arena, gunzip, close_gunzip);
+    return (struct stream){.read = read_unpacked, .context = gunzip};
 }
