@@ -1,8 +1,6 @@
 #include "config/column.h"
 
-#include <stdlib.h>
-#include <strings.h>
-
+#include "config/tables.h"
 #include "platform/base/text.h"
 
 static const char *kinds[] = {"string",  "integer", "number",    "float",
@@ -102,15 +100,15 @@ static void report(struct loader *loader, const struct node *node, const char *p
         node_problem(loader, node, "%s", problem);
 }
 
-static void read_type(struct loader *loader, const struct option *option, const struct node *node,
-                      void *to)
+void option_column_type(struct loader *loader, const struct option *option, const struct node *node,
+                        void *to)
 {
     if (option_is_text(loader, option->key, node))
         report(loader, node, column_type_parse(loader->arena, node->text, to));
 }
 
-static const struct option column_options[] = {
-    {"type", read_type, offsetof(struct config_column, type), .flags = OPTION_REQUIRED},
+const struct option column_options[] = {
+    {"type", option_column_type, offsetof(struct config_column, type), .flags = OPTION_REQUIRED},
     {"from", option_text, offsetof(struct config_column, from)},
     {"epoch", option_choice, offsetof(struct config_column, epoch), .detail = epoch_names},
     {0},
@@ -127,7 +125,7 @@ static void read_column(struct loader *loader, const struct node_item *item,
     struct config_column *column = list_add(loader->arena, &output->columns);
     column->name = column->from = name;
     if (item->value->kind == NODE_SCALAR)
-        read_type(loader, &(struct option){.key = name}, item->value, &column->type);
+        option_column_type(loader, &(struct option){.key = name}, item->value, &column->type);
     else
         options_read(loader, name, item->value, &(struct option_group){column_options, column}, 1);
     if (column->epoch && !column_is_time(column->type.kind))
@@ -136,8 +134,8 @@ static void read_column(struct loader *loader, const struct node_item *item,
     report(loader, item->value, column_from_problem(loader->arena, column->from));
 }
 
-static void read_fields(struct loader *loader, const struct option *option, const struct node *node,
-                        void *to)
+void option_fields(struct loader *loader, const struct option *option, const struct node *node,
+                   void *to)
 {
     struct config_output *output = to;
     if (text_equal(node->text, "auto"))
@@ -154,6 +152,6 @@ static void read_fields(struct loader *loader, const struct option *option, cons
 
 const struct option output_options[] = {
     {"table", option_text, offsetof(struct config_output, table)},
-    {"fields", read_fields, 0},
+    {"fields", option_fields, 0},
     {0},
 };

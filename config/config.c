@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "config/resource.h"
+#include "config/tables.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/os/file.h"
@@ -20,7 +20,7 @@ static const struct option outbox_options[] = {
     {0},
 };
 
-static const struct option config_options[] = {
+const struct option site_options[] = {
     {"orgId", option_text, AT(org_id), "default"},
     {"site", option_text, AT(site)},
     {"stateDir", option_path, AT(state_dir), "state"},
@@ -31,24 +31,28 @@ static const struct option config_options[] = {
     {"webhook", option_webhook, AT(webhook)},
     {"home", option_home, AT(home)},
     {"console", option_console, AT(console)},
+    {.key = "destinations"},
+    {.key = "connections"},
     {0},
 };
 
-/* Keys that are read by hand, once those they depend on are known. */
-struct later {
-    const struct node *destinations, *connections, *source, *destination, *resources, *type;
+const struct option connection_options[] = {
+    {"connectionId", option_text, offsetof(struct config_resource, connection_id)},
+    {"schedule", option_schedule, offsetof(struct config_resource, schedule), "15m"},
+    {"extraction", option_section, offsetof(struct config_resource, drift),
+     .detail = extraction_options},
+    {"source", .flags = OPTION_REQUIRED},
+    {.key = "destination"},
+    {.key = "resources"},
+    {0},
 };
 
-#define LATER(member, ...)                                                                         \
-    {                                                                                              \
-#member, option_node, offsetof(struct later, member), .flags = __VA_ARGS__                 \
-    }
+const struct option typed_options[] = {{.key = "type"}, {0}};
 
-static bool is_name(struct loader *loader, const struct node *key)
+static void check_name(struct loader *loader, const struct node *key)
 {
     if (!config_is_name(key->text))
         node_problem(loader, key, "`%s` cannot be a name. A name is " CONFIG_NAME_RULE, key->text);
-    return config_is_name(key->text);
 }
 
 static void use_driver(struct loader *loader, const struct config_driver *driver,
@@ -64,20 +68,19 @@ static void read_endpoint(struct loader *loader, const char *owner, const struct
                           const struct config_driver *const *drivers,
                           struct config_endpoint *endpoint)
 {
-    static const struct option typed[] = {LATER(type, 0), {0}};
-    struct later later = {.type = node_get(node, "type")};
+    const struct node *type = node_get(node, "type");
     text_list types = {0};
-    for (; *drivers && !(later.type && text_equal(later.type->text, (*drivers)->type)); drivers++)
+    for (; *drivers && !(type && text_equal(type->text, (*drivers)->type)); drivers++)
         texts_add(loader->arena, &types, (*drivers)->type);
-    if (!later.type) {
+    if (!type) {
         node_problem(loader, node, "`%s` needs the key `type` (one of: %s)", endpoint->name,
                      texts_join(loader->arena, &types, ", "));
     } else if (!*drivers) {
-        option_unknown(loader, "type", later.type, &types);
+        option_unknown(loader, "type", type, &types);
     } else {
         use_driver(loader, *drivers, endpoint);
         const struct option_group groups[] = {{(*drivers)->options, endpoint->options},
-                                              {typed, &later}};
+                                              {.options = typed_options}};
         loader->endpoint = owner;
         options_read(loader, endpoint->name, node, groups, COUNT(groups));
         if ((*drivers)->check)
@@ -106,44 +109,35 @@ static const char *expand_site(struct loader *loader, const struct node *node, c
 static void read_connection(struct loader *loader, const struct node_item *item,
                             const struct config_drivers *drivers, struct config *config)
 {
-    static const struct option shared_options[] = {
-        {"connectionId", option_text, offsetof(struct config_resource, connection_id)},
-        {"schedule", option_schedule, offsetof(struct config_resource, schedule), "15m"},
-        {"extraction", option_section, offsetof(struct config_resource, drift),
-         .detail = extraction_options},
-        {0},
-    };
-    static const struct option later_options[] = {
-        LATER(source, OPTION_REQUIRED), LATER(destination, 0), LATER(resources, 0), {0}};
-
     const char *name = item->key->text;
+    const struct node *node = item->value;
     struct config_resource shared = {.org_id = config->org_id,
                                      .connection = name,
                                      .connection_id = name,
                                      .source.name = "source"};
-    struct later later = {0};
-    const struct option_group groups[] = {{shared_options, &shared}, {later_options, &later}};
-    options_preset(loader, shared_options, &shared);
-    options_read(loader, name, item->value, groups, COUNT(groups));
-    const struct node *id = node_get(item->value, "connectionId");
+    check_name(loader, item->key);
+    options_preset(loader, connection_options, &shared);
+    options_read(loader, name, node, &(struct option_group){connection_options, &shared}, 1);
+    const struct node *id = node_get(node, "connectionId"), *source = node_get(node, "source");
+    const struct node *destination = node_get(node, "destination");
+    const struct node *resources = node_get(node, "resources");
     if (id)
         shared.connection_id = expand_site(loader, id, shared.connection_id, config->site);
-    if (later.destination)
-        resource_pick_destination(loader, config, later.destination, &shared.destination);
+    if (destination)
+        resource_pick_destination(loader, config, destination, &shared.destination);
     else if (config->destinations.len == 1)
         shared.destination = config->destinations.at[0];
-    if (later.source)
-        read_endpoint(loader, name, later.source, drivers->sources, &shared.source);
+    if (source)
+        read_endpoint(loader, name, source, drivers->sources, &shared.source);
 
-    if (!later.resources || !later.resources->items.len)
+    if (!resources || !resources->items.len)
         *list_add(loader->arena, &config->bare_connections) = shared;
     /* Which keys a resource has depends on its source. */
-    if (!shared.source.driver || !later.resources ||
-        !option_is_map(loader, "resources", later.resources))
+    if (!shared.source.driver || !resources || !option_is_map(loader, "resources", resources))
         return;
-    list_each (entry, &later.resources->items) {
+    list_each (entry, &resources->items) {
         struct config_resource resource = shared;
-        (void)is_name(loader, entry->key);
+        check_name(loader, entry->key);
         resource_read(loader, config, entry, &resource);
         *list_add(loader->arena, &config->resources) = resource;
     }
@@ -156,7 +150,7 @@ static void read_destinations(struct loader *loader, const struct node *node,
         list_each (item, &node->items) {
             struct config_endpoint *destination = list_add(loader->arena, &config->destinations);
             destination->name = item->key->text;
-            (void)is_name(loader, item->key);
+            check_name(loader, item->key);
             read_endpoint(loader, destination->name, item->value, drivers->destinations,
                           destination);
         }
@@ -171,29 +165,24 @@ static void read_destinations(struct loader *loader, const struct node *node,
 void config_parse(struct loader *loader, struct str text, const struct config_drivers *drivers,
                   struct config *config)
 {
-    static const struct option later_options[] = {
-        LATER(destinations, 0), LATER(connections, 0), {0}};
     char *host = arena_alloc(loader->arena, HOST_NAME_MAX + 1);
     config->site = gethostname(host, HOST_NAME_MAX) == 0 ? host : "localhost";
-    options_preset(loader, config_options, config);
+    options_preset(loader, site_options, config);
     const struct node *root = node_parse(loader, text);
     if (!root)
         return;
     config->digest = root->digest;
-    struct later later = {0};
-    const struct option_group groups[] = {{config_options, config}, {later_options, &later}};
-    options_read(loader, "the configuration", root, groups, COUNT(groups));
+    options_read(loader, "the configuration", root, &(struct option_group){site_options, config},
+                 1);
     if (!config->parallel)
         node_problem(loader, node_get(root, "parallel"), "`parallel` must be 1 or more");
     if (!config->outbox_per_resource)
         config->outbox_per_resource = config->outbox_size / 2;
-    read_destinations(loader, later.destinations, drivers, config);
-    if (later.connections && option_is_map(loader, "connections", later.connections)) {
-        list_each (item, &later.connections->items) {
-            (void)is_name(loader, item->key);
+    read_destinations(loader, node_get(root, "destinations"), drivers, config);
+    const struct node *connections = node_get(root, "connections");
+    if (connections && option_is_map(loader, "connections", connections))
+        list_each (item, &connections->items)
             read_connection(loader, item, drivers, config);
-        }
-    }
     config->secret_variables = loader->secret_variables;
 }
 

@@ -1,15 +1,15 @@
-#include "config/extraction.h"
+#include "config/tables.h"
 
-static void read_setting(struct loader *loader, const struct option *option,
-                         const struct node *node, void *to)
+void option_setting(struct loader *loader, const struct option *option, const struct node *node,
+                    void *to)
 {
     bool on = false;
     option_flag(loader, option, node, &on);
     *(enum setting *)to = on ? SETTING_ON : SETTING_OFF;
 }
 
-static void read_sample(struct loader *loader, const struct option *option, const struct node *node,
-                        void *to)
+void option_sample(struct loader *loader, const struct option *option, const struct node *node,
+                   void *to)
 {
     *(uint64_t *)to = 0;
     if (char_is_digit(node->text[0]) && node->text[0] != '0')
@@ -19,8 +19,8 @@ static void read_sample(struct loader *loader, const struct option *option, cons
                      node->text);
 }
 
-static void read_ignore(struct loader *loader, const struct option *option, const struct node *node,
-                        void *to)
+void option_ignore(struct loader *loader, const struct option *option, const struct node *node,
+                   void *to)
 {
     option_texts(loader, option, node, to);
     list_each (glob, (text_list *)to)
@@ -35,13 +35,13 @@ static void read_ignore(struct loader *loader, const struct option *option, cons
 
 static const struct option drift_options[] = {
     {"mode", option_choice, AT(mode), CHOICES("pause", "warn")},
-    {"blockOnRemoved", read_setting, AT(block_removed)},
-    {"blockOnTypeChange", read_setting, AT(block_retyped)},
-    {"blockOnRenamed", read_setting, AT(block_renamed)},
-    {"blockOnAdded", read_setting, AT(block_added)},
+    {"blockOnRemoved", option_setting, AT(block_removed)},
+    {"blockOnTypeChange", option_setting, AT(block_retyped)},
+    {"blockOnRenamed", option_setting, AT(block_renamed)},
+    {"blockOnAdded", option_setting, AT(block_added)},
     {"warnOnAdded", option_flag, AT(warn_added), "true"},
-    {"sample", read_sample, AT(sample)},
-    {"ignore", read_ignore, AT(ignore)},
+    {"sample", option_sample, AT(sample)},
+    {"ignore", option_ignore, AT(ignore)},
     {0},
 };
 

@@ -29,16 +29,13 @@ void option_unknown(struct loader *loader, const char *what, const struct node *
 {
     const char *nearest = text_nearest(node->text, valid);
     const char *all =
-        valid->len > 1 && valid->len <= 8
-            ? arena_printf(loader->arena, " (one of: %s)", texts_join(loader->arena, valid, ", "))
-            : "";
+        arena_printf(loader->arena, " (one of: %s)", texts_join(loader->arena, valid, ", "));
     const char *shown = strpbrk(node->text, "@=") ? "…" : node->text; /* a DSN in the wrong place */
     if (nearest)
         node_problem(loader, node, "unknown %s `%s`. Did you mean `%s`?%s", what, shown, nearest,
-                     all);
+                     valid->len > 1 && valid->len <= 8 ? all : "");
     else if (valid->len)
-        node_problem(loader, node, "unknown %s `%s` (one of: %s)", what, shown,
-                     texts_join(loader->arena, valid, ", "));
+        node_problem(loader, node, "unknown %s `%s`%s", what, shown, all);
     else
         node_problem(loader, node, "unknown %s `%s`: none is defined", what, shown);
 }
@@ -49,7 +46,9 @@ static void read_item(struct loader *loader, const struct node_item *item,
     for (size_t i = 0; i < count; i++) {
         for (const struct option *option = groups[i].options; option->key; option++) {
             if (text_equal(option->key, item->key->text)) {
-                option->read(loader, option, item->value, (char *)groups[i].to + option->offset);
+                if (option->read)
+                    option->read(loader, option, item->value,
+                                 (char *)groups[i].to + option->offset);
                 return;
             }
         }
@@ -215,12 +214,4 @@ void option_section(struct loader *loader, const struct option *option, const st
                     void *to)
 {
     options_read(loader, option->key, node, &(struct option_group){option->detail, to}, 1);
-}
-
-void option_node(struct loader *loader, const struct option *option, const struct node *node,
-                 void *to)
-{
-    (void)loader;
-    (void)option;
-    *(const struct node **)to = node;
 }

@@ -15,7 +15,7 @@ typedef void option_fn(struct loader *, const struct option *, const struct node
 
 struct option {
     const char *key;
-    option_fn *read;
+    option_fn *read; /* NULL for a key that is read by hand, once those it depends on are known */
     size_t offset;
     const char *preset; /* the default, as it would be written */
     unsigned flags;
@@ -60,6 +60,5 @@ option_fn option_size;     /* uint64_t, bytes */
 option_fn option_duration; /* int64_t, milliseconds */
 option_fn option_choice;   /* an enum: the index into its CHOICES */
 option_fn option_section;  /* a struct with the table `detail` */
-option_fn option_node;     /* const struct node *, to be read later */
 
 bool option_parse_duration(const char *text, int64_t *duration);

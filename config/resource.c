@@ -1,4 +1,4 @@
-#include "config/resource.h"
+#include "config/tables.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -6,8 +6,8 @@
 #include "platform/base/clock.h"
 #include "platform/base/hash.h"
 
-static void read_percent(struct loader *loader, const struct option *option,
-                         const struct node *node, void *to)
+void option_percent(struct loader *loader, const struct option *option, const struct node *node,
+                    void *to)
 {
     char *end = NULL;
     *(double *)to = strtod(node->text, &end);
@@ -16,8 +16,8 @@ static void read_percent(struct loader *loader, const struct option *option,
                      node->text);
 }
 
-static void read_zone(struct loader *loader, const struct option *option, const struct node *node,
-                      void *to)
+void option_zone(struct loader *loader, const struct option *option, const struct node *node,
+                 void *to)
 {
     *(const char **)to = node->text;
     if (!clock_zone_exists(node->text))
@@ -27,8 +27,8 @@ static void read_zone(struct loader *loader, const struct option *option, const 
                      option->key, node->text);
 }
 
-static void read_renamed(struct loader *loader, const struct option *option,
-                         const struct node *node, void *to)
+void option_renamed(struct loader *loader, const struct option *option, const struct node *node,
+                    void *to)
 {
     if (option_is_map(loader, option->key, node))
         list_each (item, &node->items)
@@ -39,13 +39,13 @@ static void read_renamed(struct loader *loader, const struct option *option,
 
 #define AT(member) offsetof(struct config_resource, member)
 
-static const struct option resource_options[] = {
+const struct option resource_options[] = {
     {"key", option_texts, AT(key), .flags = OPTION_REREAD},
     {"ids", option_choice, AT(ids), .flags = OPTION_REREAD, CHOICES("", "plain", "protected")},
     {"syncMode", option_choice, AT(mode), .flags = OPTION_REREAD,
      CHOICES("append_dedup", "overwrite", "append")},
     {"detectDeletes", option_flag, AT(detect_deletes), .flags = OPTION_REREAD},
-    {"maxDeletes", read_percent, AT(max_deletes), "25%"},
+    {"maxDeletes", option_percent, AT(max_deletes), "25%"},
     {"maxBadRecords", option_count, AT(max_bad_records)},
     {"staleAfter", option_duration, AT(stale_after)},
     {"timeout", option_duration, AT(timeout), "1h"},
@@ -55,16 +55,22 @@ static const struct option resource_options[] = {
      CHOICES("", "dmy", "mdy", "ymd")},
     {"decimalMark", option_choice, AT(conventions.mark), .flags = OPTION_REWRITE,
      CHOICES("", ".", ",")},
-    {"timezone", read_zone, AT(conventions.zone), "UTC", OPTION_REWRITE},
-    {"renamed", read_renamed, AT(renamed)},
+    {"timezone", option_zone, AT(conventions.zone), "UTC", OPTION_REWRITE},
+    {"renamed", option_renamed, AT(renamed)},
     {"transform", option_transform, AT(transform), .flags = OPTION_REWRITE},
     {"output", option_section, AT(output), .flags = OPTION_REWRITE, .detail = output_options},
     {0},
 };
 
-static const struct option cursor_options[] = {
+const struct option cursor_options[] = {
     {"cursor", option_text, AT(cursor), .flags = OPTION_REREAD},
     {"fullEvery", option_duration, AT(full_every)},
+    {0},
+};
+
+const struct option override_options[] = {
+    {"extraction", option_section, AT(drift), .detail = extraction_options},
+    {.key = "destination"},
     {0},
 };
 
@@ -150,11 +156,9 @@ static void check(struct loader *loader, const struct config *config, const stru
 void resource_read(struct loader *loader, const struct config *config, const struct node_item *item,
                    struct config_resource *resource)
 {
-    static const struct option inherited[] = {
-        {"extraction", option_section, AT(drift), .detail = extraction_options}, {0}};
-    static const struct option named[] = {{"destination", option_node, 0}, {0}}, none[] = {{0}};
+    static const struct option none[] = {{0}};
     const struct config_driver *driver = resource->source.driver;
-    const struct node *node = item->value, *destination = NULL;
+    const struct node *node = item->value, *destination = node_get(node, "destination");
 
     resource->resource_key = resource->output.table = item->key->text;
     resource->name = arena_printf(loader->arena, "%s/%s", resource->connection, item->key->text);
@@ -164,8 +168,7 @@ void resource_read(struct loader *loader, const struct config *config, const str
     const struct option_group groups[] = {{resource_options, resource},
                                           {driver->resource_options, resource->options},
                                           {driver->cursors ? cursor_options : none, resource},
-                                          {inherited, resource},
-                                          {named, &destination}};
+                                          {override_options, resource}};
     options_read(loader, item->key->text, node, groups, COUNT(groups));
     if (destination)
         resource_pick_destination(loader, config, destination, &resource->destination);

@@ -1,4 +1,4 @@
-#include "config/step.h"
+#include "config/tables.h"
 
 const char *const step_names[] = {"filter", "rename", "drop", "hash", "set", NULL};
 
@@ -8,18 +8,21 @@ size_t step_parent_len(const char *field)
     return dot ? (size_t)(dot - field) + 1 : 0;
 }
 
+const struct option filter_options[] = {
+    {"field", option_text, offsetof(struct config_step, field), .flags = OPTION_REQUIRED},
+    {.key = "in"},
+    {.key = "notIn"},
+    {0},
+};
+
 static void read_filter(struct loader *loader, const struct node *node, step_list *steps)
 {
-    static const struct option options[] = {
-        {"field", option_text, offsetof(struct config_step, field), .flags = OPTION_REQUIRED},
-        {"in", option_node, offsetof(struct config_step, value)},
-        {"notIn", option_node, offsetof(struct config_step, value)},
-        {0},
-    };
+    const struct node *in = node_get(node, "in"), *not_in = node_get(node, "notIn");
     struct config_step *step = list_add(loader->arena, steps);
-    options_read(loader, "filter", node, &(struct option_group){options, step}, 1);
-    step->keep_listed = node_get(node, "in");
-    if (step->keep_listed == (node_get(node, "notIn") != NULL) || step->value->kind != NODE_LIST) {
+    options_read(loader, "filter", node, &(struct option_group){filter_options, step}, 1);
+    step->keep_listed = in;
+    step->value = in ? in : not_in;
+    if (!in == !not_in || step->value->kind != NODE_LIST) {
         node_problem(loader, node, "`filter` needs one list of values, as `in` or as `notIn`");
         return;
     }
@@ -54,17 +57,18 @@ struct hidden {
     struct config_secret key;
 };
 
+const struct option hash_options[] = {
+    {"fields", option_texts, offsetof(struct hidden, fields), .flags = OPTION_REQUIRED},
+    {"key", option_secret, offsetof(struct hidden, key), .flags = OPTION_REQUIRED},
+    {0},
+};
+
 static void read_hidden(struct loader *loader, enum step_kind kind, const struct node *node,
                         step_list *steps)
 {
-    static const struct option options[] = {
-        {"fields", option_texts, offsetof(struct hidden, fields), .flags = OPTION_REQUIRED},
-        {"key", option_secret, offsetof(struct hidden, key), .flags = OPTION_REQUIRED},
-        {0},
-    };
     struct hidden hidden = {0};
     if (kind == STEP_HASH)
-        options_read(loader, "hash", node, &(struct option_group){options, &hidden}, 1);
+        options_read(loader, "hash", node, &(struct option_group){hash_options, &hidden}, 1);
     else
         option_texts(loader, &(struct option){.key = "drop"}, node, &hidden.fields);
     list_each (field, &hidden.fields)

@@ -1,7 +1,4 @@
-#include "config/uplink.h"
-
-#include <strings.h>
-
+#include "config/tables.h"
 #include "platform/base/clock.h"
 
 static void read_section(struct loader *loader, const struct option *option,
@@ -12,26 +9,28 @@ static void read_section(struct loader *loader, const struct option *option,
     options_read(loader, option->key, node, &(struct option_group){options, to}, 1);
 }
 
+const struct option hook_options[] = {WEBHOOK_OPTIONS(OPTION_REQUIRED), {0}};
+
 void option_webhook(struct loader *loader, const struct option *option, const struct node *node,
                     void *to)
 {
-    static const struct option options[] = {WEBHOOK_OPTIONS(OPTION_REQUIRED), {0}};
-    read_section(loader, option, node, options, to);
+    read_section(loader, option, node, hook_options, to);
     if (!((struct config_webhook *)to)->timeout)
         node_problem(loader, node, "`timeout` must be more than 0");
 }
 
+const struct option uplink_options[] = {
+    WEB_OPTIONS(0),
+    {"heartbeat", option_duration, offsetof(struct config_home, heartbeat), "60s"},
+    {"offline", option_flag, offsetof(struct config_home, offline)},
+    {0},
+};
+
 void option_home(struct loader *loader, const struct option *option, const struct node *node,
                  void *to)
 {
-    static const struct option options[] = {
-        WEB_OPTIONS(0),
-        {"heartbeat", option_duration, offsetof(struct config_home, heartbeat), "60s"},
-        {"offline", option_flag, offsetof(struct config_home, offline)},
-        {0},
-    };
     const struct config_home *home = to;
-    read_section(loader, option, node, options, to);
+    read_section(loader, option, node, uplink_options, to);
     if (!node_get(node, "url") != home->offline)
         node_problem(loader, node, "`home` needs either `url` or `offline: true`");
     if (home->web.url.place == SECRET_PLAIN && strncasecmp(home->web.url.text, "http:", 5) == 0)
@@ -49,14 +48,14 @@ void option_listen(struct loader *loader, const struct option *option, const str
                      option->key, node->text);
 }
 
+const struct option console_options[] = {{"listen", option_listen, .flags = OPTION_REQUIRED}, {0}};
+
 void option_console(struct loader *loader, const struct option *option, const struct node *node,
                     void *to)
 {
-    static const struct option options[] = {{"listen", option_listen, .flags = OPTION_REQUIRED},
-                                            {0}};
     const struct net_address *address = to;
     size_t problems = loader->problems.len;
-    read_section(loader, option, node, options, to);
+    read_section(loader, option, node, console_options, to);
     if (loader->problems.len == problems && !address->loopback)
         node_problem(loader, node,
                      "the console listens only on loopback, such as \"127.0.0.1:7470\". Reach it "

@@ -1,5 +1,4 @@
-#include "config/web.h"
-
+#include "config/tables.h"
 #include "platform/net/url.h"
 
 void option_url(struct loader *loader, const struct option *option, const struct node *node,
@@ -17,19 +16,20 @@ void option_url(struct loader *loader, const struct option *option, const struct
         secret_refuse_plain(loader, option, node);
 }
 
+const struct option auth_options[] = {
+    {"type", option_choice, offsetof(struct config_auth, type), .flags = OPTION_REQUIRED,
+     CHOICES("", "bearer", "basic")},
+    {"token", option_password, offsetof(struct config_auth, token)},
+    {"user", option_secret, offsetof(struct config_auth, user)},
+    {"password", option_password, offsetof(struct config_auth, password)},
+    {0},
+};
+
 void option_auth(struct loader *loader, const struct option *option, const struct node *node,
                  void *to)
 {
-    const struct option options[] = {
-        {"type", option_choice, offsetof(struct config_auth, type), .flags = OPTION_REQUIRED,
-         CHOICES("", "bearer", "basic")},
-        {"token", option_password, offsetof(struct config_auth, token)},
-        {"user", option_secret, offsetof(struct config_auth, user)},
-        {"password", option_password, offsetof(struct config_auth, password)},
-        {0},
-    };
     const struct config_auth *auth = to;
-    options_read(loader, option->key, node, &(struct option_group){options, to}, 1);
+    options_read(loader, option->key, node, &(struct option_group){auth_options, to}, 1);
     bool bearer = auth->type == AUTH_BEARER;
     if (auth->type && (!node_get(node, "token") == bearer || !node_get(node, "user") != bearer ||
                        !node_get(node, "password") != bearer))
@@ -37,16 +37,17 @@ void option_auth(struct loader *loader, const struct option *option, const struc
                      bearer ? "bearer has just a `token`" : "basic has a `user` and a `password`");
 }
 
+const struct option tls_options[] = {
+    {"ca", option_path, offsetof(struct config_tls, ca)},
+    {"cert", option_path, offsetof(struct config_tls, cert)},
+    {"key", option_path, offsetof(struct config_tls, key)},
+    {0},
+};
+
 void option_tls(struct loader *loader, const struct option *option, const struct node *node,
                 void *to)
 {
-    static const struct option options[] = {
-        {"ca", option_path, offsetof(struct config_tls, ca)},
-        {"cert", option_path, offsetof(struct config_tls, cert)},
-        {"key", option_path, offsetof(struct config_tls, key)},
-        {0},
-    };
-    options_read(loader, option->key, node, &(struct option_group){options, to}, 1);
+    options_read(loader, option->key, node, &(struct option_group){tls_options, to}, 1);
     if (!node_get(node, "cert") != !node_get(node, "key"))
         node_problem(loader, node, "`%s` needs `cert` and `key` together", option->key);
 }

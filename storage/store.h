@@ -1,4 +1,8 @@
-/* The state: one LMDB file in which every value is compressed, then sealed together with its key.
+/* This folder keeps bytes safe on disk, and knows nothing of what a record means. The outbox, the
+ * key index, rejects, secrets and JSON documents all rest on the store below, under the keys of
+ * key.h. keyring.h has what seals it, upkeep.h its backups, and sorter.h a sort that spills.
+ *
+ * The store is one LMDB file in which every value is compressed, then sealed with its key.
  *
  * Writes go between store_begin and store_commit. They report nothing themselves: the first
  * failure is kept, later writes do nothing, and store_commit reports it and changes nothing. Reads
