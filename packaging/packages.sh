@@ -46,7 +46,7 @@ make_deb() {
 
 make_rpm() {
     lay_out /usr "$work/rpm"
-    install -D -m 644 -t "$work/rpm/etc/siphon" packaging/system/*.yaml
+    install -D -m 644 -t "$work/rpm/etc/siphon" "$work"/rpm/usr/share/siphon/*.yaml
     fill packaging/rpm/siphon-agent.spec '+%a %b %d %Y' >"$work/siphon-agent.spec"
     rpmbuild --quiet -bb --define "_topdir $work/rpmbuild" --define "_rpmdir $dist" \
         --define "laid_out $work/rpm" "$work/siphon-agent.spec"

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=@PREFIX@/share/siphon/siphon.schema.json
 # Siphon's configuration: `man siphon.yaml` has every key. After a change:
 #
 #     sudo siphon test                 # tries each source and destination
