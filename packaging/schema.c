@@ -79,6 +79,7 @@ static const struct reader {
     {option_renamed, .json = MAP_OF(REF("text"))},
     {option_warning_codes, .json = REF("warnings")},
     {option_paging_ends, .json = REF("pagingEnds")},
+    {option_format, .json = REF("format")},
     {option_column_type, .json = REF("columnType")},
     {option_fields, .json = "{'anyOf': [{'enum': ['auto']}, {'type': 'object', "
                             "'additionalProperties': " REF("column") "}]}"},
@@ -257,6 +258,13 @@ static void define_connection(const struct schema *schema)
     json_add_copy(schema->definitions, "connection", connection);
 }
 
+static void define_format(const struct schema *schema)
+{
+    cJSON *names = json_add_array(json_add_object(schema->definitions, "format"), "enum");
+    for (const struct format *format = formats; format->name; format++)
+        json_add_text(names, NULL, format->name);
+}
+
 static void define_column(const struct schema *schema)
 {
     struct arena *arena = schema->arena;
@@ -310,6 +318,7 @@ int main(void)
     define_choices(&schema, "warnings",
                    choice(&schema, warning_names, warning_names[WARNING_CONFIG_REJECTED]));
     define_choices(&schema, "pagingEnds", choice(&schema, paging_end_names, NULL));
+    define_format(&schema);
     define_column(&schema);
     define_step(&schema);
     define_endpoint(&schema, "source", drivers.sources);

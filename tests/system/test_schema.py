@@ -55,6 +55,7 @@ def placings(example):
     """The whole files that an example may be a part of."""
     yield example
     yield {"connections": {"c": example}}
+    yield {"destinations": {"d": {"type": "postgres", **example}}}
     for source in (FOLDER, API, DATABASE):
         base = {"path": "a.csv"} if source == FOLDER else {}
         for resources in (example, {"r": {**base, **example}},
@@ -132,6 +133,7 @@ def test_it_takes_what_siphon_reads_loosely(site, text):
     "destinations: { d: { type: postgres, dsn: { vault: a } } }",
     "connections: { c: { resources: {} } }",
     resource("syncMode: merge"),
+    resource("format: docx"),
     resource("cursor: c"),
     resource("detectDeletes: maybe"),
     resource("ignoreWarnings: [config.rejected]"),
