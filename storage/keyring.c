@@ -91,18 +91,13 @@ static const char *successor(struct arena *arena, const char *key_file)
     return arena_printf(arena, "%s.new", real_path(arena, key_file));
 }
 
-static bool succeeded(const char *key_file, struct str wrapped, struct buf *plain)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    return unwrap_with(successor(&arena, key_file), wrapped, plain, &(struct err){0});
-}
-
 bool keyring_settle(const char *key_file, struct str wrapped, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(crypto_wipe) struct buf plain = {0};
-    return !succeeded(key_file, wrapped, &plain) ||
-           file_move(successor(&arena, key_file), real_path(&arena, key_file)) ||
+    const char *next = successor(&arena, key_file);
+    return !unwrap_with(next, wrapped, &plain, &(struct err){0}) ||
+           file_move(next, real_path(&arena, key_file)) ||
            err_system(err, "key.create", "replace the master key", key_file);
 }
 
@@ -130,7 +125,8 @@ bool keyring_open(struct arena *arena, const char *key_file, struct str wrapped,
                   struct keyring *keyring, struct err *err)
 {
     SCOPED(crypto_wipe) struct buf plain = {0}, id = {0};
-    if (!succeeded(key_file, wrapped, &plain) && !unwrap_with(key_file, wrapped, &plain, err))
+    if (!unwrap_with(successor(arena, key_file), wrapped, &plain, &(struct err){0}) &&
+        !unwrap_with(key_file, wrapped, &plain, err))
         return false;
     const struct data_keys *keys = (const struct data_keys *)plain.at;
     buf_hex(&id, keys->state_id, sizeof keys->state_id);

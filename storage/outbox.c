@@ -1,7 +1,6 @@
 /* Writing a run, within the cap. */
 #include "platform/base/text.h"
 #include "storage/outbox_private.h"
-#include "storage/spool.h"
 
 struct outbox_writer {
     struct arena *arena;
@@ -20,11 +19,9 @@ static void refuse(struct err *err, const char *setting, uint64_t limit, bool al
     SCOPED(arena_free) struct arena arena = {0};
     err_set(err, ERR_OPERATOR, "outbox.full", "the outbox is full: %s is %s, so reading stopped",
             setting, text_size(&arena, limit));
-    if (alone)
-        err_set_hint(err, "This run alone is larger than that. Raise the limit.");
-    else
-        err_set_hint(err, "Nothing was dropped. Deliver or review what is queued (`siphon "
-                          "status` shows it), or raise the limit.");
+    err_set_hint(err, alone ? "This run alone is larger than that. Raise the limit."
+                            : "Nothing was dropped. Deliver or review what is queued (`siphon "
+                              "status` shows it), or raise the limit.");
 }
 
 static void admit(void *context, uint64_t bytes)

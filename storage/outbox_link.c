@@ -70,9 +70,8 @@ static uint64_t detach(struct store *store, const char *resource, uint64_t seque
     uint64_t base = key_last_number(&at);
     struct key needed = relation_key(resource, base, NEEDED_BY);
     store_delete(store, key_and(needed, sequence));
-    return any_under(store, relation_key(resource, base, RETIRED)) && !any_under(store, needed)
-               ? base
-               : 0;
+    bool retired = any_under(store, relation_key(resource, base, RETIRED));
+    return retired && !any_under(store, needed) ? base : 0;
 }
 
 static void erase(struct store *store, const char *resource, uint64_t sequence)

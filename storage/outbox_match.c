@@ -10,11 +10,6 @@ struct landmark {
 };
 
 struct matcher {
-    struct arena *arena;
-    struct store *store;
-    const char *resource;
-    uint64_t base;
-
     struct outbox_reader *reader;
     struct outbox_record next;
     bool ended;
@@ -35,11 +30,7 @@ struct matcher *matcher_open(struct arena *arena, struct store *store, const cha
                              uint64_t base)
 {
     struct matcher *matcher = arena_alloc(arena, sizeof *matcher);
-    *matcher = (struct matcher){.arena = arena,
-                                .store = store,
-                                .resource = resource,
-                                .base = base,
-                                .reader = outbox_read(arena, store, resource, base, 0)};
+    matcher->reader = outbox_read(arena, store, resource, base, 0);
     advance(matcher);
     return matcher;
 }
@@ -48,8 +39,9 @@ struct matcher *matcher_open(struct arena *arena, struct store *store, const cha
 static void survey(struct matcher *matcher)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct matcher *walk = matcher_open(&arena, matcher->store, matcher->resource, matcher->base);
-    matcher->landmarks = arena_alloc(matcher->arena, LANDMARKS * sizeof *matcher->landmarks);
+    const struct outbox_reader *base = matcher->reader;
+    struct matcher *walk = matcher_open(&arena, base->store, base->resource, base->sequence);
+    matcher->landmarks = arena_alloc(base->arena, LANDMARKS * sizeof *matcher->landmarks);
     for (; !walk->ended; advance(walk)) {
         uint64_t hash = hash_bytes(walk->next.record, 0);
         struct landmark *slot = &matcher->landmarks[hash % LANDMARKS];

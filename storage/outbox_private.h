@@ -10,6 +10,7 @@
 #pragma once
 
 #include "storage/outbox.h"
+#include "storage/spool.h"
 
 /* The blocks of a difference have keys of their own, so neither form can be read as the other. */
 static inline struct key outbox_blocks_key(const char *resource, uint64_t sequence, bool difference)
@@ -17,6 +18,17 @@ static inline struct key outbox_blocks_key(const char *resource, uint64_t sequen
     struct key key = key_at(TABLE_RECORDS, resource, sequence);
     return difference ? key_and(key, UINT64_MAX) : key;
 }
+
+struct outbox_reader {
+    struct arena *arena;
+    struct store *store;
+    const char *resource, *origin;
+    uint64_t sequence, left;
+    struct spool_reader *spool; /* NULL until the first record is asked for */
+
+    struct outbox_reader *base; /* NULL for a run that is stored whole */
+    uint64_t copies, shift;     /* what is left of the copy under way, and how its lines move */
+};
 
 /* outbox_read.c. As outbox_next, for a run whose count is not known. */
 bool outbox_step(struct outbox_reader *, struct outbox_record *, struct err *);

@@ -1,18 +1,5 @@
 /* Reading a run back, through its bases if it has any. */
 #include "storage/outbox_private.h"
-#include "storage/spool.h"
-
-struct outbox_reader {
-    struct arena *arena;
-    struct store *store;
-    const char *resource, *origin;
-    uint64_t sequence, left;
-    struct spool_reader *spool; /* NULL until the first record is asked for */
-
-    bool difference;
-    struct outbox_reader *base;
-    uint64_t copies, shift; /* what is left of the copy under way, and how its lines move */
-};
 
 struct outbox_reader *outbox_read(struct arena *arena, struct store *store, const char *resource,
                                   uint64_t sequence, uint64_t count)
@@ -30,14 +17,13 @@ struct outbox_reader *outbox_read(struct arena *arena, struct store *store, cons
 static bool start(struct outbox_reader *reader, struct err *err)
 {
     struct link link;
-    reader->difference = link_get(reader->store, reader->resource, reader->sequence, &link, err);
+    bool difference = link_get(reader->store, reader->resource, reader->sequence, &link, err);
     if (!err_none(err))
         return false;
-    if (reader->difference)
+    if (difference)
         reader->base = outbox_read(reader->arena, reader->store, reader->resource, link.base, 0);
-    reader->spool =
-        spool_read(reader->arena, reader->store,
-                   outbox_blocks_key(reader->resource, reader->sequence, reader->difference));
+    struct key blocks = outbox_blocks_key(reader->resource, reader->sequence, difference);
+    reader->spool = spool_read(reader->arena, reader->store, blocks);
     return true;
 }
 
@@ -62,7 +48,7 @@ bool outbox_step(struct outbox_reader *reader, struct outbox_record *item, struc
     struct str *rest = &reader->spool->rest, origin = str_take_sized(rest);
     if (origin.len)
         reader->origin = arena_text(reader->arena, origin);
-    uint64_t line = str_take_varint(rest), ahead = reader->difference ? str_take_varint(rest) : 0;
+    uint64_t line = str_take_varint(rest), ahead = reader->base ? str_take_varint(rest) : 0;
     if (!ahead) {
         *item = (struct outbox_record){str_take_sized(rest), reader->origin, line};
         return true;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "platform/os/file.h"
-#include "storage/keyring.h"
 #include "storage/store.h"
 
 static bool give(const char *path, const struct stat *to, struct err *err)

@@ -25,18 +25,16 @@ bool store_check(const struct store *store, int status, struct err *err)
 {
     if (status == MDB_SUCCESS)
         return true;
-    errno = cause_of(store, status);
-    if (errno == EIO) {
+    int cause = errno = cause_of(store, status);
+    if (cause > 0) {
         (void)err_system(err, "state.io", "use the state in", store->folder);
-        return err_hint(err, "Nothing is lost. See the kernel's log for a failing device, and "
-                             "check for a quota or a limit on the size of files.");
-    }
-    if (errno > 0) {
-        bool doubtful =
-            errno == EFBIG || errno == EINVAL || errno == ENOMEM; /* a damaged page number? */
-        (void)err_system(err, "state.io", "use the state in", store->folder);
-        return doubtful && err_hint(err, "If this goes on, with no limit on memory or the size of "
-                                         "files, the state is damaged. " STORE_DAMAGE_HINT);
+        if (cause == EIO)
+            err_set_hint(err, "Nothing is lost. See the kernel's log for a failing device, and "
+                              "check for a quota or a limit on the size of files.");
+        if (cause == EFBIG || cause == EINVAL || cause == ENOMEM) /* a damaged page number? */
+            err_set_hint(err, "If this goes on, with no limit on memory or the size of "
+                              "files, the state is damaged. " STORE_DAMAGE_HINT);
+        return false;
     }
     err_set(err, ERR_CORRUPT, "state.damaged", "the state in %s is damaged: %s", store->folder,
             mdb_strerror(status));
@@ -217,12 +215,13 @@ void store_put_sealed(struct store *store, struct str key, struct str sealed)
 {
     STORE_GUARD(store);
     MDB_val name = val_of(key), value = val_of(sealed);
-    if (!err_none(&store->failure))
+    struct err *failure = &store->failure;
+    if (!err_none(failure))
         return;
     (void)retire(store, key);
     store_checksum(store, key, sealed, 1);
-    (void)(!err_none(&store->failure) ||
-           store_check(store, mdb_put(store->txn, store->dbi, &name, &value, 0), &store->failure));
+    if (err_none(failure))
+        (void)store_check(store, mdb_put(store->txn, store->dbi, &name, &value, 0), failure);
 }
 
 void store_put(struct store *store, struct key key, struct str value)
@@ -261,10 +260,7 @@ bool store_commit(struct store *store, struct err *err)
 bool store_group_begin(struct store *store, struct err *err)
 {
     STORE_GUARD(store);
-    MDB_txn *group = NULL;
-    bool ok = store->group || store_check(store, store_start(store, 0, &group), err);
-    store->group = store->group ? store->group : group;
-    return ok;
+    return store->group || store_check(store, store_start(store, 0, &store->group), err);
 }
 
 bool store_group_commit(struct store *store, struct err *err)
@@ -278,8 +274,8 @@ bool store_group_commit(struct store *store, struct err *err)
 uint64_t store_next_number(struct store *store, struct key prefix)
 {
     struct key last = {0};
-    return store_previous(store, prefix, &last, NULL, &store->failure) ? key_last_number(&last) + 1
-                                                                       : 1;
+    bool any = store_previous(store, prefix, &last, NULL, &store->failure);
+    return any ? key_last_number(&last) + 1 : 1;
 }
 
 void store_batch_add(struct store *store, struct buf *batch, struct key key, struct str value)

@@ -66,8 +66,7 @@ enum { STORE_BATCH_SIZE = 2 << 20 };
 void store_batch_add(struct store *, struct buf *batch, struct key, struct str value);
 void store_batch_put(struct store *, struct buf *batch);
 
-/* Fails as damage if an entry of the resource has vanished, appeared or gone back to an older one.
- */
+/* Fails as damage if an entry of the resource has vanished, appeared or become an older one. */
 bool store_audit(struct store *, const char *resource, struct err *);
 
 /* Reports damage to the entry at `key`. Returns false. */

@@ -9,8 +9,7 @@ static const char tables[] = {TABLE_READING,   TABLE_CHECKPOINT, TABLE_QUEUE,   
                               TABLE_OVERRIDES, TABLE_DELIVERY,   TABLE_MANIFEST, TABLE_INDEX,
                               TABLE_LINK};
 
-/* A seal starts with its nonce. That of a large entry is on a page of its own, which is not read.
- */
+/* A seal starts with its nonce. A large entry has that on a page of its own, left unread. */
 static uint64_t digest_of(struct str key, struct str sealed)
 {
     enum { SMALL = 1024, START = 8 };

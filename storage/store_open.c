@@ -77,8 +77,9 @@ static void put_wrapped(struct store *store, struct str wrapped)
     store_put_sealed(store, key_str(&key), buf_str(&envelope));
 }
 
-static bool open_keyring(struct arena *arena, struct store *store, const char *key_file,
-                         bool create, struct err *err)
+/* Returns the store, or NULL on failure. */
+static struct store *open_keyring(struct arena *arena, struct store *store, const char *key_file,
+                                  bool create, struct err *err)
 {
     STORE_GUARD(store);
     SCOPED(buf_free) struct buf made = {0};
@@ -90,12 +91,12 @@ static bool open_keyring(struct arena *arena, struct store *store, const char *k
     if (wrapped.at && err_none(failure))
         (void)keyring_open(arena, key_file, wrapped, &store->keyring, failure);
     if (!store_commit(store, err))
-        return false;
+        return NULL;
     if (!wrapped.at) {
         mdb_env_close(store->env);
         store->env = NULL;
     }
-    return true;
+    return store;
 }
 
 bool store_lock(struct arena *arena, const char *folder, bool alone, struct err *err)
@@ -129,19 +130,16 @@ struct store *store_open(struct arena *arena, const char *folder, const char *ke
     if (!store_lock(arena, folder, false, err))
         return NULL;
     struct store *store = new_store(arena, folder);
-    return open_file(store, path, 0, err) && open_keyring(arena, store, key_file, create, err)
-               ? store
-               : NULL;
+    bool opened = open_file(store, path, 0, err);
+    return opened ? open_keyring(arena, store, key_file, create, err) : NULL;
 }
 
 struct store *store_open_alone(struct arena *arena, const char *path, const char *key_file,
                                struct err *err)
 {
     struct store *store = new_store(arena, file_folder(arena, path));
-    return open_file(store, path, MDB_NOLOCK, err) &&
-                   open_keyring(arena, store, key_file, false, err)
-               ? store
-               : NULL;
+    bool opened = open_file(store, path, MDB_NOLOCK, err);
+    return opened ? open_keyring(arena, store, key_file, false, err) : NULL;
 }
 
 bool store_rotate(struct store *store, const char *key_file, struct err *err)

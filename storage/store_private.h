@@ -37,7 +37,7 @@ struct store *store_open_alone(struct arena *, const char *path, const char *key
 int store_start(struct store *, unsigned flags, MDB_txn **);
 void store_put_sealed(struct store *, struct str key, struct str sealed);
 
-/* store_audit.c. Inside a transaction: counts an entry in or out, and writes down the count. */
+/* store_checksum.c. Inside a transaction: counts an entry in or out, and writes down the count. */
 void store_checksum(struct store *, struct str key, struct str sealed, int sign);
 void store_checksum_flush(struct store *);
 
