@@ -144,21 +144,19 @@ static void read_connection(struct loader *loader, const struct node_item *item,
 }
 
 static void read_destinations(struct loader *loader, const struct node *node,
-                              const struct config_drivers *drivers, struct config *config)
+                              const struct config_driver *const *drivers, struct config *config)
 {
-    if (node && option_is_map(loader, "destinations", node)) {
+    if (node && option_is_map(loader, "destinations", node))
         list_each (item, &node->items) {
             struct config_endpoint *destination = list_add(loader->arena, &config->destinations);
             destination->name = item->key->text;
             check_name(loader, item->key);
-            read_endpoint(loader, destination->name, item->value, drivers->destinations,
-                          destination);
+            read_endpoint(loader, destination->name, item->value, drivers, destination);
         }
-    }
     if (!config->destinations.len) {
         struct config_endpoint *embedded = list_add(loader->arena, &config->destinations);
         embedded->name = "local";
-        use_driver(loader, drivers->destinations[0], embedded);
+        use_driver(loader, drivers[0], embedded);
     }
 }
 
@@ -172,13 +170,13 @@ void config_parse(struct loader *loader, struct str text, const struct config_dr
     if (!root)
         return;
     config->digest = root->digest;
-    options_read(loader, "the configuration", root, &(struct option_group){site_options, config},
-                 1);
+    const struct option_group site = {site_options, config};
+    options_read(loader, "the configuration", root, &site, 1);
     if (!config->parallel)
         node_problem(loader, node_get(root, "parallel"), "`parallel` must be 1 or more");
     if (!config->outbox_per_resource)
         config->outbox_per_resource = config->outbox_size / 2;
-    read_destinations(loader, node_get(root, "destinations"), drivers, config);
+    read_destinations(loader, node_get(root, "destinations"), drivers->destinations, config);
     const struct node *connections = node_get(root, "connections");
     if (connections && option_is_map(loader, "connections", connections))
         list_each (item, &connections->items)

@@ -91,7 +91,6 @@ struct config_resource {
     uint64_t read_digest, write_digest;
 };
 
-/* `target` is "connection" or "connection/resource", or NULL for all. */
 struct config {
     const char *path, *org_id, *site, *state_dir, *key_file;
     uint64_t outbox_size, outbox_per_resource;
@@ -105,8 +104,7 @@ struct config {
     text_list secret_variables; /* of the environment, which no child process may see */
     LIST(struct config_endpoint) destinations;
     LIST(struct config_resource) resources;
-    LIST(struct config_resource)
-    bare_connections; /* what a resource would inherit, where none is */
+    LIST(struct config_resource) bare_connections; /* those without resources: what one inherits */
 };
 
 /* `given`, else $SIPHON_CONFIG, else NULL. */

@@ -1,7 +1,6 @@
 #include "config/option.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "platform/base/clock.h"
 #include "platform/base/hash.h"

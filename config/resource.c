@@ -1,7 +1,6 @@
 #include "config/tables.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "platform/base/clock.h"
 #include "platform/base/hash.h"
@@ -114,13 +113,12 @@ static void check_cursor(struct loader *loader, const struct node *node,
     if (resource->full_every && !resource->cursor)
         node_problem(loader, node_get(node, "fullEvery"),
                      "`fullEvery` needs a `cursor`: without one, every read is complete");
-    if (resource->cursor && !resource->full_every &&
-        (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
-        node_problem(loader,
-                     node_get(node, resource->detect_deletes ? "detectDeletes" : "syncMode"),
+    bool deletes = resource->detect_deletes;
+    if (resource->cursor && !resource->full_every && (deletes || resource->mode == SYNC_OVERWRITE))
+        node_problem(loader, node_get(node, deletes ? "detectDeletes" : "syncMode"),
                      "`%s` needs a complete read, which a `cursor` prevents. Add `fullEvery: 24h`, "
                      "or remove `cursor`",
-                     resource->detect_deletes ? "detectDeletes" : "syncMode: overwrite");
+                     deletes ? "detectDeletes" : "syncMode: overwrite");
 }
 
 static void check(struct loader *loader, const struct config *config, const struct node *node,
@@ -138,13 +136,13 @@ static void check(struct loader *loader, const struct config *config, const stru
                      resource->name);
     if (resource->timeout == 0)
         node_problem(loader, node_get(node, "timeout"), "`timeout` must be longer than 0");
-    if (node_get(node, "key") && !resource->key.len)
-        node_problem(loader, node_get(node, "key"),
-                     "`key` names no field. Name one, or remove `key`");
+    const struct node *key = node_get(node, "key");
+    if (key && !resource->key.len)
+        node_problem(loader, key, "`key` names no field. Name one, or remove `key`");
     list_each (field, &resource->key)
         if (strstr(*field, "[]."))
-            node_problem(loader, node_get(node, "key"),
-                         "`%s` cannot be a key: it has many values in one record", *field);
+            node_problem(loader, key, "`%s` cannot be a key: it has many values in one record",
+                         *field);
     list_each (other, &config->resources)
         if (strcasecmp(other->output.table, table) == 0 &&
             text_equal(other->destination.name, resource->destination.name))

@@ -1,7 +1,6 @@
 #include "config/schedule.h"
 
 #include <stdlib.h>
-#include <strings.h>
 #include <time.h>
 
 #include "platform/base/clock.h"

@@ -1,7 +1,6 @@
 #include "config/secret.h"
 
 #include "platform/db/db.h"
-#include "platform/os/file.h"
 
 bool config_is_name(const char *name)
 {
@@ -14,7 +13,6 @@ bool config_is_name(const char *name)
 void option_secret(struct loader *loader, const struct option *option, const struct node *node,
                    void *to)
 {
-    static const char *const places[] = {"", "", "secret", "env", "file", NULL};
     struct config_secret *secret = to;
     if (node->kind == NODE_SCALAR) {
         if (option_is_text(loader, option->key, node))
@@ -27,8 +25,8 @@ void option_secret(struct loader *loader, const struct option *option, const str
         return;
     }
     const struct node_item *item = node->items.at;
-    option_choice(loader, &(struct option){.key = "key", .detail = places}, item->key,
-                  &secret->place);
+    option_choice(loader, &(struct option){.key = "key", CHOICES("", "", "secret", "env", "file")},
+                  item->key, &secret->place);
     if (!secret->place || secret->place == SECRET_PLAIN)
         return;
     (secret->place == SECRET_FILE ? option_path : option_text)(

@@ -21,8 +21,7 @@ option_fn option_secret;   /* struct config_secret */
 option_fn option_password; /* the same, but never written out in the file */
 option_fn option_secrets;  /* named_secret_list, from a map */
 
-/* A connection string for the `struct db_server` in `detail`. One with a password must be secret.
- */
+/* A connection string for the `struct db_server` in `detail`. With a password it is a secret. */
 option_fn option_dsn; /* struct config_secret */
 
 /* Reports a value that must not stand in the file, with the commands that move it out. */

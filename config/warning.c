@@ -27,24 +27,20 @@ enum warning_code warning_code_of(const char *name)
     return code;
 }
 
-static void read_code(struct loader *loader, const struct node *node, bool *listed)
-{
-    enum warning_code code = WARNING_CODES;
-    option_choice(loader, &(struct option){.key = "warning", .detail = warning_names}, node, &code);
-    if (code < WARNING_CODES)
-        listed[code] = true;
-    if (code == WARNING_CONFIG_REJECTED)
-        node_problem(loader, node,
-                     "`%s` is about the whole site, and ends with a reload. Remove it", node->text);
-}
-
 void option_warning_codes(struct loader *loader, const struct option *option,
                           const struct node *node, void *to)
 {
     (void)option;
-    if (node->kind != NODE_LIST)
-        read_code(loader, node, to);
-    else
-        list_each (item, &node->items)
-            read_code(loader, item->value, to);
+    const struct option choice = {.key = "warning", .detail = warning_names};
+    for (size_t i = 0; i < (node->kind == NODE_LIST ? node->items.len : 1); i++) {
+        const struct node *item = node->kind == NODE_LIST ? node->items.at[i].value : node;
+        enum warning_code code = WARNING_CODES;
+        option_choice(loader, &choice, item, &code);
+        if (code < WARNING_CODES)
+            ((bool *)to)[code] = true;
+        if (code == WARNING_CONFIG_REJECTED)
+            node_problem(loader, item,
+                         "`%s` is about the whole site, and ends with a reload. Remove it",
+                         item->text);
+    }
 }

@@ -32,15 +32,14 @@ option_fn option_auth; /* struct config_auth */
 option_fn option_tls;  /* struct config_tls */
 
 /* Rows of an option table, for a struct that starts with a struct config_web or config_webhook. */
+/* clang-format off */
 #define WEB_OPTIONS(url_flags)                                                                     \
     {"url", option_url, offsetof(struct config_web, url), .flags = (url_flags)},                   \
-        {"proxy", option_url, offsetof(struct config_web, proxy)},                                 \
-    {                                                                                              \
-        "tls", option_tls, offsetof(struct config_web, tls)                                        \
-    }
+    {"proxy", option_url, offsetof(struct config_web, proxy)},                                     \
+    {"tls", option_tls, offsetof(struct config_web, tls)}
 #define WEBHOOK_OPTIONS(url_flags)                                                                 \
-    WEB_OPTIONS(url_flags), {"headers", option_secrets, offsetof(struct config_web, headers)},     \
-        {"signingSecret", option_password, offsetof(struct config_webhook, signing_secret)},       \
-    {                                                                                              \
-        "timeout", option_duration, offsetof(struct config_webhook, timeout), "30s"                \
-    }
+    WEB_OPTIONS(url_flags),                                                                        \
+    {"headers", option_secrets, offsetof(struct config_web, headers)},                             \
+    {"signingSecret", option_password, offsetof(struct config_webhook, signing_secret)},           \
+    {"timeout", option_duration, offsetof(struct config_webhook, timeout), "30s"}
+/* clang-format on */
