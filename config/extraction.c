@@ -15,8 +15,7 @@ void option_sample(struct loader *loader, const struct option *option, const str
     if (char_is_digit(node->text[0]) && node->text[0] != '0')
         option_count(loader, option, node, to);
     else if (!text_equal(node->text, "all"))
-        node_problem(loader, node, "`sample` must be all or a number of records, not `%s`",
-                     node->text);
+        option_expect(loader, option, node, "all or a number of records");
 }
 
 void option_ignore(struct loader *loader, const struct option *option, const struct node *node,

@@ -42,7 +42,9 @@ void option_unknown(struct loader *loader, const char *what, const struct node *
 static void read_item(struct loader *loader, const struct node_item *item,
                       const struct option_group *groups, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
+    SCOPED(arena_free) struct arena briefly = {0};
+    text_list others = {0};
+    for (size_t i = 0; i < count; i++)
         for (const struct option *option = groups[i].options; option->key; option++) {
             if (text_equal(option->key, item->key->text)) {
                 if (option->read)
@@ -50,13 +52,9 @@ static void read_item(struct loader *loader, const struct node_item *item,
                                  (char *)groups[i].to + option->offset);
                 return;
             }
+            texts_add(&briefly, &others, option->key);
         }
-    }
-    text_list keys = {0};
-    for (size_t i = 0; i < count; i++)
-        for (const struct option *option = groups[i].options; option->key; option++)
-            texts_add(loader->arena, &keys, option->key);
-    option_unknown(loader, "key", item->key, &keys);
+    option_unknown(loader, "key", item->key, &others);
 }
 
 void options_read(struct loader *loader, const char *what, const struct node *node,
@@ -102,6 +100,12 @@ bool option_is_text(struct loader *loader, const char *what, const struct node *
     return false;
 }
 
+void option_expect(struct loader *loader, const struct option *option, const struct node *node,
+                   const char *form)
+{
+    node_problem(loader, node, "`%s` must be %s, not `%s`", option->key, form, node->text);
+}
+
 void option_text(struct loader *loader, const struct option *option, const struct node *node,
                  void *to)
 {
@@ -135,7 +139,7 @@ void option_flag(struct loader *loader, const struct option *option, const struc
 {
     *(bool *)to = strcasecmp(node->text, "true") == 0;
     if (!*(bool *)to && strcasecmp(node->text, "false") != 0)
-        node_problem(loader, node, "`%s` must be true or false, not `%s`", option->key, node->text);
+        option_expect(loader, option, node, "true or false");
 }
 
 /* A number and one of `units`. */
@@ -160,8 +164,7 @@ void option_count(struct loader *loader, const struct option *option, const stru
                   void *to)
 {
     if (!parse_amount(node->text, (const struct unit[]){{"", 1}, {0}}, to))
-        node_problem(loader, node, "`%s` must be a whole number, 0 or more, not `%s`", option->key,
-                     node->text);
+        option_expect(loader, option, node, "a whole number, 0 or more");
 }
 
 void option_size(struct loader *loader, const struct option *option, const struct node *node,
@@ -172,8 +175,7 @@ void option_size(struct loader *loader, const struct option *option, const struc
         {"GiB", 1 << 30}, {"kB", 1000},       {"TiB", INT64_C(1) << 40}, {"KB", 1000},
         {"MB", 1000000},  {"GB", 1000000000}, {"TB", 1000000000000},     {0}};
     if (!parse_amount(node->text, units, to) || *(int64_t *)to == 0)
-        node_problem(loader, node, "`%s` must be a size such as 500MiB or 10GiB, not `%s`",
-                     option->key, node->text);
+        option_expect(loader, option, node, "a size such as 500MiB or 10GiB");
 }
 
 bool option_parse_duration(const char *text, int64_t *duration)
@@ -187,8 +189,7 @@ void option_duration(struct loader *loader, const struct option *option, const s
                      void *to)
 {
     if (!option_parse_duration(node->text, to))
-        node_problem(loader, node, "`%s` must be a duration such as 30s, 5m, 26h or 90d, not `%s`",
-                     option->key, node->text);
+        option_expect(loader, option, node, "a duration such as 30s, 5m, 26h or 90d");
 }
 
 void option_choice(struct loader *loader, const struct option *option, const struct node *node,

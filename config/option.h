@@ -48,7 +48,8 @@ uint64_t options_digest(const struct option *, const struct node *, unsigned fla
 bool option_is_map(struct loader *, const char *what, const struct node *);
 bool option_is_text(struct loader *, const char *what, const struct node *);
 
-/* Reports `node` as none of `valid`, and names the nearest. */
+/* Each reports a wrong `node`: as not of `form`, or as none of `valid`, naming the nearest. */
+void option_expect(struct loader *, const struct option *, const struct node *, const char *form);
 void option_unknown(struct loader *, const char *what, const struct node *, const text_list *valid);
 
 option_fn option_text;     /* const char * */

@@ -11,8 +11,7 @@ void option_percent(struct loader *loader, const struct option *option, const st
     char *end = NULL;
     *(double *)to = strtod(node->text, &end);
     if (!char_is_digit(node->text[0]) || !text_equal(end, "%") || *(double *)to > 100)
-        node_problem(loader, node, "`%s` must be a share from 0%% to 100%%, not `%s`", option->key,
-                     node->text);
+        option_expect(loader, option, node, "a share from 0% to 100%");
 }
 
 void option_zone(struct loader *loader, const struct option *option, const struct node *node,
@@ -20,10 +19,8 @@ void option_zone(struct loader *loader, const struct option *option, const struc
 {
     *(const char **)to = node->text;
     if (!clock_zone_exists(node->text))
-        node_problem(loader, node,
-                     "`%s` must be a name in this machine's time zone database, such as "
-                     "Europe/Berlin, not `%s`",
-                     option->key, node->text);
+        option_expect(loader, option, node,
+                      "a name in this machine's time zone database, such as Europe/Berlin");
 }
 
 void option_renamed(struct loader *loader, const struct option *option, const struct node *node,

@@ -72,10 +72,8 @@ void option_schedule(struct loader *loader, const struct option *option, const s
     if (option_parse_duration(node->text, &schedule->interval)
             ? schedule->interval == 0
             : !parse_cron(arena_text(loader->arena, str_of(node->text)), schedule->cron))
-        node_problem(loader, node,
-                     "`%s` must be an interval such as 15m, or five cron fields such as \"0 6 * * "
-                     "1-5\", not `%s`",
-                     option->key, node->text);
+        option_expect(loader, option, node,
+                      "an interval such as 15m, or five cron fields such as \"0 6 * * 1-5\"");
 }
 
 static int64_t wall_minute(int64_t time)

@@ -43,9 +43,7 @@ void option_listen(struct loader *loader, const struct option *option, const str
                    void *to)
 {
     if (option_is_text(loader, option->key, node) && !net_parse(loader->arena, node->text, to))
-        node_problem(loader, node,
-                     "`%s` must be an IP address and a port, such as \"127.0.0.1:7470\", not `%s`",
-                     option->key, node->text);
+        option_expect(loader, option, node, "an IP address and a port, such as \"127.0.0.1:7470\"");
 }
 
 const struct option console_options[] = {{"listen", option_listen, .flags = OPTION_REQUIRED}, {0}};
