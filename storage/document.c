@@ -1,37 +1,11 @@
 #include "storage/document.h"
 
-static void copy_text(struct arena *arena, const char **text)
-{
-    if (*text)
-        *text = arena_text(arena, str_of(*text));
-}
-
-static void copy_texts(struct arena *arena, const struct json_layout *layout, char *whole)
-{
-    for (; layout->kind != JSON_END; layout++) {
-        void *member = whole + layout->offset;
-        LIST(char) items = {0};
-        if (layout->kind == JSON_TEXT)
-            copy_text(arena, member);
-        else if (layout->kind == JSON_STRUCT)
-            copy_texts(arena, layout->inner, member);
-        else if (layout->kind == JSON_LIST)
-            memcpy(&items, member, sizeof items);
-        else if (layout->kind == JSON_TEXTS)
-            list_each (text, (text_list *)member)
-                copy_text(arena, text);
-        for (size_t i = 0; i < items.len; i++)
-            copy_texts(arena, layout->inner, items.at + i * layout->size);
-    }
-}
-
 /* The parsed tree is some twenty times the size of the struct, so it is not kept. */
 static bool unpack(struct arena *arena, const struct buf *text, const struct json_layout *layout,
                    void *to)
 {
     SCOPED(arena_free) struct arena briefly = {0};
     json_unpack(arena, json_parse(&briefly, buf_str(text)), layout, to);
-    copy_texts(arena, layout, to);
     return true;
 }
 

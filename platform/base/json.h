@@ -63,5 +63,5 @@ struct json_layout {
 
 void json_pack(cJSON *object, const struct json_layout *, const void *from);
 
-/* Text is borrowed from `object`. */
+/* Text is copied into the arena, so `object` may go. */
 void json_unpack(struct arena *, const cJSON *object, const struct json_layout *, void *to);
