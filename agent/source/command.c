@@ -116,7 +116,7 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
         reading_log_notes(&reading, origin);
         return true;
     }
-    if (process && str_starts(str_of(err->code), STR("command.")))
+    if (text_equal(err->code, "command.failed") || text_equal(err->code, "command.timeout"))
         quote_complaint(process_complaints(process), &secrets, err);
     err_locate(err, "%s", origin);
     return false;

@@ -14,8 +14,9 @@ enum { SCOPE_ALL_ROWS = 1 }; /* known to be so, which 0 is not */
 
 struct reader {
     const struct source_call *call;
+    const struct query_options *options;
     struct db *db;
-    const char *from;
+    const char *from, *user, *closed_schema;
     db_column_list columns;
     const struct shape *catalog;
     struct db_security security;
@@ -110,14 +111,13 @@ static bool describe(struct reader *reader, struct err *err)
 
 static bool check_security(struct reader *reader, bool read, struct unit *unit, struct err *err)
 {
-    const struct query_options *options = reader->call->resource->options;
     struct db_security *security = &reader->security;
     if (!reader->db->security || security->applies)
         return true;
     if (!reader->db->security(reader->db, reader->from, read, security, err))
         return false;
     unit->scope = security->applies ? hash_mix(security->policies, 0) : SCOPE_ALL_ROWS;
-    if (security->applies && !options->row_security)
+    if (security->applies && !reader->options->row_security)
         warning_add(reader->call->arena, &unit->warnings, WARNING_ROWS_HIDDEN, 1, NULL);
     return true;
 }
@@ -171,7 +171,7 @@ static bool follow_cursor(struct reader *reader, const struct db_column *cursor,
         .from = reader->from,
         .column = cursor,
         .is_key = key->len == 1 && text_equal(key->at[0], cursor->name),
-        .lookback = ((const struct query_options *)call->resource->options)->lookback,
+        .lookback = reader->options->lookback,
         .conventions = &call->resource->conventions,
         .began = clock_now(),
         .next.layout = catalog_digest(reader->catalog) + unit->zone,
@@ -231,25 +231,33 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
     return scan(reader, &query, err) && check_security(reader, true, unit, err);
 }
 
-static void advise_grant(const struct reader *reader, const char *user, struct err *err)
+/* Who reads, and whether Postgres keeps them out of the table's schema. That is asked first, since
+ * a connection is of no use after a refusal. */
+static bool ask_user(struct reader *reader, struct err *err)
+{
+    static const char sql[] = "SELECT nspname FROM pg_namespace WHERE nspname = $1::name "
+                              "AND NOT has_schema_privilege(oid, 'USAGE')";
+    const struct source_driver *driver = source_of(reader->call->resource);
+    const struct db_query user = {.sql = "SELECT CURRENT_USER"};
+    const struct db_query schema = {
+        .sql = sql, .params = reader->options->table.at, .param_count = 1};
+    struct arena *arena = reader->call->arena;
+    if (driver == &postgres_source && reader->options->table.len > 1 &&
+        !db_ask(reader->db, arena, schema, &reader->closed_schema, 1, err))
+        return false;
+    return driver == &sqlite_source || db_ask(reader->db, arena, user, &reader->user, 1, err);
+}
+
+static void advise_grant(const struct reader *reader, struct err *err)
 {
     struct arena *arena = reader->call->arena;
-    const text_list *table =
-        &((const struct query_options *)reader->call->resource->options)->table;
-    user = db_quote(arena, user);
-    if (!table->len)
-        err_set_hint(
-            err,
-            "Have an administrator run, for each table of the query: GRANT SELECT ON <table> TO %s",
-            user);
-    else if (table->len > 1 && strstr(err->message, "for schema"))
-        err_set_hint(
-            err,
-            "Have an administrator run: GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %s",
-            db_quote(arena, table->at[0]), user, reader->from, user);
-    else
-        err_set_hint(err, "Have an administrator run: GRANT SELECT ON %s TO %s", reader->from,
-                     user);
+    const char *user = db_quote(arena, reader->user), *usage = "";
+    if (reader->closed_schema)
+        usage = arena_printf(arena, "GRANT USAGE ON SCHEMA %s TO %s; ",
+                             db_quote(arena, reader->closed_schema), user);
+    err_set_hint(err, "Have an administrator run%s: %sGRANT SELECT ON %s TO %s",
+                 reader->options->query ? ", for each table of the query" : "", usage,
+                 reader->options->query ? "<table>" : reader->from, user);
 }
 
 bool query_read(const struct source_call *call, struct unit *unit, struct err *err)
@@ -262,17 +270,16 @@ bool query_read(const struct source_call *call, struct unit *unit, struct err *e
             : arena_printf(call->arena, "table %s", texts_join(call->arena, &options->table, "."));
     struct reader reader = {
         .call = call,
+        .options = options,
         .db = source_of(call->resource)->connect(&connection, call->resource, call->store, err),
         .from = from_of(call->arena, options)};
-    const char *user = NULL;
-    if (!reader.db || !reader.db->begin_reading(reader.db, err) ||
-        (source_of(call->resource) != &sqlite_source &&
-         !db_ask(reader.db, &connection, (struct db_query){"SELECT CURRENT_USER"}, &user, 1, err)))
+    if (!reader.db || !reader.db->begin_reading(reader.db, err) || !ask_user(&reader, err))
         return false;
     if (call->sink->part(call->sink->context, origin, err) && read_rows(&reader, unit, err))
         return true;
-    if (user && strstr(err->code, ".permission"))
-        advise_grant(&reader, user, err);
+    if (text_equal(err->code, "postgres.permission") ||
+        text_equal(err->code, "sqlserver.permission"))
+        advise_grant(&reader, err);
     err_locate(err, "%s", origin);
     return false;
 }

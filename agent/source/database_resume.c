@@ -33,7 +33,10 @@ static bool check_order(const struct resume *resume, struct err *err)
                                    resume->name, resume->from, resume->name);
     if (resume->db->query(resume->db, &(struct db_query){sql}, err))
         return true;
-    if (err->kind != ERR_OPERATOR || !strstr(err->code, ".refused"))
+    bool refused = text_equal(err->code, "postgres.refused") ||
+                   text_equal(err->code, "sqlserver.refused") ||
+                   text_equal(err->code, "sqlite.refused");
+    if (err->kind != ERR_OPERATOR || !refused)
         return false;
     err_set(err, ERR_OPERATOR, "cursor.type",
             "column %s cannot be the `cursor`, because its values cannot be sorted",
