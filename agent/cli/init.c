@@ -7,6 +7,7 @@
 #include "agent/mapping/automatic.h"
 #include "agent/review/held.h"
 #include "config/yaml_text.h"
+#include "platform/base/encoding.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/os/file.h"
@@ -206,7 +207,7 @@ bool command_init(struct cli *cli, struct err *err)
                           .file = file_name(from),
                           .resource = resource_name(arena, file_name(from))};
     draft.survey.encoding = cli_flag(cli, FLAG_ENCODING);
-    if (draft.survey.encoding && !input_knows_encoding(draft.survey.encoding)) {
+    if (draft.survey.encoding && !encoding_decoder(draft.arena, draft.survey.encoding)) {
         err_set(err, ERR_USAGE, "usage.value", "unknown encoding `%s`", draft.survey.encoding);
         return err_hint(err, "`iconv -l` lists them.");
     }

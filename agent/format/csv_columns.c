@@ -1,4 +1,4 @@
-#include "agent/format/csv_columns.h"
+#include "agent/format/csv_table.h"
 
 enum { MOST_SUBHEADERS = 3 };
 

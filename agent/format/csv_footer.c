@@ -1,4 +1,4 @@
-#include "agent/format/csv_footer.h"
+#include "agent/format/csv_rows.h"
 
 struct csv_footer {
     struct csv_rows *rows;

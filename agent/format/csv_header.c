@@ -1,4 +1,4 @@
-#include "agent/format/csv_header.h"
+#include "agent/format/csv_table.h"
 
 #include <inttypes.h>
 
@@ -70,8 +70,8 @@ static bool has_value_for_name(const struct csv_columns *columns)
 }
 
 /* For a header that was found, not set, and has no name that the resource had before. */
-static bool check_unknown(struct csv_header *header, const struct csv_layout *layout,
-                          struct err *err)
+static bool check_unknown(const struct csv_header *header, const struct csv_layout *layout,
+                          struct reading *reading, struct err *err)
 {
     const struct csv_row *row = &header->row;
     if (!header->first)
@@ -88,14 +88,14 @@ static bool check_unknown(struct csv_header *header, const struct csv_layout *la
         return true;
     if (layout->names_line)
         return refuse_title(layout->names_line, "a header that leaves columns unnamed", row, err);
-    header->guessed = layout->titled;
+    reading->header_guessed = layout->titled;
     return !csv_columns_resemble_header(&header->columns) ||
            refuse_header(
                row, "the names are like the values below them, so it may be a row of data", err);
 }
 
 bool csv_header_read(struct arena *arena, const struct csv_row *row, struct str sample,
-                     const struct csv_layout *layout, const struct reading *reading,
+                     const struct csv_layout *layout, struct reading *reading,
                      const struct sink *sink, struct csv_header *header, struct err *err)
 {
     if (memchr(row->text.at, '\0', row->text.len)) {
@@ -114,5 +114,5 @@ bool csv_header_read(struct arena *arena, const struct csv_row *row, struct str 
     header->row.text = STR("");
     header->columns = csv_columns_of(arena, sample, layout, row, count);
     size_t familiar = name_columns(arena, count, sink, header);
-    return reading->header_row || familiar || check_unknown(header, layout, err);
+    return reading->header_row || familiar || check_unknown(header, layout, reading, err);
 }

@@ -1,4 +1,4 @@
-#include "agent/format/csv_joined.h"
+#include "agent/format/csv_table.h"
 
 #include "platform/base/map.h"
 #include "platform/base/text.h"

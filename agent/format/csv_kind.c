@@ -1,7 +1,5 @@
 #include "agent/format/csv_kind.h"
 
-#include <strings.h>
-
 #include "agent/record/date.h"
 #include "agent/record/number.h"
 #include "agent/record/placeholder.h"
@@ -10,7 +8,7 @@
 static bool is_among(struct str cell, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (strlen(words[i]) == cell.len && !strncasecmp(cell.at, words[i], cell.len))
+        if (str_equal_folded(cell, words[i]))
             return true;
     return false;
 }

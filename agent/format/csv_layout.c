@@ -1,4 +1,4 @@
-#include "agent/format/csv_layout.h"
+#include "agent/format/csv_table.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,7 @@
 /* CSV and TSV: makes a record of each row that is one. */
 #include <inttypes.h>
 
-#include "agent/format/csv_footer.h"
-#include "agent/format/csv_joined.h"
-#include "agent/format/csv_totals.h"
+#include "agent/format/csv_table.h"
 
 struct table {
     struct reading *reading;
@@ -241,8 +239,8 @@ static bool read_body(struct arena *arena, struct table *table, struct err *err)
     table->joined = csv_joined_open(arena, &table->header, reading->header_row);
     table->totals = csv_totals_open(arena, &table->header.columns);
     bool in_footer;
-    for (struct csv_row row;
-         csv_footer_next(body, &row, &in_footer, err) && take_row(table, &row, in_footer, err);)
+    struct csv_row row = table->header.row;
+    while (csv_footer_next(body, &row, &in_footer, err) && take_row(table, &row, in_footer, err))
         continue;
     bool ok = err_none(err) && end_records(table, err);
     if (table->left_out == rows_to_leave_out(reading) &&
@@ -250,7 +248,7 @@ static bool read_body(struct arena *arena, struct table *table, struct err *err)
         reading->habits.left_out = table->left_out;
         reading->habits.recordlike = table->recordlike;
     }
-    reading->ending = csv_rows_unended(table->rows) ? ENDING_IN_CELL : ENDING_WHOLE;
+    reading->ending = row.unended ? ENDING_IN_CELL : ENDING_WHOLE;
     buf_free(&table->skipped);
     buf_free(&table->record);
     buf_free(&table->text);
@@ -261,11 +259,11 @@ bool csv_read(struct arena *arena, struct stream bytes, struct reading *reading,
               const struct sink *sink, struct err *err)
 {
     struct input *input = input_open(arena, bytes, reading->encoding);
-    struct str sample;
     struct csv_layout layout;
-    if (!input_peek(input, CSV_SAMPLE_SIZE, &sample, err) ||
-        !csv_find_layout(sample, reading, sink, &layout, err))
+    if (!input_fill(input, CSV_SAMPLE_SIZE, err) ||
+        !csv_find_layout(input_ahead(input), reading, sink, &layout, err))
         return false;
+    struct str sample = input_ahead(input);
     sample.at = arena_text(arena, sample); /* reading the header may move it */
     reading->delimiter = layout.dialect.delimiter;
     reading->header_found = layout.header_line;
@@ -285,8 +283,8 @@ bool csv_read(struct arena *arena, struct stream bytes, struct reading *reading,
     }
     if (!csv_header_read(arena, &row, sample, &layout, reading, sink, &table.header, err))
         return false;
-    reading->header_guessed = table.header.guessed;
-    return sink->header(sink->context, &table.header.names, &table.header.numbered, err) &&
+    return (!sink->header ||
+            sink->header(sink->context, &table.header.names, &table.header.numbered, err)) &&
            read_body(arena, &table, err);
 }
 

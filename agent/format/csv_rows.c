@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "agent/format/csv_swallow.h"
 #include "agent/format/filler.h"
 #include "agent/format/format.h"
 #include "platform/base/text.h"
@@ -15,7 +14,7 @@ struct csv_rows {
     size_t line_start; /* in `text` */
     struct csv_row row;
     struct filler filler;
-    bool complete, unended;
+    bool complete;
     bool wrapped; /* some cell has had several lines */
     uint64_t overlong_line;
     bool overlong, in_quotes, escaped; /* passing over the rest of a row that is too large */
@@ -70,7 +69,8 @@ static bool read_row(struct csv_rows *rows, struct err *err)
     struct piece piece;
     rows->row = (struct csv_row){0};
     rows->text.len = rows->line_start = 0;
-    csv_split_reset(&rows->split);
+    rows->split.cells.len = rows->split.count = rows->split.filled = rows->split.reach = 0;
+    rows->split.quoted = rows->split.open = false;
     for (rows->complete = false; !rows->complete;) {
         if (!input_next(rows->input, &piece, err)) {
             rows->row.problem = csv_split_why_open(&rows->split);
@@ -115,7 +115,7 @@ bool csv_rows_next(struct csv_rows *rows, struct csv_row *row, struct err *err)
     if (!row->problem)
         row->problem = problem_of(rows, row);
     char last = row->text.at[row->text.len - 1];
-    rows->unended = !row->problem && !split->quoted && last != '\n' && last != '\r';
+    row->unended = !row->problem && !split->quoted && last != '\n' && last != '\r';
     return true;
 }
 
@@ -124,15 +124,11 @@ void csv_rows_gave_record(struct csv_rows *rows)
     rows->filler = (struct filler){0};
 }
 
-bool csv_rows_unended(const struct csv_rows *rows)
-{
-    return rows->unended;
-}
-
 static void close_rows(void *handle)
 {
     struct csv_rows *rows = handle;
-    csv_split_free(&rows->split);
+    buf_free(&rows->split.cells);
+    buf_free(&rows->split.cell);
     buf_free(&rows->text);
 }
 

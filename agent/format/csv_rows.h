@@ -1,10 +1,41 @@
 /* Delimited text as rows of cells. Knows nothing of headers. */
 #pragma once
 
-#include "agent/format/csv_split.h"
 #include "agent/format/input.h"
 
-/* Lasts until the next row. */
+/* csv_split.c: splits lines of delimited text into cells. */
+
+/* Advice to end a bad record's cause with. */
+#define CSV_TRY_ESCAPE " (if a backslash escapes what follows it, set `escape: '\\'`)"
+#define CSV_TRY_NO_QUOTE " (if quotes are plain text in this file, set `quote: false`)"
+
+struct csv_dialect {
+    char delimiter;
+    char quote, escape; /* '\0' for none */
+    bool padded;        /* the spaces around a cell belong to the delimiter */
+    bool trusted;       /* the quoting was set, not assumed */
+};
+
+/* One row. Starts empty but for its dialect. The caller frees the two buffers. */
+struct csv_split {
+    struct csv_dialect dialect;
+    struct buf cells; /* each sized, up to the most that a record may have */
+    size_t count;
+    size_t filled; /* cells that hold more than spaces */
+    size_t reach;  /* cells up to the last of those */
+    bool quoted;   /* the last cell began with a quote */
+    bool open;     /* it goes on in the next line */
+    struct buf cell;
+};
+
+/* `line` has its line end. Returns NULL, or why the row cannot be split. */
+const char *csv_split_line(struct csv_split *, struct str line);
+
+/* Why a row that is still open at the end of the file is bad. */
+const char *csv_split_why_open(const struct csv_split *);
+
+/* csv_rows.c: gathers lines into rows. A row lasts until the next. */
+
 struct csv_row {
     struct str cells; /* each sized */
     size_t count;
@@ -13,6 +44,7 @@ struct csv_row {
     uint64_t line, last_line; /* where it starts and ends */
     struct str text;          /* as it stands in the file */
     const char *problem;      /* if set, the cells are only those before it */
+    bool unended;             /* it stopped in an unquoted cell, with no line end */
 };
 
 /* Starts at `first_line`. Closes with the arena. */
@@ -25,5 +57,15 @@ bool csv_rows_next(struct csv_rows *, struct csv_row *, struct err *);
 /* Says that a row was a record. All else counts towards the limit of filler. */
 void csv_rows_gave_record(struct csv_rows *);
 
-/* Whether the last row stopped in an unquoted cell, with no line end. */
-bool csv_rows_unended(const struct csv_rows *);
+/* csv_swallow.c: in a file that was written without quoting, a cell that starts with a quote and a
+ * later one that ends with one read as a single cell, which holds the rows between them. */
+
+/* `wrapped` says that the file has had a true cell of several lines, which settles a doubt. */
+bool csv_swallows_rows(const struct csv_row *, const struct csv_dialect *, bool wrapped);
+
+/* csv_footer.c: tells the last rows of a file, by keeping that many rows behind. */
+
+/* Closes with the arena. */
+struct csv_footer *csv_footer_open(struct arena *, struct csv_rows *, size_t count);
+
+bool csv_footer_next(struct csv_footer *, struct csv_row *, bool *in_footer, struct err *);

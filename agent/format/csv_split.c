@@ -1,4 +1,4 @@
-#include "agent/format/csv_split.h"
+#include "agent/format/csv_rows.h"
 
 #include "agent/record/record.h"
 
@@ -139,16 +139,4 @@ const char *csv_split_why_open(const struct csv_split *split)
     if (!split->quoted)
         return "the file ends inside a cell, after its `escape`";
     return has_backslash(split) ? OPEN_QUOTE CSV_TRY_ESCAPE : OPEN_QUOTE CSV_TRY_NO_QUOTE;
-}
-
-void csv_split_reset(struct csv_split *split)
-{
-    split->cells.len = split->count = split->filled = split->reach = 0;
-    split->quoted = split->open = false;
-}
-
-void csv_split_free(struct csv_split *split)
-{
-    buf_free(&split->cells);
-    buf_free(&split->cell);
 }

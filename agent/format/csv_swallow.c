@@ -1,4 +1,4 @@
-#include "agent/format/csv_swallow.h"
+#include "agent/format/csv_rows.h"
 
 /* Fewer delimiters than this can fall into place by chance, as in an address of two lines. */
 enum { CONVINCING = 3 };

@@ -1,4 +1,4 @@
-#include "agent/format/csv_totals.h"
+#include "agent/format/csv_table.h"
 
 #include <math.h>
 

@@ -62,19 +62,6 @@ static bool pass_part(void *context, const char *origin, struct err *err)
     return err_none(err);
 }
 
-static bool pass_header(void *context, const text_list *names, const text_list *numbered,
-                        struct err *err)
-{
-    (void)context, (void)names, (void)numbered;
-    return err_none(err);
-}
-
-static bool pass_catalog(void *context, const struct shape *catalog, struct err *err)
-{
-    (void)context, (void)catalog;
-    return err_none(err);
-}
-
 static bool pass_bad(void *context, const char *cause, struct str text, uint64_t line,
                      struct err *err)
 {
@@ -84,10 +71,5 @@ static bool pass_bad(void *context, const char *cause, struct str text, uint64_t
 
 struct sink format_sink(void *context, bool (*record)(void *, struct str, uint64_t, struct err *))
 {
-    return (struct sink){.context = context,
-                         .part = pass_part,
-                         .header = pass_header,
-                         .catalog = pass_catalog,
-                         .record = record,
-                         .bad = pass_bad};
+    return (struct sink){.context = context, .part = pass_part, .record = record, .bad = pass_bad};
 }

@@ -72,7 +72,8 @@ struct sink {
 
     /* A new file or page starts. `origin` must last for the run. */
     bool (*part)(void *context, const char *origin, struct err *);
-    /* `numbered` has the names that depend on a column's place, as total_2 and column_3 do. */
+    /* `numbered` has the names that depend on a column's place, as total_2 and column_3 do. This
+     * and `catalog` may be NULL. */
     bool (*header)(void *context, const text_list *names, const text_list *numbered, struct err *);
     bool (*catalog)(void *context, const struct shape *, struct err *); /* lasts for the run */
     bool (*record)(void *context, struct str record, uint64_t line, struct err *);

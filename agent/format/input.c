@@ -25,12 +25,6 @@ struct input {
     bool started, ended;
 };
 
-bool input_knows_encoding(const char *encoding)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    return encoding_decoder(&arena, encoding);
-}
-
 static bool refuse(const struct input *input, struct err *err)
 {
     uint64_t line = input->line;
@@ -108,7 +102,7 @@ static bool refuse_hole(struct input *input, struct str fresh, struct err *err)
     return err_hint(err, "Nothing was loaded. Copy or export the file again.");
 }
 
-static bool fill(struct input *input, size_t len, struct err *err)
+bool input_fill(struct input *input, size_t len, struct err *err)
 {
     while (input->ahead.len < len && !input->ended) {
         memmove(buf_text(&input->text), input->ahead.at, input->ahead.len);
@@ -147,16 +141,9 @@ struct str input_ahead(const struct input *input)
     return input->ahead;
 }
 
-bool input_peek(struct input *input, size_t len, struct str *ahead, struct err *err)
-{
-    bool ok = fill(input, len, err);
-    *ahead = input->ahead;
-    return ok;
-}
-
 bool input_next(struct input *input, struct piece *piece, struct err *err)
 {
-    if (!fill(input, PIECE_SIZE + 1, err) || !input->ahead.len)
+    if (!input_fill(input, PIECE_SIZE + 1, err) || !input->ahead.len)
         return false;
     const char *start = input->ahead.at;
     size_t len = input->ahead.len < PIECE_SIZE ? input->ahead.len : PIECE_SIZE;

@@ -11,9 +11,7 @@ struct piece {
     bool ends_line;
 };
 
-bool input_knows_encoding(const char *encoding);
-
-/* `encoding` is NULL for UTF-8, or one that is known. Both close with the arena. */
+/* `encoding` is NULL for UTF-8, or one that iconv knows. Both close with the arena. */
 struct input *input_open(struct arena *, struct stream, const char *encoding);
 struct input *input_of_text(struct arena *, struct str text);
 
@@ -22,5 +20,5 @@ bool input_next(struct input *, struct piece *, struct err *);
 /* What has been read ahead, which may be any amount. */
 struct str input_ahead(const struct input *);
 
-/* At least `len` bytes of what is ahead, or all of it. */
-bool input_peek(struct input *, size_t len, struct str *ahead, struct err *);
+/* Reads until at least `len` bytes are ahead, or all there is. */
+bool input_fill(struct input *, size_t len, struct err *);

@@ -5,7 +5,7 @@
 
 #include "agent/record/placeholder.h"
 #include "agent/shape/observe.h"
-#include "agent/source/file_read.h"
+#include "agent/source/file.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/crypto/crypto.h"

@@ -1,7 +1,5 @@
 #include "agent/record/number.h"
 
-#include <strings.h>
-
 #include "platform/base/text.h"
 
 enum { MOST_EXPONENT = 4000, PHONE_DIGITS = 9 };
@@ -211,8 +209,7 @@ void number_write(const struct number *number, struct buf *out)
 static bool find_truth(struct str text, const char *const *words, bool *truth)
 {
     for (size_t i = 0; words[i]; i++) {
-        if ((text.at[0] | 0x20) == words[i][0] && strlen(words[i]) == text.len &&
-            strncasecmp(text.at, words[i], text.len) == 0) {
+        if ((text.at[0] | 0x20) == words[i][0] && str_equal_folded(text, words[i])) {
             *truth = i % 2;
             return true;
         }

@@ -98,9 +98,8 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     if (!make_environment(&arena, call, &variables, &secrets, err))
         return false;
 
-    struct reading reading = reading_for(call->resource, &options->reading);
     struct export_habits habits = export_habits_load(call);
-    reading.habits = habits.csv;
+    struct reading reading = export_habits_apply(call, &habits);
     if (!reading.format)
         reading.format = format_named(reading.records ? "json" : "jsonl");
     struct process_setup setup = {.arguments = arguments.at,
@@ -111,9 +110,7 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     const struct stream output = {.read = process_read, .context = process};
     if (process && call->sink->part(call->sink->context, origin, err) &&
         format_read(output, &reading, call->sink, err)) {
-        habits.csv = reading.habits;
-        export_habits_keep(call, &habits, unit);
-        reading_log_notes(&reading, origin);
+        unit->memo = export_habits_learn(call, origin, &reading, &habits);
         return true;
     }
     if (text_equal(err->code, "command.failed") || text_equal(err->code, "command.timeout"))

@@ -3,10 +3,6 @@
 
 #include "agent/source/database_query.h"
 
-struct sqlite_options {
-    const char *path;
-};
-
 struct postgres_options {
     struct database database;
     const char *encoding;
@@ -22,6 +18,41 @@ void option_database_encoding(struct loader *loader, const struct option *option
                      "windows-1252 or shift_jis; `iconv -l` lists them",
                      node->text);
 }
+
+/* Dots part a name, except inside "" or []. */
+void option_table(struct loader *loader, const struct option *option, const struct node *node,
+                  void *to)
+{
+    if (!option_is_text(loader, option->key, node))
+        return;
+    for (const char *at = node->text; at;) {
+        const char *close =
+            *at == '"' || *at == '[' ? strchr(at + 1, *at == '[' ? ']' : '"') : NULL;
+        const char *end = strchrnul(close ? close : at, '.');
+        struct str part = close && close + 1 == end ? (struct str){at + 1, (size_t)(close - at) - 1}
+                                                    : (struct str){at, (size_t)(end - at)};
+        texts_add(loader->arena, to, arena_text(loader->arena, part));
+        at = *end ? end + 1 : NULL;
+    }
+    if (((text_list *)to)->len > 2 || texts_have(to, ""))
+        node_problem(loader, node, "`table` must be a name such as orders or sales.orders");
+}
+
+static void check(struct loader *loader, const struct node *node,
+                  const struct config_resource *resource)
+{
+    if (!node_get(node, "table") == !node_get(node, "query"))
+        node_problem(loader, node, "`%s` needs either `table` or `query`", resource->resource_key);
+    cursor_check_lookback(loader, node, resource);
+}
+
+/* The rows that every database's table of a resource's options has. */
+/* clang-format off */
+#define QUERY_OPTIONS                                                                              \
+    {"table", option_table, offsetof(struct query_options, table), .flags = OPTION_REREAD},        \
+    {"query", option_text, offsetof(struct query_options, query), .flags = OPTION_REREAD},         \
+    {"lookback", option_lookback, offsetof(struct query_options, lookback)}
+/* clang-format on */
 
 static const struct option postgres_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_postgres},
@@ -70,42 +101,23 @@ static struct db *connect_sqlite(struct arena *arena, const struct config_resour
                                  struct store *store, struct err *err)
 {
     (void)store;
-    const struct sqlite_options *options = resource->source.options;
-    return db_open_sqlite(arena, options->path, false, resource->timeout, err);
+    const char *const *path = resource->source.options;
+    return db_open_sqlite(arena, *path, false, resource->timeout, err);
 }
 
-const struct source_driver postgres_source = {
-    .config = {.type = "postgres",
-               .options = postgres_options,
-               .size = sizeof(struct postgres_options),
-               .resource_options = postgres_resource_options,
-               .resource_size = sizeof(struct query_options),
-               .check_resource = query_check,
-               .cursors = true},
-    .read = query_read,
-    .connect = connect_postgres,
-};
+/* clang-format off */
+#define DATABASE_SOURCE(name, source_table, source_type, resource_table, open)                     \
+    {.config = {.type = (name), .options = (source_table), .size = sizeof(source_type),            \
+                .resource_options = (resource_table),                                              \
+                .resource_size = sizeof(struct query_options),                                     \
+                .check_resource = check, .cursors = true},                                         \
+     .read = query_read, .connect = (open)}
+/* clang-format on */
 
-const struct source_driver sqlserver_source = {
-    .config = {.type = "sqlserver",
-               .options = sqlserver_options,
-               .size = sizeof(struct database),
-               .resource_options = resource_options,
-               .resource_size = sizeof(struct query_options),
-               .check_resource = query_check,
-               .cursors = true},
-    .read = query_read,
-    .connect = connect_server,
-};
-
-const struct source_driver sqlite_source = {
-    .config = {.type = "sqlite",
-               .options = sqlite_options,
-               .size = sizeof(struct sqlite_options),
-               .resource_options = resource_options,
-               .resource_size = sizeof(struct query_options),
-               .check_resource = query_check,
-               .cursors = true},
-    .read = query_read,
-    .connect = connect_sqlite,
-};
+const struct source_driver postgres_source =
+    DATABASE_SOURCE("postgres", postgres_options, struct postgres_options,
+                    postgres_resource_options, connect_postgres);
+const struct source_driver sqlserver_source = DATABASE_SOURCE(
+    "sqlserver", sqlserver_options, struct database, resource_options, connect_server);
+const struct source_driver sqlite_source =
+    DATABASE_SOURCE("sqlite", sqlite_options, const char *, resource_options, connect_sqlite);

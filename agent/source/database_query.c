@@ -3,9 +3,7 @@
 #include "agent/connect/database.h"
 #include "agent/connect/secret.h"
 #include "agent/shape/catalog.h"
-#include "agent/source/database_rescan.h"
 #include "agent/source/database_resume.h"
-#include "agent/source/database_rows.h"
 #include "platform/base/clock.h"
 #include "platform/base/hash.h"
 #include "platform/base/text.h"
@@ -24,33 +22,6 @@ struct reader {
     struct rows *rows;
     struct rescan *rescan; /* if a row that is not read would be deleted */
 };
-
-/* Dots part a name, except inside "" or []. */
-void option_table(struct loader *loader, const struct option *option, const struct node *node,
-                  void *to)
-{
-    if (!option_is_text(loader, option->key, node))
-        return;
-    for (const char *at = node->text; at;) {
-        const char *close =
-            *at == '"' || *at == '[' ? strchr(at + 1, *at == '[' ? ']' : '"') : NULL;
-        const char *end = strchrnul(close ? close : at, '.');
-        struct str part = close && close + 1 == end ? (struct str){at + 1, (size_t)(close - at) - 1}
-                                                    : (struct str){at, (size_t)(end - at)};
-        texts_add(loader->arena, to, arena_text(loader->arena, part));
-        at = *end ? end + 1 : NULL;
-    }
-    if (((text_list *)to)->len > 2 || texts_have(to, ""))
-        node_problem(loader, node, "`table` must be a name such as orders or sales.orders");
-}
-
-void query_check(struct loader *loader, const struct node *node,
-                 const struct config_resource *resource)
-{
-    if (!node_get(node, "table") == !node_get(node, "query"))
-        node_problem(loader, node, "`%s` needs either `table` or `query`", resource->resource_key);
-    cursor_check_lookback(loader, node, resource);
-}
 
 /* The line break ends a comment on the query's last line. */
 static const char *from_of(struct arena *arena, const struct query_options *options)
@@ -216,18 +187,16 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
         return false;
     reader->catalog = rows_catalog(arena, &reader->columns);
     const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */
-    if (!sink->catalog(sink->context, reader->catalog, err) ||
+    if ((sink->catalog && !sink->catalog(sink->context, reader->catalog, err)) ||
         (cursor && !follow_cursor(reader, cursor, unit, err)))
         return false;
     text_list selected = {0};
     list_each (column, &reader->columns)
         texts_add(arena, &selected, column->select);
     reader->rows = rows_open(arena, reader->db, &reader->columns, sink);
-    struct db_query query = resume_query(
-        &reader->resume,
-        arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from));
-    query.row = take_row;
-    query.context = reader;
+    const char *select =
+        arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from);
+    struct db_query query = resume_query(&reader->resume, select, take_row, reader);
     return scan(reader, &query, err) && check_security(reader, true, unit, err);
 }
 

@@ -1,4 +1,4 @@
-#include "agent/source/database_rescan.h"
+#include "agent/source/database_query.h"
 
 #include "platform/base/hash.h"
 

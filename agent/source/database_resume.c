@@ -16,14 +16,16 @@ const char *resume_value(const struct resume *resume, struct str cell)
     return whole ? cell.at + resume->column->tagged : NULL;
 }
 
-struct db_query resume_query(const struct resume *resume, const char *select)
+struct db_query resume_query(const struct resume *resume, const char *select, db_row_fn *row,
+                             void *context)
 {
-    if (!resume->filter)
-        return (struct db_query){select};
-    return (struct db_query){.sql =
-                                 arena_printf(resume->arena, "%s WHERE %s", select, resume->filter),
-                             .params = resume->params,
-                             .param_count = resume->params[1] ? 2 : 1};
+    struct db_query query = {
+        .sql = select, .params = resume->params, .row = row, .context = context};
+    if (resume->filter) {
+        query.sql = arena_printf(resume->arena, "%s WHERE %s", select, resume->filter);
+        query.param_count = resume->params[1] ? 2 : 1;
+    }
+    return query;
 }
 
 /* This reads no row, so a refusal is of the column's type and not of the user's query. */

@@ -31,7 +31,7 @@ struct resume {
 bool resume_plan(struct resume *, const char *position, struct err *);
 
 /* `select` with the filter, if there is one. */
-struct db_query resume_query(const struct resume *, const char *select);
+struct db_query resume_query(const struct resume *, const char *select, db_row_fn *, void *context);
 
 /* Under `by_instant` the filter is coarse. Whether the row with this cursor can be left out. */
 bool resume_is_past(const struct resume *, struct str cell);

@@ -182,11 +182,9 @@ bool resume_by_instant(struct resume *resume, struct err *err)
         scan.bound = scan.last_bound = last->bound ? strtoll(last->bound, NULL, 10) : NONE;
         filter_coarsely(resume, &top, scan.late < scan.bound ? scan.late : scan.bound);
     }
-    struct db_query query =
-        resume_query(resume, arena_printf(resume->arena, "SELECT %s FROM %s",
-                                          resume->column->select, resume->from));
-    query.row = take_value;
-    query.context = &scan;
+    const char *select =
+        arena_printf(resume->arena, "SELECT %s FROM %s", resume->column->select, resume->from);
+    struct db_query query = resume_query(resume, select, take_value, &scan);
     resume->fallen = goes_on;
     bool ok = resume->db->query(resume->db, &query, err);
     conclude(&scan, &resume->next);

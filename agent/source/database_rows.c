@@ -1,8 +1,9 @@
-#include "agent/source/database_rows.h"
+#include "agent/source/database_query.h"
 
 #include "agent/record/json_parse.h"
 #include "agent/record/render.h"
 #include "platform/base/text.h"
+#include "platform/crypto/crypto.h"
 
 /* Past this, not every destination has a decimal type of that size. */
 enum { MOST_PRECISION = 38 };
@@ -12,7 +13,7 @@ struct rows {
     const struct sink *sink;
     const char *invalid; /* what to say of bytes that are no text */
     struct json_parser *json;
-    struct buf record;
+    struct buf *record;
     uint64_t count;
     bool keeps_halves;
 };
@@ -93,39 +94,33 @@ static bool refuse(struct rows *rows, const char *column, const char *problem, s
 {
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buf_free) struct buf text = {0};
-    render_json(&text, (struct value){VALUE_OBJECT, buf_str(&rows->record)});
+    render_json(&text, (struct value){VALUE_OBJECT, buf_str(rows->record)});
     return rows->sink->bad(rows->sink->context,
                            arena_printf(&arena, "column %s: %s", column, problem), buf_str(&text),
                            rows->count, err);
 }
 
-bool rows_take(void *context, const struct str *cells, struct err *err)
+bool rows_take(struct rows *rows, const struct str *cells, struct err *err)
 {
-    struct rows *rows = context;
-    rows->record.len = 0;
+    rows->record->len = 0;
     rows->count++;
     list_each (column, rows->columns) {
         struct str cell = *cells++;
         struct member member = {str_of(column->name)};
-        const char *problem = rows->record.len + cell.len > RECORD_MOST_BYTES ? RECORD_TOO_LARGE
+        const char *problem = rows->record->len + cell.len > RECORD_MOST_BYTES ? RECORD_TOO_LARGE
                               : cell.at ? read_cell(rows, column, cell, &member.value)
                                         : NULL;
         if (problem)
             return refuse(rows, column->name, problem, err);
-        member_put(&rows->record, member);
+        member_put(rows->record, member);
     }
-    return rows->sink->record(rows->sink->context, buf_str(&rows->record), rows->count, err);
-}
-
-static void close_rows(void *rows)
-{
-    buf_free(&((struct rows *)rows)->record);
+    return rows->sink->record(rows->sink->context, buf_str(rows->record), rows->count, err);
 }
 
 struct rows *rows_open(struct arena *arena, const struct db *db, const db_column_list *columns,
                        const struct sink *sink)
 {
-    struct rows *rows = arena_own(arena, arena_alloc(arena, sizeof *rows), close_rows);
+    struct rows *rows = arena_alloc(arena, sizeof *rows);
     const char *invalid = db->lacks_encoding ? "the text cannot be decoded. Set `encoding` to what "
                                                "this SQL_ASCII database holds, such as windows-1252"
                                              : "the text is not valid UTF-8";
@@ -133,6 +128,7 @@ struct rows *rows_open(struct arena *arena, const struct db *db, const db_column
                           .sink = sink,
                           .invalid = invalid,
                           .json = json_parser_open(arena),
+                          .record = crypto_buffer(arena),
                           .keeps_halves = db->keeps_halves};
     return rows;
 }

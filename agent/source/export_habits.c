@@ -1,5 +1,7 @@
 #include "agent/source/export_habits.h"
 
+#include <inttypes.h>
+
 #include "platform/base/log.h"
 
 enum { HABIT = 3 }; /* exports in a row */
@@ -19,17 +21,32 @@ static const struct json_layout layout[] = {
 struct export_habits export_habits_load(const struct source_call *call)
 {
     struct export_habits habits = {.ended = HABIT - 1}; /* the first export sets the habit */
-    if (call->memo)
-        json_unpack(call->arena, json_parse(call->arena, str_of(call->memo)), layout, &habits);
+    source_memo_read(call, layout, &habits);
     return habits;
 }
 
-void export_habits_keep(const struct source_call *call, const struct export_habits *habits,
-                        struct unit *unit)
+struct reading export_habits_apply(const struct source_call *call,
+                                   const struct export_habits *habits)
 {
-    cJSON *memo = json_object(call->arena);
-    json_pack(memo, layout, habits);
-    unit->memo = json_line(call->arena, memo);
+    struct reading reading = *(const struct reading *)call->resource->options;
+    reading.habits = habits->csv;
+    list_each (step, &call->resource->transform)
+        reading.filtered |= step->kind == STEP_FILTER;
+    return reading;
+}
+
+const char *export_habits_learn(const struct source_call *call, const char *origin,
+                                const struct reading *reading, struct export_habits *habits)
+{
+    if (reading->header_guessed)
+        log_note("%s: took line %" PRIu64 " as the header. If it is not, set `headerRow`.", origin,
+                 reading->header_found);
+    if (reading->totals_line)
+        log_note("%s: left out the totals on line %" PRIu64 ". If that is a record, set "
+                 "`footerRows: 0`.",
+                 origin, reading->totals_line);
+    habits->csv = reading->habits;
+    return source_memo_of(call, layout, habits);
 }
 
 /* An export of no rows still has its header. One that was only begun does not. */

@@ -2,9 +2,7 @@
 #include <inttypes.h>
 
 #include "agent/source/export_habits.h"
-#include "agent/source/file_match.h"
-#include "agent/source/file_read.h"
-#include "agent/source/file_sort.h"
+#include "agent/source/file.h"
 #include "agent/source/format_options.h"
 #include "agent/source/source.h"
 #include "platform/base/clock.h"
@@ -17,10 +15,6 @@
 enum { SMALL_FILE = 64 * 1024 };
 
 enum files { FILES_UNSET, FILES_LATEST, FILES_ALL, FILES_NEW };
-
-struct folder_options {
-    const char *dir;
-};
 
 struct file_options {
     struct reading reading;
@@ -39,7 +33,7 @@ void option_settle(struct loader *loader, const struct option *option, const str
 #define AT(member) offsetof(struct file_options, member)
 
 static const struct option folder_options[] = {
-    {"dir", option_path, offsetof(struct folder_options, dir), ".", OPTION_REREAD},
+    {"dir", option_path, 0, ".", OPTION_REREAD},
     {0},
 };
 
@@ -78,7 +72,7 @@ static void check(struct loader *loader, const struct node *node,
 
 static const char *dir_of(const struct config_resource *resource)
 {
-    return ((const struct folder_options *)resource->source.options)->dir;
+    return *(const char **)resource->source.options;
 }
 
 static int64_t age_of(const struct match *match)
@@ -106,8 +100,7 @@ static const char *stamp_of(struct arena *arena, const match_list *matches)
 
 static void add_unit(struct arena *arena, unit_list *units, const char *part, match_list matches)
 {
-    match_list *detail = arena_alloc(arena, sizeof *detail);
-    *detail = matches;
+    match_list *detail = arena_copy(arena, &matches, sizeof matches);
     *list_add(arena, units) =
         (struct unit){.part = part, .stamp = stamp_of(arena, detail), .detail = detail};
 }
@@ -200,15 +193,14 @@ static bool settle_all(const struct source_call *call, match_list *matches, stru
 
 static bool read_unit(const struct source_call *call, struct unit *unit, struct err *err)
 {
-    const struct file_options *options = call->resource->options;
+    const char *memo = NULL;
     match_list *matches = unit->detail;
     if (!settle_all(call, matches, err))
         return false;
     unit->stamp = stamp_of(call->arena, matches);
     struct export_habits habits = export_habits_load(call);
     list_each (match, matches) {
-        struct reading reading = reading_for(call->resource, &options->reading);
-        reading.habits = habits.csv;
+        struct reading reading = export_habits_apply(call, &habits);
         if (!reading.format && !(reading.format = format_of_file(match->path))) {
             err_set(err, ERR_OPERATOR, "read.format", "the name %s does not tell its format",
                     match->path);
@@ -218,17 +210,16 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
         if (!file_read_records(match->path, &match->about, &reading, call->sink, err) ||
             !export_check_ending(call, match->path, &reading, &habits, unit, err))
             return false;
-        habits.csv = reading.habits;
-        reading_log_notes(&reading, match->path);
+        memo = export_habits_learn(call, match->path, &reading, &habits);
     }
-    export_habits_keep(call, &habits, unit);
+    unit->memo = memo;
     return true;
 }
 
 const struct source_driver file_source = {
     .config = {.type = "file",
                .options = folder_options,
-               .size = sizeof(struct folder_options),
+               .size = sizeof(const char *),
                .resource_options = file_options,
                .resource_size = sizeof(struct file_options),
                .check_resource = check},

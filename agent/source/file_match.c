@@ -1,4 +1,4 @@
-#include "agent/source/file_match.h"
+#include "agent/source/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

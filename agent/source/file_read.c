@@ -1,4 +1,4 @@
-#include "agent/source/file_read.h"
+#include "agent/source/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,11 +11,6 @@ static bool read_some(void *fd, char *into, size_t room, size_t *got, struct err
     ssize_t len = TEMP_FAILURE_RETRY(read(*(int *)fd, into, room));
     *got = len > 0 ? (size_t)len : 0;
     return len >= 0 || err_system(err, "source.unreadable", "read", "the file");
-}
-
-static void close_file(void *fd)
-{
-    (void)close(*(int *)fd);
 }
 
 /* A newer export that is renamed over the open file takes its link, and leaves it whole. */
@@ -36,18 +31,17 @@ bool file_read_records(const char *path, const struct stat *expected, struct rea
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return err_system(err, "source.unreadable", "open", path);
-    SCOPED(arena_free) struct arena arena = {0};
-    arena_own(&arena, &fd, close_file);
-    if (fstat(fd, &before) != 0)
-        return err_system(err, "source.unreadable", "examine", path);
-
-    bool ok = sink->part(sink->context, path, err) &&
-              format_read((struct stream){.read = read_some, .context = &fd}, reading, sink, err);
+    const struct stream bytes = {.read = read_some, .context = &fd};
+    bool examined =
+        fstat(fd, &before) == 0 || err_system(err, "source.unreadable", "examine", path);
+    bool ok =
+        examined && sink->part(sink->context, path, err) && format_read(bytes, reading, sink, err);
 
     /* A half-written file also fails to parse, and the change is then the cause to name. */
-    if (has_changed(fd, expected ? expected : &before))
-        return file_fail_changed(path, err);
-    if (!ok)
+    if (examined && has_changed(fd, expected ? expected : &before))
+        ok = file_fail_changed(path, err);
+    else if (examined && !ok)
         err_locate(err, "%s", path);
+    (void)close(fd);
     return ok;
 }

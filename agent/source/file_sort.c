@@ -1,4 +1,4 @@
-#include "agent/source/file_sort.h"
+#include "agent/source/file.h"
 
 #include <stdlib.h>
 

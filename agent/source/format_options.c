@@ -1,9 +1,6 @@
 #include "agent/source/format_options.h"
 
-#include <inttypes.h>
-#include <strings.h>
-
-#include "platform/base/log.h"
+#include "platform/base/encoding.h"
 
 enum { MOST_ROWS_LEFT_OUT = 1000 };
 
@@ -67,7 +64,7 @@ void option_encoding(struct loader *loader, const struct option *option, const s
                      void *to)
 {
     option_text(loader, option, node, to);
-    if (!input_knows_encoding(node->text))
+    if (!encoding_decoder(loader->arena, node->text))
         node_problem(loader, node,
                      "unknown encoding `%s`. Use a name such as windows-1252, utf-16 "
                      "or shift_jis; `iconv -l` lists them",
@@ -98,23 +95,4 @@ void format_options_check(struct loader *loader, const struct node *node,
         (reading->delimiter == reading->quote.mark || reading->delimiter == reading->escape))
         node_problem(loader, node_get(node, "delimiter"),
                      "`delimiter` must differ from `quote` and `escape`");
-}
-
-struct reading reading_for(const struct config_resource *resource, const struct reading *settings)
-{
-    struct reading reading = *settings;
-    list_each (step, &resource->transform)
-        reading.filtered |= step->kind == STEP_FILTER;
-    return reading;
-}
-
-void reading_log_notes(const struct reading *reading, const char *origin)
-{
-    if (reading->header_guessed)
-        log_note("%s: took line %" PRIu64 " as the header. If it is not, set `headerRow`.", origin,
-                 reading->header_found);
-    if (reading->totals_line)
-        log_note("%s: left out the totals on line %" PRIu64 ". If that is a record, set "
-                 "`footerRows: 0`.",
-                 origin, reading->totals_line);
 }

@@ -30,9 +30,3 @@ option_fn option_encoding;  /* const char * */
 /* `implied` is the format that holds if none is set, or NULL. */
 void format_options_check(struct loader *, const struct node *, const struct reading *,
                           const struct format *implied);
-
-/* A copy of the settings for one stream of this resource. */
-struct reading reading_for(const struct config_resource *, const struct reading *settings);
-
-/* Says what the reader left out by its own judgement. */
-void reading_log_notes(const struct reading *, const char *origin);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "agent/source/http_cursor.h"
-#include "agent/source/http_recheck.h"
+#include "agent/source/http_doubt.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "storage/sorter.h"
@@ -41,6 +41,17 @@ static const struct option endpoint_options[] = {
     {0},
 };
 
+static const struct json_layout habits_layout[] = {
+    {"terms", JSON_HASH, offsetof(struct habits, terms)},
+    {"pageSize", JSON_COUNT, offsetof(struct habits, page_size)},
+    {"names", JSON_HASH, offsetof(struct habits, names)},
+    {"endings", JSON_SMALL, offsetof(struct habits, endings)},
+    {"statesEnd", JSON_FLAG, offsetof(struct habits, states_end)},
+    {"unfilteredTotal", JSON_FLAG, offsetof(struct habits, unfiltered_total)},
+    {"countsAsSet", JSON_FLAG, offsetof(struct habits, counts_as_set)},
+    {0},
+};
+
 static void check(struct loader *loader, const struct node *node,
                   const struct config_resource *resource)
 {
@@ -60,21 +71,16 @@ static void check(struct loader *loader, const struct node *node,
             "a page that has `next` is an object, so `records` must give the path of its array");
 }
 
-static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
+static bool take_item(void *context, struct page_item item, struct err *err)
 {
     struct reader *reader = context;
     const struct sink *sink = reader->api.call->sink;
-    http_cursor_see(&reader->cursor, record, !reader->crawl.pages);
+    if (item.fault)
+        return sink->bad(sink->context, item.fault, item.text, item.line, err);
+    http_cursor_see(&reader->cursor, item.text, !reader->crawl.pages);
     const struct str page = {(const char *)&reader->crawl.pages, sizeof reader->crawl.pages};
-    return (!reader->digests || sorter_add(reader->digests, hash_bytes(record, 0), page, err)) &&
-           sink->record(sink->context, record, line, err);
-}
-
-static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
-                   struct err *err)
-{
-    const struct sink *sink = ((struct reader *)context)->api.call->sink;
-    return sink->bad(sink->context, cause, text, line, err);
+    return (!reader->digests || sorter_add(reader->digests, hash_bytes(item.text, 0), page, err)) &&
+           sink->record(sink->context, item.text, item.line, err);
 }
 
 /* Without a total, nothing tells pages that overlap by design from those that leave a gap. */
@@ -171,8 +177,11 @@ static void check_whole(const struct reader *reader, struct unit *unit)
     const struct crawl *crawl = &reader->crawl;
     const struct source_call *call = crawl->api->call;
     const struct config_resource *resource = call->resource;
-    struct habits habits =
-        habits_read(call->memo, hash_mix(terms_of(resource->options), reader->address));
+    const uint64_t terms = hash_mix(terms_of(resource->options), reader->address);
+    struct habits habits = {0};
+    source_memo_read(call, habits_layout, &habits);
+    if (habits.terms != terms)
+        habits = (struct habits){.terms = terms};
     bool deletes = !unit->resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE);
     struct doubt doubt = find_doubt(reader, &habits, deletes);
     if (!doubt.cause && !crawl->stopped && (deletes || resource->cursor))
@@ -181,7 +190,7 @@ static void check_whole(const struct reader *reader, struct unit *unit)
         report(call, doubt, unit);
     else
         unread_learn(crawl, &habits);
-    unit->memo = habits_write(call->arena, &habits);
+    unit->memo = source_memo_of(call, habits_layout, &habits);
 }
 
 static bool read_pages(const struct source_call *call, struct unit *unit, struct err *err)
@@ -214,8 +223,8 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
         arena_text(&arena, (struct str){path, strcspn(path, "?")}));
     if (!call->sink->part(call->sink->context, origin, err))
         return false;
-    const struct sink sink = {.context = &reader, .record = on_record, .bad = on_bad};
-    reader.crawl = crawl_start(&arena, api, paging_first(&arena, &options->paging, first), &sink);
+    first = paging_first(&arena, &options->paging, first);
+    reader.crawl = crawl_start(&arena, api, first, take_item, &reader);
     uint64_t number = 1;
     while (crawl_next(&reader.crawl, err))
         number++;

@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "platform/base/text.h"
 
@@ -83,7 +82,8 @@ static bool as_count(struct str text, uint64_t *count)
     return text.len;
 }
 
-void clues_add(struct clues *clues, enum clue_kind kind, const char *name, uint64_t number)
+/* Of several of one kind, the first with the highest number stays. */
+static void add(struct clues *clues, enum clue_kind kind, const char *name, uint64_t number)
 {
     struct clue *clue = &clues->of[kind];
     if (clue->name[0] && clue->number >= number)
@@ -108,14 +108,14 @@ const struct clue *clues_find_next(const struct clues *clues)
 static void take_flag(struct clues *clues, const char *path, const char *name, bool flag)
 {
     if (is_named(name, names[CLUE_MORE]) && (flag || !strstr(name, "truncated")))
-        clues_add(clues, flag ? CLUE_MORE : CLUE_LAST, path, 0);
+        add(clues, flag ? CLUE_MORE : CLUE_LAST, path, 0);
     else if (is_named(name, names[CLUE_LAST]))
-        clues_add(clues, flag ? CLUE_LAST : CLUE_MORE, path, 0);
+        add(clues, flag ? CLUE_LAST : CLUE_MORE, path, 0);
     else if (is_named(name, flag ? names[CLUE_ERROR] : "ok success") ||
              (flag && is_named(name, gave_up)))
-        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
+        add(clues, CLUE_ERROR, path, CLUE_PLAIN);
     else if (flag && is_named(name, "next next_page"))
-        clues_add(clues, CLUE_MORE, path, 0);
+        add(clues, CLUE_MORE, path, 0);
 }
 
 static void take_count(struct clues *clues, const char *path, const char *name, uint64_t count)
@@ -123,11 +123,11 @@ static void take_count(struct clues *clues, const char *path, const char *name, 
     for (enum clue_kind kind = CLUE_TOTAL; kind <= CLUE_SIZE; kind++)
         if (is_named(name, names[kind]) &&
             (kind != CLUE_COUNT || !is_named(name, names[CLUE_PAGES])))
-            clues_add(clues, kind, path, count);
+            add(clues, kind, path, count);
     if (count && is_named(name, names[CLUE_NEXT]))
-        clues_add(clues, CLUE_TOKEN, path, CLUE_PLAIN);
+        add(clues, CLUE_TOKEN, path, CLUE_PLAIN);
     if (count && is_named(name, "shards_failed"))
-        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
+        add(clues, CLUE_ERROR, path, CLUE_PLAIN);
 }
 
 /* A sync token is for the next read, and stands on the last page. So do the `cursors` that only
@@ -141,13 +141,13 @@ static void take_text(struct clues *clues, const char *path, const char *name, s
         return;
     if (is_named(name, names[CLUE_ERROR]) ||
         (is_named(name, "status") && matches("error fail", text)))
-        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
+        add(clues, CLUE_ERROR, path, CLUE_PLAIN);
     else if (is_named(name, "status") && matches("failed failure", text))
-        clues_add(clues, CLUE_ERROR, path, 0);
+        add(clues, CLUE_ERROR, path, 0);
     else if (is_named(name, names[CLUE_NEXT]))
-        clues_add(clues, CLUE_NEXT, path, 0);
+        add(clues, CLUE_NEXT, path, 0);
     else if (is_named(name, names[CLUE_TOKEN]))
-        clues_add(clues, CLUE_TOKEN, path, 0);
+        add(clues, CLUE_TOKEN, path, 0);
 }
 
 /* Headers have no types, and some APIs quote their numbers and flags, so only the text counts. */
@@ -171,10 +171,10 @@ static void take(struct clues *clues, const char *path, struct str text)
 static void take_listed(struct clues *clues, const char *path, struct value value)
 {
     if (!value_is_null(value) && (!strcasecmp(path, "errors") || !strcasecmp(path, "error")))
-        clues_add(clues, CLUE_ERROR, path, CLUE_PLAIN);
+        add(clues, CLUE_ERROR, path, CLUE_PLAIN);
     else if (str_equal(value.bytes, STR("next")) &&
              matches("link.rel* links.rel* _links.rel*", str_of(path)))
-        clues_add(clues, CLUE_NEXT, path, 0);
+        add(clues, CLUE_NEXT, path, 0);
 }
 
 /* `links.next: null` stands for `links.next.href` too. */
@@ -218,5 +218,5 @@ void clues_take_header(void *context, const char *name, const char *value)
         take(context, name, str_of(value));
     else if (slash && strncasecmp(value, "bytes", strlen("bytes")) != 0 &&
              as_count(str_of(slash + 1), &total))
-        clues_add(context, CLUE_TOTAL, name, total);
+        add(context, CLUE_TOTAL, name, total);
 }

@@ -43,9 +43,6 @@ struct clues {
 void clues_take_value(void *context, const char *path, struct value, bool listed);
 void clues_take_header(void *context, const char *name, const char *value);
 
-/* Of several of one kind, the first with the highest number stays. */
-void clues_add(struct clues *, enum clue_kind, const char *name, uint64_t number);
-
 /* NULL if there is none. */
 const struct clue *clues_find(const struct clues *, enum clue_kind);
 

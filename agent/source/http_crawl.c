@@ -10,10 +10,10 @@ enum {
 };
 enum { SEEN_URL, SEEN_RECORDS, SEEN_START, SEEN_END };
 
-/* Stands between a page and the crawl's sink. */
+/* Stands between a page and the crawl's `take`. */
 struct relay {
     struct crawl *crawl;
-    const struct page *page;
+    struct page page;
     struct buf *held; /* the records of a page that may turn out to repeat another */
     uint64_t unwanted;
 };
@@ -43,55 +43,38 @@ bool crawl_has_total(const struct crawl *crawl)
     return crawl->total.name[0] && crawl->total.number == crawl->records - crawl->repeats;
 }
 
-struct item {
-    const char *fault; /* NULL for a good record */
-    struct str text;
-    uint64_t line;
-};
-
 /* Once the sink has had enough, the page is still read on for a while: what says that there are
  * more pages often stands behind the records. */
-static bool hand_on(struct relay *relay, struct item item, struct err *err)
+static bool hand_on(struct relay *relay, struct page_item item, struct err *err)
 {
     struct crawl *crawl = relay->crawl;
-    const struct sink *sink = crawl->sink;
-    if (!sink)
-        return true;
     if (crawl->stopped)
         return ++relay->unwanted < MOST_UNWANTED_RECORDS;
-    if (item.fault ? sink->bad(sink->context, item.fault, item.text, item.line, err)
-                   : sink->record(sink->context, item.text, item.line, err))
+    if (!crawl->take || crawl->take(crawl->context, item, err))
         return true;
     crawl->stopped = err_none(err);
     return crawl->stopped;
 }
 
-static bool hand_on_or_hold(struct relay *relay, struct item item, struct err *err)
+static bool hand_on_or_hold(void *context, struct page_item item, struct err *err)
 {
-    if (!crawl_has_start_of(relay->crawl, relay->page))
+    struct relay *relay = context;
+    if (!crawl_has_start_of(relay->crawl, &relay->page))
         return hand_on(relay, item, err);
     buf_sized(relay->held, (struct str){item.fault, item.fault ? strlen(item.fault) + 1 : 0});
     buf_sized(relay->held, item.text);
     buf_varint(relay->held, item.line);
+    buf_u64(relay->held, item.key);
     return true;
-}
-
-static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
-                   struct err *err)
-{
-    return hand_on_or_hold(context, (struct item){cause, text, line}, err);
-}
-
-static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
-{
-    return hand_on_or_hold(context, (struct item){.text = record, .line = line}, err);
 }
 
 static bool release(struct relay *relay, struct err *err)
 {
     for (struct str held = buf_str(relay->held); held.len && !relay->crawl->stopped;) {
         struct str fault = str_take_sized(&held), text = str_take_sized(&held);
-        const struct item item = {fault.len ? fault.at : NULL, text, str_take_varint(&held)};
+        struct page_item item = {.fault = fault.len ? fault.at : NULL, .text = text};
+        item.line = str_take_varint(&held);
+        item.key = str_take_u64(&held);
         if (!hand_on(relay, item, err))
             return false;
     }
@@ -266,27 +249,28 @@ bool crawl_next(struct crawl *crawl, struct err *err)
         return end_at_repeat(crawl, "it leads back to an earlier page", err);
     see(crawl, SEEN_URL, url);
 
-    struct page page;
-    struct relay relay = {.crawl = crawl, .page = &page, .held = crypto_buffer(&arena)};
-    const struct sink sink = {.context = &relay, .record = on_record, .bad = on_bad};
-    if (!page_read(crawl->api, &arena, buf_text(crawl->address), &sink, &page, err) &&
-        !excuse(crawl, page.end, err))
+    struct relay relay = {.crawl = crawl, .held = crypto_buffer(&arena)};
+    struct page *page = &relay.page;
+    if (!page_read(crawl->api, &arena, buf_text(crawl->address), hand_on_or_hold, &relay, page,
+                   err) &&
+        !excuse(crawl, page->end, err))
         return false;
-    if (page.records && has_seen(crawl, SEEN_RECORDS, page.digest))
+    if (page->records && has_seen(crawl, SEEN_RECORDS, page->digest))
         return end_at_repeat(crawl, "it has the same records as an earlier page", err);
     if (!release(&relay, err))
         return false;
-    add_page(crawl, &page);
-    return go_on(&arena, crawl, &page, err);
+    add_page(crawl, page);
+    return go_on(&arena, crawl, page, err);
 }
 
 struct crawl crawl_start(struct arena *arena, const struct api *api, const char *first_url,
-                         const struct sink *sink)
+                         page_item_fn *take, void *context)
 {
     struct crawl crawl = {.api = api,
                           .arena = arena,
                           .first_url = first_url,
-                          .sink = sink,
+                          .take = take,
+                          .context = context,
                           .address = crypto_buffer(arena),
                           .by_place = paging_is_counted(api->paging)};
     buf_add(crawl.address, str_of(first_url));

@@ -9,11 +9,12 @@ struct crawl {
     const struct api *api;
     struct arena *arena;
     const char *first_url;
-    const struct sink *sink; /* may be NULL */
+    page_item_fn *take; /* may be NULL */
+    void *context;
 
     struct buf *address; /* of the next page; empty after the last */
     enum paging_end end;
-    bool stopped;    /* by the sink, without a failure */
+    bool stopped;    /* by `take`, without a failure */
     bool by_place;   /* pages are asked for by their number or offset */
     uint64_t placed; /* tokens or links that held such a number, under whatever name */
 
@@ -34,7 +35,7 @@ struct crawl {
 };
 
 struct crawl crawl_start(struct arena *, const struct api *, const char *first_url,
-                         const struct sink *);
+                         page_item_fn *take, void *context);
 
 /* Reads one more page. False at the end, and on failure. */
 bool crawl_next(struct crawl *, struct err *);

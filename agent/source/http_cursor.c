@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "agent/source/cursor_time.h"
 #include "agent/source/database_position.h"
 #include "platform/base/clock.h"
 #include "platform/crypto/crypto.h"
@@ -83,8 +82,7 @@ static void take(struct http_cursor *cursor, const char *value, bool settled)
 
 static struct cursor_tops no_tops(struct arena *arena)
 {
-    return (struct cursor_tops){.records = 0,
-                                .top = crypto_buffer(arena),
+    return (struct cursor_tops){.top = crypto_buffer(arena),
                                 .settled = crypto_buffer(arena),
                                 .future = crypto_buffer(arena)};
 }

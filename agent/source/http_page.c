@@ -1,53 +1,49 @@
 #include "agent/source/http_page.h"
 
-#include <strings.h>
-
 #include "agent/format/format.h"
 #include "platform/base/clock.h"
 #include "platform/crypto/crypto.h"
 
 enum { MOST_REDIRECTS = 5 };
 
-struct counter {
-    struct page *page;
+struct request {
     const struct api *api;
-    const struct sink *sink;
+    struct arena *arena;
+    struct page *page;
+    page_item_fn *take;
+    void *context;
 };
 
-uint64_t page_key(const struct api *api, struct str record)
+static bool count(const struct request *request, struct page_item item, struct err *err)
 {
-    uint64_t key = 0;
-    list_each (name, &api->call->resource->key) {
-        struct value value = record_find(record, str_of(*name));
-        if (!value_is_null(value))
-            key = hash_bytes(value.bytes, key);
-    }
-    return key ? key : hash_bytes(record, 0);
-}
-
-static void count(struct page *page, struct str text, uint64_t key)
-{
-    page->digest = hash_bytes(text, page->digest);
-    page->last_key = key;
-    page->keys += key;
+    struct page *page = request->page;
+    if (!item.key)
+        item.key = hash_bytes(item.text, 0);
+    page->digest = hash_bytes(item.text, page->digest);
+    page->last_key = item.key;
+    page->keys += item.key;
     if (page->records < PAGE_LEADING)
-        page->leading[page->records] = key;
+        page->leading[page->records] = item.key;
     page->records++;
+    return !request->take || request->take(request->context, item, err);
 }
 
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
-    const struct counter *counter = context;
-    count(counter->page, record, page_key(counter->api, record));
-    return !counter->sink || counter->sink->record(counter->sink->context, record, line, err);
+    const struct request *request = context;
+    struct page_item item = {.text = record, .line = line};
+    list_each (name, &request->api->call->resource->key) {
+        struct value value = record_find(record, str_of(*name));
+        if (!value_is_null(value))
+            item.key = hash_bytes(value.bytes, item.key);
+    }
+    return count(request, item, err);
 }
 
-static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
+static bool on_bad(void *request, const char *cause, struct str text, uint64_t line,
                    struct err *err)
 {
-    const struct counter *counter = context;
-    count(counter->page, text, hash_bytes(text, 0));
-    return !counter->sink || counter->sink->bad(counter->sink->context, cause, text, line, err);
+    return count(request, (struct page_item){.fault = cause, .text = text, .line = line}, err);
 }
 
 bool page_resolve(struct arena *arena, const char *text, struct url *url, struct err *err)
@@ -124,16 +120,15 @@ static bool advise(const struct reading *reading, struct page *page, struct err 
     return err_hint(err, "Check that `records` is the array's path.");
 }
 
-static bool read_body(const struct api *api, const struct sink *sink, struct page *page,
-                      struct err *err)
+static bool read_body(struct request *request, struct err *err)
 {
+    struct page *page = request->page;
     struct reading reading = {.format = format_named("json"),
-                              .records = api->records,
+                              .records = request->api->records,
                               .envelope = &(struct envelope){&page->clues, clues_take_value}};
-    struct counter counter = {page, api, sink};
-    const struct sink counting = {.context = &counter, .record = on_record, .bad = on_bad};
-    const struct stream body = {.read = http_read, .context = api->web.http};
-    if (format_read(body, &reading, &counting, err))
+    const struct sink sink = {.context = request, .record = on_record, .bad = on_bad};
+    const struct stream body = {.read = http_read, .context = request->api->web.http};
+    if (format_read(body, &reading, &sink, err))
         return true;
     if (reading.ending != ENDING_EMPTY)
         return advise(&reading, page, err);
@@ -142,11 +137,11 @@ static bool read_body(const struct api *api, const struct sink *sink, struct pag
     return err_hint(err, "Check `path`, and see the server's log.");
 }
 
-static bool read_once(const struct api *api, struct arena *arena, const struct sink *sink,
-                      struct page *page, struct err *err)
+static bool read_once(struct request *request, struct err *err)
 {
-    struct http *http = api->web.http;
-    if (!fetch(api, arena, page, err))
+    struct page *page = request->page;
+    struct http *http = request->api->web.http;
+    if (!fetch(request->api, request->arena, page, err))
         return false;
     if (!is_readable(http_header(http, "Content-Encoding", 0))) {
         err_set(err, ERR_DATA, "http.encoding", "the answer's Content-Encoding is not gzip");
@@ -154,8 +149,8 @@ static bool read_once(const struct api *api, struct arena *arena, const struct s
                              "`Accept-Encoding: gzip`.");
     }
     http_each_header(http, clues_take_header, &page->clues);
-    page->link = paging_link(arena, http);
-    return read_body(api, sink, page, err);
+    page->link = paging_link(request->arena, http);
+    return read_body(request, err);
 }
 
 /* A record that has been handed on cannot be taken back. */
@@ -166,16 +161,18 @@ static bool may_pass(const struct page *page, const struct err *err)
             text_equal(err->code, "http.busy") || text_equal(err->code, "http.disconnected"));
 }
 
-bool page_read(const struct api *api, struct arena *arena, const char *address,
-               const struct sink *sink, struct page *page, struct err *err)
+bool page_read(const struct api *api, struct arena *arena, const char *address, page_item_fn *take,
+               void *context, struct page *page, struct err *err)
 {
+    struct request request = {
+        .api = api, .arena = arena, .page = page, .take = take, .context = context};
     struct patience patience = {.deadline = api->deadline};
     do {
         *page = (struct page){.clues = {.records_path = api->records,
                                         .next_path = api->paging->next,
                                         .sent = api->sent,
                                         .token = crypto_buffer(arena)}};
-        if (page_resolve(arena, address, &page->url, err) && read_once(api, arena, sink, page, err))
+        if (page_resolve(arena, address, &page->url, err) && read_once(&request, err))
             return true;
         patience.lasting = text_equal(err->code, "http.busy") && !err->retry_after;
     } while (may_pass(page, err) && web_persist(&patience, err));

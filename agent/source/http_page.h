@@ -32,12 +32,19 @@ struct page {
     enum paging_end end; /* after a failure, what `endsWith` would call that answer */
 };
 
-/* `sink` may be NULL. When it gets a record, the page has counted that one. */
-bool page_read(const struct api *, struct arena *, const char *address, const struct sink *,
-               struct page *, struct err *);
+/* A record of a page, good or bad. It lasts for the call. */
+struct page_item {
+    const char *fault; /* NULL for a good record */
+    struct str text;
+    uint64_t line;
+    uint64_t key; /* the digest of its key, or without one of all of it */
+};
 
-/* The digest of the record's key, or without one of all of it. */
-uint64_t page_key(const struct api *, struct str record);
+typedef bool page_item_fn(void *context, struct page_item, struct err *);
+
+/* `take` may be NULL. When it gets a record, the page has counted that one. */
+bool page_read(const struct api *, struct arena *, const char *address, page_item_fn *take,
+               void *context, struct page *, struct err *);
 
 /* Moves `url` to `text`, which may be relative to it. */
 bool page_resolve(struct arena *, const char *text, struct url *, struct err *);

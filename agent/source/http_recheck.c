@@ -1,4 +1,4 @@
-#include "agent/source/http_recheck.h"
+#include "agent/source/http_doubt.h"
 
 #include <stdlib.h>
 
@@ -8,8 +8,8 @@ static bool probe(const struct crawl *crawl, int64_t steps, struct page *page)
     SCOPED(arena_free) struct arena arena = {0};
     struct err err = {0};
     const char *address = paging_step(&arena, crawl->api->paging, crawl->first_url, steps);
-    return page_read(crawl->api, &arena, address, NULL, page, &err) || err.kind != ERR_RETRY ||
-           page->status == 500;
+    return page_read(crawl->api, &arena, address, NULL, NULL, page, &err) ||
+           err.kind != ERR_RETRY || page->status == 500;
 }
 
 /* An API that counts from 1 refuses 0, or has nothing there, or gives one of its other pages. */
@@ -77,7 +77,7 @@ struct doubt recheck_counting(const struct crawl *crawl, struct habits *habits)
 static uint64_t total_at(const struct api *api, const char *url)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct crawl crawl = crawl_start(&arena, api, url, NULL);
+    struct crawl crawl = crawl_start(&arena, api, url, NULL, NULL);
     (void)crawl_next(&crawl, &(struct err){0});
     return crawl.total.number;
 }
@@ -108,34 +108,20 @@ struct pass {
     bool moved; /* a record that ended a page stands elsewhere */
 };
 
-static void pass_over(struct pass *pass, uint64_t key)
+static bool pass_over(void *context, struct page_item item, struct err *err)
 {
+    struct pass *pass = context;
     const struct crawl *first = pass->first;
-    if (!pass->aligned && key == first->first.leading[0])
+    if (!pass->aligned && item.key == first->first.leading[0])
         *pass = (struct pass){.first = first,
                               .wanted = pass->records ? first->records : pass->wanted,
                               .aligned = true};
     if (pass->records == pass->wanted)
-        return;
-    size_t place = crawl_place_of_end(first, key);
-    pass->keys += key;
+        return true;
+    size_t place = crawl_place_of_end(first, item.key);
+    pass->keys += item.key;
     pass->records++;
     pass->moved |= place != MAP_NONE && place != pass->records;
-}
-
-static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
-{
-    struct pass *pass = context;
-    (void)line;
-    pass_over(pass, page_key(pass->first->api, record));
-    return err_none(err);
-}
-
-static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
-                   struct err *err)
-{
-    (void)cause, (void)line;
-    pass_over(context, hash_bytes(text, 0));
     return err_none(err);
 }
 
@@ -150,8 +136,7 @@ bool recheck_shift(const struct crawl *crawl, const struct habits *habits, bool 
     struct pass pass = {.first = crawl, .wanted = crawl->records};
     if (!may_hide_more(crawl, habits))
         pass.wanted -= crawl->last_filled.records;
-    const struct sink sink = {.context = &pass, .record = on_record, .bad = on_bad};
-    struct crawl again = crawl_start(&arena, crawl->api, crawl->first_url, &sink);
+    struct crawl again = crawl_start(&arena, crawl->api, crawl->first_url, pass_over, &pass);
     while (pass.records < pass.wanted && crawl_next(&again, err))
         continue;
     uint64_t keys = crawl->keys - (pass.wanted < crawl->records ? crawl->last_filled.keys : 0);

@@ -1,4 +1,4 @@
-#include "agent/source/http_unread.h"
+#include "agent/source/http_doubt.h"
 
 #include <stdlib.h>
 

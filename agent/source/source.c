@@ -16,3 +16,17 @@ bool source_list(struct arena *arena, const struct config *config,
     list_add(arena, units)->part = "";
     return true;
 }
+
+void source_memo_read(const struct source_call *call, const struct json_layout *layout, void *to)
+{
+    if (call->memo)
+        json_unpack(call->arena, json_parse(call->arena, str_of(call->memo)), layout, to);
+}
+
+const char *source_memo_of(const struct source_call *call, const struct json_layout *layout,
+                           const void *from)
+{
+    cJSON *memo = json_object(call->arena);
+    json_pack(memo, layout, from);
+    return json_line(call->arena, memo);
+}

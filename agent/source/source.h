@@ -70,3 +70,8 @@ static inline const struct source_driver *source_of(const struct config_resource
 
 bool source_list(struct arena *, const struct config *, const struct config_resource *, unit_list *,
                  struct err *);
+
+/* A driver's memo is a struct, stored by its layout. Before the first, `to` is left as it is. */
+void source_memo_read(const struct source_call *, const struct json_layout *, void *to);
+const char *source_memo_of(const struct source_call *, const struct json_layout *,
+                           const void *from);
