@@ -89,7 +89,7 @@ static const struct reader {
     {option_webhook, .table = hook_options},
     {option_home, .table = uplink_options},
     {option_console, .table = console_options},
-    {option_paging, .table = paging_options},
+    {option_paging, .table = http_paging_options},
     {.key = "destinations", .json = MAP_OF(REF("destination"))},
     {.key = "connections", .json = MAP_OF(REF("connection"))},
     {.key = "source", .json = REF("source")},
@@ -317,7 +317,7 @@ int main(void)
     schema.definitions = parse(&schema, basics);
     define_choices(&schema, "warnings",
                    choice(&schema, warning_names, warning_names[WARNING_CONFIG_REJECTED]));
-    define_choices(&schema, "pagingEnds", choice(&schema, paging_end_names, NULL));
+    define_choices(&schema, "pagingEnds", choice(&schema, http_paging_end_names, NULL));
     define_format(&schema);
     define_column(&schema);
     define_step(&schema);

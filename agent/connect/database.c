@@ -1,6 +1,6 @@
 #include "agent/connect/database.h"
 
-#include "agent/connect/secret.h"
+#include "agent/connect/connect.h"
 
 void option_database(struct loader *loader, const struct option *option, const struct node *node,
                      void *to)

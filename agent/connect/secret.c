@@ -1,4 +1,4 @@
-#include "agent/connect/secret.h"
+#include "agent/connect/connect.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "agent/connect/web.h"
 
-#include "agent/connect/secret.h"
+#include "agent/connect/connect.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/os/file.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "agent/connect/secret.h"
+#include "agent/connect/connect.h"
 #include "platform/base/clock.h"
 
 bool webhook_open(struct arena *arena, const struct config_webhook *config, struct store *store,

@@ -203,7 +203,7 @@ static struct attempt try_delimiters(struct str sample, const char *candidates,
     return best;
 }
 
-bool csv_find_layout(struct str sample, const struct reading *reading, const struct sink *sink,
+bool csv_layout_find(struct str sample, const struct reading *reading, const struct sink *sink,
                      struct csv_layout *layout, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};

@@ -261,7 +261,7 @@ bool csv_read(struct arena *arena, struct stream bytes, struct reading *reading,
     struct input *input = input_open(arena, bytes, reading->encoding);
     struct csv_layout layout;
     if (!input_fill(input, CSV_SAMPLE_SIZE, err) ||
-        !csv_find_layout(input_ahead(input), reading, sink, &layout, err))
+        !csv_layout_find(input_ahead(input), reading, sink, &layout, err))
         return false;
     struct str sample = input_ahead(input);
     sample.at = arena_text(arena, sample); /* reading the header may move it */

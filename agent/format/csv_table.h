@@ -20,7 +20,7 @@ struct csv_layout {
     uint64_t names_line, record_line;
 };
 
-bool csv_find_layout(struct str sample, const struct reading *, const struct sink *,
+bool csv_layout_find(struct str sample, const struct reading *, const struct sink *,
                      struct csv_layout *, struct err *);
 
 /* csv_columns.c: what the first rows under a header hold, column by column. It tells names from

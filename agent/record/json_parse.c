@@ -232,7 +232,8 @@ static void close_parser(void *handle)
     buf_free(&parser->out);
     buf_free(&parser->mended);
     buf_free(&parser->message);
-    json_repeats_free(&parser->repeats);
+    buf_free(&parser->repeats.members);
+    buf_free(&parser->repeats.slots);
 }
 
 struct json_parser *json_parser_open(struct arena *arena)

@@ -37,9 +37,3 @@ void json_repeats_remove(struct json_repeats *repeats, struct buf *out, size_t s
         }
     }
 }
-
-void json_repeats_free(struct json_repeats *repeats)
-{
-    buf_free(&repeats->members);
-    buf_free(&repeats->slots);
-}

@@ -5,7 +5,7 @@
 
 enum { JSON_NAME_BITS = 12 };
 
-/* Reused from one object to the next. Starts zeroed. */
+/* Reused from one object to the next. Starts zeroed, and the caller frees the buffers. */
 struct json_repeats {
     uint64_t named_by[1 << JSON_NAME_BITS]; /* the last object to have a name with this hash */
     struct buf members, slots;
@@ -28,4 +28,3 @@ static inline bool json_repeats_suspect(struct json_repeats *repeats, struct str
 
 /* Takes the others out of the object that `out` holds from `start` on. It has at most `most`. */
 void json_repeats_remove(struct json_repeats *, struct buf *out, size_t start, size_t most);
-void json_repeats_free(struct json_repeats *);

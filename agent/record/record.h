@@ -6,7 +6,10 @@
  *     value          = kind byte, sized bytes
  *
  * Text is UTF-8, with two extensions for what JSON can say and UTF-8 cannot: half a surrogate pair
- * is encoded as if it were a character, and in a name NUL is C0 80, so names are C strings. */
+ * is encoded as if it were a character, and in a name NUL is C0 80, so names are C strings.
+ *
+ * In this folder json_parse makes the form from JSON, and render turns it back. date, number and
+ * placeholder read what people write in a text value. */
 #pragma once
 
 #include "platform/base/buf.h"

@@ -1,7 +1,7 @@
 /* The command source: what a program prints. */
 #include <unistd.h>
 
-#include "agent/connect/secret.h"
+#include "agent/connect/connect.h"
 #include "agent/source/export_habits.h"
 #include "agent/source/format_options.h"
 #include "agent/source/source.h"

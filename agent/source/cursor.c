@@ -42,28 +42,25 @@ static bool as_number(struct str text, long double *number)
     return !*end && isfinite(*number);
 }
 
-static bool as_whole(const char *text, long long *number)
-{
-    char *end;
-    errno = 0;
-    *number = strtoll(text, &end, 10);
-    return end > text && !*end && !errno;
-}
-
 static bool is_counted(const char *value, struct lookback lookback, long long *number)
 {
-    return lookback.kind == LOOKBACK_COUNT && as_whole(value, number);
+    char *end;
+    if (lookback.kind != LOOKBACK_COUNT)
+        return false;
+    errno = 0;
+    *number = strtoll(value, &end, 10);
+    return end > value && !*end && !errno;
 }
 
 bool cursor_is_time(const char *value, const struct conventions *conventions)
 {
-    return moment_read(str_of(value), conventions, &(struct moment){0});
+    return cursor_time_read(str_of(value), conventions, &(struct cursor_time){0});
 }
 
 bool cursor_instant(struct str value, const struct conventions *conventions, int64_t *microseconds)
 {
-    struct moment moment;
-    if (!moment_read(value, conventions, &moment) || moment.date.ambiguous)
+    struct cursor_time moment;
+    if (!cursor_time_read(value, conventions, &moment) || moment.date.ambiguous)
         return false;
     *microseconds = moment.microseconds;
     return true;
@@ -101,51 +98,52 @@ static int64_t local_seconds(const char *zone, int64_t wall, int64_t seconds)
     return wall - earlier;
 }
 
-int64_t cursor_reach(const struct moment *moment, struct lookback lookback,
+int64_t cursor_reach(const struct cursor_time *moment, struct lookback lookback,
                      const struct conventions *conventions)
 {
     int64_t seconds = seconds_of(lookback.kind == LOOKBACK_UNSET ? USUAL_SPAN : lookback.amount);
     bool local = moment->date.timed && !moment->date.zoned && conventions->zone;
-    return local ? local_seconds(conventions->zone, moment_wall(moment), seconds) : seconds;
+    return local ? local_seconds(conventions->zone, cursor_time_wall(moment), seconds) : seconds;
 }
 
 const char *cursor_back(struct arena *arena, const char *value, struct lookback lookback,
                         const struct conventions *conventions)
 {
     long long number;
-    struct moment moment;
+    struct cursor_time moment;
     if (!cursor_suits(value, lookback, conventions))
         return NULL;
     if (lookback.amount && is_counted(value, lookback, &number))
         return __builtin_sub_overflow(number, lookback.amount, &number)
                    ? NULL
                    : arena_printf(arena, "%lld", number);
-    if (!moment_read(str_of(value), conventions, &moment))
+    if (!cursor_time_read(str_of(value), conventions, &moment))
         return value;
     /* Placeholders such as 0001-01-01 stand for no time that a late commit could have. */
-    if (moment.notation == MOMENT_DATE && moment.date.year < 1900)
+    if (moment.notation == NOTATION_DATE && moment.date.year < 1900)
         return value;
     int64_t seconds = cursor_reach(&moment, lookback, conventions);
-    if (!seconds && moment.notation == MOMENT_DATE && !moment.date.ambiguous)
+    if (!seconds && moment.notation == NOTATION_DATE && !moment.date.ambiguous)
         return value;
-    return moment_earlier(arena, value, &moment, seconds, conventions);
+    return cursor_time_earlier(arena, value, &moment, seconds, conventions);
 }
 
 /* A time without an offset may be on any clock, and the slowest is 12 hours behind. */
 const char *cursor_capped(struct arena *arena, const char *value, int64_t began,
                           struct lookback lookback, const struct conventions *conventions)
 {
-    struct moment moment;
+    struct cursor_time moment;
     if (is_counted(value, lookback, &(long long){0}))
         return value;
-    if (!moment_read(str_of(value), conventions, &moment))
-        return moment_is_uuid(str_of(value)) ? NULL : value;
+    if (!cursor_time_read(str_of(value), conventions, &moment))
+        return cursor_is_uuid(str_of(value)) ? NULL : value;
     int64_t lead = moment.microseconds / 1000 - began;
     if (lead <= 0)
         return moment.date.ambiguous ? NULL : value;
-    bool local = moment.notation == MOMENT_DATE && !moment.date.zoned;
-    return moment_earlier(arena, value, &moment,
-                          seconds_of(lead + (local ? 12 * CLOCK_HOUR : USUAL_SPAN)), conventions);
+    bool local = moment.notation == NOTATION_DATE && !moment.date.zoned;
+    return cursor_time_earlier(arena, value, &moment,
+                               seconds_of(lead + (local ? 12 * CLOCK_HOUR : USUAL_SPAN)),
+                               conventions);
 }
 
 bool cursor_precedes(struct str a, struct str b, const struct conventions *conventions)

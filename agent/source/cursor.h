@@ -32,7 +32,7 @@ bool cursor_is_measure(const char *value, const struct conventions *);
 bool cursor_suits(const char *value, struct lookback, const struct conventions *);
 
 /* How many seconds cursor_back takes from a time. */
-int64_t cursor_reach(const struct moment *, struct lookback, const struct conventions *);
+int64_t cursor_reach(const struct cursor_time *, struct lookback, const struct conventions *);
 
 /* The value `lookback` before `value`, written in the same way, or NULL. Unless it is set, that is
  * 5 minutes for a time and nothing otherwise. A local time also allows for changing clocks. */

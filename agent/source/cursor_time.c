@@ -7,7 +7,7 @@
 
 #define MILLION INT64_C(1000000)
 
-bool moment_is_uuid(struct str text)
+bool cursor_is_uuid(struct str text)
 {
     static const char form[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
     if (text.len != strlen(form))
@@ -19,12 +19,12 @@ bool moment_is_uuid(struct str text)
 }
 
 /* RFC 9562: version 7 starts with 48 bits of Unix milliseconds. */
-static bool read_uuid(struct str text, struct moment *moment)
+static bool read_uuid(struct str text, struct cursor_time *moment)
 {
-    if (!moment_is_uuid(text) || text.at[14] != '7')
+    if (!cursor_is_uuid(text) || text.at[14] != '7')
         return false;
     int64_t milliseconds = strtoll(text.at, NULL, 16) << 16 | strtoll(text.at + 9, NULL, 16);
-    *moment = (struct moment){.notation = MOMENT_UUID, .microseconds = milliseconds * 1000};
+    *moment = (struct cursor_time){.notation = NOTATION_UUID, .microseconds = milliseconds * 1000};
     return true;
 }
 
@@ -36,7 +36,7 @@ static bool is_plausible(int64_t seconds)
            (seconds >= year_9999 && seconds <= year_10000);
 }
 
-static bool read_unix(struct str text, struct moment *moment)
+static bool read_unix(struct str text, struct cursor_time *moment)
 {
     int64_t whole = 0, millionths = 0;
     for (size_t digits = 0; digits < 18 && text.len && char_is_digit(text.at[0]); digits++)
@@ -46,17 +46,18 @@ static bool read_unix(struct str text, struct moment *moment)
             millionths += place * (str_take(&text, 1).at[0] - '0');
     for (int64_t per_second = 1; !text.len && per_second <= MILLION; per_second *= 1000) {
         if (is_plausible(whole / per_second)) {
-            *moment = (struct moment){.notation = MOMENT_UNIX,
-                                      .microseconds =
-                                          whole * (MILLION / per_second) + millionths / per_second,
-                                      .per_second = per_second};
+            *moment = (struct cursor_time){.notation = NOTATION_UNIX,
+                                           .microseconds = whole * (MILLION / per_second) +
+                                                           millionths / per_second,
+                                           .per_second = per_second};
             return true;
         }
     }
     return false;
 }
 
-bool moment_read(struct str text, const struct conventions *conventions, struct moment *moment)
+bool cursor_time_read(struct str text, const struct conventions *conventions,
+                      struct cursor_time *moment)
 {
     if (read_unix(text, moment) || read_uuid(text, moment))
         return true;
@@ -66,14 +67,14 @@ bool moment_read(struct str text, const struct conventions *conventions, struct 
         return false;
     int64_t utc;
     bool skipped = !date_moment(&date, conventions->zone ? conventions->zone : "UTC", &utc);
-    *moment = (struct moment){.notation = MOMENT_DATE,
-                              .microseconds = utc * MILLION + date.microseconds,
-                              .date = date,
-                              skipped};
+    *moment = (struct cursor_time){.notation = NOTATION_DATE,
+                                   .microseconds = utc * MILLION + date.microseconds,
+                                   .date = date,
+                                   skipped};
     return true;
 }
 
-int64_t moment_wall(const struct moment *moment)
+int64_t cursor_time_wall(const struct cursor_time *moment)
 {
     int64_t utc;
     (void)date_moment(&moment->date, "UTC", &utc);
@@ -91,8 +92,8 @@ static const char *const time_forms[] = {"%I:%M:%S %p", "%-I:%M:%S %p", "%I:%M %
                                          "%H%M%S",      "%H%M",         "%H.%M.%S", NULL};
 
 /* Takes from `text` the first of `forms` that spells `wall`, and adds `earlier` in that form. */
-static bool respell(struct arena *arena, const char *const *forms, struct str *text, int64_t wall,
-                    int64_t earlier, struct buf *out)
+static bool take_form(struct arena *arena, const char *const *forms, struct str *text, int64_t wall,
+                      int64_t earlier, struct buf *out)
 {
     for (; *forms; forms++) {
         if (str_skip(text, str_of(clock_format(arena, wall * CLOCK_SECOND, *forms)))) {
@@ -105,40 +106,42 @@ static bool respell(struct arena *arena, const char *const *forms, struct str *t
 
 /* The fraction and the offset stay as they are. A form can match by chance, as both orders do for
  * 03/03/2026, so the result counts only if it reads back. */
-static const char *date_earlier(struct arena *arena, const char *text, const struct moment *moment,
-                                int64_t seconds, struct conventions conventions)
+static const char *date_earlier(struct arena *arena, const char *text,
+                                const struct cursor_time *moment, int64_t seconds,
+                                struct conventions conventions)
 {
     SCOPED(arena_free) struct arena scratch = {0};
-    const int64_t wall = moment_wall(moment), earlier = wall - seconds;
+    const int64_t wall = cursor_time_wall(moment), earlier = wall - seconds;
     if (moment->date.clue)
         conventions.order = moment->date.clue;
     for (const char *const *forms = day_forms; *forms; forms++) {
         SCOPED(buf_free) struct buf out = {0};
         struct str rest = {text, strlen(text)};
-        struct moment check;
-        if (!respell(&scratch, forms, &rest, wall, earlier, &out))
+        struct cursor_time check;
+        if (!take_form(&scratch, forms, &rest, wall, earlier, &out))
             break;
         buf_add(&out, str_take(&rest, strspn(rest.at, "Tt,:_ ")));
-        if (moment->date.timed && !respell(&scratch, time_forms, &rest, wall, earlier, &out))
+        if (moment->date.timed && !take_form(&scratch, time_forms, &rest, wall, earlier, &out))
             continue;
         buf_add(&out, rest);
-        if (moment_read(buf_str(&out), &conventions, &check) && !check.date.ambiguous &&
-            moment_wall(&check) <= earlier &&
-            moment_wall(&check) > earlier - CLOCK_DAY / CLOCK_SECOND)
+        if (cursor_time_read(buf_str(&out), &conventions, &check) && !check.date.ambiguous &&
+            cursor_time_wall(&check) <= earlier &&
+            cursor_time_wall(&check) > earlier - CLOCK_DAY / CLOCK_SECOND)
             return arena_text(arena, buf_str(&out));
     }
     return NULL;
 }
 
-const char *moment_earlier(struct arena *arena, const char *text, const struct moment *moment,
-                           int64_t seconds, const struct conventions *conventions)
+const char *cursor_time_earlier(struct arena *arena, const char *text,
+                                const struct cursor_time *moment, int64_t seconds,
+                                const struct conventions *conventions)
 {
-    if (moment->notation == MOMENT_DATE)
+    if (moment->notation == NOTATION_DATE)
         return moment->date.ambiguous ? NULL
                                       : date_earlier(arena, text, moment, seconds, *conventions);
     if (seconds > moment->microseconds / MILLION)
         return NULL;
-    if (moment->notation == MOMENT_UNIX) {
+    if (moment->notation == NOTATION_UNIX) {
         char *fraction;
         int64_t whole = strtoll(text, &fraction, 10);
         return arena_printf(arena, "%" PRId64 "%s", whole - seconds * moment->per_second, fraction);

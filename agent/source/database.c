@@ -111,7 +111,7 @@ static struct db *connect_sqlite(struct arena *arena, const struct config_resour
                 .resource_options = (resource_table),                                              \
                 .resource_size = sizeof(struct query_options),                                     \
                 .check_resource = check, .cursors = true},                                         \
-     .read = query_read, .connect = (open)}
+     .read = database_query_read, .connect = (open)}
 /* clang-format on */
 
 const struct source_driver postgres_source =

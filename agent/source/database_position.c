@@ -16,8 +16,8 @@ static const char *heading(struct arena *arena, uint64_t layout, uint64_t terms)
     return arena_printf(arena, "%016" PRIx64 "/%016" PRIx64 "/", layout, terms);
 }
 
-struct position position_read(struct arena *arena, const char *text, uint64_t layout,
-                              uint64_t terms)
+struct position database_position_read(struct arena *arena, const char *text, uint64_t layout,
+                                       uint64_t terms)
 {
     struct position position = {.layout = layout, .terms = terms};
     struct str rest = str_of(text ? text : "");
@@ -45,7 +45,7 @@ static int by_value(const void *a, const void *b)
     return (*x > *y) - (*x < *y);
 }
 
-const char *position_write(struct arena *arena, struct position *position)
+const char *database_position_write(struct arena *arena, struct position *position)
 {
     if (!position->top)
         return NULL;
@@ -69,7 +69,8 @@ static uint32_t hash_of(struct position_row row)
     return (uint32_t)hash_mix(row.value, row.ties);
 }
 
-bool position_remember(struct arena *arena, struct position *position, struct position_row row)
+bool database_position_remember(struct arena *arena, struct position *position,
+                                struct position_row row)
 {
     if (position->seen.len == POSITION_ROWS) {
         position->seen.len -= row.ties;
@@ -79,7 +80,7 @@ bool position_remember(struct arena *arena, struct position *position, struct po
     return true;
 }
 
-bool position_has_seen(const struct position *position, struct position_row row)
+bool database_position_has_seen(const struct position *position, struct position_row row)
 {
     const uint32_t hash = hash_of(row);
     return position->seen.len &&

@@ -18,10 +18,11 @@ struct position {
 };
 
 /* Gives no top unless `text`, which may be NULL, was written under this layout and these terms. */
-struct position position_read(struct arena *, const char *text, uint64_t layout, uint64_t terms);
+struct position database_position_read(struct arena *, const char *text, uint64_t layout,
+                                       uint64_t terms);
 
 /* NULL if it has no top. Sorts `seen`. */
-const char *position_write(struct arena *, struct position *);
+const char *database_position_write(struct arena *, struct position *);
 
 /* A row is known by a digest of its value, and by how many rows with that value came before it. So
  * one more row with a known value is new as well. */
@@ -31,7 +32,7 @@ struct position_row {
 
 /* Takes rows from the highest value down. Those of one value are remembered all or not at all, so
  * false means that there is no room for this value, which is then the bound. */
-bool position_remember(struct arena *, struct position *, struct position_row);
+bool database_position_remember(struct arena *, struct position *, struct position_row);
 
 /* Of a position that was read. */
-bool position_has_seen(const struct position *, struct position_row);
+bool database_position_has_seen(const struct position *, struct position_row);

@@ -1,7 +1,7 @@
 #include "agent/source/database_query.h"
 
+#include "agent/connect/connect.h"
 #include "agent/connect/database.h"
-#include "agent/connect/secret.h"
 #include "agent/shape/catalog.h"
 #include "agent/source/database_resume.h"
 #include "platform/base/clock.h"
@@ -148,9 +148,10 @@ static bool follow_cursor(struct reader *reader, const struct db_column *cursor,
         .next.layout = catalog_digest(reader->catalog) + unit->zone,
         .next.terms = hash_bytes(str_of(cursor->bind), unit->scope),
     };
-    if (!mix_address(call, &resume->next.terms, err) || !resume_plan(resume, call->position, err))
+    if (!mix_address(call, &resume->next.terms, err) ||
+        !database_resume_plan(resume, call->position, err))
         return false;
-    unit->position = position_write(call->arena, &resume->next);
+    unit->position = database_position_write(call->arena, &resume->next);
     unit->resumed = resume->resumed;
     return true;
 }
@@ -160,11 +161,11 @@ static bool take_row(void *context, const struct str *cells, struct err *err)
     const struct reader *reader = context;
     const struct resume *resume = &reader->resume;
     if (resume->resumed && resume->next.by_instant &&
-        resume_is_past(resume, cells[resume->column - reader->columns.at]))
+        database_resume_is_past(resume, cells[resume->column - reader->columns.at]))
         return true;
     if (reader->rescan && reader->db->may_miss_rows)
-        rescan_note(reader->rescan, cells);
-    return rows_take(reader->rows, cells, err);
+        database_rescan_note(reader->rescan, cells);
+    return database_rows_take(reader->rows, cells, err);
 }
 
 static bool scan(struct reader *reader, const struct db_query *query, struct err *err)
@@ -172,10 +173,11 @@ static bool scan(struct reader *reader, const struct db_query *query, struct err
     const struct config_resource *resource = reader->call->resource;
     struct db *db = reader->db;
     if (!reader->resume.resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
-        reader->rescan =
-            rescan_open(reader->call->arena, &reader->columns, reader->catalog, &resource->key);
-    return db->query(db, query, err) && (!reader->rescan || !db->may_miss_rows ||
-                                         rescan_take(reader->rescan, db, reader->from, query, err));
+        reader->rescan = database_rescan_open(reader->call->arena, &reader->columns,
+                                              reader->catalog, &resource->key);
+    return db->query(db, query, err) &&
+           (!reader->rescan || !db->may_miss_rows ||
+            database_rescan_take(reader->rescan, db, reader->from, query, err));
 }
 
 static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
@@ -185,7 +187,7 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
     if (!describe(reader, err) || !find_zone(reader, unit, err) ||
         !check_security(reader, false, unit, err))
         return false;
-    reader->catalog = rows_catalog(arena, &reader->columns);
+    reader->catalog = database_rows_catalog(arena, &reader->columns);
     const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */
     if ((sink->catalog && !sink->catalog(sink->context, reader->catalog, err)) ||
         (cursor && !follow_cursor(reader, cursor, unit, err)))
@@ -193,10 +195,10 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
     text_list selected = {0};
     list_each (column, &reader->columns)
         texts_add(arena, &selected, column->select);
-    reader->rows = rows_open(arena, reader->db, &reader->columns, sink);
+    reader->rows = database_rows_open(arena, reader->db, &reader->columns, sink);
     const char *select =
         arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from);
-    struct db_query query = resume_query(&reader->resume, select, take_row, reader);
+    struct db_query query = database_resume_query(&reader->resume, select, take_row, reader);
     return scan(reader, &query, err) && check_security(reader, true, unit, err);
 }
 
@@ -229,7 +231,7 @@ static void advise_grant(const struct reader *reader, struct err *err)
                  reader->options->query ? "<table>" : reader->from, user);
 }
 
-bool query_read(const struct source_call *call, struct unit *unit, struct err *err)
+bool database_query_read(const struct source_call *call, struct unit *unit, struct err *err)
 {
     SCOPED(arena_free) struct arena connection = {0};
     const struct query_options *options = call->resource->options;

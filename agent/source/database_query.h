@@ -18,29 +18,29 @@ struct query_options {
 
 option_fn option_table; /* text_list */
 
-bool query_read(const struct source_call *, struct unit *, struct err *);
+bool database_query_read(const struct source_call *, struct unit *, struct err *);
 
 /* database_rows.c: a database's columns as a shape, and its rows as records. */
 
 /* Indexed, and in the order of the columns. Lives in the arena. */
-const struct shape *rows_catalog(struct arena *, const db_column_list *);
+const struct shape *database_rows_catalog(struct arena *, const db_column_list *);
 
-/* For rows_take, which hands a row to the sink. Lives in the arena. */
-struct rows *rows_open(struct arena *, const struct db *, const db_column_list *,
-                       const struct sink *);
-bool rows_take(struct rows *, const struct str *cells, struct err *);
+/* For database_rows_take, which hands a row to the sink. Lives in the arena. */
+struct rows *database_rows_open(struct arena *, const struct db *, const db_column_list *,
+                                const struct sink *);
+bool database_rows_take(struct rows *, const struct str *cells, struct err *);
 
 /* database_rescan.c: a scan under short locks misses a row that an update moves behind it, and that
  * row would count as deleted. Longer locks would stop the source's writers, so the table is looked
  * at once more. */
 
 /* NULL unless one of the keys is made of columns. `key` is the resource's, and may be empty. */
-struct rescan *rescan_open(struct arena *, const db_column_list *, const struct shape *catalog,
-                           const text_list *key);
+struct rescan *database_rescan_open(struct arena *, const db_column_list *,
+                                    const struct shape *catalog, const text_list *key);
 
 /* Remembers a row of the first read. */
-void rescan_note(struct rescan *, const struct str *cells);
+void database_rescan_note(struct rescan *, const struct str *cells);
 
 /* Runs `read`, which is of all columns of `from`, for just the rows that have not been noted. */
-bool rescan_take(struct rescan *, struct db *, const char *from, const struct db_query *read,
-                 struct err *);
+bool database_rescan_take(struct rescan *, struct db *, const char *from,
+                          const struct db_query *read, struct err *);

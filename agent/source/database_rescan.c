@@ -15,78 +15,76 @@ struct rescan {
     bool found;
 };
 
-static bool find_places(struct rescan *look, const struct shape *catalog, const text_list *key)
+static bool find_places(struct rescan *rescan, const struct shape *catalog, const text_list *key)
 {
-    look->places.len = 0;
+    rescan->places.len = 0;
     list_each (name, key) {
         const struct field *field = shape_match(catalog, *name);
         if (!field)
             return false;
-        *list_add(look->arena, &look->places) = (size_t)(field - catalog->fields.at);
+        *list_add(rescan->arena, &rescan->places) = (size_t)(field - catalog->fields.at);
     }
     return key->len > 0;
 }
 
-struct rescan *rescan_open(struct arena *arena, const db_column_list *columns,
-                           const struct shape *catalog, const text_list *key)
+struct rescan *database_rescan_open(struct arena *arena, const db_column_list *columns,
+                                    const struct shape *catalog, const text_list *key)
 {
-    struct rescan *look = arena_alloc(arena, sizeof *look);
-    *look = (struct rescan){.arena = arena, .columns = columns};
-    if (!find_places(look, catalog, key) && !find_places(look, catalog, &catalog->key))
+    struct rescan *rescan = arena_alloc(arena, sizeof *rescan);
+    *rescan = (struct rescan){.arena = arena, .columns = columns};
+    if (!find_places(rescan, catalog, key) && !find_places(rescan, catalog, &catalog->key))
         return NULL;
-    return look;
+    return rescan;
 }
 
 /* `cells` are a whole row, or only its key. A whole row is remembered. */
-static bool is_new(struct rescan *look, const struct str *cells, bool whole)
+static bool is_new(struct rescan *rescan, const struct str *cells, bool whole)
 {
-    if (!look->filter)
-        look->filter = arena_alloc(look->arena, FILTER_BITS / 8);
+    if (!rescan->filter)
+        rescan->filter = arena_alloc(rescan->arena, FILTER_BITS / 8);
     uint64_t hash = 0;
-    for (size_t i = 0; i < look->places.len; i++)
-        hash = hash_bytes(cells[whole ? look->places.at[i] : i], hash);
+    for (size_t i = 0; i < rescan->places.len; i++)
+        hash = hash_bytes(cells[whole ? rescan->places.at[i] : i], hash);
     bool known = true;
     for (uint64_t probe = 0; probe < PROBES; probe++) {
         uint64_t bit = hash_mix(hash, probe) % FILTER_BITS;
         uint8_t mask = (uint8_t)(1U << bit % 8);
-        known &= (look->filter[bit / 8] & mask) != 0;
+        known &= (rescan->filter[bit / 8] & mask) != 0;
         if (whole)
-            look->filter[bit / 8] |= mask;
+            rescan->filter[bit / 8] |= mask;
     }
     return !known;
 }
 
-void rescan_note(struct rescan *look, const struct str *cells)
+void database_rescan_note(struct rescan *rescan, const struct str *cells)
 {
-    (void)is_new(look, cells, true);
+    (void)is_new(rescan, cells, true);
 }
 
 static bool take_key(void *context, const struct str *cells, struct err *err)
 {
-    struct rescan *look = context;
-    look->found |= is_new(look, cells, false);
+    struct rescan *rescan = context;
+    rescan->found |= is_new(rescan, cells, false);
     return err_none(err);
 }
 
 static bool take_row(void *context, const struct str *cells, struct err *err)
 {
-    struct rescan *look = context;
-    return !is_new(look, cells, true) || look->read->row(look->read->context, cells, err);
+    struct rescan *rescan = context;
+    return !is_new(rescan, cells, true) || rescan->read->row(rescan->read->context, cells, err);
 }
 
 /* The keys alone are cheap to read, and show whether the rows are worth it. */
-bool rescan_take(struct rescan *look, struct db *db, const char *from, const struct db_query *read,
-                 struct err *err)
+bool database_rescan_take(struct rescan *rescan, struct db *db, const char *from,
+                          const struct db_query *read, struct err *err)
 {
     text_list selected = {0};
-    list_each (place, &look->places)
-        texts_add(look->arena, &selected, look->columns->at[*place].select);
-    const char *keys = arena_printf(look->arena, "SELECT %s FROM %s",
-                                    texts_join(look->arena, &selected, ", "), from);
-    look->read = read;
-    if (!db->query(db, &(struct db_query){.sql = keys, .row = take_key, .context = look}, err))
-        return false;
-    return !look->found ||
-           db->query(db, &(struct db_query){.sql = read->sql, .row = take_row, .context = look},
-                     err);
+    list_each (place, &rescan->places)
+        texts_add(rescan->arena, &selected, rescan->columns->at[*place].select);
+    const char *keys = arena_printf(rescan->arena, "SELECT %s FROM %s",
+                                    texts_join(rescan->arena, &selected, ", "), from);
+    rescan->read = read;
+    const struct db_query for_keys = {.sql = keys, .row = take_key, .context = rescan};
+    const struct db_query for_rows = {.sql = read->sql, .row = take_row, .context = rescan};
+    return db->query(db, &for_keys, err) && (!rescan->found || db->query(db, &for_rows, err));
 }

@@ -2,7 +2,7 @@
 
 #include "platform/base/text.h"
 
-const char *resume_bind(const struct resume *resume, int number)
+const char *database_resume_bind(const struct resume *resume, int number)
 {
     char *bind = arena_text(resume->arena, str_of(resume->column->bind));
     for (char *at = strstr(bind, "$1"); at; at = strstr(at + 1, "$1"))
@@ -10,14 +10,14 @@ const char *resume_bind(const struct resume *resume, int number)
     return bind;
 }
 
-const char *resume_value(const struct resume *resume, struct str cell)
+const char *database_resume_value(const struct resume *resume, struct str cell)
 {
     bool whole = cell.at && strlen(cell.at) == cell.len && text_valid_len(cell) == cell.len;
     return whole ? cell.at + resume->column->tagged : NULL;
 }
 
-struct db_query resume_query(const struct resume *resume, const char *select, db_row_fn *row,
-                             void *context)
+struct db_query database_resume_query(const struct resume *resume, const char *select,
+                                      db_row_fn *row, void *context)
 {
     struct db_query query = {
         .sql = select, .params = resume->params, .row = row, .context = context};
@@ -72,19 +72,20 @@ static bool survey(struct resume *resume, struct err *err)
     const struct position blank = {.layout = resume->next.layout, .terms = resume->next.terms};
     resume->next = blank;
     if (!resume->last.by_instant || counts) {
-        if (!resume_by_order(resume, err))
+        if (!database_resume_by_order(resume, err))
             return false;
         if (!resume->next.by_instant)
             return true;
         resume->next = blank;
     }
-    return resume_by_instant(resume, err);
+    return database_resume_by_instant(resume, err);
 }
 
-bool resume_plan(struct resume *resume, const char *position, struct err *err)
+bool database_resume_plan(struct resume *resume, const char *position, struct err *err)
 {
     resume->name = db_quote(resume->arena, resume->column->name);
-    resume->last = position_read(resume->arena, position, resume->next.layout, resume->next.terms);
+    resume->last =
+        database_position_read(resume->arena, position, resume->next.layout, resume->next.terms);
     if (resume->column->kind == KIND_VERSION)
         return by_version(resume, err);
     if (!resume->last.top && !check_order(resume, err))

@@ -28,25 +28,26 @@ struct resume {
 };
 
 /* `position` is the last read's, or NULL. */
-bool resume_plan(struct resume *, const char *position, struct err *);
+bool database_resume_plan(struct resume *, const char *position, struct err *);
 
 /* `select` with the filter, if there is one. */
-struct db_query resume_query(const struct resume *, const char *select, db_row_fn *, void *context);
+struct db_query database_resume_query(const struct resume *, const char *select, db_row_fn *,
+                                      void *context);
 
 /* Under `by_instant` the filter is coarse. Whether the row with this cursor can be left out. */
-bool resume_is_past(const struct resume *, struct str cell);
+bool database_resume_is_past(const struct resume *, struct str cell);
 
 /* The rest is shared by the ways to survey. */
 
 /* The column's `bind` for the parameter of that number. */
-const char *resume_bind(const struct resume *, int number);
+const char *database_resume_bind(const struct resume *, int number);
 
 /* A cell's value, or NULL if it is none that could be stored and sent back. */
-const char *resume_value(const struct resume *, struct str cell);
+const char *database_resume_value(const struct resume *, struct str cell);
 
 /* Whether it is a time that the database would not sort among others as one. */
-bool resume_needs_instants(const struct resume *, const char *value);
+bool database_resume_needs_instants(const struct resume *, const char *value);
 
 /* Gives up, with `next.by_instant` set, on meeting such a value. */
-bool resume_by_order(struct resume *, struct err *);
-bool resume_by_instant(struct resume *, struct err *);
+bool database_resume_by_order(struct resume *, struct err *);
+bool database_resume_by_instant(struct resume *, struct err *);

@@ -26,7 +26,7 @@ struct scan {
 };
 
 /* SQLite's julianday(). Without a fraction it is more likely an id. */
-static bool read_julian(const struct resume *resume, const char *value, struct moment *moment)
+static bool read_julian(const struct resume *resume, const char *value, struct cursor_time *moment)
 {
     char *end;
     if (!resume->column->tagged || !strchr(value, '.'))
@@ -34,44 +34,44 @@ static bool read_julian(const struct resume *resume, const char *value, struct m
     double day = strtod(value, &end);
     if (*end || !(day >= JULIAN_2000 && day < JULIAN_2101))
         return false;
-    *moment = (struct moment){.notation = MOMENT_UNIX,
-                              .microseconds = (int64_t)((day - JULIAN_1970) * (double)DAY)};
+    *moment = (struct cursor_time){.notation = NOTATION_UNIX,
+                                   .microseconds = (int64_t)((day - JULIAN_1970) * (double)DAY)};
     return true;
 }
 
-static bool read_time(const struct resume *resume, const char *value, struct moment *moment)
+static bool read_time(const struct resume *resume, const char *value, struct cursor_time *moment)
 {
-    return moment_read(str_of(value), resume->conventions, moment) ||
+    return cursor_time_read(str_of(value), resume->conventions, moment) ||
            read_julian(resume, value, moment);
 }
 
-static bool read_instant(const struct resume *resume, const char *value, struct moment *moment)
+static bool read_instant(const struct resume *resume, const char *value, struct cursor_time *moment)
 {
     return value && read_time(resume, value, moment) && !moment->date.ambiguous && !moment->skipped;
 }
 
 /* Whole seconds in a column of integers are the one form that an id is likely to pass for. */
-bool resume_needs_instants(const struct resume *resume, const char *value)
+bool database_resume_needs_instants(const struct resume *resume, const char *value)
 {
     const struct db_column *column = resume->column;
     bool counts = resume->lookback.kind == LOOKBACK_COUNT;
-    struct moment moment;
+    struct cursor_time moment;
     if ((column->kind != KIND_TEXT && !column->tagged) || (counts && resume->lookback.amount) ||
         !read_time(resume, value, &moment))
         return false;
-    if (moment.notation == MOMENT_UNIX)
+    if (moment.notation == NOTATION_UNIX)
         return column->kind != KIND_TEXT && !counts && !resume->is_key &&
                (column->kind != KIND_INTEGER || moment.per_second != 1);
-    return moment.notation == MOMENT_DATE && value[strspn(value, "0123456789")];
+    return moment.notation == NOTATION_DATE && value[strspn(value, "0123456789")];
 }
 
 /* Leaves out a range that holds only times before `floor`, in the notation of the last top. An ISO
  * date sorts by its day, which an offset can put 16 hours off. Other forms have no such range. */
-static void filter_coarsely(struct resume *resume, const struct moment *top, int64_t floor)
+static void filter_coarsely(struct resume *resume, const struct cursor_time *top, int64_t floor)
 {
     struct arena *arena = resume->arena;
     const char *text = resume->last.top, **params = resume->params;
-    bool number = top->notation == MOMENT_UNIX && resume->column->kind != KIND_TEXT;
+    bool number = top->notation == NOTATION_UNIX && resume->column->kind != KIND_TEXT;
     resume->filter = NULL;
     if (floor < 0)
         return;
@@ -87,9 +87,9 @@ static void filter_coarsely(struct resume *resume, const struct moment *top, int
     } else {
         return;
     }
-    resume->filter =
-        arena_printf(arena, "(%s >= %s OR %s < %s OR %s IS NULL)", resume->name,
-                     resume_bind(resume, 1), resume->name, resume_bind(resume, 2), resume->name);
+    resume->filter = arena_printf(arena, "(%s >= %s OR %s < %s OR %s IS NULL)", resume->name,
+                                  database_resume_bind(resume, 1), resume->name,
+                                  database_resume_bind(resume, 2), resume->name);
 }
 
 static int latest_first(const void *a, const void *b)
@@ -107,7 +107,7 @@ static void remember(struct scan *scan, struct arena *arena, struct position *ne
         const int64_t at = scan->recent[i];
         row =
             (struct position_row){(uint64_t)at, i && at == scan->recent[i - 1] ? row.ties + 1 : 0};
-        if (!position_remember(arena, next, row)) {
+        if (!database_position_remember(arena, next, row)) {
             scan->bound = at;
             scan->count = next->seen.len;
         }
@@ -118,7 +118,7 @@ static bool is_new(struct scan *scan, int64_t at)
 {
     size_t met = map_get(&scan->met, (size_t)at, STR(""));
     const struct position_row row = {(uint64_t)at, met == MAP_NONE ? 0 : met};
-    if (!position_has_seen(&scan->resume->last, row))
+    if (!database_position_has_seen(&scan->resume->last, row))
         return true;
     map_put(scan->resume->arena, &scan->met, (size_t)at, STR(""), row.ties + 1);
     return false;
@@ -128,8 +128,8 @@ static bool take_value(void *context, const struct str *cells, struct err *err)
 {
     struct scan *scan = context;
     struct resume *resume = scan->resume;
-    const char *value = resume_value(resume, cells[0]);
-    struct moment moment;
+    const char *value = database_resume_value(resume, cells[0]);
+    struct cursor_time moment;
     if (!read_instant(resume, value, &moment))
         return true;
     const int64_t at = moment.microseconds;
@@ -161,7 +161,7 @@ static void conclude(struct scan *scan, struct position *next)
     next->bound = scan->bound == NONE ? NULL : arena_printf(arena, "%" PRId64, scan->bound);
 }
 
-bool resume_by_instant(struct resume *resume, struct err *err)
+bool database_resume_by_instant(struct resume *resume, struct err *err)
 {
     const struct position *last = &resume->last;
     struct scan scan = {.resume = resume,
@@ -170,7 +170,7 @@ bool resume_by_instant(struct resume *resume, struct err *err)
                         .top = NONE,
                         .bound = NONE,
                         .late = NONE};
-    struct moment top = {0};
+    struct cursor_time top = {0};
     bool goes_on = read_instant(resume, last->top, &top);
     resume->filter = NULL;
     if (goes_on) {
@@ -184,7 +184,7 @@ bool resume_by_instant(struct resume *resume, struct err *err)
     }
     const char *select =
         arena_printf(resume->arena, "SELECT %s FROM %s", resume->column->select, resume->from);
-    struct db_query query = resume_query(resume, select, take_value, &scan);
+    struct db_query query = database_resume_query(resume, select, take_value, &scan);
     resume->fallen = goes_on;
     bool ok = resume->db->query(resume->db, &query, err);
     conclude(&scan, &resume->next);
@@ -196,11 +196,11 @@ bool resume_by_instant(struct resume *resume, struct err *err)
 }
 
 /* A date without a time of day may have been written at any hour of it. */
-bool resume_is_past(const struct resume *resume, struct str cell)
+bool database_resume_is_past(const struct resume *resume, struct str cell)
 {
-    struct moment moment;
-    if (!read_instant(resume, resume_value(resume, cell), &moment))
+    struct cursor_time moment;
+    if (!read_instant(resume, database_resume_value(resume, cell), &moment))
         return false;
-    bool whole_day = moment.notation == MOMENT_DATE && !moment.date.timed;
+    bool whole_day = moment.notation == NOTATION_DATE && !moment.date.timed;
     return moment.microseconds + (whole_day ? DAY - 1 : 0) < resume->floor;
 }

@@ -2,6 +2,7 @@
 #include "agent/source/database_resume.h"
 
 #include "platform/base/hash.h"
+#include "platform/crypto/crypto.h"
 
 /* One pass down the values above the bound. */
 struct scan {
@@ -12,7 +13,7 @@ struct scan {
     bool unordered; /* a later value may sort anywhere */
     bool lost;      /* a row is new, and cannot be asked for */
     uint64_t rows, ties;
-    struct buf value, late; /* the last, and the lowest that is new; each with its NUL */
+    struct buf *value, *late; /* the last, and the lowest that is new; each with its NUL */
 };
 
 static void keep(struct buf *buf, const char *value)
@@ -52,7 +53,7 @@ struct descent {
 static bool note_ends(void *context, const struct str *cells, struct err *err)
 {
     struct descent *descent = context;
-    const char *value = resume_value(descent->resume, cells[0]);
+    const char *value = database_resume_value(descent->resume, cells[0]);
     descent->rows++;
     if (!value)
         return true;
@@ -117,28 +118,28 @@ static bool take_value(void *context, const struct str *cells, struct err *err)
     enum { VALUE, REACHES_TOP, WITHIN_LOOKBACK };
     struct scan *scan = context;
     struct resume *resume = scan->resume;
-    const char *value = resume_value(resume, cells[VALUE]);
+    const char *value = database_resume_value(resume, cells[VALUE]);
     bool left_out = scan->watches && text_equal(cells[WITHIN_LOOKBACK].at, "0");
     if (!scan->rows++ && resume->last.top)
         resume->fallen = text_equal(cells[REACHES_TOP].at, "0");
     scan->lost |= !value && left_out;
     if (!value)
         return true;
-    scan->ties = text_equal(value, scan->value.at) ? scan->ties + 1 : 0;
+    scan->ties = text_equal(value, scan->value->at) ? scan->ties + 1 : 0;
     if (!scan->ties) {
-        keep(&scan->value, value);
-        resume->next.by_instant |= resume_needs_instants(resume, value);
+        keep(scan->value, value);
+        resume->next.by_instant |= database_resume_needs_instants(resume, value);
         scan->unordered |=
-            moment_is_uuid(str_of(value)) && !cursor_is_time(value, resume->conventions);
+            cursor_is_uuid(str_of(value)) && !cursor_is_time(value, resume->conventions);
     }
     const struct position_row row = {hash_bytes(str_of(value), 0), scan->ties};
-    if (left_out && !position_has_seen(&resume->last, row))
-        keep(&scan->late, value);
+    if (left_out && !database_position_has_seen(&resume->last, row))
+        keep(scan->late, value);
     if (!resume->next.top && !scan->ties)
         try_as_top(scan, value);
     if (!resume->next.top || scan->full || text_equal(value, resume->next.top))
         return true;
-    scan->full = !position_remember(resume->arena, &resume->next, row);
+    scan->full = !database_position_remember(resume->arena, &resume->next, row);
     if (scan->full)
         resume->next.bound = arena_text(resume->arena, str_of(value));
     return err_none(err);
@@ -147,7 +148,7 @@ static bool take_value(void *context, const struct str *cells, struct err *err)
 static const char *reaches(const struct resume *resume, int number)
 {
     return arena_printf(resume->arena, ", CASE WHEN %s >= %s THEN 1 ELSE 0 END AS siphon_%d",
-                        resume->name, resume_bind(resume, number), number);
+                        resume->name, database_resume_bind(resume, number), number);
 }
 
 /* A text that ends in a number, such as INV-999. */
@@ -161,7 +162,7 @@ struct numbering {
 static bool note_longer(void *context, const struct str *cells, struct err *err)
 {
     struct numbering *numbering = context;
-    struct str rest = str_of(resume_value(numbering->resume, cells[0]));
+    struct str rest = str_of(database_resume_value(numbering->resume, cells[0]));
     numbering->outgrown |= str_skip(&rest, numbering->prefix) && rest.len > numbering->digits &&
                            strspn(rest.at, "0123456789") == rest.len;
     return err_none(err);
@@ -191,20 +192,16 @@ static bool check_numbering(struct resume *resume, bool *unordered, struct err *
     return true;
 }
 
-static void free_scan(struct scan *scan)
-{
-    buf_free(&scan->value);
-    buf_free(&scan->late);
-}
-
-bool resume_by_order(struct resume *resume, struct err *err)
+bool database_resume_by_order(struct resume *resume, struct err *err)
 {
     struct arena *arena = resume->arena;
     struct position *last = &resume->last, *next = &resume->next;
     const char *floor =
         last->top ? cursor_back(arena, last->top, resume->lookback, resume->conventions) : NULL;
-    SCOPED(free_scan)
-    struct scan scan = {.resume = resume, .watches = floor && last->remembers && !last->by_instant};
+    struct scan scan = {.resume = resume,
+                        .value = crypto_buffer(arena),
+                        .late = crypto_buffer(arena),
+                        .watches = floor && last->remembers && !last->by_instant};
     if (scan.watches)
         next->bound = last->bound;
     else if (!find_bound(resume, err))
@@ -233,7 +230,7 @@ bool resume_by_order(struct resume *resume, struct err *err)
         next->top = NULL;
     resume->resumed = floor && !resume->fallen && !scan.unordered && !scan.lost;
     if (resume->resumed) {
-        resume->params[0] = scan.late.len ? arena_text(arena, str_of(scan.late.at)) : floor;
+        resume->params[0] = scan.late->len ? arena_text(arena, str_of(scan.late->at)) : floor;
         resume->filter = arena_printf(arena, "(%s >= %s OR %s IS NULL)", resume->name,
                                       resume->column->bind, resume->name);
     }

@@ -35,7 +35,7 @@ static const struct field kinds[] = {
     [KIND_UNKNOWN] = {0},
 };
 
-const struct shape *rows_catalog(struct arena *arena, const db_column_list *columns)
+const struct shape *database_rows_catalog(struct arena *arena, const db_column_list *columns)
 {
     struct shape *catalog = arena_alloc(arena, sizeof *catalog);
     *catalog = (struct shape){.listed = true, .catalogued = true, .records = 1};
@@ -100,7 +100,7 @@ static bool refuse(struct rows *rows, const char *column, const char *problem, s
                            rows->count, err);
 }
 
-bool rows_take(struct rows *rows, const struct str *cells, struct err *err)
+bool database_rows_take(struct rows *rows, const struct str *cells, struct err *err)
 {
     rows->record->len = 0;
     rows->count++;
@@ -117,8 +117,8 @@ bool rows_take(struct rows *rows, const struct str *cells, struct err *err)
     return rows->sink->record(rows->sink->context, buf_str(rows->record), rows->count, err);
 }
 
-struct rows *rows_open(struct arena *arena, const struct db *db, const db_column_list *columns,
-                       const struct sink *sink)
+struct rows *database_rows_open(struct arena *arena, const struct db *db,
+                                const db_column_list *columns, const struct sink *sink)
 {
     struct rows *rows = arena_alloc(arena, sizeof *rows);
     const char *invalid = db->lacks_encoding ? "the text cannot be decoded. Set `encoding` to what "

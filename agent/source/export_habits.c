@@ -60,9 +60,9 @@ static bool check_empty(const struct config_resource *resource, const char *path
                          "rows.");
 }
 
-bool export_check_ending(const struct source_call *call, const char *path,
-                         const struct reading *reading, struct export_habits *habits,
-                         struct unit *unit, struct err *err)
+bool export_habits_check_ending(const struct source_call *call, const char *path,
+                                const struct reading *reading, struct export_habits *habits,
+                                struct unit *unit, struct err *err)
 {
     if (reading->ending == ENDING_EMPTY)
         return check_empty(call->resource, path, err);

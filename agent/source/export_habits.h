@@ -21,5 +21,6 @@ const char *export_habits_learn(const struct source_call *, const char *origin,
                                 const struct reading *, struct export_habits *);
 
 /* For each file of a unit, once it is read. */
-bool export_check_ending(const struct source_call *, const char *path, const struct reading *,
-                         struct export_habits *, struct unit *, struct err *);
+bool export_habits_check_ending(const struct source_call *, const char *path,
+                                const struct reading *, struct export_habits *, struct unit *,
+                                struct err *);

@@ -75,7 +75,7 @@ static const char *dir_of(const struct config_resource *resource)
     return *(const char **)resource->source.options;
 }
 
-static int64_t age_of(const struct match *match)
+static int64_t age_of(const struct file_match *match)
 {
     return clock_now() -
            (match->about.st_ctim.tv_sec * CLOCK_SECOND + match->about.st_ctim.tv_nsec / 1000000);
@@ -116,9 +116,9 @@ static bool list(struct arena *arena, const struct config *config,
     const struct file_options *options = resource->options;
     const char *dir = dir_of(resource);
     match_list matches = {0};
-    if (!file_find_matches(arena, dir, options->path, &matches, err))
+    if (!file_match_find(arena, dir, options->path, &matches, err))
         return false;
-    if (!file_order(&matches) && options->files == FILES_LATEST) {
+    if (!file_sort(&matches) && options->files == FILES_LATEST) {
         err_set(err, ERR_OPERATOR, "source.ambiguous",
                 "which match of %s is the latest depends on whether the dates in their names have "
                 "the day or the month first",
@@ -147,9 +147,9 @@ static bool list(struct arena *arena, const struct config *config,
 
 /* The file may have been replaced since it was listed. Stillness is timed on the steady clock,
  * because a file server's may be far from ours. */
-static bool settle(struct match *match, int64_t span, int64_t timeout, struct err *err)
+static bool settle(struct file_match *match, int64_t span, int64_t timeout, struct err *err)
 {
-    if (!file_examine(match, err))
+    if (!file_match_examine(match, err))
         return false;
     int64_t start = clock_steady(), age = age_of(match), since = start - (age > 0 ? age : 0);
     if (start - since < span)
@@ -157,7 +157,7 @@ static bool settle(struct match *match, int64_t span, int64_t timeout, struct er
     while (clock_steady() - since < span) {
         uint64_t before = file_fingerprint(&match->about);
         clock_sleep(50);
-        if (!file_examine(match, err))
+        if (!file_match_examine(match, err))
             return false;
         if (file_fingerprint(&match->about) != before)
             since = clock_steady();
@@ -179,9 +179,9 @@ static bool settle_all(const struct source_call *call, match_list *matches, stru
         if (options->files != FILES_ALL)
             return true;
         match_list now = {0};
-        if (!file_find_matches(call->arena, dir_of(call->resource), options->path, &now, err))
+        if (!file_match_find(call->arena, dir_of(call->resource), options->path, &now, err))
             return false;
-        (void)file_order(&now);
+        (void)file_sort(&now);
         if (fingerprint_of(&now) == fingerprint_of(matches))
             return true;
         if (!now.len || clock_steady() - start > timeout)
@@ -208,7 +208,7 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
                             format_list(call->arena, false));
         }
         if (!file_read_records(match->path, &match->about, &reading, call->sink, err) ||
-            !export_check_ending(call, match->path, &reading, &habits, unit, err))
+            !export_habits_check_ending(call, match->path, &reading, &habits, unit, err))
             return false;
         memo = export_habits_learn(call, match->path, &reading, &habits);
     }

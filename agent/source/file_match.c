@@ -31,7 +31,7 @@ static bool add_matches(struct arena *arena, const char *dir, const char *patter
     bool ok = status == 0 || status == GLOB_NOMATCH ||
               err_system(err, "source.unreadable", "list", file_join(arena, dir, pattern));
     for (size_t i = 0; ok && i < found.gl_pathc; i++) {
-        struct match match = {.path = arena_text(arena, str_of(found.gl_pathv[i]))};
+        struct file_match match = {.path = arena_text(arena, str_of(found.gl_pathv[i]))};
         if (text_equal(file_name(match.path), "lost+found"))
             continue;
         if (stat(match.path, &match.about) != 0 ||
@@ -44,8 +44,8 @@ static bool add_matches(struct arena *arena, const char *dir, const char *patter
     return ok;
 }
 
-bool file_find_matches(struct arena *arena, const char *dir, const char *pattern,
-                       match_list *matches, struct err *err)
+bool file_match_find(struct arena *arena, const char *dir, const char *pattern, match_list *matches,
+                     struct err *err)
 {
     if (!may_search(dir, pattern))
         return err_system(err, "source.unreadable", "open the folder", dir);
@@ -57,7 +57,7 @@ bool file_find_matches(struct arena *arena, const char *dir, const char *pattern
     return add_matches(arena, dir, pattern, NULL, matches, err);
 }
 
-bool file_examine(struct match *match, struct err *err)
+bool file_match_examine(struct file_match *match, struct err *err)
 {
     if (!match->fault && stat(match->path, &match->about) == 0)
         return true;

@@ -10,7 +10,7 @@ enum { DATE_DIGITS = 8 };
 
 struct entry {
     const char *key;
-    struct match match;
+    struct file_match match;
 };
 
 enum dates { NO_DATES, DAY_FIRST, MONTH_FIRST };
@@ -114,7 +114,7 @@ static struct order order_of(struct arena *arena, const match_list *matches, enu
     return order;
 }
 
-bool file_order(match_list *matches)
+bool file_sort(match_list *matches)
 {
     if (!matches->len)
         return true;

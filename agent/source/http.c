@@ -42,13 +42,13 @@ static const struct option endpoint_options[] = {
 };
 
 static const struct json_layout habits_layout[] = {
-    {"terms", JSON_HASH, offsetof(struct habits, terms)},
-    {"pageSize", JSON_COUNT, offsetof(struct habits, page_size)},
-    {"names", JSON_HASH, offsetof(struct habits, names)},
-    {"endings", JSON_SMALL, offsetof(struct habits, endings)},
-    {"statesEnd", JSON_FLAG, offsetof(struct habits, states_end)},
-    {"unfilteredTotal", JSON_FLAG, offsetof(struct habits, unfiltered_total)},
-    {"countsAsSet", JSON_FLAG, offsetof(struct habits, counts_as_set)},
+    {"terms", JSON_HASH, offsetof(struct http_habits, terms)},
+    {"pageSize", JSON_COUNT, offsetof(struct http_habits, page_size)},
+    {"names", JSON_HASH, offsetof(struct http_habits, names)},
+    {"endings", JSON_SMALL, offsetof(struct http_habits, endings)},
+    {"statesEnd", JSON_FLAG, offsetof(struct http_habits, states_end)},
+    {"unfilteredTotal", JSON_FLAG, offsetof(struct http_habits, unfiltered_total)},
+    {"countsAsSet", JSON_FLAG, offsetof(struct http_habits, counts_as_set)},
     {0},
 };
 
@@ -120,14 +120,14 @@ static uint64_t terms_of(const struct endpoint_options *options)
 }
 
 /* A complete read forgets the answer, so that a wrong one does not last. */
-static void learn_total(const struct reader *reader, struct habits *habits)
+static void learn_total(const struct reader *reader, struct http_habits *habits)
 {
     const struct api *api = &reader->api;
     const struct endpoint_options *options = api->call->resource->options;
     if (!api->sent)
         habits->unfiltered_total = false;
     else if (!habits->unfiltered_total && reader->crawl.total.number > reader->crawl.records)
-        habits->unfiltered_total = recheck_total_is_unfiltered(
+        habits->unfiltered_total = http_recheck_total_is_unfiltered(
             api, reader->all,
             url_with(reader->crawl.arena, reader->all, options->cursor_param,
                      http_cursor_latest(&reader->cursor)));
@@ -135,7 +135,8 @@ static void learn_total(const struct reader *reader, struct habits *habits)
 
 /* A sink that stops has only wanted a look, which is kept to a few requests: without a key to know
  * records by, the probes are left to a run. */
-static struct doubt find_doubt(const struct reader *reader, struct habits *habits, bool deletes)
+static struct doubt find_doubt(const struct reader *reader, struct http_habits *habits,
+                               bool deletes)
 {
     const struct crawl *crawl = &reader->crawl;
     const struct source_call *call = crawl->api->call;
@@ -144,19 +145,20 @@ static struct doubt find_doubt(const struct reader *reader, struct habits *habit
         return doubt;
     learn_total(reader, habits);
     if (!crawl->stopped || call->resource->key.len)
-        doubt = recheck_counting(crawl, habits);
-    return doubt.cause || crawl->address->len ? doubt
-                                              : unread_judge(call->arena, crawl, habits, deletes);
+        doubt = http_recheck_counting(crawl, habits);
+    return doubt.cause || crawl->address->len
+               ? doubt
+               : http_unread_judge(call->arena, crawl, habits, deletes);
 }
 
 /* Shifting is seen and not guessed, so `ignoreWarnings` cannot vouch for it. It can for pages that
  * cannot be had again, as when a quota has run out. */
-static struct doubt find_shift(const struct crawl *crawl, const struct habits *habits)
+static struct doubt find_shift(const struct crawl *crawl, const struct http_habits *habits)
 {
     const struct source_call *call = crawl->api->call;
     struct err err = {0};
     bool shifted;
-    if (recheck_shift(crawl, habits, &shifted, &err))
+    if (http_recheck_shift(crawl, habits, &shifted, &err))
         return (struct doubt){
             shifted ? "records moved between pages while they were read, so one may have been "
                       "skipped. If that lasts, have `path` sort them by a field that never changes"
@@ -178,10 +180,10 @@ static void check_whole(const struct reader *reader, struct unit *unit)
     const struct source_call *call = crawl->api->call;
     const struct config_resource *resource = call->resource;
     const uint64_t terms = hash_mix(terms_of(resource->options), reader->address);
-    struct habits habits = {0};
+    struct http_habits habits = {0};
     source_memo_read(call, habits_layout, &habits);
     if (habits.terms != terms)
-        habits = (struct habits){.terms = terms};
+        habits = (struct http_habits){.terms = terms};
     bool deletes = !unit->resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE);
     struct doubt doubt = find_doubt(reader, &habits, deletes);
     if (!doubt.cause && !crawl->stopped && (deletes || resource->cursor))
@@ -189,7 +191,7 @@ static void check_whole(const struct reader *reader, struct unit *unit)
     if (doubt.cause)
         report(call, doubt, unit);
     else
-        unread_learn(crawl, &habits);
+        http_unread_learn(crawl, &habits);
     unit->memo = source_memo_of(call, habits_layout, &habits);
 }
 
@@ -212,7 +214,7 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
         reader.digests = sorter_open(&arena, store_folder(call->store), SORTER_MEMORY);
     const char *path = options->path ? options->path : "",
                *first = url_below(&arena, api->web.url.whole, path);
-    reader.all = paging_first(&arena, &options->paging, first);
+    reader.all = http_paging_first(&arena, &options->paging, first);
     api->sent = reader.cursor.since;
     if ((unit->resumed = api->sent))
         first = url_with(&arena, first, options->cursor_param, api->sent);
@@ -223,10 +225,10 @@ static bool read_pages(const struct source_call *call, struct unit *unit, struct
         arena_text(&arena, (struct str){path, strcspn(path, "?")}));
     if (!call->sink->part(call->sink->context, origin, err))
         return false;
-    first = paging_first(&arena, &options->paging, first);
-    reader.crawl = crawl_start(&arena, api, first, take_item, &reader);
+    first = http_paging_first(&arena, &options->paging, first);
+    reader.crawl = http_crawl_start(&arena, api, first, take_item, &reader);
     uint64_t number = 1;
-    while (crawl_next(&reader.crawl, err))
+    while (http_crawl_next(&reader.crawl, err))
         number++;
     const int64_t span = clock_steady() - began;
     if (!err_none(err)) {

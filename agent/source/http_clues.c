@@ -93,16 +93,16 @@ static void add(struct clues *clues, enum clue_kind kind, const char *name, uint
     memcpy(clue->name, name, len);
 }
 
-const struct clue *clues_find(const struct clues *clues, enum clue_kind kind)
+const struct clue *http_clues_find(const struct clues *clues, enum clue_kind kind)
 {
     return clues->of[kind].name[0] ? &clues->of[kind] : NULL;
 }
 
-const struct clue *clues_find_next(const struct clues *clues)
+const struct clue *http_clues_find_next(const struct clues *clues)
 {
-    return clues->of[CLUE_TOKEN].number == CLUE_PLAIN && !clues_find(clues, CLUE_NEXT)
+    return clues->of[CLUE_TOKEN].number == CLUE_PLAIN && !http_clues_find(clues, CLUE_NEXT)
                ? &clues->of[CLUE_TOKEN]
-               : clues_find(clues, CLUE_NEXT);
+               : http_clues_find(clues, CLUE_NEXT);
 }
 
 static void take_flag(struct clues *clues, const char *path, const char *name, bool flag)
@@ -197,7 +197,7 @@ static void take_next(struct clues *clues, struct value value)
         clues->next = NEXT_UNUSABLE;
 }
 
-void clues_take_value(void *context, const char *path, struct value value, bool listed)
+void http_clues_take_value(void *context, const char *path, struct value value, bool listed)
 {
     struct clues *clues = context;
     if (listed)
@@ -210,7 +210,7 @@ void clues_take_value(void *context, const char *path, struct value value, bool 
         take(clues, path, value.bytes);
 }
 
-void clues_take_header(void *context, const char *name, const char *value)
+void http_clues_take_header(void *context, const char *name, const char *value)
 {
     uint64_t total;
     const char *slash = strrchr(value, '/');

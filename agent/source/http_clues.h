@@ -40,11 +40,11 @@ struct clues {
 };
 
 /* For a struct envelope, and for http_each_header. `context` is the struct clues. */
-void clues_take_value(void *context, const char *path, struct value, bool listed);
-void clues_take_header(void *context, const char *name, const char *value);
+void http_clues_take_value(void *context, const char *path, struct value, bool listed);
+void http_clues_take_header(void *context, const char *name, const char *value);
 
 /* NULL if there is none. */
-const struct clue *clues_find(const struct clues *, enum clue_kind);
+const struct clue *http_clues_find(const struct clues *, enum clue_kind);
 
 /* A link, a token or a number that is named for the next page, or NULL. */
-const struct clue *clues_find_next(const struct clues *);
+const struct clue *http_clues_find_next(const struct clues *);

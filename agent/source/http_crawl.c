@@ -28,17 +28,17 @@ static void see(struct crawl *crawl, unsigned what, uint64_t digest)
     map_put(crawl->arena, &crawl->seen, digest + what, STR(""), 0);
 }
 
-bool crawl_has_start_of(const struct crawl *crawl, const struct page *page)
+bool http_crawl_has_start_of(const struct crawl *crawl, const struct page *page)
 {
     return has_seen(crawl, SEEN_START, page->leading[0]);
 }
 
-size_t crawl_place_of_end(const struct crawl *crawl, uint64_t key)
+size_t http_crawl_place_of_end(const struct crawl *crawl, uint64_t key)
 {
     return map_get(&crawl->seen, key + SEEN_END, STR(""));
 }
 
-bool crawl_has_total(const struct crawl *crawl)
+bool http_crawl_has_total(const struct crawl *crawl)
 {
     return crawl->total.name[0] && crawl->total.number == crawl->records - crawl->repeats;
 }
@@ -59,7 +59,7 @@ static bool hand_on(struct relay *relay, struct page_item item, struct err *err)
 static bool hand_on_or_hold(void *context, struct page_item item, struct err *err)
 {
     struct relay *relay = context;
-    if (!crawl_has_start_of(relay->crawl, &relay->page))
+    if (!http_crawl_has_start_of(relay->crawl, &relay->page))
         return hand_on(relay, item, err);
     buf_sized(relay->held, (struct str){item.fault, item.fault ? strlen(item.fault) + 1 : 0});
     buf_sized(relay->held, item.text);
@@ -96,7 +96,7 @@ static bool excuse(struct crawl *crawl, enum paging_end end, struct err *err)
     const struct err before = *err;
     return err_hint(
         err, "%s If this is how the API says that it has no more, add `%s` to `paginate.endsWith`.",
-        before.hint, paging_end_names[end]);
+        before.hint, http_paging_end_names[end]);
 }
 
 static bool end_at_repeat(struct crawl *crawl, const char *cause, struct err *err)
@@ -117,10 +117,10 @@ static void keep_lowest(struct clue *lowest, const struct clue *clue)
 /* Beside a currency, and with no sign of pages, a bare `total` is an amount. */
 static const struct clue *total_of(const struct crawl *crawl, const struct clues *clues)
 {
-    const struct clue *total = clues_find(clues, CLUE_TOTAL);
+    const struct clue *total = http_clues_find(clues, CLUE_TOTAL);
     bool amount = total && text_equal(total->name, "total") && clues->priced &&
-                  !crawl->api->paging->type && !clues_find(clues, CLUE_SIZE);
-    return total && !amount ? total : clues_find(clues, CLUE_COUNT);
+                  !crawl->api->paging->type && !http_clues_find(clues, CLUE_SIZE);
+    return total && !amount ? total : http_clues_find(clues, CLUE_COUNT);
 }
 
 /* Past the end, an API may state totals of 0. */
@@ -132,10 +132,10 @@ static void add_page(struct crawl *crawl, const struct page *page)
     if (page->end != END_404 && page->end != END_204)
         crawl->last = *page;
     if (!page->records || clues->of[CLUE_ERROR].number == CLUE_PLAIN)
-        keep_lowest(&crawl->error, clues_find(clues, CLUE_ERROR));
+        keep_lowest(&crawl->error, http_clues_find(clues, CLUE_ERROR));
     if (page->records || crawl->pages == 1) {
         keep_lowest(&crawl->total, total_of(crawl, clues));
-        keep_lowest(&crawl->total_pages, clues_find(clues, CLUE_PAGES));
+        keep_lowest(&crawl->total_pages, http_clues_find(clues, CLUE_PAGES));
     }
     crawl->empty_in_a_row = page->records ? 0 : crawl->empty_in_a_row + 1;
     if (!page->records) {
@@ -160,13 +160,14 @@ static void add_page(struct crawl *crawl, const struct page *page)
 static bool is_gap(const struct crawl *crawl, const struct page *page)
 {
     const struct clues *clues = &page->clues;
-    bool more = clues_find(clues, CLUE_MORE);
+    bool more = http_clues_find(clues, CLUE_MORE);
     if (crawl->api->call->resource->ignored_warnings[WARNING_PAGES_UNREAD])
         return false;
     if (more && crawl->api->paging->type == PAGING_PAGE)
         return true;
-    return (more || page->link || clues_find_next(clues)) && !clues_find(clues, CLUE_LAST) &&
-           !page->end && !crawl_has_total(crawl) && crawl->empty_in_a_row < MOST_LINKING_PAGES;
+    return (more || page->link || http_clues_find_next(clues)) &&
+           !http_clues_find(clues, CLUE_LAST) && !page->end && !http_crawl_has_total(crawl) &&
+           crawl->empty_in_a_row < MOST_LINKING_PAGES;
 }
 
 /* A short page does not end a count: the server may cap `size`. */
@@ -177,7 +178,7 @@ static const char *next_counted(struct arena *arena, const struct crawl *crawl,
     if (!page->records && !is_gap(crawl, page))
         return NULL;
     uint64_t steps = paging->type == PAGING_PAGE ? crawl->pages : crawl->records + crawl->passed;
-    return paging_step(arena, paging, crawl->first_url, (int64_t)steps);
+    return http_paging_step(arena, paging, crawl->first_url, (int64_t)steps);
 }
 
 /* Whether a token, or the number that a link has gained, is the next page's offset or number. */
@@ -188,8 +189,8 @@ static bool holds_place(struct arena *arena, const struct crawl *crawl, const st
     const char *asked =
         token ? arena_printf(arena, "=%s", buf_text(page->clues.token)) : page->url.whole;
     for (size_t i = 0; i < COUNT(places); i++)
-        if (paging_asks_for(asked, places[i]) &&
-            (token || !paging_asks_for(crawl->first_url, places[i])))
+        if (http_paging_asks_for(asked, places[i]) &&
+            (token || !http_paging_asks_for(crawl->first_url, places[i])))
             return true;
     return false;
 }
@@ -199,7 +200,7 @@ static const char *next_address(struct arena *arena, const struct crawl *crawl,
                                 const struct page *page)
 {
     const struct paging *paging = crawl->api->paging;
-    if (paging_is_counted(paging))
+    if (http_paging_is_counted(paging))
         return next_counted(arena, crawl, page);
     if (paging->type == PAGING_LINK && !paging->next)
         return page->link;
@@ -221,19 +222,19 @@ static bool go_on(struct arena *arena, struct crawl *crawl, struct page *page, s
     crawl->address->len = 0;
     if (!next)
         return true;
-    if (!page_resolve(arena, next, &page->url, err))
+    if (!http_page_resolve(arena, next, &page->url, err))
         return false;
     /* A feed has a token for what is yet to be written, so only its flag tells the end. */
-    if (crawl->empty_in_a_row >= MOST_IDLE_PAGES && clues_find(&page->clues, CLUE_LAST))
+    if (crawl->empty_in_a_row >= MOST_IDLE_PAGES && http_clues_find(&page->clues, CLUE_LAST))
         return true;
     crawl->end = END_USUAL;
-    crawl->by_place |= paging_asks_by_place(page->url.whole);
+    crawl->by_place |= http_paging_asks_by_place(page->url.whole);
     crawl->placed += holds_place(arena, crawl, page);
     buf_add(crawl->address, str_of(page->url.whole));
     return true;
 }
 
-bool crawl_next(struct crawl *crawl, struct err *err)
+bool http_crawl_next(struct crawl *crawl, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     if (!crawl->address->len || crawl->stopped)
@@ -251,8 +252,8 @@ bool crawl_next(struct crawl *crawl, struct err *err)
 
     struct relay relay = {.crawl = crawl, .held = crypto_buffer(&arena)};
     struct page *page = &relay.page;
-    if (!page_read(crawl->api, &arena, buf_text(crawl->address), hand_on_or_hold, &relay, page,
-                   err) &&
+    if (!http_page_read(crawl->api, &arena, buf_text(crawl->address), hand_on_or_hold, &relay, page,
+                        err) &&
         !excuse(crawl, page->end, err))
         return false;
     if (page->records && has_seen(crawl, SEEN_RECORDS, page->digest))
@@ -263,8 +264,8 @@ bool crawl_next(struct crawl *crawl, struct err *err)
     return go_on(&arena, crawl, page, err);
 }
 
-struct crawl crawl_start(struct arena *arena, const struct api *api, const char *first_url,
-                         page_item_fn *take, void *context)
+struct crawl http_crawl_start(struct arena *arena, const struct api *api, const char *first_url,
+                              page_item_fn *take, void *context)
 {
     struct crawl crawl = {.api = api,
                           .arena = arena,
@@ -272,7 +273,7 @@ struct crawl crawl_start(struct arena *arena, const struct api *api, const char 
                           .take = take,
                           .context = context,
                           .address = crypto_buffer(arena),
-                          .by_place = paging_is_counted(api->paging)};
+                          .by_place = http_paging_is_counted(api->paging)};
     buf_add(crawl.address, str_of(first_url));
     return crawl;
 }

@@ -34,17 +34,17 @@ struct crawl {
     struct map seen;
 };
 
-struct crawl crawl_start(struct arena *, const struct api *, const char *first_url,
-                         page_item_fn *take, void *context);
+struct crawl http_crawl_start(struct arena *, const struct api *, const char *first_url,
+                              page_item_fn *take, void *context);
 
 /* Reads one more page. False at the end, and on failure. */
-bool crawl_next(struct crawl *, struct err *);
+bool http_crawl_next(struct crawl *, struct err *);
 
 /* Whether one of the pages began with the same record. */
-bool crawl_has_start_of(const struct crawl *, const struct page *);
+bool http_crawl_has_start_of(const struct crawl *, const struct page *);
 
 /* How many records had been read at the end of the page that ended with this key, or MAP_NONE. */
-size_t crawl_place_of_end(const struct crawl *, uint64_t key);
+size_t http_crawl_place_of_end(const struct crawl *, uint64_t key);
 
 /* Whether the API has stated a total, and no record of it is left. */
-bool crawl_has_total(const struct crawl *);
+bool http_crawl_has_total(const struct crawl *);

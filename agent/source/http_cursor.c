@@ -31,22 +31,22 @@ static bool looks_like_time(const char *value)
 static bool read_value(const struct http_cursor *cursor, const char *value, struct value_form *read)
 {
     const struct conventions *conventions = &cursor->call->resource->conventions;
-    struct moment moment;
+    struct cursor_time moment;
     if (!strpbrk(value, "0123456789") || strpbrk(value, "\t\n"))
         return false;
     if (cursor->lookback.kind == LOOKBACK_COUNT && !value[strspn(value, "0123456789")]) {
         *read = (struct value_form){.form = FORM_NUMBER};
-    } else if (!moment_read(str_of(value), conventions, &moment)) {
+    } else if (!cursor_time_read(str_of(value), conventions, &moment)) {
         *read = (struct value_form){.form = cursor_is_measure(value, conventions) ? FORM_NUMBER
                                                                                   : FORM_TEXT};
         return !looks_like_time(value);
     } else {
         *read =
-            (struct value_form){moment.notation == MOMENT_DATE   ? FORM_DATE
-                                : moment.notation == MOMENT_UUID ? FORM_UUID
-                                : moment.per_second == 1         ? FORM_SECONDS
-                                : moment.per_second == 1000      ? FORM_MILLISECONDS
-                                                                 : FORM_MICROSECONDS,
+            (struct value_form){moment.notation == NOTATION_DATE   ? FORM_DATE
+                                : moment.notation == NOTATION_UUID ? FORM_UUID
+                                : moment.per_second == 1           ? FORM_SECONDS
+                                : moment.per_second == 1000        ? FORM_MILLISECONDS
+                                                                   : FORM_MICROSECONDS,
                                 moment.microseconds / 1000 > cursor->began, moment.date.ambiguous};
     }
     return true;

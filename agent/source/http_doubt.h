@@ -5,7 +5,7 @@
 #include "agent/source/http_crawl.h"
 
 /* How an API's pages looked in earlier reads that were whole. It is the HTTP source's memo. */
-struct habits {
+struct http_habits {
     uint64_t terms;        /* a digest of the settings that the rest was seen under */
     uint64_t page_size;    /* of a first page that had a successor; 0 if there has been none */
     uint64_t names;        /* the digest of names in that page's clues */
@@ -21,19 +21,20 @@ struct doubt {
 };
 
 /* Of a crawl that has ended. `deletes` says that what it lacks would count as gone. */
-struct doubt unread_judge(struct arena *, const struct crawl *, const struct habits *,
-                          bool deletes);
+struct doubt http_unread_judge(struct arena *, const struct crawl *, const struct http_habits *,
+                               bool deletes);
 
 /* Adds what a crawl has shown that left no doubt. */
-void unread_learn(const struct crawl *, struct habits *);
+void http_unread_learn(const struct crawl *, struct http_habits *);
 
 /* Whether the API counts as `paginate` says. Once that is borne out, `habits` spares the asking. */
-struct doubt recheck_counting(const struct crawl *, struct habits *);
+struct doubt http_recheck_counting(const struct crawl *, struct http_habits *);
 
 /* Whether the total is no lower for the URL that asks only for the `latest` records than for `all`.
  */
-bool recheck_total_is_unfiltered(const struct api *, const char *all, const char *latest);
+bool http_recheck_total_is_unfiltered(const struct api *, const char *all, const char *latest);
 
 /* When a record leaves a page that has been read, those behind it move up, and one is skipped. So
  * this asks for the pages again, and sets `*shifted` if they have other keys by now. */
-bool recheck_shift(const struct crawl *, const struct habits *, bool *shifted, struct err *);
+bool http_recheck_shift(const struct crawl *, const struct http_habits *, bool *shifted,
+                        struct err *);

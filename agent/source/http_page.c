@@ -46,7 +46,7 @@ static bool on_bad(void *request, const char *cause, struct str text, uint64_t l
     return count(request, (struct page_item){.fault = cause, .text = text, .line = line}, err);
 }
 
-bool page_resolve(struct arena *arena, const char *text, struct url *url, struct err *err)
+bool http_page_resolve(struct arena *arena, const char *text, struct url *url, struct err *err)
 {
     if (url_parse(arena, url->whole, url_mended(arena, text), url))
         return true;
@@ -86,7 +86,7 @@ static bool fetch(const struct api *api, struct arena *arena, struct page *page,
         const char *location = http_header(api->web.http, "Location", 0);
         if (page->status / 100 != 3 || !location || redirects == MOST_REDIRECTS)
             break;
-        if (!page_resolve(arena, location, &page->url, err))
+        if (!http_page_resolve(arena, location, &page->url, err))
             return false;
     }
     page->end = page->status == 404 ? END_404 : END_USUAL;
@@ -110,7 +110,7 @@ static bool advise(const struct reading *reading, struct page *page, struct err 
                                  "JSON document, in UTF-8.");
     if (!text_equal(err->code, "read.records"))
         return false;
-    const struct clue *error = clues_find(&page->clues, CLUE_ERROR);
+    const struct clue *error = http_clues_find(&page->clues, CLUE_ERROR);
     if (reading->largest_array[0] && !error)
         return false;
     page->end = page->clues.misshapen ? END_USUAL : END_MISSING;
@@ -125,7 +125,7 @@ static bool read_body(struct request *request, struct err *err)
     struct page *page = request->page;
     struct reading reading = {.format = format_named("json"),
                               .records = request->api->records,
-                              .envelope = &(struct envelope){&page->clues, clues_take_value}};
+                              .envelope = &(struct envelope){&page->clues, http_clues_take_value}};
     const struct sink sink = {.context = request, .record = on_record, .bad = on_bad};
     const struct stream body = {.read = http_read, .context = request->api->web.http};
     if (format_read(body, &reading, &sink, err))
@@ -148,8 +148,8 @@ static bool read_once(struct request *request, struct err *err)
         return err_hint(err, "Siphon unpacks nothing else. In the source's `headers`, set "
                              "`Accept-Encoding: gzip`.");
     }
-    http_each_header(http, clues_take_header, &page->clues);
-    page->link = paging_link(request->arena, http);
+    http_each_header(http, http_clues_take_header, &page->clues);
+    page->link = http_paging_link(request->arena, http);
     return read_body(request, err);
 }
 
@@ -161,8 +161,8 @@ static bool may_pass(const struct page *page, const struct err *err)
             text_equal(err->code, "http.busy") || text_equal(err->code, "http.disconnected"));
 }
 
-bool page_read(const struct api *api, struct arena *arena, const char *address, page_item_fn *take,
-               void *context, struct page *page, struct err *err)
+bool http_page_read(const struct api *api, struct arena *arena, const char *address,
+                    page_item_fn *take, void *context, struct page *page, struct err *err)
 {
     struct request request = {
         .api = api, .arena = arena, .page = page, .take = take, .context = context};
@@ -172,7 +172,7 @@ bool page_read(const struct api *api, struct arena *arena, const char *address, 
                                         .next_path = api->paging->next,
                                         .sent = api->sent,
                                         .token = crypto_buffer(arena)}};
-        if (page_resolve(arena, address, &page->url, err) && read_once(&request, err))
+        if (http_page_resolve(arena, address, &page->url, err) && read_once(&request, err))
             return true;
         patience.lasting = text_equal(err->code, "http.busy") && !err->retry_after;
     } while (may_pass(page, err) && web_persist(&patience, err));

@@ -43,8 +43,8 @@ struct page_item {
 typedef bool page_item_fn(void *context, struct page_item, struct err *);
 
 /* `take` may be NULL. When it gets a record, the page has counted that one. */
-bool page_read(const struct api *, struct arena *, const char *address, page_item_fn *take,
-               void *context, struct page *, struct err *);
+bool http_page_read(const struct api *, struct arena *, const char *address, page_item_fn *take,
+                    void *context, struct page *, struct err *);
 
 /* Moves `url` to `text`, which may be relative to it. */
-bool page_resolve(struct arena *, const char *text, struct url *, struct err *);
+bool http_page_resolve(struct arena *, const char *text, struct url *, struct err *);

@@ -6,12 +6,12 @@
 
 #include "platform/net/url.h"
 
-const char *const paging_end_names[] = {"", "404", "204", "repeat", "missing", NULL};
+const char *const http_paging_end_names[] = {"", "404", "204", "repeat", "missing", NULL};
 
 void option_paging_ends(struct loader *loader, const struct option *option, const struct node *node,
                         void *to)
 {
-    const struct option choice = {.key = option->key, .detail = paging_end_names};
+    const struct option choice = {.key = option->key, .detail = http_paging_end_names};
     size_t count = node->kind == NODE_LIST ? node->items.len : 1;
     for (size_t i = 0; i < count; i++) {
         enum paging_end end = END_USUAL;
@@ -23,7 +23,7 @@ void option_paging_ends(struct loader *loader, const struct option *option, cons
 
 #define AT(member) offsetof(struct paging, member)
 
-const struct option paging_options[] = {
+const struct option http_paging_options[] = {
     {"type", option_choice, AT(type), CHOICES("", "page", "offset", "token", "link")},
     {"param", option_text, AT(param)},
     {"start", option_text, AT(start)},
@@ -34,7 +34,7 @@ const struct option paging_options[] = {
     {0},
 };
 
-bool paging_is_counted(const struct paging *paging)
+bool http_paging_is_counted(const struct paging *paging)
 {
     return paging->type == PAGING_PAGE || paging->type == PAGING_OFFSET;
 }
@@ -45,10 +45,10 @@ void option_paging(struct loader *loader, const struct option *option, const str
     struct paging *paging = to;
     if (!option_is_map(loader, option->key, node))
         return;
-    options_read(loader, option->key, node, &(struct option_group){paging_options, to}, 1);
+    options_read(loader, option->key, node, &(struct option_group){http_paging_options, to}, 1);
     if (!node_get(node, "type") && !(node_get(node, "endsWith") && node->items.len == 1))
         node_problem(loader, node, "`paginate` needs the key `type`");
-    if (paging_is_counted(paging)) {
+    if (http_paging_is_counted(paging)) {
         const struct node *start = node_get(node, "start");
         if (start)
             option_count(loader, &(struct option){.key = "start"}, start, &(uint64_t){0});
@@ -61,13 +61,13 @@ void option_paging(struct loader *loader, const struct option *option, const str
                      "name it is sent under");
     if (paging->type == PAGING_LINK && (paging->param || paging->start))
         node_problem(loader, node, "paging by link takes no `param` or `start`");
-    if (paging_is_counted(paging) && paging->next)
+    if (http_paging_is_counted(paging) && paging->next)
         node_problem(loader, node, "`next` is only for paging by token or link");
     if (paging->size_param && !paging->size)
         node_problem(loader, node, "`sizeParam` needs a `size`");
 }
 
-const char *paging_first(struct arena *arena, const struct paging *paging, const char *url)
+const char *http_paging_first(struct arena *arena, const struct paging *paging, const char *url)
 {
     if (paging->size_param)
         url =
@@ -75,14 +75,14 @@ const char *paging_first(struct arena *arena, const struct paging *paging, const
     return paging->start ? url_with(arena, url, paging->param, paging->start) : url;
 }
 
-const char *paging_step(struct arena *arena, const struct paging *paging, const char *first,
-                        int64_t steps)
+const char *http_paging_step(struct arena *arena, const struct paging *paging, const char *first,
+                             int64_t steps)
 {
     int64_t place = strtoll(paging->start, NULL, 10) + steps;
     return url_with(arena, first, paging->param, arena_printf(arena, "%" PRId64, place));
 }
 
-bool paging_asks_by_place(const char *url)
+bool http_paging_asks_by_place(const char *url)
 {
     static const char *const names[] = {"*page",       "*page*num*", "*page*no",
                                         "*page*index", "*offset*",   "*skip",
@@ -104,7 +104,7 @@ bool paging_asks_by_place(const char *url)
     return false;
 }
 
-bool paging_asks_for(const char *url, uint64_t number)
+bool http_paging_asks_for(const char *url, uint64_t number)
 {
     for (const char *at = strchr(url, '='); at; at = strchr(at, '=')) {
         size_t digits = strspn(++at, "0123456789");
@@ -133,7 +133,7 @@ static bool take_relation(const char **at)
     return next;
 }
 
-const char *paging_link(struct arena *arena, struct http *http)
+const char *http_paging_link(struct arena *arena, struct http *http)
 {
     const char *at, *end;
     for (size_t i = 0; (at = http_header(http, "Link", i)); i++) {

@@ -7,18 +7,18 @@ static bool probe(const struct crawl *crawl, int64_t steps, struct page *page)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct err err = {0};
-    const char *address = paging_step(&arena, crawl->api->paging, crawl->first_url, steps);
-    return page_read(crawl->api, &arena, address, NULL, NULL, page, &err) ||
+    const char *address = http_paging_step(&arena, crawl->api->paging, crawl->first_url, steps);
+    return http_page_read(crawl->api, &arena, address, NULL, NULL, page, &err) ||
            err.kind != ERR_RETRY || page->status == 500;
 }
 
 /* An API that counts from 1 refuses 0, or has nothing there, or gives one of its other pages. */
-static struct doubt check_zero(const struct crawl *crawl, struct habits *habits)
+static struct doubt check_zero(const struct crawl *crawl, struct http_habits *habits)
 {
     struct page zero;
     if (!probe(crawl, -1, &zero))
         return (struct doubt){0};
-    if (zero.records && !crawl_has_start_of(crawl, &zero))
+    if (zero.records && !http_crawl_has_start_of(crawl, &zero))
         return (struct doubt){"the API counts from 0, so its first records are not read. Set "
                               "`paginate.start: 0`"};
     habits->counts_as_set = crawl->records;
@@ -26,7 +26,7 @@ static struct doubt check_zero(const struct crawl *crawl, struct habits *habits)
 }
 
 /* Offset 1 should start with the second record. An API that counts from 1 may take 0 for 1. */
-static struct doubt check_offsets(const struct crawl *crawl, struct habits *habits)
+static struct doubt check_offsets(const struct crawl *crawl, struct http_habits *habits)
 {
     const struct doubt from_one = {"the API counts offsets from 1. Set `paginate.start: 1`"};
     const struct page *first = &crawl->first;
@@ -52,11 +52,11 @@ static struct doubt check_offsets(const struct crawl *crawl, struct habits *habi
     return (struct doubt){0};
 }
 
-struct doubt recheck_counting(const struct crawl *crawl, struct habits *habits)
+struct doubt http_recheck_counting(const struct crawl *crawl, struct http_habits *habits)
 {
     const struct paging *paging = crawl->api->paging;
-    const struct clue *total = clues_find(&crawl->first.clues, CLUE_TOTAL);
-    if (!paging_is_counted(paging) || habits->counts_as_set ||
+    const struct clue *total = http_clues_find(&crawl->first.clues, CLUE_TOTAL);
+    if (!http_paging_is_counted(paging) || habits->counts_as_set ||
         (total && total->number == crawl->records))
         return (struct doubt){0};
     uint64_t start = strtoull(paging->start, NULL, 10);
@@ -77,19 +77,19 @@ struct doubt recheck_counting(const struct crawl *crawl, struct habits *habits)
 static uint64_t total_at(const struct api *api, const char *url)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct crawl crawl = crawl_start(&arena, api, url, NULL, NULL);
-    (void)crawl_next(&crawl, &(struct err){0});
+    struct crawl crawl = http_crawl_start(&arena, api, url, NULL, NULL);
+    (void)http_crawl_next(&crawl, &(struct err){0});
     return crawl.total.number;
 }
 
-bool recheck_total_is_unfiltered(const struct api *api, const char *all, const char *latest)
+bool http_recheck_total_is_unfiltered(const struct api *api, const char *all, const char *latest)
 {
     uint64_t total = total_at(api, all);
     return total && total_at(api, latest) >= total;
 }
 
 /* Nothing stood behind a page that was short, or that led to no other. */
-static bool may_hide_more(const struct crawl *crawl, const struct habits *habits)
+static bool may_hide_more(const struct crawl *crawl, const struct http_habits *habits)
 {
     uint64_t size = crawl->filled > 1   ? crawl->first.records
                     : habits->page_size ? habits->page_size
@@ -118,15 +118,15 @@ static bool pass_over(void *context, struct page_item item, struct err *err)
                               .aligned = true};
     if (pass->records == pass->wanted)
         return true;
-    size_t place = crawl_place_of_end(first, item.key);
+    size_t place = http_crawl_place_of_end(first, item.key);
     pass->keys += item.key;
     pass->records++;
     pass->moved |= place != MAP_NONE && place != pass->records;
     return err_none(err);
 }
 
-bool recheck_shift(const struct crawl *crawl, const struct habits *habits, bool *shifted,
-                   struct err *err)
+bool http_recheck_shift(const struct crawl *crawl, const struct http_habits *habits, bool *shifted,
+                        struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     *shifted = false;
@@ -136,8 +136,8 @@ bool recheck_shift(const struct crawl *crawl, const struct habits *habits, bool 
     struct pass pass = {.first = crawl, .wanted = crawl->records};
     if (!may_hide_more(crawl, habits))
         pass.wanted -= crawl->last_filled.records;
-    struct crawl again = crawl_start(&arena, crawl->api, crawl->first_url, pass_over, &pass);
-    while (pass.records < pass.wanted && crawl_next(&again, err))
+    struct crawl again = http_crawl_start(&arena, crawl->api, crawl->first_url, pass_over, &pass);
+    while (pass.records < pass.wanted && http_crawl_next(&again, err))
         continue;
     uint64_t keys = crawl->keys - (pass.wanted < crawl->records ? crawl->last_filled.keys : 0);
     /* Without a key an edited record looks like another, so only a sign of movement counts. */

@@ -21,10 +21,10 @@ static struct doubt doubt_of(struct arena *arena, const struct crawl *crawl, con
 }
 
 static struct doubt by_totals(struct arena *arena, const struct crawl *crawl,
-                              const struct habits *habits)
+                              const struct http_habits *habits)
 {
     const struct paging *paging = crawl->api->paging;
-    bool counted = paging_is_counted(paging);
+    bool counted = http_paging_is_counted(paging);
     if ((counted && strtoull(paging->start, NULL, 10) > 1) ||
         (crawl->api->sent && habits->unfiltered_total))
         return (struct doubt){0};
@@ -54,9 +54,9 @@ static struct doubt by_totals(struct arena *arena, const struct crawl *crawl,
 static bool says_it_is_last(const struct crawl *crawl)
 {
     const struct page *page = &crawl->last;
-    return clues_find(&page->clues, CLUE_LAST) ||
-           (paging_is_counted(crawl->api->paging) && !page->records) ||
-           (crawl_has_total(crawl) && page->clues.of[CLUE_SIZE].number > page->records);
+    return http_clues_find(&page->clues, CLUE_LAST) ||
+           (http_paging_is_counted(crawl->api->paging) && !page->records) ||
+           (http_crawl_has_total(crawl) && page->clues.of[CLUE_SIZE].number > page->records);
 }
 
 static struct doubt by_links(struct arena *arena, const struct crawl *crawl,
@@ -74,12 +74,12 @@ static struct doubt by_links(struct arena *arena, const struct crawl *crawl,
 }
 
 /* A small limit in `path` asks for the top few. A large one hopes for all. */
-static bool is_full(const struct crawl *crawl, const struct habits *habits)
+static bool is_full(const struct crawl *crawl, const struct http_habits *habits)
 {
     enum { FEW = 100 };
     const struct paging *paging = crawl->api->paging;
     uint64_t records = crawl->first.records;
-    if (!paging->type && records < FEW && paging_asks_for(crawl->first_url, records))
+    if (!paging->type && records < FEW && http_paging_asks_for(crawl->first_url, records))
         return false;
     return records == habits->page_size || records == paging->size ||
            records == crawl->first.clues.of[CLUE_SIZE].number;
@@ -87,11 +87,11 @@ static bool is_full(const struct crawl *crawl, const struct habits *habits)
 
 /* Many APIs leave `next` out of their last page, so its absence alone says nothing. */
 static struct doubt by_silence(struct arena *arena, const struct crawl *crawl,
-                               const struct habits *habits)
+                               const struct http_habits *habits)
 {
     const struct paging *paging = crawl->api->paging;
     const struct clues *clues = &crawl->first.clues;
-    const struct clue *token = clues_find(clues, CLUE_TOKEN);
+    const struct clue *token = http_clues_find(clues, CLUE_TOKEN);
     bool as_ever = habits->page_size && habits->names == clues->names;
     if (token && !as_ever)
         return doubt_of(arena, crawl, token->name, "may lead to a next page, which is not read");
@@ -105,10 +105,10 @@ static struct doubt by_silence(struct arena *arena, const struct crawl *crawl,
 }
 
 static struct doubt by_only_page(struct arena *arena, const struct crawl *crawl,
-                                 const struct habits *habits)
+                                 const struct http_habits *habits)
 {
     const struct clues *clues = &crawl->first.clues;
-    struct doubt doubt = by_links(arena, crawl, clues_find(clues, CLUE_NEXT));
+    struct doubt doubt = by_links(arena, crawl, http_clues_find(clues, CLUE_NEXT));
     bool ends = !crawl->records || clues->next == NEXT_EMPTY ||
                 clues->of[CLUE_TOTAL].number == crawl->records;
     return doubt.cause || ends ? doubt : by_silence(arena, crawl, habits);
@@ -117,28 +117,29 @@ static struct doubt by_only_page(struct arena *arena, const struct crawl *crawl,
 /* Of several pages that led to each other. A next page under a name that the first did not have
  * is a renamed token. An ending that this API has never had is more likely an expired one. */
 static struct doubt by_last_page(struct arena *arena, const struct crawl *crawl,
-                                 const struct habits *habits)
+                                 const struct http_habits *habits)
 {
     const struct page *first = &crawl->first, *last = &crawl->last;
-    const struct clue *next = clues_find_next(&last->clues);
-    if (paging_is_counted(crawl->api->paging) || crawl->end == END_REPEAT || crawl_has_total(crawl))
+    const struct clue *next = http_clues_find_next(&last->clues);
+    if (http_paging_is_counted(crawl->api->paging) || crawl->end == END_REPEAT ||
+        http_crawl_has_total(crawl))
         return (struct doubt){0};
     if (crawl->end && habits->endings && !(habits->endings & 1U << crawl->end))
         return (struct doubt){arena_printf(
             arena,
             "the pages ended at `%s` in `paginate.endsWith`, which no earlier read did, so a token "
             "or a link may have expired. If the API now ends so, sync once with `ignoreWarnings`",
-            paging_end_names[crawl->end])};
-    bool renamed = (next && !clues_find_next(&first->clues)) || (last->link && !first->link);
+            http_paging_end_names[crawl->end])};
+    bool renamed = (next && !http_clues_find_next(&first->clues)) || (last->link && !first->link);
     return renamed && !crawl->end && last->records >= first->records ? by_links(arena, crawl, next)
                                                                      : (struct doubt){0};
 }
 
-struct doubt unread_judge(struct arena *arena, const struct crawl *crawl,
-                          const struct habits *habits, bool deletes)
+struct doubt http_unread_judge(struct arena *arena, const struct crawl *crawl,
+                               const struct http_habits *habits, bool deletes)
 {
     const struct page *last = &crawl->last;
-    const struct clue *more = clues_find(&last->clues, CLUE_MORE);
+    const struct clue *more = http_clues_find(&last->clues, CLUE_MORE);
     if (crawl->error.name[0])
         return (struct doubt){
             arena_printf(arena, "an answer reports an error in `%s`. See the server's log",
@@ -163,7 +164,7 @@ struct doubt unread_judge(struct arena *arena, const struct crawl *crawl,
                             : by_only_page(arena, crawl, habits);
 }
 
-void unread_learn(const struct crawl *crawl, struct habits *habits)
+void http_unread_learn(const struct crawl *crawl, struct http_habits *habits)
 {
     if (crawl->records)
         habits->endings |= 1U << crawl->end;

@@ -1,4 +1,10 @@
-/* A source yields records. It never sees the outbox. */
+/* A source yields records. It never sees the outbox. Each kind is a struct source_driver in the
+ * file of its name, and files that start with that name serve it.
+ *
+ *     file, command    exports; they share format_options and export_habits
+ *     database         Postgres, SQL Server and SQLite. _query reads, _resume follows a cursor
+ *     http             _page reads a page, _crawl all of them, and _doubt asks if that was all
+ *     cursor           how a cursor's values compare and step back, for databases and APIs */
 #pragma once
 
 #include "agent/format/format.h"

@@ -1,6 +1,6 @@
 #include "agent/state/model.h"
 
-#include "agent/connect/secret.h"
+#include "agent/connect/connect.h"
 
 static const struct json_layout overrides_layout[] = {
     {"columns", JSON_LIST, 0, saved_column_layout, sizeof(struct saved_column)},

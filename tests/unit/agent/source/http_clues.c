@@ -25,7 +25,7 @@ static struct clues clues_of(struct arena *arena, const char *fields)
     struct clues clues = {"data.orders.nodes", "more.href", "v7", crypto_buffer(arena)};
     struct reading reading = {.format = format_named("json"),
                               .records = clues.records_path,
-                              .envelope = &(struct envelope){&clues, clues_take_value}};
+                              .envelope = &(struct envelope){&clues, http_clues_take_value}};
     char *json =
         arena_printf(arena, "{%s, 'data': {'orders': {'nodes': [{'next': 'a'}]}}}", fields);
     for (char *quote = json; (quote = strchr(quote, '\''));)
@@ -67,7 +67,7 @@ TEST(clues_are_told_from_common_names)
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct clues clues = clues_of(arena, cases[i].fields);
         for (enum clue_kind kind = CLUE_NEXT; kind < CLUE_KINDS; kind++)
-            if (!clues_find(&clues, kind) == (kind == cases[i].kind))
+            if (!http_clues_find(&clues, kind) == (kind == cases[i].kind))
                 fail_msg("%s, kind %d", cases[i].fields, kind);
     }
 }
@@ -84,7 +84,7 @@ TEST(an_absent_next_is_not_an_empty_one)
 TEST(links_are_mended_and_known_to_count)
 {
     assert_string_equal(url_mended(arena, " /a b?c=%20+é\t|\n"), "/a%20b?c=%20+%C3%A9%09|");
-    assert_true(paging_asks_by_place("http://a/?per_page=9&page=2"));
-    assert_true(paging_asks_by_place("http://a/?%24skip=20#top"));
-    assert_false(paging_asks_by_place("http://a/page=2?per_page=9&after=2&offset=2a&skip"));
+    assert_true(http_paging_asks_by_place("http://a/?per_page=9&page=2"));
+    assert_true(http_paging_asks_by_place("http://a/?%24skip=20#top"));
+    assert_false(http_paging_asks_by_place("http://a/page=2?per_page=9&after=2&offset=2a&skip"));
 }

@@ -1,4 +1,10 @@
-/* Fetches a secret value from wherever the configuration keeps it. */
+/* Opens a database or a URL from its settings and secrets, for sources, destinations and the
+ * uplink.
+ *
+ *     secret      fetches a secret from wherever the configuration keeps it. Declared here
+ *     database    a database server, by its `dsn`
+ *     web         a web server: credentials, refusals and retries. webhook adds signed POSTs
+ *     probe       what `siphon test` finds out about a connection */
 #pragma once
 
 #include "config/secret.h"
