@@ -42,11 +42,13 @@ bool format_has_key(const struct format *format, const char *key)
 
 const char *format_list(struct arena *arena, bool extensions)
 {
-    text_list all = {0};
-    for (const struct format *format = formats; format->name; format++)
-        texts_add(arena, &all, extensions ? format->extensions[0] : format->name);
-    const char *last = all.at[--all.len];
-    return arena_printf(arena, "%s or %s", texts_join(arena, &all, ", "), last);
+    const char *list = "";
+    for (const struct format *format = formats; format->name; format++) {
+        const char *joint = format == formats ? "" : format[1].name ? ", " : " or ";
+        list = arena_printf(arena, "%s%s%s", list, joint,
+                            extensions ? format->extensions[0] : format->name);
+    }
+    return list;
 }
 
 bool format_read(struct stream bytes, struct reading *reading, const struct sink *sink,
