@@ -14,14 +14,15 @@ struct dialect {
     const char *sized_string;           /* takes (n) up to `longest_string`, or NULL */
     unsigned longest_string;
     const char *key_type;
-    const char *as_time;      /* follows a parameter that is a timestamp */
+    const char *as_time;      /* makes a timestamp of the parameter @ */
     const char *add_column;   /* before the column's name and type */
     const char *added;        /* after them, or NULL */
     const char *row_security; /* a condition that policies apply to the user, or NULL */
     const char *analyze_stage;
     const char *row_name; /* a text that tells the rows of `t` apart; @ is the id */
     bool any_case;        /* column names that differ only in case are the same */
-    bool says_top;        /* SELECT TOP (1) and not LIMIT 1 */
+    bool tsql;            /* TOP in place of LIMIT, and UPDATE and DELETE name an alias */
+    const struct merge_dialect *merge;
 
     const char *clock_query; /* milliseconds since 1970 */
 
@@ -39,8 +40,13 @@ struct dialect {
      * its bond, as enum bond has them. */
     const char *dependents_query;
 
-    /* Starts the transaction and locks the resource. */
     bool (*begin)(struct table *, struct err *);
+
+    /* Locks a name until the transaction ends. NULL if `begin` has locked everything. */
+    bool (*lock)(struct table *, const char *name, struct err *);
+
+    /* table_define, or a function around it. */
+    bool (*define)(struct table *, const struct load *, bool *created, struct err *);
 
     /* Keeps others out of the table, whether or not it exists yet. Gives way rather than wait long
      * for its readers. NULL if `begin` has. */
@@ -49,7 +55,8 @@ struct dialect {
     /* Once columns have been added or converted. May be NULL. */
     bool (*altered)(struct table *, struct err *);
 
-    /* `old` is the key that it replaces, or NULL. */
+    /* The constraint on the columns @, or else a function that makes a key in place of `old`. */
+    const char *primary_key;
     bool (*add_key)(struct table *, const char *columns, const char *old, struct err *);
 
     /* An expression for a column's value as the text that a cast would read. */
@@ -63,9 +70,8 @@ struct dialect {
     const char *map, *index_map;
     bool (*begin_map)(struct table *, const char *stored_type, struct column_type, struct err *);
 
-    /* Gives a column a new type where it stands, with what the map has for its `text`. $7 is the
-     * column's name. */
-    bool (*retype)(struct table *, const char *column, const char *text, const char *type,
+    /* Gives a column a new type where it stands, with what the map has for its `text`. */
+    bool (*retype)(struct table *, const char *name, const char *text, const char *type,
                    struct err *);
 
     /* Sets the column of the resource's rows to what the map has for their `name`. NULL for the

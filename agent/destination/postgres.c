@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "agent/destination/merge.h"
 #include "agent/destination/table_claims.h"
 #include "storage/store.h"
 
@@ -43,7 +44,7 @@ static bool lock(struct table *table, const char *what, struct err *err)
 }
 
 /* Rows are confirmed to the outbox only once they are on the server's disk. */
-static bool start(struct table *table, struct err *err)
+static bool begin(struct table *table, struct err *err)
 {
     int64_t timeout = table->resource->timeout < INT32_MAX ? table->resource->timeout : INT32_MAX;
     return table_run(table, err, "BEGIN ISOLATION LEVEL READ COMMITTED") &&
@@ -62,11 +63,8 @@ static bool start(struct table *table, struct err *err)
 static bool find(struct table *table, const char *kind, const char *name, bool *found,
                  struct err *err)
 {
-    const char *oid;
-    table->params[PARAM_EXTRA] = name;
-    bool ok = table_ask(table, &oid, 1, err, "SELECT to_reg%s($7)", kind);
-    *found = oid;
-    return ok;
+    return table_any(table, PARAMS(name), found, err, "to_reg%s($7) AS o WHERE o IS NOT NULL",
+                     kind);
 }
 
 static bool ensure_schema(struct table *table, const char *schema, struct err *err)
@@ -83,26 +81,16 @@ static bool prepare(struct table *table, struct err *err)
 {
     const struct postgres_options *options = options_of(table);
     const char *due[2];
-    if (!start(table, err) || !ensure_schema(table, options->schema, err) ||
+    if (!begin(table, err) || !ensure_schema(table, options->schema, err) ||
         (options->raw && !ensure_schema(table, options->raw_schema, err)))
         return false;
-    const char *params[] = {table->ledger, table->claims_table, options->schema};
-    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
-    return table_ask(table, due, 2, err,
-                     "SELECT nullif(to_regclass($7) IS NULL, false), nullif(to_regclass($8) IS "
-                     "NULL AND has_schema_privilege($9, 'CREATE'), false)") &&
+    return table_ask(
+               table, PARAMS(table->ledger, table->claims_table, options->schema), due, 2, err,
+               "SELECT nullif(to_regclass($7) IS NULL, false), "
+               "nullif(to_regclass($8) IS NULL AND has_schema_privilege($9, 'CREATE'), false)") &&
            ((!due[0] && !due[1]) || lock(table, table->ledger, err)) &&
            (!due[0] || table_create_ledger(table, err)) &&
            (!due[1] || claims_create_table(table, err)) && table_run(table, err, "COMMIT");
-}
-
-static bool begin(struct table *table, struct err *err)
-{
-    const struct config_resource *resource = table->resource;
-    return start(table, err) && lock(table,
-                                     arena_printf(table->arena, "%s %s/%s", table->name,
-                                                  resource->connection_id, resource->resource_key),
-                                     err);
 }
 
 /* Everyone who comes later queues behind a request for this lock. Nobody does behind the weaker
@@ -124,13 +112,6 @@ static bool lock_definition(struct table *table, struct err *err)
            (!table->identity || lock_out_readers(table, table->name, err));
 }
 
-static bool add_key(struct table *table, const char *columns, const char *old, struct err *err)
-{
-    return (!old || table_run(table, err, "ALTER TABLE %s DROP CONSTRAINT %s", table->name,
-                              db_quote(table->arena, old))) &&
-           table_run(table, err, "ALTER TABLE %s ADD PRIMARY KEY (%s)", table->name, columns);
-}
-
 static const char *text_of(struct arena *arena, const char *column, const char *type)
 {
     return arena_printf(arena, text_equal(type, "jsonb") ? "%s #>> '{}'" : "%s::text", column);
@@ -138,18 +119,17 @@ static const char *text_of(struct arena *arena, const char *column, const char *
 
 /* In one step, so that no trigger fires and constraints meet only the new type. USING takes a
  * function, but no subquery. */
-static bool retype(struct table *table, const char *column, const char *text, const char *type,
+static bool retype(struct table *table, const char *name, const char *text, const char *type,
                    struct err *err)
 {
     return table_run(table, err,
-                     "CREATE FUNCTION pg_temp._siphon_convert(text) RETURNS %s LANGUAGE sql STABLE "
-                     "STRICT AS "
-                     "'SELECT _siphon_converted FROM _siphon_map WHERE _siphon_stored = $1 COLLATE "
-                     "\"default\"'",
+                     "CREATE FUNCTION pg_temp._siphon_convert(text) RETURNS %s "
+                     "LANGUAGE sql STABLE STRICT AS 'SELECT _siphon_converted FROM _siphon_map "
+                     "WHERE _siphon_stored = $1 COLLATE \"default\"'",
                      type) &&
            table_run(table, err,
                      "ALTER TABLE %s ALTER COLUMN %s TYPE %s USING pg_temp._siphon_convert(%s)",
-                     table->name, column, type, text) &&
+                     table->name, db_quote(table->arena, name), type, text) &&
            table_run(table, err, "DROP FUNCTION pg_temp._siphon_convert");
 }
 
@@ -159,22 +139,21 @@ static bool retype(struct table *table, const char *column, const char *text, co
 static bool create_raw(struct table *table, const char *raw, struct err *err)
 {
     return table_run(table, err,
-                     "CREATE TABLE %s (connection_id text NOT NULL, resource_key text NOT "
-                     "NULL, external_id text NOT NULL, data jsonb NOT NULL, _siphon_run_id text "
-                     "NOT NULL, _siphon_synced_at timestamptz NOT NULL)",
+                     "CREATE TABLE %s (connection_id text NOT NULL, resource_key text NOT NULL, "
+                     "external_id text NOT NULL, data jsonb NOT NULL, "
+                     "_siphon_run_id text NOT NULL, _siphon_synced_at timestamptz NOT NULL)",
                      raw) &&
            table_run(table, err, IDENTIFY_RAW_ROWS, raw);
 }
 
 static bool prune_raw(struct table *table, const char *raw, struct err *err)
 {
-    const char *unidentified;
-    table->params[PARAM_EXTRA] = raw;
-    return table_ask(
-               table, &unidentified, 1, err,
-               "SELECT 1 FROM pg_class c WHERE oid = to_regclass($7) AND relreplident = 'd' AND "
-               "pg_has_role(relowner, 'USAGE') AND EXISTS (SELECT FROM pg_publication) AND NOT "
-               "EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)") &&
+    bool unidentified;
+    return table_any(
+               table, PARAMS(raw), &unidentified, err,
+               "pg_class c WHERE oid = to_regclass($7) AND relreplident = 'd' "
+               "AND pg_has_role(relowner, 'USAGE') AND EXISTS (SELECT FROM pg_publication) "
+               "AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)") &&
            (!unidentified ||
             (lock_out_readers(table, raw, err) && table_run(table, err, IDENTIFY_RAW_ROWS, raw))) &&
            table_run(table, err,
@@ -192,67 +171,73 @@ static bool keep_raw(struct table *table, const char *rows, struct err *err)
         (!found && !(lock(table, raw, err) && find(table, "class", raw, &found, err))))
         return false;
     return (found ? prune_raw : create_raw)(table, raw, err) &&
-           table_run(
-               table, err,
-               "INSERT INTO %s (connection_id, resource_key, external_id, data, _siphon_run_id, "
-               "_siphon_synced_at) SELECT $1, $2, external_id, data, coalesce(_siphon_run_id, $3), "
-               "$4::timestamptz FROM %s",
-               raw, rows) &&
+           table_run(table, err,
+                     "INSERT INTO %s (connection_id, resource_key, external_id, data, "
+                     "_siphon_run_id, _siphon_synced_at) "
+                     "SELECT $1, $2, external_id, data, coalesce(_siphon_run_id, $3), "
+                     "$4::timestamptz FROM %s",
+                     raw, rows) &&
            (found || table_run(table, err, "CREATE INDEX ON %s (_siphon_synced_at)", raw));
 }
 
-#define MAY(right) "has_table_privilege(to_regclass($8), '" right "')"
+static const char identity_query[] = "SELECT to_regclass($6)::oid, to_regclass($7), "
+                                     "bool_and(has_table_privilege(to_regclass($8), r)) "
+                                     "FROM unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) r";
+
+/* A partitioned table may be unable to take Siphon's key, so it passes for one that has another. */
+static const char columns_query[] =
+    "SELECT attname, format_type(atttypid, atttypmod), attnum, attnotnull::int, "
+    "(attnotnull AND NOT atthasdef AND attidentity = '')::int, "
+    "EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisunique "
+    "AND attnum = ANY (indkey) AND NOT EXISTS (SELECT FROM pg_attribute o "
+    "WHERE o.attrelid = indrelid AND o.attnum = ANY (indkey) "
+    "AND o.attname NOT IN (a.attname, 'connection_id', 'resource_key')) "
+    "AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype = 'f'))"
+    "::int, coalesce((SELECT conname FROM pg_constraint "
+    "WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey)), "
+    "(SELECT ''::name FROM pg_partitioned_table WHERE partrelid = attrelid)) "
+    "FROM pg_attribute a WHERE attrelid = to_regclass($6) AND attnum > 0 AND NOT attisdropped";
 
 /* A view depends on a column through its rule, and a generated column through its default. */
 static const char dependents_query[] =
     "SELECT attname, CASE WHEN r.rulename = '_RETURN' THEN "
     "pg_describe_object('pg_class'::regclass, ev_class, 0) "
     "ELSE pg_describe_object(classid, objid, objsubid) END, "
-    "CASE WHEN contype IN ('c', 'f') THEN 'k' WHEN contype IS NOT NULL OR (classid = "
-    "'pg_attrdef'::regclass AND deptype <> 'n') OR (objsubid = 0 AND classid IN "
-    "('pg_class'::regclass, 'pg_statistic_ext'::regclass)) THEN 'l' ELSE 'f' END "
+    "CASE WHEN contype IN ('c', 'f') THEN 'k' "
+    "WHEN contype IS NOT NULL OR (classid = 'pg_attrdef'::regclass AND deptype <> 'n') "
+    "OR (objsubid = 0 AND classid IN ('pg_class'::regclass, 'pg_statistic_ext'::regclass)) "
+    "THEN 'l' ELSE 'f' END "
     "FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid "
     "LEFT JOIN pg_rewrite r ON classid = 'pg_rewrite'::regclass AND r.oid = objid "
     "LEFT JOIN pg_constraint c ON classid = 'pg_constraint'::regclass AND c.oid = objid "
-    "WHERE refclassid = 'pg_class'::regclass AND refobjid IN (SELECT to_regclass($6) UNION SELECT "
-    "inhrelid FROM pg_inherits WHERE inhparent = to_regclass($6)) "
-    "UNION SELECT attname, pg_describe_object('pg_class'::regclass, indexrelid, 0), CASE WHEN "
-    "indpred IS NULL THEN 'u' ELSE 's' END "
-    "FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey) WHERE "
-    "indrelid = to_regclass($6) AND indisunique ORDER BY 2";
+    "WHERE refclassid = 'pg_class'::regclass AND refobjid IN (SELECT to_regclass($6) "
+    "UNION SELECT inhrelid FROM pg_inherits WHERE inhparent = to_regclass($6)) "
+    "UNION SELECT attname, pg_describe_object('pg_class'::regclass, indexrelid, 0), "
+    "CASE WHEN indpred IS NULL THEN 'u' ELSE 's' END "
+    "FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey) "
+    "WHERE indrelid = to_regclass($6) AND indisunique ORDER BY 2";
 
 static const struct dialect dialect = {
     .types = {"text", "bigint", "numeric", "double precision", "boolean", "date",
               "timestamp with time zone", "jsonb"},
     .sized_number = "numeric",
     .key_type = "text COLLATE \"C\"", /* fast, and its index survives a change of the C library */
-    .as_time = "::timestamptz",
+    .as_time = "@::timestamptz",
     .add_column = "ADD COLUMN IF NOT EXISTS",
     .row_name = "t._siphon_run_id || ' ' || t.@",
     .row_security = "row_security_active($6)",
     .analyze_stage =
         "ANALYZE _siphon_stage (connection_id, resource_key, external_id, _siphon_action)",
     .clock_query = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint",
-    .identity_query = "SELECT to_regclass($6)::oid, to_regclass($7), " MAY("SELECT") " AND " MAY(
-        "INSERT") " AND " MAY("UPDATE") " AND " MAY("DELETE"),
-    /* A partitioned table may be unable to take Siphon's key, so it passes for one that has
-       another. */
-    .columns_query =
-        "SELECT attname, format_type(atttypid, atttypmod), attnum, attnotnull::int, (attnotnull "
-        "AND NOT atthasdef AND attidentity = '')::int, "
-        "EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indisunique AND attnum = ANY "
-        "(indkey) AND NOT EXISTS (SELECT FROM pg_attribute o WHERE o.attrelid = indrelid AND "
-        "o.attnum = ANY (indkey) AND o.attname NOT IN (a.attname, 'connection_id', "
-        "'resource_key')) AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid "
-        "AND contype = 'f'))::int, "
-        "coalesce((SELECT conname FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' "
-        "AND attnum = ANY (conkey)), (SELECT ''::name FROM pg_partitioned_table WHERE partrelid = "
-        "attrelid)) "
-        "FROM pg_attribute a WHERE attrelid = to_regclass($6) AND attnum > 0 AND NOT attisdropped",
+    .identity_query = identity_query,
+    .columns_query = columns_query,
     .dependents_query = dependents_query,
+    .merge = &merge_standard,
     .begin = begin,
+    .lock = lock,
+    .define = table_define,
     .lock_definition = lock_definition,
-    .add_key = add_key,
+    .primary_key = "PRIMARY KEY (@)",
     .text_of = text_of,
     .index_map = "CREATE INDEX ON _siphon_map USING hash (_siphon_stored)",
     .retype = retype,
@@ -296,7 +281,6 @@ const struct destination_driver postgres_destination = {
                .check = check},
     .open = open_postgres,
     TABLE_DRIVER,
-    .write = table_write,
     .test = postgres_destination_test,
     .connect = postgres_destination_connect,
 };

@@ -1,6 +1,7 @@
 /* The SQLite destination, which needs no server. */
 #include <unistd.h>
 
+#include "agent/destination/merge.h"
 #include "agent/destination/sqlite_retype.h"
 #include "agent/destination/table_claims.h"
 #include "platform/os/file.h"
@@ -37,11 +38,11 @@ static bool begin(struct table *table, struct err *err)
 static bool add_key(struct table *table, const char *columns, const char *old, struct err *err)
 {
     struct arena *arena = table->arena;
-    const char *name = arena_printf(arena, "_siphon_key_%s", table->resource->output.table), *taken;
-    table->params[PARAM_EXTRA] = name;
+    const char *name = arena_printf(arena, "_siphon_key_%s", table->resource->output.table);
+    bool taken;
     if ((old && !table_run(table, err, "DROP INDEX %s", db_quote(arena, old))) ||
-        !table_ask(table, &taken, 1, err,
-                   "SELECT 1 FROM sqlite_schema WHERE name = $7 COLLATE NOCASE"))
+        !table_any(table, PARAMS(name), &taken, err,
+                   "sqlite_schema WHERE name = $7 COLLATE NOCASE"))
         return false;
     if (taken) /* by a table that has been renamed */
         name = arena_printf(arena, "%s %s", name, table->params[PARAM_NOW]);
@@ -61,32 +62,37 @@ static const char *text_of(struct arena *arena, const char *column, const char *
 
 #define INDEXED "pragma_index_list($5) i, pragma_index_info(i.name) k WHERE i.\"unique\""
 
+/* A column has no number of its own. Siphon's come first, or else have a default. */
+static const char columns_query[] =
+    "SELECT name, type, "
+    "cid < (SELECT cid FROM pragma_table_xinfo($5) WHERE name = '_siphon_synced_at') "
+    "OR dflt_value IS 'NULL', "
+    "\"notnull\", \"notnull\" AND dflt_value IS NULL AND NOT pk AND NOT hidden, "
+    "name IN (SELECT max(k.name) FROM " INDEXED " "
+    "AND k.name NOT IN ('connection_id', 'resource_key') GROUP BY i.name HAVING count(*) = 1), "
+    "(SELECT i.name FROM " INDEXED " AND i.name GLOB '_siphon_key_*' AND k.name = c.name) "
+    "FROM pragma_table_xinfo($5) c";
+
 /* A number's column has no declared type: any numeric one would round what is stored in it. */
 static const struct dialect dialect = {
     .types = {"TEXT", "INTEGER", "", "REAL", "BOOLEAN", "DATE", "TIMESTAMP", "JSON TEXT"},
     .key_type = "TEXT",
-    .as_time = "",
+    .as_time = "@",
     .add_column = "ADD COLUMN",
     .added = " DEFAULT NULL",
     .row_name = "t._siphon_run_id || ' ' || t.@",
     .analyze_stage = "ANALYZE temp._siphon_stage",
     .any_case = true,
     .clock_query = "SELECT CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
-    .identity_query = "SELECT (SELECT '' FROM pragma_table_info($5)), (SELECT 1 FROM "
-                      "pragma_table_info($7)), (SELECT 1 FROM pragma_table_info($8))",
-    /* A column has no number of its own. Siphon's come first, or else have a default. */
-    .columns_query =
-        "SELECT name, type, cid < (SELECT cid FROM pragma_table_xinfo($5) WHERE name = "
-        "'_siphon_synced_at') OR dflt_value IS 'NULL', \"notnull\", \"notnull\" AND dflt_value IS "
-        "NULL AND NOT pk AND NOT hidden, "
-        "name IN (SELECT max(k.name) FROM " INDEXED
-        " AND k.name NOT IN ('connection_id', 'resource_key') GROUP BY i.name HAVING count(*) = "
-        "1), "
-        "(SELECT i.name FROM " INDEXED
-        " AND i.name GLOB '_siphon_key_*' AND k.name = c.name) FROM pragma_table_xinfo($5) c",
+    .identity_query =
+        "SELECT (SELECT '' FROM pragma_table_info($5)), "
+        "(SELECT 1 FROM pragma_table_info($7)), (SELECT 1 FROM pragma_table_info($8))",
+    .columns_query = columns_query,
     .dependents_query = "SELECT k.name, 'index ' || i.name, iif(i.partial, 's', 'u') FROM " INDEXED
                         " AND k.name IS NOT NULL",
+    .merge = &merge_standard,
     .begin = begin,
+    .define = table_define,
     .add_key = add_key,
     .text_of = text_of,
     .index_map = "CREATE INDEX _siphon_map_stored ON _siphon_map (_siphon_stored)",
@@ -130,8 +136,7 @@ static void test(struct probe *probe, const struct config_resource *resource, st
     const char *path = ((const struct sqlite_options *)resource->destination.options)->path;
     const char *folder = file_folder(&arena, path);
     struct db *db = connect_sqlite(&arena, resource, store, &probe->err);
-    if (!probe_note(probe, "open the file",
-                    db && db->query(db, &(struct db_query){db->catalog_query}, &probe->err)))
+    if (!probe_note(probe, "open the file", db && db_run(db, db->catalog_query, &probe->err)))
         return;
     const char *barred = access(folder, W_OK | X_OK)               ? folder
                          : file_exists(path) && access(path, W_OK) ? path
@@ -144,7 +149,6 @@ const struct destination_driver sqlite_destination = {
     .config = {.type = "sqlite", .options = sqlite_options, .size = sizeof(struct sqlite_options)},
     .open = open_sqlite,
     TABLE_DRIVER,
-    .write = table_write,
     .test = test,
     .connect = connect_sqlite,
 };

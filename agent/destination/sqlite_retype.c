@@ -49,76 +49,60 @@ const char *sqlite_retyped_definition(struct arena *arena, const char *create, s
                         old + strlen(old_type));
 }
 
-struct gathering {
-    struct arena *arena;
-    text_list texts;
-};
-
-static bool gather(void *context, const struct str *cells, struct err *err)
-{
-    struct gathering *gathering = context;
-    texts_add(gathering->arena, &gathering->texts, arena_text(gathering->arena, cells[0]));
-    return err_none(err);
-}
-
 /* With its rowids, which a full-text index may refer to. */
-static bool copy_table(struct table *table, const char *column, const char *text, const char *type,
+static bool copy_table(struct table *table, const char *name, const char *text, const char *type,
                        struct err *err)
 {
     struct arena *arena = table->arena;
     const char *found[3], *definition = NULL;
-    if (!table_ask(
-            table, found, COUNT(found), err,
-            "SELECT sql, cid, c.type FROM sqlite_schema s, pragma_table_xinfo($5) c WHERE s.type = "
-            "'table' AND s.name = $5 COLLATE NOCASE AND c.name = $7 COLLATE NOCASE"))
+    if (!table_ask(table, PARAMS(name), found, COUNT(found), err,
+                   "SELECT sql, cid, c.type FROM sqlite_schema s, pragma_table_xinfo($5) c "
+                   "WHERE s.type = 'table' AND s.name = $5 COLLATE NOCASE "
+                   "AND c.name = $7 COLLATE NOCASE"))
         return false;
-    if (!found[0] || !(definition = sqlite_retyped_definition(
-                           arena, found[0], strtoul(found[1], NULL, 10), found[2], type))) {
+    if (found[0])
+        definition =
+            sqlite_retyped_definition(arena, found[0], strtoul(found[1], NULL, 10), found[2], type);
+    if (!definition) {
         err_set(err, ERR_OPERATOR, "column.unconvertible",
-                "the type of column %s cannot be found in the definition of %s", column,
-                table->name);
+                "the type of column %s cannot be found in the definition of %s",
+                db_quote(arena, name), table->name);
         return err_hint(
             err, "Give the column its old type again, or drop it, and Siphon fills it anew.");
     }
-    const struct stored_column *converted = table_column(table, table->params[PARAM_EXTRA]);
-    struct gathering names = {arena};
-    text_list values = {0};
-    if (!table_stream(table,
-                      "SELECT name FROM pragma_table_info($5) UNION ALL SELECT '_rowid_' FROM "
-                      "pragma_table_list($5) WHERE NOT wr",
-                      gather, &names, err))
+    const char *converted = arena_printf(
+        arena, "(SELECT _siphon_converted FROM _siphon_map WHERE _siphon_stored = %s)", text);
+    text_list names = {0}, values = {0};
+    if (!table_texts(table, NULL,
+                     "SELECT name FROM pragma_table_info($5) "
+                     "UNION ALL SELECT '_rowid_' FROM pragma_table_list($5) WHERE NOT wr",
+                     &names, err))
         return false;
-    list_each (name, &names.texts) {
-        bool is_it = text_equal(*name, converted->name);
-        *name = db_quote(arena, *name);
-        texts_add(arena, &values,
-                  is_it
-                      ? arena_printf(
-                            arena,
-                            "(SELECT _siphon_converted FROM _siphon_map WHERE _siphon_stored = %s)",
-                            text)
-                      : *name);
+    list_each (each, &names) {
+        bool is_it = text_equal(*each, table_column(table, name)->name);
+        *each = db_quote(arena, *each);
+        texts_add(arena, &values, is_it ? converted : *each);
     }
     return table_run(table, err, "CREATE TABLE _siphon_retyped %s", definition) &&
            table_run(table, err, "INSERT INTO _siphon_retyped (%s) SELECT %s FROM %s",
-                     texts_join(arena, &names.texts, ", "), texts_join(arena, &values, ", "),
+                     texts_join(arena, &names, ", "), texts_join(arena, &values, ", "),
                      table->name);
 }
 
 /* The legacy way of renaming leaves views alone, which for a moment have no table. */
-bool sqlite_retype(struct table *table, const char *column, const char *text, const char *type,
+bool sqlite_retype(struct table *table, const char *name, const char *text, const char *type,
                    struct err *err)
 {
-    struct gathering others = {table->arena};
-    bool ok = table_stream(table,
-                           "SELECT sql FROM sqlite_schema WHERE tbl_name = $5 COLLATE NOCASE AND "
-                           "type IN ('index', 'trigger') AND sql IS NOT NULL",
-                           gather, &others, err) &&
-              copy_table(table, column, text, type, err) &&
+    text_list others = {0};
+    bool ok = table_texts(table, NULL,
+                          "SELECT sql FROM sqlite_schema WHERE tbl_name = $5 COLLATE NOCASE AND "
+                          "type IN ('index', 'trigger') AND sql IS NOT NULL",
+                          &others, err) &&
+              copy_table(table, name, text, type, err) &&
               table_run(table, err, "DROP TABLE %s", table->name) &&
               table_run(table, err, "PRAGMA legacy_alter_table = ON") &&
               table_run(table, err, "ALTER TABLE _siphon_retyped RENAME TO %s", table->name);
-    list_each (sql, &others.texts)
+    list_each (sql, &others)
         ok = ok && table_run(table, err, "%s", *sql);
     return ok;
 }

@@ -4,7 +4,7 @@
 
 #include "agent/destination/table.h"
 
-bool sqlite_retype(struct table *, const char *column, const char *text, const char *type,
+bool sqlite_retype(struct table *, const char *name, const char *text, const char *type,
                    struct err *);
 
 /* What follows the name in a CREATE TABLE statement, with `type` in place of the `old_type` of the

@@ -114,7 +114,6 @@ const struct destination_driver sqlserver_destination = {
                .adapt_resource = adapt_resource},
     .open = open_sqlserver,
     TABLE_DRIVER,
-    .write = sqlserver_write,
     .test = sqlserver_test,
     .connect = connect_to,
 };

@@ -19,6 +19,9 @@ enum { SQLSERVER_ID_UNITS = 450 };
  * length of an id is part of the key. */
 #define SQLSERVER_EXACT " COLLATE Latin1_General_BIN2"
 
+/* A loaded text, without the mark that it arrives with. */
+#define SQLSERVER_UNMARKED(column) "LEFT(" column ", LEN(" column ") - 1)"
+
 static inline const struct sqlserver_options *sqlserver_options_of(const struct table *table)
 {
     return table->resource->destination.options;
@@ -34,18 +37,12 @@ extern const struct dialect sqlserver_dialect;
 /* Makes the schema and the ledger if they are missing. */
 bool sqlserver_prepare(struct table *, struct err *);
 
-/* table_define, giving way to readers at each of its steps. */
-bool sqlserver_define(struct table *, const struct load *, bool *created, struct err *);
-
 /* sqlserver_catalog.c */
 extern const char sqlserver_columns_query[], sqlserver_dependents_query[];
 
-/* Adds the first cell of each row to the list. */
-bool sqlserver_list(struct table *, text_list *, const char *sql, struct err *);
-
 /* sqlserver_retype.c. These are the dialect's. */
 bool sqlserver_begin_map(struct table *, const char *stored_type, struct column_type, struct err *);
-bool sqlserver_retype(struct table *, const char *column, const char *text, const char *type,
+bool sqlserver_retype(struct table *, const char *name, const char *text, const char *type,
                       struct err *);
 bool sqlserver_refill(struct table *, const char *column, const char *name, const char *type,
                       struct err *);
@@ -59,14 +56,8 @@ bool sqlserver_refresh_views(struct table *, struct err *);
 enum db_kind sqlserver_load_kind(struct column_type);
 const char *sqlserver_load_type(const struct table *, struct column_type);
 
-/* An expression for the value of a loaded column, without the mark that a text arrives with. */
-const char *sqlserver_loaded(struct arena *, const char *column, enum db_kind);
-
-/* Fills #siphon_stage: _siphon_id, _siphon_action, _siphon_version, and the content. */
+/* Fills #siphon_stage: the cells that merge.h lists, and _siphon_version. */
 bool sqlserver_stage(struct table *, const struct load *, bool bulk, struct err *);
 
-/* sqlserver_write.c */
-bool sqlserver_write(struct destination *, const struct load *, struct err *);
-
-/* sqlserver_test.c */
+/* sqlserver_probe.c */
 void sqlserver_test(struct probe *, const struct config_resource *, struct store *);

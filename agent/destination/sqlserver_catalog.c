@@ -59,20 +59,3 @@ const char sqlserver_columns_query[] =
 const char sqlserver_dependents_query[] =
     INDEXES UNIQUE_INDEXES STATISTICS_AND_FILTERS FOREIGN_KEYS("parent") FOREIGN_KEYS("referenced")
         DEFAULTS EXPRESSIONS;
-
-struct listing {
-    struct arena *arena;
-    text_list *texts;
-};
-
-static bool note_text(void *context, const struct str *cells, struct err *err)
-{
-    const struct listing *listing = context;
-    texts_add(listing->arena, listing->texts, arena_text(listing->arena, cells[0]));
-    return err_none(err);
-}
-
-bool sqlserver_list(struct table *table, text_list *texts, const char *sql, struct err *err)
-{
-    return table_stream(table, sql, note_text, &(struct listing){table->arena, texts}, err);
-}

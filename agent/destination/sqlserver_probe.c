@@ -15,10 +15,9 @@ static bool need(struct trial *trial, const char *what, const char *permission, 
                  const char *name)
 {
     struct probe *probe = trial->probe;
-    const char *held, *asked[] = {name, class, permission};
-    memcpy(&trial->table->params[PARAM_EXTRA], asked, sizeof asked);
-    if (!table_ask(trial->table, &held, 1, &probe->err, "SELECT HAS_PERMS_BY_NAME(%s, $8, $9)",
-                   name ? "$7" : "QUOTENAME(DB_NAME())"))
+    const char *held;
+    if (!table_ask(trial->table, PARAMS(name, class, permission), &held, 1, &probe->err,
+                   "SELECT HAS_PERMS_BY_NAME(%s, $8, $9)", name ? "$7" : "QUOTENAME(DB_NAME())"))
         return probe_note(probe, what, false);
     const char *on = name ? arena_printf(probe->arena, " ON %s::%s", class, name) : "";
     probe_right(
@@ -77,9 +76,7 @@ void sqlserver_test(struct probe *probe, const struct config_resource *resource,
         return;
     const struct sqlserver_options *options = sqlserver_options_of(table);
     struct trial trial = {.probe = probe, .table = table};
-    table->params[PARAM_EXTRA] = options->schema;
-    table->params[PARAM_EXTRA + 1] = table->ledger;
-    if (!table_ask(table, trial.facts, FACTS, err,
+    if (!table_ask(table, PARAMS(options->schema, table->ledger), trial.facts, FACTS, err,
                    "SELECT QUOTENAME(USER_NAME()), QUOTENAME($7), QUOTENAME($5), SCHEMA_ID($7), "
                    "OBJECT_ID($6), OBJECT_ID($8)")) {
         (void)probe_note(probe, "read the catalog", false);

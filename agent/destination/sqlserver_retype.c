@@ -15,10 +15,10 @@ bool sqlserver_begin_map(struct table *table, const char *stored_type, struct co
                              err);
 }
 
-static const char *converted(struct table *table, const char *type)
+static const char *converted(const char *type)
 {
-    return sqlserver_loaded(table->arena, "m._siphon_converted",
-                            strstr(type, "nvarchar") ? KIND_TEXT : KIND_UNKNOWN);
+    return strstr(type, "nvarchar") ? SQLSERVER_UNMARKED("m._siphon_converted")
+                                    : "m._siphon_converted";
 }
 
 static bool switch_triggers(struct table *table, const text_list *triggers, const char *verb,
@@ -54,37 +54,38 @@ static bool is_unalterable(const struct stored_column *stored)
     return false;
 }
 
-static bool replace_column(struct table *table, const char *column, struct err *err)
+static bool replace_column(struct table *table, const char *name, struct err *err)
 {
-    table->params[PARAM_EXTRA + 1] = arena_printf(table->arena, "%s._siphon_new", table->name);
-    return table_run(table, err, "ALTER TABLE %s DROP COLUMN %s", table->name, column) &&
-           table_run(table, err, "EXEC sp_rename $8, $7, 'COLUMN'");
+    const char *spare = arena_printf(table->arena, "%s._siphon_new", table->name);
+    return table_run(table, err, "ALTER TABLE %s DROP COLUMN %s", table->name,
+                     db_quote(table->arena, name)) &&
+           table_run_with(table, PARAMS(spare, name), err, "EXEC sp_rename $7, $8, 'COLUMN'");
 }
 
 /* The new values wait in a spare column. Triggers are off meanwhile, or they would take those NULLs
  * for data; a rollback turns them on again. */
-bool sqlserver_retype(struct table *table, const char *column, const char *text, const char *type,
+bool sqlserver_retype(struct table *table, const char *name, const char *text, const char *type,
                       struct err *err)
 {
-    const char *name = table->name;
+    const char *column = db_quote(table->arena, name);
     const bool marked = !text_equal(text, column);
-    const struct stored_column *stored = table_column(table, table->params[PARAM_EXTRA]);
+    const struct stored_column *stored = table_column(table, name);
     text_list triggers = {0};
-    return sqlserver_list(table, &triggers,
-                          "SELECT QUOTENAME(name) FROM sys.triggers WHERE parent_id = "
-                          "OBJECT_ID($6) AND is_disabled = 0 AND is_ms_shipped = 0",
-                          err) &&
+    return table_texts(table, NULL,
+                       "SELECT QUOTENAME(name) FROM sys.triggers "
+                       "WHERE parent_id = OBJECT_ID($6) AND is_disabled = 0 AND is_ms_shipped = 0",
+                       &triggers, err) &&
            switch_triggers(table, &triggers, "DISABLE", err) &&
-           table_run(table, err, "ALTER TABLE %s ADD _siphon_new %s", name, type) &&
+           table_run(table, err, "ALTER TABLE %s ADD _siphon_new %s", table->name, type) &&
            table_run(table, err,
                      "UPDATE t SET _siphon_new = %s FROM %s AS t JOIN #siphon_map AS m ON "
                      "m._siphon_stored = %s%s",
-                     converted(table, type), name, text,
+                     converted(type), table->name, text,
                      marked ? " + N'" SQLSERVER_END_MARK "'" : "") &&
-           (is_unalterable(stored) ? replace_column(table, column, err)
+           (is_unalterable(stored) ? replace_column(table, name, err)
                                    : fill_in_place(table, column, type, err)) &&
            (!stored->not_null || table_run(table, err, "ALTER TABLE %s ALTER COLUMN %s %s NOT NULL",
-                                           name, column, type)) &&
+                                           table->name, column, type)) &&
            switch_triggers(table, &triggers, "ENABLE", err);
 }
 
@@ -94,5 +95,5 @@ bool sqlserver_refill(struct table *table, const char *column, const char *name,
     return table_run(table, err,
                      "UPDATE t SET %s = %s FROM %s AS t JOIN #siphon_map AS m ON m._siphon_stored "
                      "= %s + N'" SQLSERVER_END_MARK "' WHERE %s",
-                     column, converted(table, type), table->name, name, table->mine);
+                     column, converted(type), table->name, name, table->mine);
 }

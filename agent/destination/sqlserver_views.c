@@ -15,27 +15,19 @@ static const char views_query[] =
     "sys.dm_sql_referencing_entities($7, 'OBJECT') AS e WHERE e.referencing_id = o.object_id)) "
     "ORDER BY o.object_id";
 
-static bool read_columns(struct table *table, const char *object, text_list *names, struct err *err)
-{
-    table->params[PARAM_EXTRA] = object;
-    return sqlserver_list(
-        table, names,
-        "SELECT name FROM sys.columns WHERE object_id = OBJECT_ID($7) ORDER BY column_id", err);
-}
+static const char columns_query[] =
+    "SELECT name FROM sys.columns WHERE object_id = OBJECT_ID($7) ORDER BY column_id";
 
 /* Refreshing a view that is broken already would end the transaction, unless its only fault is to
  * have more names than columns, which is error 4502. */
 static bool can_refresh(struct table *table, const char *view, bool *can, struct err *err)
 {
     const char *answer;
-    table->params[PARAM_EXTRA] = view;
-    table->params[PARAM_EXTRA + 1] = arena_printf(table->arena, "SELECT * FROM %s", view);
     bool ok = table_ask(
-        table, &answer, 1, err,
+        table, PARAMS(view, arena_printf(table->arena, "SELECT * FROM %s", view)), &answer, 1, err,
         "SET XACT_ABORT OFF; SELECT 1 WHERE HAS_PERMS_BY_NAME($7, 'OBJECT', 'ALTER') = 1 AND "
         "(SELECT MAX(CASE WHEN r.error_number IS NULL THEN 0 WHEN r.error_number = 4502 THEN 2 "
-        "ELSE 1 END) FROM "
-        "sys.dm_exec_describe_first_result_set($8, NULL, 0) AS r) <> 1");
+        "ELSE 1 END) FROM sys.dm_exec_describe_first_result_set($8, NULL, 0) AS r) <> 1");
     *can = answer;
     return ok;
 }
@@ -63,12 +55,11 @@ static bool check_unrefreshed(struct table *table, const char *base, const char 
 {
     text_list columns = {0}, shown = {0};
     const char *star; /* NULL if that is not known */
-    table->params[PARAM_EXTRA] = base;
-    table->params[PARAM_EXTRA + 1] = view;
-    if (!table_ask(table, &star, 1, err,
+    if (!table_ask(table, PARAMS(base, view), &star, 1, err,
                    "SELECT MAX(CONVERT(int, d.is_select_all)) FROM " USES
                    " AND d.object_id = OBJECT_ID($8)") ||
-        !read_columns(table, base, &columns, err) || !read_columns(table, view, &shown, err))
+        !table_texts(table, PARAMS(base), columns_query, &columns, err) ||
+        !table_texts(table, PARAMS(view), columns_query, &shown, err))
         return false;
     if (text_equal(star, "0") || !is_shifted(table, base, &columns, &shown))
         return true;
@@ -88,8 +79,7 @@ bool sqlserver_refresh_views(struct table *table, struct err *err)
     texts_add(table->arena, &changed, table->name);
     for (size_t i = 0; i < changed.len; i++) {
         text_list views = {0};
-        table->params[PARAM_EXTRA] = changed.at[i];
-        if (!sqlserver_list(table, &views, views_query, err))
+        if (!table_texts(table, PARAMS(changed.at[i]), views_query, &views, err))
             return false;
         list_each (view, &views) {
             bool can;
@@ -98,8 +88,7 @@ bool sqlserver_refresh_views(struct table *table, struct err *err)
                 return false;
             if (!can)
                 continue;
-            table->params[PARAM_EXTRA] = *view;
-            if (!table_run(table, err, "EXEC sp_refreshview $7")) {
+            if (!table_run_with(table, PARAMS(*view), err, "EXEC sp_refreshview $7")) {
                 err_locate(err, "refreshing view %s", *view);
                 return false;
             }

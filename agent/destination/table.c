@@ -1,7 +1,5 @@
 #include "agent/destination/table.h"
 
-#include "platform/base/clock.h"
-
 struct destination *table_open(struct table *table)
 {
     static const char *const usual[] = {"connection_id", "resource_key", "external_id"};
@@ -11,9 +9,11 @@ struct destination *table_open(struct table *table)
             table->key_names[i] = usual[i];
         keys[i] = db_quote(table->arena, table->key_names[i]);
     }
+    table->key_list = texts_join(table->arena, &(text_list){.at = keys, .len = KEY_COLUMNS}, ", ");
     if (!table->key_definition)
-        table->key_definition = table_each(table->arena, &(text_list){keys, KEY_COLUMNS},
-                                           arena_printf(table->arena, "@ %s NOT NULL", type), ", ");
+        table->key_definition =
+            arena_printf(table->arena, "%s %s NOT NULL, %s %s NOT NULL, %s %s NOT NULL",
+                         keys[KEY_CONNECTION], type, keys[KEY_RESOURCE], type, keys[KEY_ID], type);
     table->mine = arena_printf(table->arena, "t.%s = $1 AND t.%s = $2", keys[KEY_CONNECTION],
                                keys[KEY_RESOURCE]);
     table->destination.wants_data = table->data || table->raw;
@@ -24,29 +24,57 @@ struct destination *table_open(struct table *table)
     return table->db ? &table->destination : NULL;
 }
 
-bool table_stream(struct table *table, const char *sql, db_row_fn *row, void *context,
-                  struct err *err)
+static struct db_query query_of(const struct table *table, table_params own, const char *sql)
 {
-    return table->db->query(table->db,
-                            &(struct db_query){.sql = sql,
-                                               .params = table->params,
-                                               .param_count = PARAM_COUNT,
-                                               .row = row,
-                                               .context = context},
-                            err);
+    const char **params = arena_alloc(table->arena, (PARAM_COUNT + OWN_PARAMS) * sizeof *params);
+    memcpy(params, table->params, sizeof table->params);
+    if (own)
+        memcpy(params + PARAM_COUNT, own, OWN_PARAMS * sizeof *own);
+    return (struct db_query){.sql = sql, .params = params, .param_count = PARAM_COUNT + OWN_PARAMS};
 }
 
-bool table_run(struct table *table, struct err *err, const char *format, ...)
+bool table_stream(struct table *table, table_params params, const char *sql, db_row_fn *row,
+                  void *context, struct err *err)
+{
+    return db_each(table->db, query_of(table, params, sql), row, context, err);
+}
+
+bool table_texts(struct table *table, table_params params, const char *sql, text_list *texts,
+                 struct err *err)
+{
+    return db_texts(table->db, table->arena, query_of(table, params, sql), texts, err);
+}
+
+bool table_run_with(struct table *table, table_params params, struct err *err, const char *format,
+                    ...)
 {
     SCOPED(buf_free) struct buf sql = {0};
     va_list args;
     va_start(args, format);
     buf_vprintf(&sql, format, args);
     va_end(args);
-    return table_stream(table, buf_text(&sql), NULL, NULL, err);
+    return table_stream(table, params, buf_text(&sql), NULL, NULL, err);
 }
 
-bool table_ask(struct table *table, const char **cells, size_t count, struct err *err,
+bool table_ask(struct table *table, table_params params, const char **cells, size_t count,
+               struct err *err, const char *format, ...)
+{
+    SCOPED(buf_free) struct buf sql = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&sql, format, args);
+    va_end(args);
+    return db_ask(table->db, table->arena, query_of(table, params, buf_text(&sql)), cells, count,
+                  err);
+}
+
+const char *table_select_top(const struct table *table, unsigned rows, const char *rest)
+{
+    return table->dialect->tsql ? arena_printf(table->arena, "SELECT TOP (%u) %s", rows, rest)
+                                : arena_printf(table->arena, "SELECT %s LIMIT %u", rest, rows);
+}
+
+bool table_any(struct table *table, table_params params, bool *found, struct err *err,
                const char *format, ...)
 {
     SCOPED(buf_free) struct buf sql = {0};
@@ -54,27 +82,10 @@ bool table_ask(struct table *table, const char **cells, size_t count, struct err
     va_start(args, format);
     buf_vprintf(&sql, format, args);
     va_end(args);
-    return db_ask(table->db, table->arena,
-                  (struct db_query){
-                      .sql = buf_text(&sql), .params = table->params, .param_count = PARAM_COUNT},
-                  cells, count, err);
-}
-
-const char *table_select_top(const struct table *table, unsigned rows, const char *rest)
-{
-    return table->dialect->says_top ? arena_printf(table->arena, "SELECT TOP (%u) %s", rows, rest)
-                                    : arena_printf(table->arena, "SELECT %s LIMIT %u", rest, rows);
-}
-
-bool table_first(struct table *table, const char **cells, size_t count, struct err *err,
-                 const char *format, ...)
-{
-    SCOPED(buf_free) struct buf sql = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&sql, format, args);
-    va_end(args);
-    return table_ask(table, cells, count, err, "%s", table_select_top(table, 1, buf_text(&sql)));
+    const char *one, *rest = arena_printf(table->arena, "1 FROM %s", buf_text(&sql));
+    bool ok = table_ask(table, params, &one, 1, err, "%s", table_select_top(table, 1, rest));
+    *found = one;
+    return ok;
 }
 
 const char *table_type(const struct table *table, struct column_type type)
@@ -96,16 +107,27 @@ enum db_storage table_storage(struct column_type type)
     return type.kind >= COLUMN_INTEGER && type.kind <= COLUMN_BOOLEAN ? DB_NUMBER : DB_TEXT;
 }
 
-const char *table_each(struct arena *arena, const text_list *columns, const char *pattern,
-                       const char *separator)
+const char *table_declare(const struct table *table, const column_list *columns,
+                          const char *(*type_of)(const struct table *, struct column_type))
 {
     SCOPED(buf_free) struct buf sql = {0};
-    list_each (column, columns) {
-        buf_add(&sql, str_of(column == columns->at ? "" : separator));
-        for (const char *c = pattern; *c; c++)
-            buf_add(&sql, *c == '@' ? str_of(*column) : (struct str){c, 1});
-    }
+    list_each (column, columns)
+        buf_printf(&sql, "%s %s, ", db_quote(table->arena, column->name),
+                   type_of(table, column->type));
+    return arena_text(table->arena, buf_str(&sql));
+}
+
+const char *sql_fill(struct arena *arena, const char *pattern, const char *text)
+{
+    SCOPED(buf_free) struct buf sql = {0};
+    for (const char *c = pattern; *c; c++)
+        buf_add(&sql, *c == '@' ? str_of(text) : (struct str){.at = c, .len = 1});
     return arena_text(arena, buf_str(&sql));
+}
+
+const char *table_time(const struct table *table, const char *param)
+{
+    return sql_fill(table->arena, table->dialect->as_time, param);
 }
 
 const char *table_has_id(struct table *table, const char *id)
@@ -116,39 +138,13 @@ const char *table_has_id(struct table *table, const char *id)
                   : arena_printf(table->arena, "t.%s = %s", own, id);
 }
 
-text_list table_content(struct table *table, const column_list *columns)
+const char *table_has_newer(struct table *table)
 {
-    text_list content = {0};
-    if (table->has_data_column)
-        texts_add(table->arena, &content, "data");
-    list_each (column, columns)
-        texts_add(table->arena, &content, db_quote(table->arena, column->name));
-    texts_add(table->arena, &content, "_siphon_errors");
-    return content;
-}
-
-bool table_is_unfilled(const struct table *table, const struct load *load, const char *column)
-{
-    list_each (name, &load->unfilled)
-        if (text_equal(column, *name) || text_equal(column, db_quote(table->arena, *name)))
-            return true;
-    return false;
-}
-
-size_t table_compared(const struct table *table, const struct load *load, const text_list *content)
-{
-    return table->data && !texts_have(&load->unfilled, "data") ? 1 : content->len;
-}
-
-void table_take_later_time(struct table *table)
-{
-    table->params[PARAM_EXTRA] = clock_iso(table->arena, ++table->now);
-}
-
-bool table_refuse_history(struct table *table, struct err *err)
-{
-    err_set(err, ERR_OPERATOR, "table.has_history",
-            "%s holds older versions of records, from `syncMode: append`", table->name);
-    return err_hint(err, "Name another table in `output.table` to keep them, or sync once with "
-                         "`syncMode: overwrite` to delete them.");
+    struct arena *arena = table->arena;
+    return arena_printf(arena,
+                        "EXISTS (SELECT 1 FROM %s AS v WHERE %s AND %s AND %s "
+                        "AND v._siphon_synced_at > t._siphon_synced_at)",
+                        table->name, sql_fill(arena, "v.@ = t.@", table->keys[KEY_CONNECTION]),
+                        sql_fill(arena, "v.@ = t.@", table->keys[KEY_RESOURCE]),
+                        table_has_id(table, sql_fill(arena, "v.@", table->keys[KEY_ID])));
 }

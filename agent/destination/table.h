@@ -1,5 +1,5 @@
-/* A resource's rows in a SQL table. The databases share the ledger and the upkeep of columns, and
- * say in a dialect where they differ. Postgres and SQLite also share table_write. */
+/* A resource's rows in a SQL table. The databases share the ledger, the upkeep of columns and
+ * the merge, and say in a dialect where they differ. */
 #pragma once
 
 #include "agent/destination/dialect.h"
@@ -13,9 +13,13 @@ enum table_param {
     PARAM_NOW,
     PARAM_TABLE,  /* as the configuration names it */
     PARAM_QUOTED, /* as statements name it */
-    PARAM_EXTRA,  /* $7 and on, for one statement */
-    PARAM_COUNT = PARAM_EXTRA + 5,
+    PARAM_COUNT,
 };
+
+/* A statement's own parameters, which it calls $7 and on: PARAMS(a, b), or NULL. */
+enum { OWN_PARAMS = 5 };
+typedef const char *const *table_params;
+#define PARAMS(...) ((const char *[OWN_PARAMS]){__VA_ARGS__})
 
 enum { KEY_CONNECTION, KEY_RESOURCE, KEY_ID, KEY_COLUMNS };
 
@@ -28,10 +32,19 @@ struct stored_column {
     bool not_null, required, unique;
 };
 
+struct dependent {
+    const char *column, *name;
+    enum bond bond;
+};
+
+typedef LIST(struct dependent) dependent_list;
+
 struct stored_table {
     LIST(struct stored_column) columns; /* none if there is no table */
     const char *key;                    /* its name, or NULL */
     bool narrow_key;                    /* it is Siphon's, and allows one row for each record */
+    dependent_list dependents;          /* read only when they matter */
+    bool has_dependents;
 };
 
 /* That a column is this resource's, and how its last delivery left it. */
@@ -53,6 +66,7 @@ struct table {
     const char *key_definition;         /* of those columns; NULL to give each `key_type` */
 
     const char *keys[KEY_COLUMNS]; /* quoted */
+    const char *key_list;          /* those, with commas */
     const char *mine;              /* that a row of `t` is this resource's */
     const char *params[PARAM_COUNT];
 
@@ -72,44 +86,45 @@ struct table {
 /* Call once the members down to `key_definition` are set. NULL if `db` is. */
 struct destination *table_open(struct table *);
 
-PRINTF(3, 4) bool table_run(struct table *, struct err *, const char *format, ...);
+PRINTF(4, 5)
+bool table_run_with(struct table *, table_params, struct err *, const char *format, ...);
+#define table_run(table, ...) table_run_with(table, NULL, __VA_ARGS__)
 
 /* Gives the first row's first `count` cells, or NULLs if there is no row. */
-PRINTF(5, 6)
-bool table_ask(struct table *, const char **cells, size_t count, struct err *, const char *format,
-               ...);
+PRINTF(6, 7)
+bool table_ask(struct table *, table_params, const char **cells, size_t count, struct err *,
+               const char *format, ...);
 
-/* The same, where `format` is what follows SELECT in a query that should stop at one row. */
+/* Whether there is a row. `format` is what follows FROM. */
 PRINTF(5, 6)
-bool table_first(struct table *, const char **cells, size_t count, struct err *, const char *format,
-                 ...);
+bool table_any(struct table *, table_params, bool *found, struct err *, const char *format, ...);
+
+/* Adds the first cell of each row to the list. */
+bool table_texts(struct table *, table_params, const char *sql, text_list *, struct err *);
+bool table_stream(struct table *, table_params, const char *sql, db_row_fn *, void *context,
+                  struct err *);
+
+/* `rest` is what follows SELECT. */
 const char *table_select_top(const struct table *, unsigned rows, const char *rest);
-bool table_stream(struct table *, const char *sql, db_row_fn *, void *context, struct err *);
 
 const char *table_type(const struct table *, struct column_type);
 enum db_storage table_storage(struct column_type);
 
-/* `pattern` once for each of `columns`, with the column in place of each @. */
-const char *table_each(struct arena *, const text_list *columns, const char *pattern,
-                       const char *separator);
+/* Each column's name and type, with a comma behind it. */
+const char *table_declare(const struct table *, const column_list *,
+                          const char *(*type_of)(const struct table *, struct column_type));
+
+/* `pattern` with `text` in place of each @. */
+const char *sql_fill(struct arena *, const char *pattern, const char *text);
+
+/* A parameter as a timestamp. */
+const char *table_time(const struct table *, const char *param);
 
 /* That a row of `t` has the id which the expression gives, to the letter. */
 const char *table_has_id(struct table *, const char *id);
 
-/* The quoted columns that hold the record: data if the table has it, typed ones, errors. */
-text_list table_content(struct table *, const column_list *);
-
-/* Which of those tell one version of a record from another: the first so many. */
-size_t table_compared(const struct table *, const struct load *, const text_list *content);
-
-/* Whether older rows may lack a quoted column. */
-bool table_is_unfilled(const struct table *, const struct load *, const char *column);
-
-/* Sets $7 to a time after $4, and before that of the next delivery. */
-void table_take_later_time(struct table *);
-
-/* For a change from `append` to `append_dedup` while older versions exist. Returns false. */
-bool table_refuse_history(struct table *, struct err *);
+/* That the record of a row of `t` has a later version. */
+const char *table_has_newer(struct table *);
 
 /* table_catalog.c. Reads `identity`, `has_ledger` and `has_claims`; and `stored`. */
 bool table_identify(struct table *, struct err *);
@@ -118,14 +133,8 @@ bool table_read_catalog(struct table *, struct err *);
 /* NULL if the table has no such column. */
 const struct stored_column *table_column(const struct table *, const char *name);
 
-struct dependent {
-    const char *column, *name;
-    enum bond bond;
-};
-
-typedef LIST(struct dependent) dependent_list;
-
-bool table_read_dependents(struct table *, dependent_list *, struct err *);
+/* Reads `stored.dependents`, unless that has been done since the catalog was read. */
+bool table_read_dependents(struct table *, struct err *);
 
 /* table_ledger.c */
 bool table_create_ledger(struct table *, struct err *);
@@ -157,10 +166,11 @@ bool table_refill(struct table *, const struct load *, const struct column *, st
 /* table_foresee.c */
 bool table_foresee(struct destination *, const struct expectation *, forecast_list *, struct err *);
 
-/* table_write.c */
+/* merge.c */
 bool table_write(struct destination *, const struct load *, struct err *);
 
 /* The members of a `struct destination_driver` that every SQL database has alike. */
 #define TABLE_DRIVER                                                                               \
-    .begin = table_begin, .list = table_list, .commit = table_commit, .mend = table_mend,          \
-    .find_unfit = table_find_unfit, .count_older = table_count_older, .foresee = table_foresee
+    .begin = table_begin, .list = table_list, .write = table_write, .commit = table_commit,        \
+    .mend = table_mend, .find_unfit = table_find_unfit, .count_older = table_count_older,          \
+    .foresee = table_foresee

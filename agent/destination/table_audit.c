@@ -34,39 +34,30 @@ static bool see_row(void *context, const struct str *cells, struct err *err)
     return err_none(err);
 }
 
-static const char *is_newest(struct table *table)
-{
-    const char *same =
-        table_each(table->arena, &(text_list){table->keys, KEY_ID}, "v.@ = t.@", " AND ");
-    return arena_printf(
-        table->arena,
-        " AND NOT EXISTS (SELECT 1 FROM %s v WHERE %s AND %s AND v._siphon_synced_at > "
-        "t._siphon_synced_at)",
-        table->name, same,
-        table_has_id(table, arena_printf(table->arena, "v.%s", table->keys[KEY_ID])));
-}
-
 bool table_find_unfit(struct destination *destination, const column_list *columns,
                       warning_list *found, struct err *err)
 {
     struct table *table = (struct table *)destination;
     struct arena *arena = table->arena;
     struct search search = {.arena = arena, .json = json_parser_open(arena), .found = found};
-    text_list quoted = {0};
-    list_each (column, columns)
-        if (table_column(table, column->name))
-            texts_add(arena, &search.names, column->name);
-    list_each (name, &search.names) {
-        map_put(arena, &search.places, 0, str_of(*name), quoted.len);
-        texts_add(arena, &quoted, db_quote(arena, *name));
+    text_list tests = {0};
+    list_each (column, columns) {
+        if (!table_column(table, column->name))
+            continue;
+        map_put(arena, &search.places, 0, str_of(column->name), tests.len);
+        texts_add(arena, &search.names, column->name);
+        texts_add(arena, &tests,
+                  sql_fill(arena, "CASE WHEN t.@ IS NULL THEN 1 ELSE 0 END",
+                           db_quote(arena, column->name)));
     }
-    const char *sql = arena_printf(
-        arena,
-        "SELECT t._siphon_errors, %s FROM %s t WHERE %s AND t._siphon_errors IS NOT NULL AND "
-        "t._siphon_deleted_at IS NULL%s",
-        table_each(arena, &quoted, "CASE WHEN t.@ IS NULL THEN 1 ELSE 0 END", ", "), table->name,
-        table->mine, table->resource->mode == SYNC_APPEND ? is_newest(table) : "");
-    return !quoted.len || table_stream(table, sql, see_row, &search, err);
+    const char *sql =
+        arena_printf(arena,
+                     "SELECT t._siphon_errors, %s FROM %s t "
+                     "WHERE %s AND t._siphon_errors IS NOT NULL AND t._siphon_deleted_at IS NULL",
+                     texts_join(arena, &tests, ", "), table->name, table->mine);
+    if (table->resource->mode == SYNC_APPEND)
+        sql = arena_printf(arena, "%s AND NOT %s", sql, table_has_newer(table));
+    return !tests.len || table_stream(table, NULL, sql, see_row, &search, err);
 }
 
 bool table_count_older(struct destination *destination, int64_t time, const text_list *columns,
@@ -74,16 +65,15 @@ bool table_count_older(struct destination *destination, int64_t time, const text
 {
     struct table *table = (struct table *)destination;
     struct arena *arena = table->arena;
-    text_list quoted = {0};
+    text_list tests = {0};
     const char *found;
     list_each (name, columns)
-        texts_add(arena, &quoted, db_quote(arena, *name));
-    table->params[PARAM_EXTRA] = clock_iso(arena, time);
-    bool ok = table_ask(table, &found, 1, err,
+        texts_add(arena, &tests, sql_fill(arena, "t.@ IS NULL", db_quote(arena, *name)));
+    bool ok = table_ask(table, PARAMS(clock_iso(arena, time)), &found, 1, err,
                         "SELECT COUNT(*) FROM %s t WHERE %s AND t._siphon_deleted_at IS NULL AND "
-                        "t._siphon_synced_at < $7%s AND (%s)",
-                        table->name, table->mine, table->dialect->as_time,
-                        quoted.len ? table_each(arena, &quoted, "t.@ IS NULL", " OR ") : "1 = 1");
+                        "t._siphon_synced_at < %s AND (%s)",
+                        table->name, table->mine, table_time(table, "$7"),
+                        tests.len ? texts_join(arena, &tests, " OR ") : "1 = 1");
     *count = found ? strtoull(found, NULL, 10) : 0;
     return ok;
 }

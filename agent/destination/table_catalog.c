@@ -43,7 +43,7 @@ bool table_read_catalog(struct table *table, struct err *err)
 {
     struct listing listing = {.table = table};
     table->stored = (struct stored_table){0};
-    bool ok = table_stream(table, table->dialect->columns_query, note_column, &listing, err);
+    bool ok = table_stream(table, NULL, table->dialect->columns_query, note_column, &listing, err);
     table->stored.narrow_key = listing.own_parts == KEY_COLUMNS && !listing.other_parts;
     return ok;
 }
@@ -51,9 +51,8 @@ bool table_read_catalog(struct table *table, struct err *err)
 bool table_identify(struct table *table, struct err *err)
 {
     const char *found[3];
-    table->params[PARAM_EXTRA] = table->ledger;
-    table->params[PARAM_EXTRA + 1] = table->claims_table;
-    bool ok = table_ask(table, found, COUNT(found), err, "%s", table->dialect->identity_query);
+    bool ok = table_ask(table, PARAMS(table->ledger, table->claims_table), found, COUNT(found), err,
+                        "%s", table->dialect->identity_query);
     table->identity = found[0];
     table->has_ledger = found[1];
     table->claims_barred = text_equal(found[2], "f");
@@ -69,23 +68,20 @@ const struct stored_column *table_column(const struct table *table, const char *
     return NULL;
 }
 
-struct search {
-    struct arena *arena;
-    dependent_list *found;
-};
-
 static bool note_dependent(void *context, const struct str *cells, struct err *err)
 {
-    const struct search *search = context;
-    *list_add(search->arena, search->found) =
-        (struct dependent){arena_text(search->arena, cells[0]), arena_text(search->arena, cells[1]),
-                           (enum bond)cells[2].at[0]};
+    struct table *table = context;
+    *list_add(table->arena, &table->stored.dependents) =
+        (struct dependent){.column = arena_text(table->arena, cells[0]),
+                           .name = arena_text(table->arena, cells[1]),
+                           .bond = (enum bond)cells[2].at[0]};
     return err_none(err);
 }
 
-bool table_read_dependents(struct table *table, dependent_list *found, struct err *err)
+bool table_read_dependents(struct table *table, struct err *err)
 {
-    return !table->dialect->dependents_query ||
-           table_stream(table, table->dialect->dependents_query, note_dependent,
-                        &(struct search){table->arena, found}, err);
+    if (table->stored.has_dependents)
+        return true;
+    table->stored.has_dependents = true;
+    return table_stream(table, NULL, table->dialect->dependents_query, note_dependent, table, err);
 }

@@ -83,19 +83,14 @@ static const bool *sample_columns(struct table *table, const text_list *names, s
     const char *rows =
         arena_printf(arena, "%s FROM %s t WHERE %s ORDER BY t.%s", texts_join(arena, &tests, ", "),
                      table->name, table->mine, table->keys[KEY_ID]);
-    return table_stream(table, table_select_top(table, SAMPLED_ROWS, rows), note_values, &sample,
-                        err)
-               ? sample.filled
-               : NULL;
+    const char *sql = table_select_top(table, SAMPLED_ROWS, rows);
+    return table_stream(table, NULL, sql, note_values, &sample, err) ? sample.filled : NULL;
 }
 
 static bool has_value(struct table *table, const char *column, bool *found, struct err *err)
 {
-    const char *any;
-    bool ok = table_first(table, &any, 1, err, "1 FROM %s t WHERE %s AND t.%s IS NOT NULL",
-                          table->name, table->mine, db_quote(table->arena, column));
-    *found = any;
-    return ok;
+    return table_any(table, NULL, found, err, "%s t WHERE %s AND t.%s IS NOT NULL", table->name,
+                     table->mine, db_quote(table->arena, column));
 }
 
 /* Restoring a table from a dump renumbers its columns. */
@@ -106,21 +101,28 @@ static bool is_as_claimed(const struct table *table, const struct claim *claim, 
            (!same_table || text_equal(stored->place, claim->place));
 }
 
-static bool was_written(const struct table *table, const char *name)
+/* The column if it is an automatic one, or else NULL. */
+static const struct column *automatic(const struct table *table, const char *name)
 {
     list_each (column, table->expected.columns)
-        if (text_equal(column->name, name))
-            return column->origin != ORIGIN_AUTOMATIC || column->delivered;
-    return true;
+        if (text_equal(column->name, name) && column->origin == ORIGIN_AUTOMATIC)
+            return column;
+    return NULL;
+}
+
+/* A table without claims shows only that a column is missing which an earlier delivery wrote. */
+static bool is_missing(const struct table *table, const char *name)
+{
+    const struct column *column = automatic(table, name);
+    return !table->claims.len && table->in_ledger && (!column || column->delivered) &&
+           !table_column(table, name);
 }
 
 /* A column whose field is dropped has nothing to be filled with. */
 static bool has_field(const struct table *table, const char *name)
 {
-    list_each (column, table->expected.columns)
-        if (text_equal(column->name, name))
-            return column->source || column->origin != ORIGIN_AUTOMATIC || column->constant;
-    return true;
+    const struct column *column = automatic(table, name);
+    return !column || column->source || column->constant;
 }
 
 bool claims_check(struct table *table, bool same_table, struct err *err)
@@ -132,17 +134,15 @@ bool claims_check(struct table *table, bool same_table, struct err *err)
                      " AND table_name = $5",
                      table->claims_table);
     table->claims.len = table->altered.len = 0;
-    if (table->has_claims && !table_stream(table, sql, note_claim, table, err))
+    if (table->has_claims && !table_stream(table, NULL, sql, note_claim, table, err))
         return false;
     const bool *filled = sample_columns(table, &names, err);
     for (size_t i = 0; filled && i < names.len; i++) {
         const char *name = names.at[i];
         const struct claim *claim = find(table, name);
-        bool intact = claim ? is_as_claimed(table, claim, same_table)
-                            : table->claims.len || !table->in_ledger || !was_written(table, name) ||
-                                  table_column(table, name);
-        if (intact && same_table && claim && claim->filled && !filled[i] &&
-            !has_value(table, name, &intact, err))
+        bool intact = claim ? is_as_claimed(table, claim, same_table) : !is_missing(table, name);
+        bool seems_emptied = intact && same_table && claim && claim->filled && !filled[i];
+        if (seems_emptied && !has_value(table, name, &intact, err))
             return false;
         if (!intact && has_field(table, name))
             texts_add(table->arena, &table->altered, name);
@@ -153,38 +153,32 @@ bool claims_check(struct table *table, bool same_table, struct err *err)
 /* Whether the table has the rows of a resource whose columns are not on record. */
 static bool find_stranger(struct table *table, bool *found, struct err *err)
 {
-    const char
-        *any = NULL,
-        *unclaimed =
-            !table->has_claims
-                ? ""
-                : arena_printf(
-                      table->arena,
-                      " AND NOT EXISTS (SELECT 1 FROM %s c WHERE c.connection_id = t.connection_id "
-                      "AND c.resource_key = t.resource_key AND c.table_name = $5)",
-                      table->claims_table);
-    bool ok = !table->has_ledger ||
-              table_first(table, &any, 1, err,
-                          "1 FROM %s t WHERE table_name = $5 AND NOT (" TABLE_MINE ")%s",
-                          table->ledger, unclaimed);
-    *found = any;
-    return ok;
+    const char *unclaimed =
+        arena_printf(table->arena,
+                     " AND NOT EXISTS (SELECT 1 FROM %s c WHERE c.connection_id = t.connection_id "
+                     "AND c.resource_key = t.resource_key AND c.table_name = $5)",
+                     table->claims_table);
+    *found = false;
+    return !table->has_ledger || table_any(table, NULL, found, err,
+                                           "%s t WHERE table_name = $5 AND NOT (" TABLE_MINE ")%s",
+                                           table->ledger, table->has_claims ? unclaimed : "");
 }
 
 bool claims_allow(struct table *table, const struct column *column, bool *allowed, struct err *err)
 {
-    const char *claimed = NULL, *recorded = NULL;
-    if ((*allowed = find(table, column->name)))
-        return true;
-    table->params[PARAM_EXTRA] = column->name;
-    if (table->has_claims && !(table_first(table, &claimed, 1, err,
-                                           "1 FROM %s WHERE table_name = $5 AND column_name = $7",
-                                           table->claims_table) &&
-                               table_first(table, &recorded, 1, err,
-                                           "1 FROM %s WHERE table_name = $5", table->claims_table)))
+    const char *claims = table->claims_table;
+    bool claimed = claims_have(table, column->name); /* by any resource */
+    bool recorded = false;                           /* the table has claims */
+    if (!claimed && table->has_claims &&
+        !(table_any(table, PARAMS(column->name), &claimed, err,
+                    "%s WHERE table_name = $5 AND column_name = $7", claims) &&
+          table_any(table, NULL, &recorded, err, "%s WHERE table_name = $5", claims)))
         return false;
+
+    /* Without a claim the state decides, unless the table's claims come only from others. */
     bool remembered = column->delivered || (!table->claims.len && !table->expected.knows_automatic);
-    if ((*allowed = claimed || (remembered && (table->in_ledger || !recorded))))
+    *allowed = claimed || (remembered && (table->in_ledger || !recorded));
+    if (*allowed)
         return true;
 
     /* It may be a stranger's, and then has no value in these rows that could be overwritten. */
@@ -198,13 +192,12 @@ bool claims_allow(struct table *table, const struct column *column, bool *allowe
 bool claims_note_change(struct table *table, const char *column, const char *old_type,
                         const char *type, struct err *err)
 {
-    const char *params[] = {column, old_type ? type : STALE, old_type};
-    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
     return !table->has_claims ||
-           table_run(table, err,
-                     "UPDATE %s SET column_type = $8 WHERE table_name = $5 AND column_name = $7 "
-                     "AND NOT (connection_id = $1 AND resource_key = $2)%s",
-                     table->claims_table, old_type ? " AND column_type = $9" : "");
+           table_run_with(
+               table, PARAMS(column, old_type ? type : STALE, old_type), err,
+               "UPDATE %s SET column_type = $8 WHERE table_name = $5 AND column_name = $7 "
+               "AND NOT (connection_id = $1 AND resource_key = $2)%s",
+               table->claims_table, old_type ? " AND column_type = $9" : "");
 }
 
 bool claims_note_new_table(struct table *table, struct err *err)
@@ -226,16 +219,13 @@ static bool save(struct table *table, struct claim claim, struct err *err)
     if (old && text_equal(old->type, claim.type) && text_equal(old->place, claim.place) &&
         old->filled == claim.filled)
         return true;
-    const char *params[] = {claim.name, claim.type, claim.place, claim.filled ? "yes" : "no"};
-    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
-    return old ? table_run(
-                     table, err,
-                     "UPDATE %s SET column_type = $8, place = $9, filled = $10 WHERE " THIS_CLAIM,
-                     table->claims_table)
-               : table_run(table, err,
-                           "INSERT INTO %s (connection_id, resource_key, table_name, column_name, "
-                           "column_type, place, filled) VALUES ($1, $2, $5, $7, $8, $9, $10)",
-                           table->claims_table);
+    static const char update[] =
+        "UPDATE %s SET column_type = $8, place = $9, filled = $10 WHERE " THIS_CLAIM;
+    static const char insert[] =
+        "INSERT INTO %s (connection_id, resource_key, table_name, column_name, column_type, "
+        "place, filled) VALUES ($1, $2, $5, $7, $8, $9, $10)";
+    table_params params = PARAMS(claim.name, claim.type, claim.place, claim.filled ? "yes" : "no");
+    return table_run_with(table, params, err, old ? update : insert, table->claims_table);
 }
 
 bool claims_save(struct table *table, const char *key, struct err *err)
@@ -243,26 +233,21 @@ bool claims_save(struct table *table, const char *key, struct err *err)
     if (!table->has_claims)
         return true;
     const bool *filled = sample_columns(table, &table->kept, err);
-    bool ok =
-        filled &&
-        (!key ||
-         save(table, (struct claim){.name = table->key_names[KEY_ID], .type = key, .place = "0"},
-              err));
+    const struct claim id = {.name = table->key_names[KEY_ID], .type = key, .place = "0"};
+    bool ok = filled && (!key || save(table, id, err));
     for (size_t i = 0; ok && i < table->kept.len; i++) {
         const struct stored_column *stored = table_column(table, table->kept.at[i]);
-        ok = save(table,
-                  (struct claim){.name = table->kept.at[i],
-                                 .type = stored->type,
-                                 .place = stored->place,
-                                 .filled = filled[i]},
-                  err);
+        const struct claim claim = {.name = table->kept.at[i],
+                                    .type = stored->type,
+                                    .place = stored->place,
+                                    .filled = filled[i]};
+        ok = save(table, claim, err);
     }
 
     /* A column that is no longer mapped stays Siphon's until it is dropped. */
-    list_each (claim, &table->claims) {
-        table->params[PARAM_EXTRA] = claim->name;
+    list_each (claim, &table->claims)
         if (ok && !table_column(table, claim->name))
-            ok = table_run(table, err, "DELETE FROM %s WHERE " THIS_CLAIM, table->claims_table);
-    }
+            ok = table_run_with(table, PARAMS(claim->name), err, "DELETE FROM %s WHERE " THIS_CLAIM,
+                                table->claims_table);
     return ok;
 }

@@ -117,7 +117,7 @@ static bool convert_values(struct table *table, const struct column *column, str
     const char *sql =
         arena_printf(&arena, "SELECT DISTINCT %s%s FROM %s",
                      dialect->text_of(&arena, quoted, stored_type), length, table->name);
-    bool ok = table_stream(table, sql, convert_one, &conversion, err);
+    bool ok = table_stream(table, NULL, sql, convert_one, &conversion, err);
     buf_free(&conversion.pair);
     return ok && (!conversion.misfits || refuse(table, column, &conversion, err));
 }
@@ -139,10 +139,9 @@ bool table_convert(struct table *table, const struct column *column, struct err 
     const char *quoted = db_quote(&arena, column->name),
                *stored_type = table_column(table, column->name)->type;
     struct sorter *pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY);
-    table->params[PARAM_EXTRA] = column->name;
     return convert_values(table, column, pairs, err) &&
            load_map(table, stored_type, column->type, pairs, err) &&
-           table->dialect->retype(table, quoted,
+           table->dialect->retype(table, column->name,
                                   table->dialect->text_of(&arena, quoted, stored_type),
                                   table_type(table, column->type), err) &&
            drop_map(table, err);
@@ -173,8 +172,7 @@ bool table_refill(struct table *table, const struct load *load, const struct col
     SCOPED(arena_free) struct arena arena = {0};
     const struct dialect *dialect = table->dialect;
     const char *quoted = db_quote(&arena, column->name);
-    const char *name =
-        table_each(&arena, &(text_list){&table->keys[KEY_ID], 1}, dialect->row_name, "");
+    const char *name = sql_fill(&arena, dialect->row_name, table->keys[KEY_ID]);
     const char *sql =
         arena_printf(&arena, "SELECT %s, t.data FROM %s t WHERE %s AND t.data IS NOT NULL", name,
                      table->name, table->mine);
@@ -182,7 +180,7 @@ bool table_refill(struct table *table, const struct load *load, const struct col
                                                       &table->destination.limits),
                             .column = column,
                             .pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY)};
-    bool ok = table_stream(table, sql, recast_one, &refill, err);
+    bool ok = table_stream(table, NULL, sql, recast_one, &refill, err);
     buf_free(&refill.pair);
     if (!ok || !load_map(table, dialect->types[COLUMN_STRING], column->type, refill.pairs, err))
         return false;

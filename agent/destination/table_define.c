@@ -6,12 +6,16 @@
 
 bool table_add_key(struct table *table, const char *old, struct err *err)
 {
-    return table->dialect->add_key(
-        table,
-        arena_printf(table->arena, "%s, %s, %s%s", table->keys[KEY_CONNECTION],
-                     table->keys[KEY_RESOURCE], table->keys[KEY_ID],
-                     table->resource->mode == SYNC_APPEND ? ", _siphon_run_id" : ""),
-        old, err);
+    const struct dialect *dialect = table->dialect;
+    const char *columns =
+        arena_printf(table->arena, "%s%s", table->key_list,
+                     table->resource->mode == SYNC_APPEND ? ", _siphon_run_id" : "");
+    if (dialect->add_key)
+        return dialect->add_key(table, columns, old, err);
+    return (!old || table_run(table, err, "ALTER TABLE %s DROP CONSTRAINT %s", table->name,
+                              db_quote(table->arena, old))) &&
+           table_run(table, err, "ALTER TABLE %s ADD %s", table->name,
+                     sql_fill(table->arena, dialect->primary_key, columns));
 }
 
 static bool create(struct table *table, const column_list *columns, struct err *err)
@@ -19,17 +23,12 @@ static bool create(struct table *table, const column_list *columns, struct err *
     const struct dialect *dialect = table->dialect;
     const char *key = dialect->key_type, *json = dialect->types[COLUMN_JSON];
     const char *time = dialect->types[COLUMN_TIMESTAMP];
-    SCOPED(buf_free) struct buf middle = {0};
-    if (table->data)
-        buf_printf(&middle, "data %s, ", json);
-    list_each (column, columns)
-        buf_printf(&middle, "%s %s, ", db_quote(table->arena, column->name),
-                   table_type(table, column->type));
-    return table_run(
-               table, err,
-               "CREATE TABLE %s (%s, %s_siphon_run_id %s NOT NULL, _siphon_synced_at %s NOT NULL, "
-               "_siphon_deleted_at %s, _siphon_errors %s)",
-               table->name, table->key_definition, buf_text(&middle), key, time, time, json) &&
+    const char *data = table->data ? arena_printf(table->arena, "data %s, ", json) : "";
+    return table_run(table, err,
+                     "CREATE TABLE %s (%s, %s%s_siphon_run_id %s NOT NULL, "
+                     "_siphon_synced_at %s NOT NULL, _siphon_deleted_at %s, _siphon_errors %s)",
+                     table->name, table->key_definition, data,
+                     table_declare(table, columns, table_type), key, time, time, json) &&
            claims_note_new_table(table, err);
 }
 

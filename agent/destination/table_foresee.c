@@ -63,7 +63,7 @@ static void foresee_collisions(const struct foresight *foresight, const struct t
 {
     const struct table *table = foresight->table;
     const struct config_resource *resource = table->resource;
-    const dependent_list *all = &plan->dependents;
+    const dependent_list *all = &table->stored.dependents;
     text_list said = {0};
     list_each (index, all) {
         bool written = texts_have(&table->kept, index->column) ||
@@ -122,7 +122,7 @@ bool table_foresee(struct destination *destination, const struct expectation *ex
         return false;
     if (!table->identity)
         return true;
-    if (!plan.read_dependents && !table_read_dependents(table, &plan.dependents, err))
+    if (!table_read_dependents(table, err))
         return false;
     table->kept = claims_names(table, expected->columns);
 

@@ -33,26 +33,19 @@ static int64_t number_of(const char *cell)
 static bool check_witness(struct table *table, const char *const *entry, bool *intact,
                           struct err *err)
 {
-    const char *run, *recent;
-    const char *params[] = {entry[WITNESS], entry[WITNESS_RUN],
-                            clock_iso(table->arena, table->expected.added_at)};
-    memcpy(&table->params[PARAM_EXTRA], params, sizeof params);
-    if (!table_first(table, &run, 1, err, "_siphon_run_id FROM %s t WHERE %s AND %s%s", table->name,
-                     table->mine, table_has_id(table, "$7"),
-                     table->stored.narrow_key ? "" : " AND _siphon_run_id = $8"))
+    struct arena *arena = table->arena;
+    const int64_t added_at = table->expected.added_at;
+    table_params params = PARAMS(entry[WITNESS], entry[WITNESS_RUN], clock_iso(arena, added_at));
+    const char *run,
+        *row = arena_printf(arena, "_siphon_run_id FROM %s t WHERE %s AND %s%s", table->name,
+                            table->mine, table_has_id(table, "$7"),
+                            table->stored.narrow_key ? "" : " AND _siphon_run_id = $8");
+    if (!table_ask(table, params, &run, 1, err, "%s", table_select_top(table, 1, row)))
         return false;
     *intact = text_equal(run, entry[WITNESS_RUN]);
-    if (run)
-        return true;
-    const char *since =
-        table->expected.added_at
-            ? arena_printf(table->arena, " OR _siphon_synced_at >= $9%s", table->dialect->as_time)
-            : "";
-    bool ok =
-        table_first(table, &recent, 1, err, "1 FROM %s t WHERE %s AND (_siphon_run_id = $8%s)",
-                    table->name, table->mine, since);
-    *intact = recent;
-    return ok;
+    const char *since = arena_printf(arena, " OR _siphon_synced_at >= %s", table_time(table, "$9"));
+    return run || table_any(table, params, intact, err, "%s t WHERE %s AND (_siphon_run_id = $8%s)",
+                            table->name, table->mine, added_at ? since : "");
 }
 
 /* Another program's table of this name must be told from ours before any statement trips on it. */
@@ -101,11 +94,11 @@ bool table_inspect(struct table *table, const struct expectation *expected, stru
 {
     const char *clock, *entry[ENTRY_CELLS] = {0};
     table->expected = *expected;
-    if (!table_ask(table, &clock, 1, err, "%s", table->dialect->clock_query) ||
+    if (!table_ask(table, NULL, &clock, 1, err, "%s", table->dialect->clock_query) ||
         !table_identify(table, err))
         return false;
     if (table->has_ledger &&
-        !table_ask(table, entry, ENTRY_CELLS, err,
+        !table_ask(table, NULL, entry, ENTRY_CELLS, err,
                    "SELECT site, state_id, run_id, serial, table_identity, witness_id, "
                    "witness_run_id, written_ms, format FROM %s t WHERE " TABLE_MINE
                    " AND table_name = $5",
@@ -136,8 +129,12 @@ bool table_begin(struct destination *destination, const struct expectation *expe
                  struct ledger *ledger, struct err *err)
 {
     struct table *table = (struct table *)destination;
+    const struct dialect *dialect = table->dialect;
+    const char *entry = arena_printf(table->arena, "%s %s/%s", table->name,
+                                     table->resource->connection_id, table->resource->resource_key);
     table->expected = *expected;
-    return table->dialect->begin(table, err) && table_inspect(table, expected, ledger, err);
+    return dialect->begin(table, err) && (!dialect->lock || dialect->lock(table, entry, err)) &&
+           table_inspect(table, expected, ledger, err);
 }
 
 struct listing {
@@ -161,7 +158,7 @@ bool table_list(struct destination *destination, bool deleted_too, destination_i
                                        ? ""
                                        : " AND _siphon_deleted_at IS NULL");
     return !table->identity ||
-           table_stream(table, sql, list_one, &(struct listing){each, context}, err);
+           table_stream(table, NULL, sql, list_one, &(struct listing){each, context}, err);
 }
 
 static bool choose_witness(struct table *table, const char *witness[2], struct err *err)
@@ -169,10 +166,13 @@ static bool choose_witness(struct table *table, const char *witness[2], struct e
     const char *id = table->keys[KEY_ID];
     const char *rows = arena_printf(table->arena, "t.%s, _siphon_run_id FROM %s t WHERE %s", id,
                                     table->name, table->mine);
-    table->params[PARAM_EXTRA] = table->witness;
-    return table_first(table, witness, 2, err, "%s AND t.%s = $7 ORDER BY _siphon_synced_at DESC",
-                       rows, id) &&
-           (witness[0] || table_first(table, witness, 2, err, "%s ORDER BY t.%s", rows, id));
+    const char *written =
+        arena_printf(table->arena, "%s AND t.%s = $7 ORDER BY _siphon_synced_at DESC", rows, id);
+    const char *first = arena_printf(table->arena, "%s ORDER BY t.%s", rows, id);
+    return table_ask(table, PARAMS(table->witness), witness, 2, err, "%s",
+                     table_select_top(table, 1, written)) &&
+           (witness[0] ||
+            table_ask(table, NULL, witness, 2, err, "%s", table_select_top(table, 1, first)));
 }
 
 bool table_commit(struct destination *destination, const struct ledger *ledger, struct err *err)
@@ -182,18 +182,17 @@ bool table_commit(struct destination *destination, const struct ledger *ledger, 
     if (!claims_save(table, ledger->key, err) || !choose_witness(table, witness, err) ||
         !table_identify(table, err))
         return false;
-    const char *extras[] = {ledger->site, ledger->state_id, table->identity, witness[0],
-                            witness[1]};
-    memcpy(&table->params[PARAM_EXTRA], extras, sizeof extras);
+    table_params params =
+        PARAMS(ledger->site, ledger->state_id, table->identity, witness[0], witness[1]);
     return table_run(
                table, err,
                "DELETE FROM %s WHERE connection_id = $1 AND resource_key = $2 AND table_name = $5",
                table->ledger) &&
-           table_run(table, err,
-                     "INSERT INTO %s (connection_id, resource_key, run_id, table_name, site, "
-                     "state_id, table_identity, witness_id, witness_run_id, format, serial, "
-                     "written_ms) VALUES ($1, $2, $3, $5, $7, $8, $9, $10, $11, %d, %" PRIu64
-                     ", %" PRId64 ")",
-                     table->ledger, LEDGER_FORMAT, ledger->serial, table->now) &&
+           table_run_with(
+               table, params, err,
+               "INSERT INTO %s (connection_id, resource_key, run_id, table_name, site, state_id, "
+               "table_identity, witness_id, witness_run_id, format, serial, written_ms) "
+               "VALUES ($1, $2, $3, $5, $7, $8, $9, $10, $11, %d, %" PRIu64 ", %" PRId64 ")",
+               table->ledger, LEDGER_FORMAT, ledger->serial, table->now) &&
            table_run(table, err, "COMMIT");
 }

@@ -26,35 +26,36 @@ static bool is_of_sort(const struct dialect *dialect, const char *type, enum col
            (column_is_time(kind) && column_is_time(wanted));
 }
 
-static void find_obstacles(const struct table *table, const struct table_plan *plan,
-                           struct column_plan *each)
+/* The names of what depends on the column, and either bars its conversion or does not. */
+static text_list dependents_of(const struct table *table, const struct column *column, bool barring)
 {
-    const struct stored_column *stored = table_column(table, each->column->name);
-    bool same_sort = is_of_sort(table->dialect, stored->type, each->column->type.kind);
-    each->obstacles.len = each->carried.len = 0;
-    list_each (dependent, &plan->dependents) {
-        bool bars = dependent->bond == BOND_FIXED || (dependent->bond == BOND_KIND && !same_sort);
-        text_list *list = bars ? &each->obstacles : &each->carried;
-        if (text_equal(dependent->column, stored->name) && !texts_have(list, dependent->name))
-            texts_add(table->arena, list, dependent->name);
+    const struct stored_column *stored = table_column(table, column->name);
+    bool same_sort = is_of_sort(table->dialect, stored->type, column->type.kind);
+    text_list names = {0};
+    list_each (each, &table->stored.dependents) {
+        bool bars = each->bond == BOND_FIXED || (each->bond == BOND_KIND && !same_sort);
+        if (bars == barring && text_equal(each->column, stored->name) &&
+            !texts_have(&names, each->name))
+            texts_add(table->arena, &names, each->name);
     }
+    return names;
 }
 
 /* An inferred type must not cost a value that another resource or an earlier state has stored, nor
  * keep a run waiting if the stored type holds its values too. */
-static bool defer_to_stored(struct table *table, const struct column_plan *each, struct err *err)
+static bool defer_to_stored(struct table *table, struct column *column, struct err *err)
 {
-    struct column *column = each->column;
     unsigned kind = kind_of(table->dialect, table_column(table, column->name)->type);
-    const char *filled;
+    bool filled;
     if (column->origin != ORIGIN_AUTOMATIC || kind == NO_KIND)
         return true;
-    if (!table_first(table, &filled, 1, err, "1 FROM %s WHERE %s IS NOT NULL", table->name,
-                     db_quote(table->arena, column->name)))
+    if (!table_any(table, NULL, &filled, err, "%s WHERE %s IS NOT NULL", table->name,
+                   db_quote(table->arena, column->name)))
         return false;
     if (column->untyped)
         column->type = (struct column_type){kind};
-    else if (each->obstacles.len || (filled && !(column->narrows && kind == COLUMN_STRING)))
+    else if (dependents_of(table, column, true).len ||
+             (filled && !(column->narrows && kind == COLUMN_STRING)))
         column->type = (struct column_type){automatic_widen(kind, column->type.kind)};
     return true;
 }
@@ -64,21 +65,16 @@ static bool differs(const struct table *table, const struct column *column)
     return !text_equal(table_column(table, column->name)->type, table_type(table, column->type));
 }
 
-static bool plan_type(struct table *table, struct table_plan *plan, struct column_plan *each,
-                      struct err *err)
+static bool plan_type(struct table *table, struct column_plan *each, struct err *err)
 {
-    if (!differs(table, each->column))
-        return true;
-    if (!plan->read_dependents && !table_read_dependents(table, &plan->dependents, err))
+    struct column *column = each->column;
+    if (differs(table, column) &&
+        !(table_read_dependents(table, err) && defer_to_stored(table, column, err)))
         return false;
-    plan->read_dependents = true;
-    find_obstacles(table, plan, each);
-    if (!defer_to_stored(table, each, err))
-        return false;
-    each->obstacles.len = 0;
-    if (differs(table, each->column)) {
+    if (differs(table, column)) { /* even so */
         each->step = STEP_CONVERT;
-        find_obstacles(table, plan, each);
+        each->obstacles = dependents_of(table, column, true);
+        each->carried = dependents_of(table, column, false);
     }
     return true;
 }
@@ -102,12 +98,11 @@ static bool plan_name(struct table *table, const column_list *columns, struct co
 {
     struct column *column = each->column;
     if (column->origin == ORIGIN_AUTOMATIC && !claims_have(table, column->name)) {
-        const char *aside =
-            automatic_name(table->arena, column->name, true); /* under an earlier state */
-        column->name = claims_have(table, aside) && table_column(table, aside) &&
-                               !is_taken(table, columns, &(struct column){.name = aside})
-                           ? aside
-                           : column->name;
+        /* It may have moved under an earlier state. */
+        const char *aside = automatic_name(table->arena, column->name, true);
+        if (claims_have(table, aside) && table_column(table, aside) &&
+            !is_taken(table, columns, &(struct column){.name = aside}))
+            column->name = aside;
     }
     for (bool allowed = false; !allowed;) {
         while (is_taken(table, columns, column))
@@ -139,7 +134,7 @@ bool table_plan(struct table *table, column_list *columns, bool inherited, struc
             return false;
         if (!table_column(table, column->name))
             each->step = STEP_ADD;
-        else if (!plan_type(table, plan, each, err))
+        else if (!plan_type(table, each, err))
             return false;
         plan->changes |= each->step != STEP_KEEP;
     }

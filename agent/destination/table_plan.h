@@ -1,5 +1,4 @@
-/* What it takes to make the table fit the mapping. Working that out changes nothing in the table.
- */
+/* What it takes to make the table fit the mapping. Working that out changes nothing there. */
 #pragma once
 
 #include "agent/destination/table.h"
@@ -7,17 +6,14 @@
 struct column_plan {
     struct column *column;
     enum { STEP_KEEP, STEP_ADD, STEP_CONVERT } step;
-    const char
-        *avoided;    /* the name that it would have had, if the table has another's of that name */
-    bool takes_over; /* it is declared, and until now was another's */
+    const char *avoided; /* the name that it would have had, but for another's column */
+    bool takes_over;     /* it is declared, and until now was another's */
     text_list obstacles; /* what does not allow the conversion */
     text_list carried;   /* what the database will have to carry over */
 };
 
 struct table_plan {
     LIST(struct column_plan) columns;
-    dependent_list dependents; /* read only if a column's type differs */
-    bool read_dependents;
     enum { KEY_KEEP, KEY_ADD, KEY_WIDEN } key;
     bool changes; /* the definition must change */
 };

@@ -26,6 +26,36 @@ const char *db_float_text(double value, bool single, char text[static 32])
     return text;
 }
 
+bool db_run(struct db *db, const char *sql, struct err *err)
+{
+    return db->query(db, &(struct db_query){.sql = sql}, err);
+}
+
+bool db_each(struct db *db, struct db_query query, db_row_fn *row, void *context, struct err *err)
+{
+    query.row = row;
+    query.context = context;
+    return db->query(db, &query, err);
+}
+
+struct listing {
+    struct arena *arena;
+    text_list *texts;
+};
+
+static bool keep_text(void *context, const struct str *cells, struct err *err)
+{
+    const struct listing *listing = context;
+    texts_add(listing->arena, listing->texts, arena_text(listing->arena, cells[0]));
+    return err_none(err);
+}
+
+bool db_texts(struct db *db, struct arena *arena, struct db_query query, text_list *texts,
+              struct err *err)
+{
+    return db_each(db, query, keep_text, &(struct listing){.arena = arena, .texts = texts}, err);
+}
+
 struct first_row {
     struct arena *arena;
     const char **cells;
@@ -48,7 +78,5 @@ bool db_ask(struct db *db, struct arena *arena, struct db_query query, const cha
 {
     struct first_row answer = {.arena = arena, .cells = cells, .count = count};
     memset(cells, 0, count * sizeof *cells);
-    query.row = keep_first;
-    query.context = &answer;
-    return db->query(db, &query, err);
+    return db_each(db, query, keep_first, &answer, err);
 }

@@ -106,6 +106,13 @@ const char *db_quote(struct arena *, const char *name);
 /* The fewest digits that read back as `value`, as a float if `single`. Returns `text`. */
 const char *db_float_text(double value, bool single, char text[static 32]);
 
+/* Runs a statement that has no parameters, and ignores its rows. */
+bool db_run(struct db *, const char *sql, struct err *);
+bool db_each(struct db *, struct db_query, db_row_fn *, void *context, struct err *);
+
+/* Adds the first cell of each row to the list. */
+bool db_texts(struct db *, struct arena *, struct db_query, text_list *, struct err *);
+
 /* Gives the first row's first `count` cells, or NULLs if there is no row. */
 bool db_ask(struct db *, struct arena *, struct db_query, const char **cells, size_t count,
             struct err *);

@@ -1,0 +1,244 @@
+/* The rules by which a run's rows enter the table, in every database. No statement relies on the
+ * table's key, so that resources in different sync modes can share one. */
+#include "agent/destination/merge.h"
+
+#define SQL(...) arena_printf(table->arena, __VA_ARGS__)
+
+bool merge_send_rows(struct table *table, const struct load *load, struct str *cells, bool staged,
+                     struct err *err)
+{
+    const bool with_data = staged || table->has_data_column;
+    struct str *typed = &cells[with_data ? CELL_TYPED : CELL_DATA];
+    SCOPED(buf_free) struct buf witness = {0};
+    const struct str run = str_of(staged ? NULL : load->run_id);
+    const struct str now = str_of(table->params[PARAM_NOW]);
+    for (struct row row; load->next(load->context, &row, err);) {
+        char action = (char)row.action;
+        cells[CELL_ID] = row.id;
+        cells[CELL_RUN] = row.run_id.at ? row.run_id : run;
+        cells[CELL_ACTION] = staged ? (struct str){.at = &action, .len = 1} : now;
+        if (with_data)
+            cells[CELL_DATA] = row.data;
+        for (size_t i = 0; i < load->columns->len; i++)
+            typed[i] = row.cells ? row.cells[i] : (struct str){0};
+        typed[load->columns->len] = row.errors;
+        if (!table->db->load_row(table->db, cells, err))
+            return false;
+        if (row.action != ROW_GONE || !witness.len) {
+            witness.len = 0;
+            buf_add(&witness, row.id);
+        }
+    }
+    table->witness = arena_text(table->arena, buf_str(&witness));
+    return err_none(err) && table->db->load_end(table->db, err);
+}
+
+bool merge_update(const struct merge *merge, table_params params, const char *sets,
+                  const char *where, struct err *err)
+{
+    struct table *table = merge->table;
+    const char *stage = table->dialect->merge->staging_table;
+    if (table->dialect->tsql)
+        return table_run_with(table, params, err,
+                              "UPDATE t SET %s FROM %s AS t JOIN %s AS s ON %s WHERE %s", sets,
+                              table->name, stage, merge->match, where);
+    return table_run_with(table, params, err, "UPDATE %s AS t SET %s FROM %s s WHERE %s AND %s",
+                          table->name, sets, stage, merge->match, where);
+}
+
+bool merge_update_staged(const struct merge *merge, table_params params, const char *sets,
+                         const char *where, struct err *err)
+{
+    struct table *table = merge->table;
+    const char *stage = table->dialect->merge->staging_table;
+    const char *update = table->dialect->tsql ? SQL("s SET %s FROM %s AS s", sets, stage)
+                                              : SQL("%s AS s SET %s", stage, sets);
+    return table_run_with(table, params, err, "UPDATE %s WHERE %s", update, where);
+}
+
+static bool delete_where(struct table *table, const char *from, const char *alias,
+                         const char *where, struct err *err)
+{
+    return table_run(table, err, "DELETE %s FROM %s AS %s WHERE %s",
+                     table->dialect->tsql ? alias : "", from, alias, where);
+}
+
+/* The rows of the staged record that have its content. */
+static const char *alike(const struct merge *merge)
+{
+    struct table *table = merge->table;
+    return SQL("%s AS t WHERE %s AND %s", table->name, merge->match,
+               texts_join(table->arena, &merge->tests, " AND "));
+}
+
+/* An older version is added only if its record has none like it, and the newest then moves ahead:
+ * to a time after this delivery's, and before that of the next. */
+static bool make_way_for_older(const struct merge *merge, struct err *err)
+{
+    struct table *table = merge->table;
+    return delete_where(table, table->dialect->merge->staging_table, "s",
+                        SQL("s._siphon_action = 'o' AND EXISTS (SELECT 1 FROM %s)", alike(merge)),
+                        err) &&
+           merge_update(merge, PARAMS(clock_iso(table->arena, ++table->now)),
+                        SQL("_siphon_synced_at = %s", table_time(table, "$7")),
+                        SQL("s._siphon_action = 'o' AND %s", merge->newest), err);
+}
+
+/* Finds the staged rows that the table already has as their record's newest version. In a replay an
+ * older version may match instead; it is made the newest, so that a record ends as its last file
+ * has it. */
+static bool recognise_versions(const struct merge *merge, struct err *err)
+{
+    struct table *table = merge->table;
+    const int64_t since = merge->load->replay_since;
+    const char *same = "_siphon_action = 's'";
+    const char *unsure = SQL("s._siphon_action IN ('n'%s)", table->data || since ? ", 'c'" : "");
+    const char *known =
+        SQL("%s AND EXISTS (SELECT 1 FROM %s AND %s)", unsure, alike(merge), merge->newest);
+    const char *earliest =
+        SQL("t._siphon_run_id FROM %s AND t._siphon_synced_at < %s ORDER BY t._siphon_synced_at",
+            alike(merge), table_time(table, "$7"));
+    if (!merge_update_staged(merge, NULL, same, known, err))
+        return false;
+    return !since ||
+           (table->dialect->merge->promote(merge, PARAMS(clock_iso(table->arena, since)),
+                                           table_select_top(table, 1, earliest), unsure, err) &&
+            merge_update_staged(merge, NULL, same, known, err));
+}
+
+/* Under `append` a version keeps its run and its time, and each of a record's gets the mark. */
+static bool remove_gone(const struct merge *merge, struct err *err)
+{
+    struct table *table = merge->table;
+    if (table->resource->mode == SYNC_OVERWRITE)
+        return table->dialect->merge->delete_gone(merge, err);
+    const char *mark = SQL("_siphon_deleted_at = %s", merge->now);
+    if (table->resource->mode != SYNC_APPEND)
+        mark = SQL("%s, _siphon_run_id = $3, _siphon_synced_at = %s", mark, merge->now);
+    return merge_update(merge, NULL, mark, STAGED_GONE, err);
+}
+
+/* Deletes come first, so that a new record can take over a unique value from one that has gone. */
+static bool merge_staged(const struct merge *merge, struct err *err)
+{
+    struct table *table = merge->table;
+    const struct merge_dialect *dialect = table->dialect->merge;
+    const struct load *load = merge->load;
+    const char *content = texts_join(table->arena, &merge->sets, ", ");
+    const char *stamped = SQL("%s, _siphon_synced_at = %s", content, merge->now);
+    if (!merge->created && load->deletes && !remove_gone(merge, err))
+        return false;
+    if (merge->created || table->resource->mode != SYNC_APPEND)
+        return dialect->upsert(
+            merge, SQL("%s, _siphon_run_id = " STAGED_RUN ", _siphon_deleted_at = NULL", stamped),
+            NULL, err);
+
+    /* A version that is replayed gets a new time, so that no later file is taken for it again. */
+    return (!load->older || make_way_for_older(merge, err)) && recognise_versions(merge, err) &&
+           dialect->upsert(merge, load->replay_since ? stamped : content, "s._siphon_action = 's'",
+                           err) &&
+           merge_update(merge, NULL, "_siphon_deleted_at = NULL",
+                        STAGED_PRESENT " AND t._siphon_deleted_at IS NOT NULL", err);
+}
+
+/* Rows from another sync mode: `overwrite` replaces them, but history is not deleted unasked. */
+static bool settle_inherited(struct table *table, struct err *err)
+{
+    const char *older = SQL("%s AND %s", table->mine, table_has_newer(table));
+    const char *deleted = SQL("%s AND t._siphon_deleted_at IS NOT NULL", table->mine);
+    bool found = false;
+    if (table->resource->mode == SYNC_OVERWRITE)
+        return (table->stored.narrow_key || delete_where(table, table->name, "t", older, err)) &&
+               delete_where(table, table->name, "t", deleted, err);
+    if (!table->stored.narrow_key &&
+        !table_any(table, NULL, &found, err, "%s AS t WHERE %s", table->name, older))
+        return false;
+    if (!found)
+        return true;
+    err_set(err, ERR_OPERATOR, "table.has_history",
+            "%s holds older versions of records, from `syncMode: append`", table->name);
+    return err_hint(err, "Name another table in `output.table` to keep them, or sync once with "
+                         "`syncMode: overwrite` to delete them.");
+}
+
+/* A policy makes an UPDATE or a DELETE pass over rows without an error. */
+static bool check_row_security(const struct merge *merge, struct err *err)
+{
+    struct table *table = merge->table;
+    const struct dialect *dialect = table->dialect;
+    const char *unchanged = table->resource->mode == SYNC_APPEND
+                                ? "(" STAGED_GONE ") = (t._siphon_deleted_at IS NULL)"
+                                : "t._siphon_run_id <> " STAGED_RUN;
+    bool missed = false;
+    if (dialect->row_security &&
+        !table_any(table, NULL, &missed, err, "%s t, %s s WHERE %s AND %s AND %s", table->name,
+                   dialect->merge->staging_table, dialect->row_security, merge->match, unchanged))
+        return false;
+    if (!missed)
+        return true;
+    err_set(err, ERR_OPERATOR, "table.row_security",
+            "row security on %s keeps Siphon from changing its rows", table->name);
+    return err_hint(err, "Add a policy that lets Siphon's user update and delete them.");
+}
+
+/* Where `data` is whole, that one column tells a record's versions apart. Otherwise all do, but for
+ * a NULL in one that older rows may lack. */
+static void add_column(struct merge *merge, const char *name, enum column_kind kind)
+{
+    struct table *table = merge->table;
+    struct arena *arena = table->arena;
+    const struct merge_dialect *dialect = table->dialect->merge;
+    const text_list *unfilled = &merge->load->unfilled;
+    const char *column = db_quote(arena, name);
+    const char *value =
+        sql_fill(arena, kind == COLUMN_STRING ? dialect->staged_string : "s.@", column);
+    const char *same = kind == COLUMN_STRING ? dialect->same_string
+                       : kind == COLUMN_JSON ? dialect->same_json
+                                             : dialect->same_other;
+    texts_add(arena, &merge->columns, column);
+    texts_add(arena, &merge->values, value);
+    texts_add(arena, &merge->sets, SQL("%s = %s", column, value));
+    if (texts_have(unfilled, name))
+        same = SQL("(t.@ IS NULL OR %s)", same);
+    if (!merge->tests.len || !table->data || texts_have(unfilled, "data"))
+        texts_add(arena, &merge->tests, sql_fill(arena, same, column));
+}
+
+static bool write_rows(struct merge *merge, struct err *err)
+{
+    struct table *table = merge->table;
+    const struct merge_dialect *dialect = table->dialect->merge;
+    const struct load *load = merge->load;
+    bool any = false;
+    if (!merge->created && !table_any(table, NULL, &any, err, "%s t WHERE %s ORDER BY t.%s",
+                                      table->name, table->mine, table->keys[KEY_ID]))
+        return false;
+    if (any && load->inherited && table->resource->mode != SYNC_APPEND &&
+        !settle_inherited(table, err))
+        return false;
+    if (!load->count)
+        return true;
+    /* A raw table is filled from the rows' `data`, so without that column it needs the stage. */
+    if (dialect->write_directly && !any && !load->deletes && (table->data || !table->raw))
+        return dialect->write_directly(merge, err);
+    return dialect->stage(merge, err) && merge_staged(merge, err) &&
+           check_row_security(merge, err) &&
+           table_run(table, err, "DROP TABLE %s", dialect->staging_table);
+}
+
+bool table_write(struct destination *destination, const struct load *load, struct err *err)
+{
+    struct table *table = (struct table *)destination;
+    struct merge merge = {.table = table, .load = load, .now = table_time(table, "$4")};
+    table->params[PARAM_RUN] = load->run_id;
+    if (!table->dialect->define(table, load, &merge.created, err))
+        return false;
+    if (table->has_data_column)
+        add_column(&merge, "data", COLUMN_JSON);
+    list_each (column, load->columns)
+        add_column(&merge, column->name, column->type.kind);
+    add_column(&merge, "_siphon_errors", COLUMN_JSON);
+
+    /* An index is built far faster from all its rows than one row at a time. */
+    return write_rows(&merge, err) && (!merge.created || table_add_key(table, NULL, err));
+}

@@ -1,0 +1,65 @@
+/* A run's rows wait in a staging table, `s`, from which they are merged into the table, `t`.
+ * merge.c decides what is inserted, updated, marked or replayed. A dialect only spells it. */
+#pragma once
+
+#include "agent/destination/table.h"
+
+/* The values of enum row_action, as conditions. */
+#define STAGED_GONE "s._siphon_action = 'g'"
+#define STAGED_PRESENT "s._siphon_action <> 'g'"
+
+/* A staged row names its run only in a batch. */
+#define STAGED_RUN "CASE WHEN s._siphon_run_id IS NULL THEN $3 ELSE s._siphon_run_id END"
+
+struct merge {
+    struct table *table;
+    const struct load *load;
+    bool created;              /* the table is new, and has no key yet */
+    const char *now;           /* $4 as a timestamp */
+    text_list columns, values; /* those that hold the record, and what `s` has for them */
+    text_list sets, tests;     /* that give `t` the content of `s`, and find that it has it */
+
+    /* Conditions, which the dialect's `stage` sets. */
+    const char *match;  /* `t` is a row of the record `s` */
+    const char *newest; /* of those it is the newest version, or the one that was promoted */
+};
+
+struct merge_dialect {
+    const char *staging_table;
+
+    /* With @ for a column: what `s` has for a string, and that `t` has the same to the letter. */
+    const char *staged_string, *same_string, *same_json, *same_other;
+
+    /* Loads the rows of a resource that has none yet, without staging them. May be NULL. */
+    bool (*write_directly)(const struct merge *, struct err *);
+    bool (*stage)(struct merge *, struct err *);
+
+    /* Deletes the rows of the records that have gone. */
+    bool (*delete_gone)(const struct merge *, struct err *);
+
+    /* For each staged row that meets `where`, makes the version whose run `query` finds the newest.
+     */
+    bool (*promote)(const struct merge *, table_params, const char *query, const char *where,
+                    struct err *);
+
+    /* Updates the row of each record that is present, and inserts one if there is none. With a
+     * condition `only`, the staged rows that meet it update the newest, and others are inserted. */
+    bool (*upsert)(const struct merge *, const char *sets, const char *only, struct err *);
+};
+
+extern const struct merge_dialect merge_standard, merge_sqlserver;
+
+/* The cells that a row is loaded as. The typed ones follow, then its errors. */
+enum { CELL_ID, CELL_RUN, CELL_ACTION, CELL_DATA, CELL_TYPED };
+
+/* Sends the rows into a load that has begun, and ends it. The caller may have filled in more
+ * `cells` behind those. Unless `staged`, the time replaces the action, and data needs its column.
+ */
+bool merge_send_rows(struct table *, const struct load *, struct str *cells, bool staged,
+                     struct err *);
+
+/* Update the rows of `t` that match a staged one, and the staged rows. */
+bool merge_update(const struct merge *, table_params, const char *sets, const char *where,
+                  struct err *);
+bool merge_update_staged(const struct merge *, table_params, const char *sets, const char *where,
+                         struct err *);
