@@ -1,5 +1,15 @@
 /* A destination takes rows. It never sees the outbox.
  *
+ * postgres.c, sqlserver.c, sqlite.c, webhook.c   the drivers; *_probe.c is `siphon test`
+ * table.h, dialect.h   what the SQL databases share, and where they differ
+ * merge.c              what a run inserts, updates, marks or replays; merge_standard.c and
+ *                      sqlserver_merge.c spell that
+ * table_ledger.c       the transaction, and what the destination remembers of the last run
+ * table_plan.c         what must change in a table's definition; table_define.c does it,
+ *                      table_convert.c and *_retype.c convert, and table_foresee.c foretells it
+ * table_claims.c       which columns are Siphon's; table_catalog.c reads which there are
+ * table_audit.c        counts the rows that warnings are about
+ *
  * A delivery is begin, perhaps list, then write and commit, as one transaction. Freeing the arena
  * closes the destination and undoes what was not committed. One that has no transactions, and so no
  * ledger, has only `write`, which confirms its rows as they arrive. */
@@ -89,8 +99,7 @@ struct destination_driver {
     /* Adds values.unfit for the resource's current rows. NULL if nothing is cast. */
     bool (*find_unfit)(struct destination *, const column_list *, warning_list *, struct err *);
 
-    /* Counts the live rows from before a time; if `columns` has any, only those with a NULL in one.
-     */
+    /* Counts the live rows from before a time; with `columns`, only those with a NULL in one. */
     bool (*count_older)(struct destination *, int64_t time, const text_list *columns,
                         uint64_t *count, struct err *);
 

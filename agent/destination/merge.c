@@ -2,13 +2,28 @@
  * table's key, so that resources in different sync modes can share one. */
 #include "agent/destination/merge.h"
 
-#define SQL(...) arena_printf(table->arena, __VA_ARGS__)
+enum { CELL_ID, CELL_RUN, CELL_ACTION, CELL_DATA };
 
-bool merge_send_rows(struct table *table, const struct load *load, struct str *cells, bool staged,
-                     struct err *err)
+bool merge_load(struct table *table, const struct load *load, struct db_load target,
+                text_list constants, bool staged, struct err *err)
 {
     const bool with_data = staged || table->has_data_column;
-    struct str *typed = &cells[with_data ? CELL_TYPED : CELL_DATA];
+    const size_t typed = CELL_DATA + (size_t)with_data, errors = typed + load->columns->len;
+    target.width = errors + 1 + constants.len;
+    struct str *cells = arena_alloc(table->arena, target.width * sizeof *cells);
+    enum db_kind *kinds = arena_alloc(table->arena, target.width * sizeof *kinds);
+    for (size_t i = 0; i < constants.len; i++)
+        cells[errors + 1 + i] = str_of(constants.at[i]);
+
+    /* Of Siphon's own columns only the id can be empty or end in a space. */
+    for (size_t i = CELL_RUN; i < target.width; i++)
+        kinds[i] = i >= typed && i < errors ? table_load_kind(load->columns->at[i - typed].type)
+                                            : KIND_JSON;
+    kinds[CELL_ID] = KIND_TEXT;
+    target.kinds = kinds;
+    if (!table->db->load_begin(table->db, target, err))
+        return false;
+
     SCOPED(buf_free) struct buf witness = {0};
     const struct str run = str_of(staged ? NULL : load->run_id);
     const struct str now = str_of(table->params[PARAM_NOW]);
@@ -20,8 +35,8 @@ bool merge_send_rows(struct table *table, const struct load *load, struct str *c
         if (with_data)
             cells[CELL_DATA] = row.data;
         for (size_t i = 0; i < load->columns->len; i++)
-            typed[i] = row.cells ? row.cells[i] : (struct str){0};
-        typed[load->columns->len] = row.errors;
+            cells[typed + i] = row.cells ? row.cells[i] : (struct str){0};
+        cells[errors] = row.errors;
         if (!table->db->load_row(table->db, cells, err))
             return false;
         if (row.action != ROW_GONE || !witness.len) {
@@ -51,8 +66,9 @@ bool merge_update_staged(const struct merge *merge, table_params params, const c
 {
     struct table *table = merge->table;
     const char *stage = table->dialect->merge->staging_table;
-    const char *update = table->dialect->tsql ? SQL("s SET %s FROM %s AS s", sets, stage)
-                                              : SQL("%s AS s SET %s", stage, sets);
+    const char *update = table->dialect->tsql
+                             ? table_sql(table, "s SET %s FROM %s AS s", sets, stage)
+                             : table_sql(table, "%s AS s SET %s", stage, sets);
     return table_run_with(table, params, err, "UPDATE %s WHERE %s", update, where);
 }
 
@@ -67,8 +83,8 @@ static bool delete_where(struct table *table, const char *from, const char *alia
 static const char *alike(const struct merge *merge)
 {
     struct table *table = merge->table;
-    return SQL("%s AS t WHERE %s AND %s", table->name, merge->match,
-               texts_join(table->arena, &merge->tests, " AND "));
+    return table_sql(table, "%s AS t WHERE %s AND %s", table->name, merge->match,
+                     texts_join(table->arena, &merge->tests, " AND "));
 }
 
 /* An older version is added only if its record has none like it, and the newest then moves ahead:
@@ -77,11 +93,12 @@ static bool make_way_for_older(const struct merge *merge, struct err *err)
 {
     struct table *table = merge->table;
     return delete_where(table, table->dialect->merge->staging_table, "s",
-                        SQL("s._siphon_action = 'o' AND EXISTS (SELECT 1 FROM %s)", alike(merge)),
+                        table_sql(table, "s._siphon_action = 'o' AND EXISTS (SELECT 1 FROM %s)",
+                                  alike(merge)),
                         err) &&
            merge_update(merge, PARAMS(clock_iso(table->arena, ++table->now)),
-                        SQL("_siphon_synced_at = %s", table_time(table, "$7")),
-                        SQL("s._siphon_action = 'o' AND %s", merge->newest), err);
+                        table_sql(table, "_siphon_synced_at = %s", table_time(table, "$7")),
+                        table_sql(table, "s._siphon_action = 'o' AND %s", merge->newest), err);
 }
 
 /* Finds the staged rows that the table already has as their record's newest version. In a replay an
@@ -92,12 +109,13 @@ static bool recognise_versions(const struct merge *merge, struct err *err)
     struct table *table = merge->table;
     const int64_t since = merge->load->replay_since;
     const char *same = "_siphon_action = 's'";
-    const char *unsure = SQL("s._siphon_action IN ('n'%s)", table->data || since ? ", 'c'" : "");
-    const char *known =
-        SQL("%s AND EXISTS (SELECT 1 FROM %s AND %s)", unsure, alike(merge), merge->newest);
-    const char *earliest =
-        SQL("t._siphon_run_id FROM %s AND t._siphon_synced_at < %s ORDER BY t._siphon_synced_at",
-            alike(merge), table_time(table, "$7"));
+    const char *unsure =
+        table_sql(table, "s._siphon_action IN ('n'%s)", table->data || since ? ", 'c'" : "");
+    const char *known = table_sql(table, "%s AND EXISTS (SELECT 1 FROM %s AND %s)", unsure,
+                                  alike(merge), merge->newest);
+    const char *earliest = table_sql(
+        table, "t._siphon_run_id FROM %s AND t._siphon_synced_at < %s ORDER BY t._siphon_synced_at",
+        alike(merge), table_time(table, "$7"));
     if (!merge_update_staged(merge, NULL, same, known, err))
         return false;
     return !since ||
@@ -112,9 +130,10 @@ static bool remove_gone(const struct merge *merge, struct err *err)
     struct table *table = merge->table;
     if (table->resource->mode == SYNC_OVERWRITE)
         return table->dialect->merge->delete_gone(merge, err);
-    const char *mark = SQL("_siphon_deleted_at = %s", merge->now);
+    const char *mark = table_sql(table, "_siphon_deleted_at = %s", merge->now);
     if (table->resource->mode != SYNC_APPEND)
-        mark = SQL("%s, _siphon_run_id = $3, _siphon_synced_at = %s", mark, merge->now);
+        mark =
+            table_sql(table, "%s, _siphon_run_id = $3, _siphon_synced_at = %s", mark, merge->now);
     return merge_update(merge, NULL, mark, STAGED_GONE, err);
 }
 
@@ -125,12 +144,14 @@ static bool merge_staged(const struct merge *merge, struct err *err)
     const struct merge_dialect *dialect = table->dialect->merge;
     const struct load *load = merge->load;
     const char *content = texts_join(table->arena, &merge->sets, ", ");
-    const char *stamped = SQL("%s, _siphon_synced_at = %s", content, merge->now);
+    const char *stamped = table_sql(table, "%s, _siphon_synced_at = %s", content, merge->now);
     if (!merge->created && load->deletes && !remove_gone(merge, err))
         return false;
     if (merge->created || table->resource->mode != SYNC_APPEND)
         return dialect->upsert(
-            merge, SQL("%s, _siphon_run_id = " STAGED_RUN ", _siphon_deleted_at = NULL", stamped),
+            merge,
+            table_sql(table, "%s, _siphon_run_id = " STAGED_RUN ", _siphon_deleted_at = NULL",
+                      stamped),
             NULL, err);
 
     /* A version that is replayed gets a new time, so that no later file is taken for it again. */
@@ -144,8 +165,8 @@ static bool merge_staged(const struct merge *merge, struct err *err)
 /* Rows from another sync mode: `overwrite` replaces them, but history is not deleted unasked. */
 static bool settle_inherited(struct table *table, struct err *err)
 {
-    const char *older = SQL("%s AND %s", table->mine, table_has_newer(table));
-    const char *deleted = SQL("%s AND t._siphon_deleted_at IS NOT NULL", table->mine);
+    const char *older = table_sql(table, "%s AND %s", table->mine, table_has_newer(table));
+    const char *deleted = table_sql(table, "%s AND t._siphon_deleted_at IS NOT NULL", table->mine);
     bool found = false;
     if (table->resource->mode == SYNC_OVERWRITE)
         return (table->stored.narrow_key || delete_where(table, table->name, "t", older, err)) &&
@@ -197,9 +218,9 @@ static void add_column(struct merge *merge, const char *name, enum column_kind k
                                              : dialect->same_other;
     texts_add(arena, &merge->columns, column);
     texts_add(arena, &merge->values, value);
-    texts_add(arena, &merge->sets, SQL("%s = %s", column, value));
+    texts_add(arena, &merge->sets, table_sql(table, "%s = %s", column, value));
     if (texts_have(unfilled, name))
-        same = SQL("(t.@ IS NULL OR %s)", same);
+        same = table_sql(table, "(t.@ IS NULL OR %s)", same);
     if (!merge->tests.len || !table->data || texts_have(unfilled, "data"))
         texts_add(arena, &merge->tests, sql_fill(arena, same, column));
 }

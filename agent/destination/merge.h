@@ -49,14 +49,11 @@ struct merge_dialect {
 
 extern const struct merge_dialect merge_standard, merge_sqlserver;
 
-/* The cells that a row is loaded as. The typed ones follow, then its errors. */
-enum { CELL_ID, CELL_RUN, CELL_ACTION, CELL_DATA, CELL_TYPED };
-
-/* Sends the rows into a load that has begun, and ends it. The caller may have filled in more
- * `cells` behind those. Unless `staged`, the time replaces the action, and data needs its column.
+/* Loads the rows into `target.into`: each one's id, run, action, data, typed cells and errors, and
+ * then the `constants`. Unless `staged`, the time replaces the action, and data needs its column.
  */
-bool merge_send_rows(struct table *, const struct load *, struct str *cells, bool staged,
-                     struct err *);
+bool merge_load(struct table *, const struct load *, struct db_load target, text_list constants,
+                bool staged, struct err *);
 
 /* Update the rows of `t` that match a staged one, and the staged rows. */
 bool merge_update(const struct merge *, table_params, const char *sets, const char *where,

@@ -10,28 +10,19 @@
 /* Each row ends in the connection and the resource. */
 static bool load_rows(const struct merge *merge, const char *into, bool staged, struct err *err)
 {
-    struct table *table = merge->table;
-    const column_list *columns = merge->load->columns;
-    const size_t first = staged || table->has_data_column ? CELL_TYPED : CELL_DATA;
-    const size_t width = first + columns->len + 3;
-    struct str *cells = arena_alloc(table->arena, width * sizeof *cells);
-    enum db_storage *storage = arena_alloc(table->arena, width * sizeof *storage);
-    for (size_t i = 0; i < columns->len; i++)
-        storage[first + i] = table_storage(columns->at[i].type);
-    cells[width - 2] = str_of(table->params[PARAM_CONNECTION]);
-    cells[width - 1] = str_of(table->params[PARAM_RESOURCE]);
-    return table->db->load_begin(table->db, into, storage, width, err) &&
-           merge_send_rows(table, merge->load, cells, staged, err);
+    text_list owner = {.at = merge->table->params, .len = PARAM_RESOURCE + 1};
+    return merge_load(merge->table, merge->load, (struct db_load){.into = into}, owner, staged,
+                      err);
 }
 
 static bool write_directly(const struct merge *merge, struct err *err)
 {
     struct table *table = merge->table;
-    const char *into = arena_printf(
-        table->arena,
+    const char *into = table_sql(
+        table,
         "%s (external_id, _siphon_run_id, _siphon_synced_at, %s, connection_id, resource_key)",
         table->name, texts_join(table->arena, &merge->columns, ", "));
-    const char *rows = arena_printf(table->arena, "%s t WHERE " TABLE_MINE, table->name);
+    const char *rows = table_sql(table, "%s t WHERE " TABLE_MINE, table->name);
     return load_rows(merge, into, false, err) &&
            (!table->raw || table->dialect->keep_raw(table, rows, err));
 }
@@ -42,7 +33,7 @@ static bool stage(struct merge *merge, struct err *err)
     const struct dialect *dialect = table->dialect;
     const char *key = dialect->key_type, *json = dialect->types[COLUMN_JSON];
     merge->match = MATCH;
-    merge->newest = arena_printf(table->arena, "NOT %s", table_has_newer(table));
+    merge->newest = table_sql(table, "NOT %s", table_has_newer(table));
     return table_run(table, err,
                      "CREATE TEMP TABLE _siphon_stage (external_id %s, _siphon_run_id text, "
                      "_siphon_action text, data %s, %s_siphon_errors %s, "

@@ -5,7 +5,7 @@
 
 #include "agent/destination/merge.h"
 #include "agent/destination/table_claims.h"
-#include "storage/store.h"
+#include "platform/base/hash.h"
 
 #define AT(member) offsetof(struct postgres_options, member)
 
@@ -244,34 +244,27 @@ static const struct dialect dialect = {
     .keep_raw = keep_raw,
 };
 
-struct db *postgres_destination_connect(struct arena *arena, const struct config_resource *resource,
-                                        struct store *store, struct err *err)
-{
-    return database_open(arena, resource->destination.options, store, resource->timeout, err);
-}
-
 static struct destination *open_postgres(struct arena *arena,
                                          const struct config_resource *resource,
                                          struct store *store, bool read_only, struct err *err)
 {
     const struct postgres_options *options = resource->destination.options;
-    struct table *table = arena_alloc(arena, sizeof *table);
-    *table = (struct table){
+    struct table given = {
         .arena = arena,
         .dialect = &dialect,
         .resource = resource,
-        .db = postgres_destination_connect(arena, resource, store, err),
+        .db = table_connect(arena, resource, store, err),
         .name = qualify(arena, options->schema, resource->output.table),
         .ledger = qualify(arena, options->schema, "_siphon_ledger"),
         .claims_table = qualify(arena, options->schema, "_siphon_columns"),
-        .scratch = store_folder(store),
         .data = options->data,
         .raw = options->raw,
     };
-    table->destination.limits.holds =
+    given.destination.limits.holds =
         HOLDS_FLOAT_INFINITY | HOLDS_NAN | HOLDS_FAR_TIMES |
-        (table->db && table->db->version >= 140000 ? HOLDS_NUMBER_INFINITY : 0);
-    return table_open(table) && (read_only || prepare(table, err)) ? &table->destination : NULL;
+        (given.db && given.db->version >= 140000 ? HOLDS_NUMBER_INFINITY : 0);
+    struct table *table = table_open(given, store);
+    return table && (read_only || prepare(table, err)) ? &table->destination : NULL;
 }
 
 const struct destination_driver postgres_destination = {
@@ -282,5 +275,5 @@ const struct destination_driver postgres_destination = {
     .open = open_postgres,
     TABLE_DRIVER,
     .test = postgres_destination_test,
-    .connect = postgres_destination_connect,
+    .connect = table_connect,
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/connect/database.h"
-#include "agent/destination/destination.h"
+#include "agent/destination/table.h"
 
 struct postgres_options {
     struct database database;
@@ -11,8 +11,5 @@ struct postgres_options {
     int64_t raw_retention;
 };
 
-struct db *postgres_destination_connect(struct arena *, const struct config_resource *,
-                                        struct store *, struct err *);
-
-/* postgres_test.c */
+/* postgres_probe.c */
 void postgres_destination_test(struct probe *, const struct config_resource *, struct store *);

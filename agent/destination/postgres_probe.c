@@ -52,8 +52,8 @@ static void examine_table(struct exam *exam, const char *schema, const char *tab
         return;
     }
     const char *all = arena_printf(arena,
-                                   "bool_and(has_table_privilege((" RELATION
-                                   ").oid, each)) FROM unnest(string_to_array('%s', ', ')) each",
+                                   "bool_and(has_table_privilege((" RELATION ").oid, each)) "
+                                   "FROM unnest(string_to_array('%s', ', ')) each",
                                    rights);
     NOTE(exam, holds(exam, all, schema, table),
          arena_printf(arena, "read and write %s.%s", schema, table), "GRANT %s ON %s TO %s", rights,
@@ -103,12 +103,10 @@ void postgres_destination_test(struct probe *probe, const struct config_resource
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct postgres_options *options = resource->destination.options;
-    struct db *db = postgres_destination_connect(&arena, resource, store, &probe->err);
+    struct db *db = table_connect(&arena, resource, store, &probe->err);
     const char *names[2] = {0};
-    if (!probe_note(probe, "connect",
-                    db && db_ask(db, &arena,
-                                 (struct db_query){"SELECT current_user, current_database()"},
-                                 names, 2, &probe->err)))
+    const struct db_query who = {.sql = "SELECT current_user, current_database()"};
+    if (!probe_note(probe, "connect", db && db_ask(db, &arena, who, names, 2, &probe->err)))
         return;
     struct exam exam = {.probe = probe,
                         .db = db,

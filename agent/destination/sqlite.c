@@ -5,7 +5,6 @@
 #include "agent/destination/sqlite_retype.h"
 #include "agent/destination/table_claims.h"
 #include "platform/os/file.h"
-#include "storage/store.h"
 
 struct sqlite_options {
     const char *path;
@@ -104,8 +103,7 @@ static struct destination *open_sqlite(struct arena *arena, const struct config_
 {
     const struct sqlite_options *options = resource->destination.options;
     const char *path = read_only && !file_exists(options->path) ? ":memory:" : options->path;
-    struct table *table = arena_alloc(arena, sizeof *table);
-    *table = (struct table){
+    const struct table table = {
         .destination.limits.holds = HOLDS_FLOAT_INFINITY | HOLDS_NUMBER_INFINITY,
         .arena = arena,
         .dialect = &dialect,
@@ -114,10 +112,9 @@ static struct destination *open_sqlite(struct arena *arena, const struct config_
         .name = db_quote(arena, resource->output.table),
         .ledger = "_siphon_ledger",
         .claims_table = "_siphon_columns",
-        .scratch = store_folder(store),
         .data = options->data,
     };
-    return table_open(table);
+    return (struct destination *)table_open(table, store);
 }
 
 static struct db *connect_sqlite(struct arena *arena, const struct config_resource *resource,

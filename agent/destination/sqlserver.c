@@ -3,8 +3,6 @@
 
 #include <strings.h>
 
-#include "storage/store.h"
-
 #define AT(member) offsetof(struct sqlserver_options, member)
 
 static const struct option key_options[] = {
@@ -57,20 +55,12 @@ static void adapt_resource(struct loader *loader, const struct node *node,
                              column->name);
 }
 
-static struct db *connect_to(struct arena *arena, const struct config_resource *resource,
-                             struct store *store, struct err *err)
-{
-    const struct sqlserver_options *options = resource->destination.options;
-    return database_open(arena, &options->database, store, resource->timeout, err);
-}
-
 struct table *sqlserver_table(struct arena *arena, const struct config_resource *resource,
                               struct store *store, struct err *err)
 {
     const struct sqlserver_options *options = resource->destination.options;
     const char *const *names = options->key_names, *schema = db_quote(arena, options->schema);
-    struct table *table = arena_alloc(arena, sizeof *table);
-    *table = (struct table){
+    const struct table table = {
         .destination.limits = {.precision = 38,
                                .scale = 10,
                                .utf16 = true,
@@ -78,7 +68,7 @@ struct table *sqlserver_table(struct arena *arena, const struct config_resource 
         .arena = arena,
         .dialect = &sqlserver_dialect,
         .resource = resource,
-        .db = connect_to(arena, resource, store, err),
+        .db = table_connect(arena, resource, store, err),
         .name = arena_printf(arena, "%s.%s", schema, db_quote(arena, resource->output.table)),
         .ledger = arena_printf(arena, "%s._siphon_ledger", schema),
         .claims_table = arena_printf(arena, "%s._siphon_columns", schema),
@@ -92,7 +82,7 @@ struct table *sqlserver_table(struct arena *arena, const struct config_resource 
             db_quote(arena, names[KEY_CONNECTION]), db_quote(arena, names[KEY_RESOURCE]),
             db_quote(arena, names[KEY_ID]), SQLSERVER_ID_UNITS),
     };
-    return table_open(table) ? table : NULL;
+    return table_open(table, store);
 }
 
 static struct destination *open_sqlserver(struct arena *arena,
@@ -100,10 +90,7 @@ static struct destination *open_sqlserver(struct arena *arena,
                                           struct store *store, bool read_only, struct err *err)
 {
     struct table *table = sqlserver_table(arena, resource, store, err);
-    if (!table || !(read_only || sqlserver_prepare(table, err)))
-        return NULL;
-    table->scratch = store_folder(store);
-    return &table->destination;
+    return table && (read_only || sqlserver_prepare(table, err)) ? &table->destination : NULL;
 }
 
 const struct destination_driver sqlserver_destination = {
@@ -115,5 +102,5 @@ const struct destination_driver sqlserver_destination = {
     .open = open_sqlserver,
     TABLE_DRIVER,
     .test = sqlserver_test,
-    .connect = connect_to,
+    .connect = table_connect,
 };

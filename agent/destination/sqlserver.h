@@ -3,7 +3,6 @@
 
 #include "agent/connect/database.h"
 #include "agent/destination/table.h"
-#include "platform/db/sqlserver.h"
 
 struct sqlserver_options {
     struct database database;
@@ -47,16 +46,13 @@ bool sqlserver_retype(struct table *, const char *name, const char *text, const 
 bool sqlserver_refill(struct table *, const char *column, const char *name, const char *type,
                       struct err *);
 
-/* sqlserver_views.c. Fails for a view that it cannot refresh only if that would show wrong columns.
- */
+/* sqlserver_views.c. Fails for one that it cannot refresh only if it would show wrong columns. */
 bool sqlserver_refresh_views(struct table *, struct err *);
 
-/* sqlserver_stage.c. How a column's cells are loaded, and the type of the column that takes them.
- */
-enum db_kind sqlserver_load_kind(struct column_type);
+/* sqlserver_merge.c. The type of the column that a column's cells are loaded into. */
 const char *sqlserver_load_type(const struct table *, struct column_type);
 
-/* Fills #siphon_stage: the cells that merge.h lists, and _siphon_version. */
+/* Makes and fills #siphon_stage. */
 bool sqlserver_stage(struct table *, const struct load *, bool bulk, struct err *);
 
 /* sqlserver_probe.c */

@@ -14,48 +14,40 @@ const char sqlserver_columns_query[] =
     "AND i.is_primary_key = 1 AND k.column_id = c.column_id AND k.key_ordinal > 0) "
     "FROM sys.columns AS c WHERE c.object_id = OBJECT_ID($6)";
 
-#define INDEXED(bond)                                                                              \
-    "SELECT COL_NAME(k.object_id, k.column_id), CONCAT('index ', i.name), " bond " FROM "          \
-    "sys.indexes AS i JOIN sys.index_columns AS k ON k.object_id = i.object_id AND "               \
-    "k.index_id = i.index_id WHERE i.object_id = OBJECT_ID($6)"
-
-#define FOREIGN_KEYS(side)                                                                         \
-    "SELECT COL_NAME(" side "_object_id, " side "_column_id), CONCAT('foreign key ', "             \
-    "OBJECT_NAME(constraint_object_id)), 'f' FROM sys.foreign_key_columns WHERE " side             \
-    "_object_id = OBJECT_ID($6); "
-
-/* A clustered columnstore index lists every column, and holds none back. */
-#define INDEXES INDEXED("'f'") " AND i.type <> 5; "
-
-#define UNIQUE_INDEXES                                                                             \
-    INDEXED("CASE i.has_filter WHEN 1 THEN 's' ELSE 'u' END")                                      \
-    " AND i.is_unique = 1 AND i.is_disabled = 0 AND k.key_ordinal > 0; "
-
-/* An index's filter is also that of its statistics, and is stored with its columns in brackets. */
-#define STATISTICS_AND_FILTERS                                                                     \
-    "SELECT c.name, CONCAT(CASE s.user_created WHEN 1 THEN 'statistics ' ELSE 'index ' END, "      \
-    "s.name), 'f' FROM sys.stats AS s JOIN sys.columns AS c ON c.object_id = s.object_id WHERE "   \
-    "s.object_id = OBJECT_ID($6) AND (CHARINDEX(QUOTENAME(c.name), s.filter_definition COLLATE "   \
-    "DATABASE_DEFAULT) > 0 OR (s.user_created = 1 AND EXISTS (SELECT 1 FROM sys.stats_columns "    \
-    "AS k WHERE k.object_id = s.object_id AND k.stats_id = s.stats_id AND "                        \
-    "k.column_id = c.column_id))); "
-
-#define DEFAULTS                                                                                   \
-    "SELECT name, CONCAT('default ', OBJECT_NAME(default_object_id)), 'f' FROM sys.columns WHERE " \
-    "object_id = OBJECT_ID($6) AND default_object_id <> 0; "
-
-/* Checks, computed columns, and whatever has SCHEMABINDING. */
-#define EXPRESSIONS                                                                                \
-    "SELECT COL_NAME(d.referenced_major_id, d.referenced_minor_id), CASE "                         \
-    "WHEN d.object_id = d.referenced_major_id THEN CONCAT('computed column ', "                    \
-    "COL_NAME(d.object_id, d.column_id)) "                                                         \
-    "WHEN OBJECT_NAME(d.object_id) IS NULL THEN CONCAT('the object with id ', d.object_id) "       \
-    "ELSE CONCAT(CASE (SELECT o.type FROM sys.objects AS o WHERE o.object_id = d.object_id) "      \
-    "WHEN 'C' THEN 'constraint ' WHEN 'V' THEN 'view ' ELSE 'object ' END, "                       \
-    "OBJECT_NAME(d.object_id)) END, 'f' FROM sys.sql_dependencies AS d WHERE d.class = 1 AND "     \
-    "d.referenced_major_id = OBJECT_ID($6) AND d.referenced_minor_id > 0"
+#define INDEXED_COLUMN "SELECT COL_NAME(k.object_id, k.column_id), CONCAT('index ', i.name), "
+#define FROM_INDEXES                                                                               \
+    "FROM sys.indexes AS i JOIN sys.index_columns AS k "                                           \
+    "ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE i.object_id = OBJECT_ID($6) "
+#define FOREIGN_KEY "CONCAT('foreign key ', OBJECT_NAME(constraint_object_id)), 'f' "
 
 /* Several results and not a UNION, in which the catalog's collations would have to agree. */
 const char sqlserver_dependents_query[] =
-    INDEXES UNIQUE_INDEXES STATISTICS_AND_FILTERS FOREIGN_KEYS("parent") FOREIGN_KEYS("referenced")
-        DEFAULTS EXPRESSIONS;
+    /* A clustered columnstore index lists every column, and holds none back. */
+    INDEXED_COLUMN
+    "'f' " FROM_INDEXES "AND i.type <> 5; "
+    /* Unique indexes once more, for the rows that they may refuse. */
+    INDEXED_COLUMN "CASE i.has_filter WHEN 1 THEN 's' ELSE 'u' END " FROM_INDEXES
+    "AND i.is_unique = 1 AND i.is_disabled = 0 AND k.key_ordinal > 0; "
+    /* An index's filter is also that of its statistics, and has its columns in brackets. */
+    "SELECT c.name, "
+    "CONCAT(CASE s.user_created WHEN 1 THEN 'statistics ' ELSE 'index ' END, s.name), 'f' "
+    "FROM sys.stats AS s JOIN sys.columns AS c ON c.object_id = s.object_id "
+    "WHERE s.object_id = OBJECT_ID($6) "
+    "AND (CHARINDEX(QUOTENAME(c.name), s.filter_definition COLLATE DATABASE_DEFAULT) > 0 "
+    "OR (s.user_created = 1 AND EXISTS (SELECT 1 FROM sys.stats_columns AS k "
+    "WHERE k.object_id = s.object_id AND k.stats_id = s.stats_id AND k.column_id = c.column_id))); "
+    "SELECT COL_NAME(parent_object_id, parent_column_id), " FOREIGN_KEY
+    "FROM sys.foreign_key_columns WHERE parent_object_id = OBJECT_ID($6); "
+    "SELECT COL_NAME(referenced_object_id, referenced_column_id), " FOREIGN_KEY
+    "FROM sys.foreign_key_columns WHERE referenced_object_id = OBJECT_ID($6); "
+    "SELECT name, CONCAT('default ', OBJECT_NAME(default_object_id)), 'f' "
+    "FROM sys.columns WHERE object_id = OBJECT_ID($6) AND default_object_id <> 0; "
+    /* Checks, computed columns, and whatever has SCHEMABINDING. */
+    "SELECT COL_NAME(d.referenced_major_id, d.referenced_minor_id), "
+    "CASE WHEN d.object_id = d.referenced_major_id "
+    "THEN CONCAT('computed column ', COL_NAME(d.object_id, d.column_id)) "
+    "WHEN OBJECT_NAME(d.object_id) IS NULL THEN CONCAT('the object with id ', d.object_id) "
+    "ELSE CONCAT(CASE (SELECT o.type FROM sys.objects AS o WHERE o.object_id = d.object_id) "
+    "WHEN 'C' THEN 'constraint ' WHEN 'V' THEN 'view ' ELSE 'object ' END, "
+    "OBJECT_NAME(d.object_id)) END, 'f' FROM sys.sql_dependencies AS d "
+    "WHERE d.class = 1 AND d.referenced_major_id = OBJECT_ID($6) AND d.referenced_minor_id > 0";

@@ -10,6 +10,26 @@ enum { BULK_ABOVE = 1000 };
 #define STAGED_LENGTH "DATALENGTH(" STAGED_ID ")"
 #define OR_BOTH_NULL " OR (t.@ IS NULL AND s.@ IS NULL))"
 
+/* A string(n) needs room for its mark. */
+const char *sqlserver_load_type(const struct table *table, struct column_type type)
+{
+    type.size += type.kind == COLUMN_STRING && type.size;
+    return table_type(table, type);
+}
+
+bool sqlserver_stage(struct table *table, const struct load *load, bool bulk, struct err *err)
+{
+    const char *run_type = table->dialect->key_type, *no_version = NULL;
+    return table_run(table, err,
+                     "CREATE TABLE #siphon_stage (_siphon_id nvarchar(%d)" SQLSERVER_EXACT ", "
+                     "_siphon_run_id %s, _siphon_action nvarchar(1)" SQLSERVER_EXACT ", "
+                     "data nvarchar(max), %s_siphon_errors nvarchar(max), _siphon_version %s)",
+                     SQLSERVER_ID_UNITS + 1, run_type,
+                     table_declare(table, load->columns, sqlserver_load_type), run_type) &&
+           merge_load(table, load, (struct db_load){.into = "#siphon_stage", .bulk = bulk},
+                      (text_list){.at = &no_version, .len = 1}, true, err);
+}
+
 /* A row holds 8,060 bytes, where a text that has moved out still leaves 24. What the definition
  * takes is counted in bits. The reserve is for the row's header and Siphon's own texts. */
 static bool measure_room(struct table *table, struct err *err)
@@ -33,8 +53,8 @@ static bool stage(struct merge *merge, struct err *err)
 {
     struct table *table = merge->table;
     bool bulk = sqlserver_options_of(table)->bulk && merge->load->count > BULK_ABOVE;
-    merge->match = arena_printf(table->arena, "%s AND t.%s = %s AND t._siphon_id_length = %s",
-                                table->mine, table->keys[KEY_ID], STAGED_ID, STAGED_LENGTH);
+    merge->match = table_sql(table, "%s AND t.%s = %s AND t._siphon_id_length = %s", table->mine,
+                             table->keys[KEY_ID], STAGED_ID, STAGED_LENGTH);
     merge->newest = "t._siphon_run_id = s._siphon_version";
     return measure_room(table, err) && sqlserver_stage(table, merge->load, bulk, err) &&
            (merge->created || table->resource->mode != SYNC_APPEND ||

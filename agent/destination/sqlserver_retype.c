@@ -6,13 +6,16 @@ bool sqlserver_begin_map(struct table *table, const char *stored_type, struct co
 {
     enum db_kind *kinds = arena_alloc(table->arena, 2 * sizeof *kinds);
     kinds[0] = text_equal(stored_type, "float") ? KIND_FLOAT : KIND_TEXT;
-    kinds[1] = type.kind == COLUMN_JSON ? KIND_TEXT : sqlserver_load_kind(type);
+    kinds[1] = type.kind == COLUMN_JSON ? KIND_TEXT : table_load_kind(type);
+    const struct db_load load = {.into = "#siphon_map",
+                                 .kinds = kinds,
+                                 .width = 2,
+                                 .bulk = sqlserver_options_of(table)->bulk};
     return table_run(table, err,
                      "CREATE TABLE #siphon_map (_siphon_stored %s, _siphon_converted %s)",
                      kinds[0] == KIND_FLOAT ? "float" : "nvarchar(max)" SQLSERVER_EXACT,
                      sqlserver_load_type(table, type)) &&
-           db_sqlserver_load(table->db, "#siphon_map", kinds, 2, sqlserver_options_of(table)->bulk,
-                             err);
+           table->db->load_begin(table->db, load, err);
 }
 
 static const char *converted(const char *type)
@@ -34,8 +37,7 @@ static bool switch_triggers(struct table *table, const text_list *triggers, cons
 static bool fill_in_place(struct table *table, const char *column, const char *type,
                           struct err *err)
 {
-    const char *alter =
-        arena_printf(table->arena, "ALTER TABLE %s ALTER COLUMN %s", table->name, column);
+    const char *alter = table_sql(table, "ALTER TABLE %s ALTER COLUMN %s", table->name, column);
     return table_run(table, err, "%s nvarchar(max) NULL", alter) &&
            table_run(table, err, "UPDATE %s SET %s = NULL", table->name, column) &&
            table_run(table, err, "%s %s NULL", alter, type) &&
@@ -46,17 +48,13 @@ static bool fill_in_place(struct table *table, const char *column, const char *t
 /* These have no implicit conversion even to text, so such a column cannot keep its place. */
 static bool is_unalterable(const struct stored_column *stored)
 {
-    static const char *const types[] = {"xml", "sql_variant", "hierarchyid", "geometry",
-                                        "geography"};
-    for (size_t i = 0; i < COUNT(types); i++)
-        if (text_equal(stored->type, types[i]))
-            return true;
-    return false;
+    const char *types[] = {"xml", "sql_variant", "hierarchyid", "geometry", "geography"};
+    return texts_have(&(text_list){.at = types, .len = COUNT(types)}, stored->type);
 }
 
 static bool replace_column(struct table *table, const char *name, struct err *err)
 {
-    const char *spare = arena_printf(table->arena, "%s._siphon_new", table->name);
+    const char *spare = table_sql(table, "%s._siphon_new", table->name);
     return table_run(table, err, "ALTER TABLE %s DROP COLUMN %s", table->name,
                      db_quote(table->arena, name)) &&
            table_run_with(table, PARAMS(spare, name), err, "EXEC sp_rename $7, $8, 'COLUMN'");

@@ -24,7 +24,7 @@ static bool can_refresh(struct table *table, const char *view, bool *can, struct
 {
     const char *answer;
     bool ok = table_ask(
-        table, PARAMS(view, arena_printf(table->arena, "SELECT * FROM %s", view)), &answer, 1, err,
+        table, PARAMS(view, table_sql(table, "SELECT * FROM %s", view)), &answer, 1, err,
         "SET XACT_ABORT OFF; SELECT 1 WHERE HAS_PERMS_BY_NAME($7, 'OBJECT', 'ALTER') = 1 AND "
         "(SELECT MAX(CASE WHEN r.error_number IS NULL THEN 0 WHEN r.error_number = 4502 THEN 2 "
         "ELSE 1 END) FROM sys.dm_exec_describe_first_result_set($8, NULL, 0) AS r) <> 1");

@@ -1,7 +1,17 @@
 #include "agent/destination/table.h"
 
-struct destination *table_open(struct table *table)
+#include "agent/connect/database.h"
+
+struct db *table_connect(struct arena *arena, const struct config_resource *resource,
+                         struct store *store, struct err *err)
 {
+    return database_open(arena, resource->destination.options, store, resource->timeout, err);
+}
+
+struct table *table_open(struct table given, struct store *store)
+{
+    struct table *table = arena_copy(given.arena, &given, sizeof given);
+    table->store = store;
     static const char *const usual[] = {"connection_id", "resource_key", "external_id"};
     const char **keys = table->keys, *type = table->dialect->key_type;
     for (size_t i = 0; i < KEY_COLUMNS; i++) {
@@ -12,16 +22,16 @@ struct destination *table_open(struct table *table)
     table->key_list = texts_join(table->arena, &(text_list){.at = keys, .len = KEY_COLUMNS}, ", ");
     if (!table->key_definition)
         table->key_definition =
-            arena_printf(table->arena, "%s %s NOT NULL, %s %s NOT NULL, %s %s NOT NULL",
-                         keys[KEY_CONNECTION], type, keys[KEY_RESOURCE], type, keys[KEY_ID], type);
-    table->mine = arena_printf(table->arena, "t.%s = $1 AND t.%s = $2", keys[KEY_CONNECTION],
-                               keys[KEY_RESOURCE]);
+            table_sql(table, "%s %s NOT NULL, %s %s NOT NULL, %s %s NOT NULL", keys[KEY_CONNECTION],
+                      type, keys[KEY_RESOURCE], type, keys[KEY_ID], type);
+    table->mine =
+        table_sql(table, "t.%s = $1 AND t.%s = $2", keys[KEY_CONNECTION], keys[KEY_RESOURCE]);
     table->destination.wants_data = table->data || table->raw;
     table->params[PARAM_CONNECTION] = table->resource->connection_id;
     table->params[PARAM_RESOURCE] = table->resource->resource_key;
     table->params[PARAM_TABLE] = table->resource->output.table;
     table->params[PARAM_QUOTED] = table->name;
-    return table->db ? &table->destination : NULL;
+    return table->db ? table : NULL;
 }
 
 static struct db_query query_of(const struct table *table, table_params own, const char *sql)
@@ -39,10 +49,23 @@ bool table_stream(struct table *table, table_params params, const char *sql, db_
     return db_each(table->db, query_of(table, params, sql), row, context, err);
 }
 
+struct listing {
+    struct arena *arena;
+    text_list *texts;
+};
+
+static bool keep_text(void *context, const struct str *cells, struct err *err)
+{
+    const struct listing *listing = context;
+    texts_add(listing->arena, listing->texts, arena_text(listing->arena, cells[0]));
+    return err_none(err);
+}
+
 bool table_texts(struct table *table, table_params params, const char *sql, text_list *texts,
                  struct err *err)
 {
-    return db_texts(table->db, table->arena, query_of(table, params, sql), texts, err);
+    struct listing listing = {.arena = table->arena, .texts = texts};
+    return table_stream(table, params, sql, keep_text, &listing, err);
 }
 
 bool table_run_with(struct table *table, table_params params, struct err *err, const char *format,
@@ -70,8 +93,8 @@ bool table_ask(struct table *table, table_params params, const char **cells, siz
 
 const char *table_select_top(const struct table *table, unsigned rows, const char *rest)
 {
-    return table->dialect->tsql ? arena_printf(table->arena, "SELECT TOP (%u) %s", rows, rest)
-                                : arena_printf(table->arena, "SELECT %s LIMIT %u", rest, rows);
+    return table->dialect->tsql ? table_sql(table, "SELECT TOP (%u) %s", rows, rest)
+                                : table_sql(table, "SELECT %s LIMIT %u", rest, rows);
 }
 
 bool table_any(struct table *table, table_params params, bool *found, struct err *err,
@@ -82,7 +105,7 @@ bool table_any(struct table *table, table_params params, bool *found, struct err
     va_start(args, format);
     buf_vprintf(&sql, format, args);
     va_end(args);
-    const char *one, *rest = arena_printf(table->arena, "1 FROM %s", buf_text(&sql));
+    const char *one, *rest = table_sql(table, "1 FROM %s", buf_text(&sql));
     bool ok = table_ask(table, params, &one, 1, err, "%s", table_select_top(table, 1, rest));
     *found = one;
     return ok;
@@ -93,18 +116,20 @@ const char *table_type(const struct table *table, struct column_type type)
     const struct dialect *dialect = table->dialect;
     type = limits_narrow(&table->destination.limits, type);
     if (type.kind == COLUMN_STRING && type.size && type.size <= dialect->longest_string)
-        return arena_printf(table->arena, "%s(%u)", dialect->sized_string, type.size);
+        return table_sql(table, "%s(%u)", dialect->sized_string, type.size);
     if (type.kind == COLUMN_NUMBER && type.size && dialect->sized_number)
-        return arena_printf(table->arena, "%s(%u,%u)", dialect->sized_number, type.size,
-                            type.scale);
+        return table_sql(table, "%s(%u,%u)", dialect->sized_number, type.size, type.scale);
     return dialect->types[type.kind];
 }
 
-enum db_storage table_storage(struct column_type type)
+enum db_kind table_load_kind(struct column_type type)
 {
-    if (type.kind == COLUMN_FLOAT)
-        return DB_FLOAT;
-    return type.kind >= COLUMN_INTEGER && type.kind <= COLUMN_BOOLEAN ? DB_NUMBER : DB_TEXT;
+    static const enum db_kind kinds[] = {
+        [COLUMN_STRING] = KIND_TEXT,     [COLUMN_INTEGER] = KIND_INTEGER,
+        [COLUMN_NUMBER] = KIND_DECIMAL,  [COLUMN_FLOAT] = KIND_FLOAT,
+        [COLUMN_BOOLEAN] = KIND_BOOLEAN, [COLUMN_DATE] = KIND_DATE,
+        [COLUMN_TIMESTAMP] = KIND_TIME,  [COLUMN_JSON] = KIND_JSON};
+    return kinds[type.kind];
 }
 
 const char *table_declare(const struct table *table, const column_list *columns,
@@ -133,9 +158,9 @@ const char *table_time(const struct table *table, const char *param)
 const char *table_has_id(struct table *table, const char *id)
 {
     const char *own = table->keys[KEY_ID], *length = table->dialect->exact_length;
-    return length ? arena_printf(table->arena, "t.%s = %s AND %s(t.%s) = %s(%s)", own, id, length,
-                                 own, length, id)
-                  : arena_printf(table->arena, "t.%s = %s", own, id);
+    return length ? table_sql(table, "t.%s = %s AND %s(t.%s) = %s(%s)", own, id, length, own,
+                              length, id)
+                  : table_sql(table, "t.%s = %s", own, id);
 }
 
 const char *table_has_newer(struct table *table)

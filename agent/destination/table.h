@@ -60,11 +60,11 @@ struct table {
     const struct config_resource *resource;
     struct db *db;
     const char *name, *ledger, *claims_table; /* quoted */
-    const char *scratch;                      /* a folder */
     bool data, raw;
     const char *key_names[KEY_COLUMNS]; /* NULL for the usual ones */
     const char *key_definition;         /* of those columns; NULL to give each `key_type` */
 
+    struct store *store;           /* for its folder */
     const char *keys[KEY_COLUMNS]; /* quoted */
     const char *key_list;          /* those, with commas */
     const char *mine;              /* that a row of `t` is this resource's */
@@ -83,8 +83,15 @@ struct table {
     bool has_data_column;
 };
 
-/* Call once the members down to `key_definition` are set. NULL if `db` is. */
-struct destination *table_open(struct table *);
+/* Copies a table whose members are set down to `key_definition`. NULL if its `db` is. */
+struct table *table_open(struct table, struct store *);
+
+/* Connects to a server whose options begin with a struct database. */
+struct db *table_connect(struct arena *, const struct config_resource *, struct store *,
+                         struct err *);
+
+/* A piece of a statement. */
+#define table_sql(table, ...) arena_printf((table)->arena, __VA_ARGS__)
 
 PRINTF(4, 5)
 bool table_run_with(struct table *, table_params, struct err *, const char *format, ...);
@@ -108,7 +115,7 @@ bool table_stream(struct table *, table_params, const char *sql, db_row_fn *, vo
 const char *table_select_top(const struct table *, unsigned rows, const char *rest);
 
 const char *table_type(const struct table *, struct column_type);
-enum db_storage table_storage(struct column_type);
+enum db_kind table_load_kind(struct column_type);
 
 /* Each column's name and type, with a comma behind it. */
 const char *table_declare(const struct table *, const column_list *,
@@ -156,8 +163,10 @@ bool table_find_unfit(struct destination *, const column_list *, warning_list *,
 bool table_count_older(struct destination *, int64_t time, const text_list *columns,
                        uint64_t *count, struct err *);
 
-/* table_convert.c. The first only fails as the second would for a value that cannot be kept. */
-bool table_try_conversion(struct table *, const struct column *, struct err *);
+/* table_convert.c. The first casts each stored value once, and fails if one cannot be kept. It adds
+ * each with its result to `pairs`, unless that is NULL. */
+struct sorter;
+bool table_cast_stored(struct table *, const struct column *, struct sorter *pairs, struct err *);
 bool table_convert(struct table *, const struct column *, struct err *);
 
 /* Casts the column anew from `data`, in all of the resource's rows. */

@@ -30,17 +30,12 @@ text_list claims_names(const struct table *table, const column_list *columns)
     return names;
 }
 
-static const struct claim *find(const struct table *table, const char *name)
+const struct claim *claims_find(const struct table *table, const char *name)
 {
     list_each (claim, &table->claims)
         if (text_equal(claim->name, name))
             return claim;
     return NULL;
-}
-
-bool claims_have(const struct table *table, const char *column)
-{
-    return find(table, column);
 }
 
 static bool note_claim(void *context, const struct str *cells, struct err *err)
@@ -129,17 +124,17 @@ bool claims_check(struct table *table, bool same_table, struct err *err)
 {
     const text_list names = claims_names(table, table->expected.columns);
     const char *sql =
-        arena_printf(table->arena,
-                     "SELECT column_name, column_type, place, filled FROM %s t WHERE " TABLE_MINE
-                     " AND table_name = $5",
-                     table->claims_table);
+        table_sql(table,
+                  "SELECT column_name, column_type, place, filled FROM %s t WHERE " TABLE_MINE
+                  " AND table_name = $5",
+                  table->claims_table);
     table->claims.len = table->altered.len = 0;
     if (table->has_claims && !table_stream(table, NULL, sql, note_claim, table, err))
         return false;
     const bool *filled = sample_columns(table, &names, err);
     for (size_t i = 0; filled && i < names.len; i++) {
         const char *name = names.at[i];
-        const struct claim *claim = find(table, name);
+        const struct claim *claim = claims_find(table, name);
         bool intact = claim ? is_as_claimed(table, claim, same_table) : !is_missing(table, name);
         bool seems_emptied = intact && same_table && claim && claim->filled && !filled[i];
         if (seems_emptied && !has_value(table, name, &intact, err))
@@ -154,10 +149,10 @@ bool claims_check(struct table *table, bool same_table, struct err *err)
 static bool find_stranger(struct table *table, bool *found, struct err *err)
 {
     const char *unclaimed =
-        arena_printf(table->arena,
-                     " AND NOT EXISTS (SELECT 1 FROM %s c WHERE c.connection_id = t.connection_id "
-                     "AND c.resource_key = t.resource_key AND c.table_name = $5)",
-                     table->claims_table);
+        table_sql(table,
+                  " AND NOT EXISTS (SELECT 1 FROM %s c WHERE c.connection_id = t.connection_id "
+                  "AND c.resource_key = t.resource_key AND c.table_name = $5)",
+                  table->claims_table);
     *found = false;
     return !table->has_ledger || table_any(table, NULL, found, err,
                                            "%s t WHERE table_name = $5 AND NOT (" TABLE_MINE ")%s",
@@ -167,7 +162,7 @@ static bool find_stranger(struct table *table, bool *found, struct err *err)
 bool claims_allow(struct table *table, const struct column *column, bool *allowed, struct err *err)
 {
     const char *claims = table->claims_table;
-    bool claimed = claims_have(table, column->name); /* by any resource */
+    bool claimed = claims_find(table, column->name); /* by any resource */
     bool recorded = false;                           /* the table has claims */
     if (!claimed && table->has_claims &&
         !(table_any(table, PARAMS(column->name), &claimed, err,
@@ -209,13 +204,13 @@ bool claims_note_new_table(struct table *table, struct err *err)
 
 const char *claims_key(const struct table *table)
 {
-    const struct claim *claim = find(table, table->key_names[KEY_ID]);
+    const struct claim *claim = claims_find(table, table->key_names[KEY_ID]);
     return claim ? claim->type : NULL;
 }
 
 static bool save(struct table *table, struct claim claim, struct err *err)
 {
-    const struct claim *old = find(table, claim.name);
+    const struct claim *old = claims_find(table, claim.name);
     if (old && text_equal(old->type, claim.type) && text_equal(old->place, claim.place) &&
         old->filled == claim.filled)
         return true;

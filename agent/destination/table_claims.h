@@ -13,7 +13,8 @@ bool claims_check(struct table *, bool same_table, struct err *);
 /* Whether Siphon may write a column that the table has. */
 bool claims_allow(struct table *, const struct column *, bool *allowed, struct err *);
 
-bool claims_have(const struct table *, const char *column);
+/* NULL if the resource has no claim on the column. */
+const struct claim *claims_find(const struct table *, const char *name);
 
 /* Tell the resources that share the table what this one has done to it. A column of `old_type`
  * NULL has lost its values. */

@@ -4,6 +4,7 @@
 #include "agent/mapping/recast.h"
 #include "platform/base/text.h"
 #include "storage/sorter.h"
+#include "storage/store.h"
 
 struct conversion {
     struct cast cast;
@@ -49,12 +50,13 @@ static bool begin_map(struct table *table, const char *stored_type, struct colum
 {
     if (table->dialect->begin_map)
         return table->dialect->begin_map(table, stored_type, type, err);
-    enum db_storage *storage = arena_alloc(table->arena, 2 * sizeof *storage);
-    storage[1] = table_storage(type);
+    enum db_kind *kinds = arena_alloc(table->arena, 2 * sizeof *kinds);
+    kinds[1] = table_load_kind(type);
+    const struct db_load load = {.into = "_siphon_map", .kinds = kinds, .width = 2};
     return table_run(table, err,
                      "CREATE TEMP TABLE _siphon_map (_siphon_stored text, _siphon_converted %s)",
                      table_type(table, type)) &&
-           table->db->load_begin(table->db, "_siphon_map", storage, 2, err);
+           table->db->load_begin(table->db, load, err);
 }
 
 static bool load_map(struct table *table, const char *stored_type, struct column_type type,
@@ -86,9 +88,8 @@ static bool refuse(struct table *table, const struct column *column,
                     "name, or correct or clear those values in the table. Then sync.");
 }
 
-/* Reads each stored value once. `pairs` may be NULL. */
-static bool convert_values(struct table *table, const struct column *column, struct sorter *pairs,
-                           struct err *err)
+bool table_cast_stored(struct table *table, const struct column *column, struct sorter *pairs,
+                       struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const char *quoted = db_quote(&arena, column->name),
@@ -128,18 +129,13 @@ static bool drop_map(struct table *table, struct err *err)
                      table->dialect->map ? table->dialect->map : "_siphon_map");
 }
 
-bool table_try_conversion(struct table *table, const struct column *column, struct err *err)
-{
-    return convert_values(table, column, NULL, err);
-}
-
 bool table_convert(struct table *table, const struct column *column, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const char *quoted = db_quote(&arena, column->name),
                *stored_type = table_column(table, column->name)->type;
-    struct sorter *pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY);
-    return convert_values(table, column, pairs, err) &&
+    struct sorter *pairs = sorter_open(&arena, store_folder(table->store), SORTER_MEMORY);
+    return table_cast_stored(table, column, pairs, err) &&
            load_map(table, stored_type, column->type, pairs, err) &&
            table->dialect->retype(table, column->name,
                                   table->dialect->text_of(&arena, quoted, stored_type),
@@ -176,10 +172,11 @@ bool table_refill(struct table *table, const struct load *load, const struct col
     const char *sql =
         arena_printf(&arena, "SELECT %s, t.data FROM %s t WHERE %s AND t.data IS NOT NULL", name,
                      table->name, table->mine);
-    struct refill refill = {.recaster = recaster_open(&arena, load->mapping, table->resource,
-                                                      &table->destination.limits),
-                            .column = column,
-                            .pairs = sorter_open(&arena, table->scratch, SORTER_MEMORY)};
+    struct refill refill = {
+        .recaster =
+            recaster_open(&arena, load->mapping, table->resource, &table->destination.limits),
+        .column = column,
+        .pairs = sorter_open(&arena, store_folder(table->store), SORTER_MEMORY)};
     bool ok = table_stream(table, NULL, sql, recast_one, &refill, err);
     buf_free(&refill.pair);
     if (!ok || !load_map(table, dialect->types[COLUMN_STRING], column->type, refill.pairs, err))

@@ -7,9 +7,8 @@
 bool table_add_key(struct table *table, const char *old, struct err *err)
 {
     const struct dialect *dialect = table->dialect;
-    const char *columns =
-        arena_printf(table->arena, "%s%s", table->key_list,
-                     table->resource->mode == SYNC_APPEND ? ", _siphon_run_id" : "");
+    const char *columns = table_sql(table, "%s%s", table->key_list,
+                                    table->resource->mode == SYNC_APPEND ? ", _siphon_run_id" : "");
     if (dialect->add_key)
         return dialect->add_key(table, columns, old, err);
     return (!old || table_run(table, err, "ALTER TABLE %s DROP CONSTRAINT %s", table->name,
@@ -23,7 +22,7 @@ static bool create(struct table *table, const column_list *columns, struct err *
     const struct dialect *dialect = table->dialect;
     const char *key = dialect->key_type, *json = dialect->types[COLUMN_JSON];
     const char *time = dialect->types[COLUMN_TIMESTAMP];
-    const char *data = table->data ? arena_printf(table->arena, "data %s, ", json) : "";
+    const char *data = table->data ? table_sql(table, "data %s, ", json) : "";
     return table_run(table, err,
                      "CREATE TABLE %s (%s, %s%s_siphon_run_id %s NOT NULL, "
                      "_siphon_synced_at %s NOT NULL, _siphon_deleted_at %s, _siphon_errors %s)",
@@ -83,7 +82,7 @@ static bool needs_refill(const struct table *table, const struct column_plan *ea
     const struct column *column = each->column;
     return texts_have(&table->altered, column->name) ||
            (each->step == STEP_CONVERT &&
-            (column->origin == ORIGIN_AUTOMATIC || !claims_have(table, column->name)));
+            (column->origin == ORIGIN_AUTOMATIC || !claims_find(table, column->name)));
 }
 
 static bool make_plan(struct table *table, const struct load *load, struct table_plan *plan,
@@ -120,7 +119,7 @@ bool table_define(struct table *table, const struct load *load, bool *created, s
     }
     table->kept = claims_names(table, load->columns);
     table->has_data_column = table->data || (table_column(table, "data") &&
-                                             (!table->claims.len || claims_have(table, "data")));
+                                             (!table->claims.len || claims_find(table, "data")));
     list_each (each, &plan.columns) {
         if (!table->data || *created || !needs_refill(table, each))
             continue;

@@ -38,7 +38,7 @@ static bool foresee_column(const struct foresight *foresight, const struct colum
     /* An automatic column only takes a type that holds its values. */
     struct err obstacle = {0};
     if (table_plan_check(table, each, &obstacle) &&
-        (column->origin == ORIGIN_AUTOMATIC || table_try_conversion(table, column, &obstacle))) {
+        (column->origin == ORIGIN_AUTOMATIC || table_cast_stored(table, column, NULL, &obstacle))) {
         SAY(foresight, "column %s will be converted to %s", column->name, type);
         return true;
     }
@@ -46,8 +46,7 @@ static bool foresee_column(const struct foresight *foresight, const struct colum
         *err = obstacle;
         return false;
     }
-    say(foresight, arena_printf(table->arena, "convert column %s to %s", column->name, type),
-        &obstacle);
+    say(foresight, table_sql(table, "convert column %s to %s", column->name, type), &obstacle);
     return true;
 }
 

@@ -36,10 +36,10 @@ static bool check_witness(struct table *table, const char *const *entry, bool *i
     struct arena *arena = table->arena;
     const int64_t added_at = table->expected.added_at;
     table_params params = PARAMS(entry[WITNESS], entry[WITNESS_RUN], clock_iso(arena, added_at));
-    const char *run,
-        *row = arena_printf(arena, "_siphon_run_id FROM %s t WHERE %s AND %s%s", table->name,
-                            table->mine, table_has_id(table, "$7"),
-                            table->stored.narrow_key ? "" : " AND _siphon_run_id = $8");
+    const char *run;
+    const char *row = arena_printf(arena, "_siphon_run_id FROM %s t WHERE %s AND %s%s", table->name,
+                                   table->mine, table_has_id(table, "$7"),
+                                   table->stored.narrow_key ? "" : " AND _siphon_run_id = $8");
     if (!table_ask(table, params, &run, 1, err, "%s", table_select_top(table, 1, row)))
         return false;
     *intact = text_equal(run, entry[WITNESS_RUN]);
@@ -130,8 +130,8 @@ bool table_begin(struct destination *destination, const struct expectation *expe
 {
     struct table *table = (struct table *)destination;
     const struct dialect *dialect = table->dialect;
-    const char *entry = arena_printf(table->arena, "%s %s/%s", table->name,
-                                     table->resource->connection_id, table->resource->resource_key);
+    const char *entry = table_sql(table, "%s %s/%s", table->name, table->resource->connection_id,
+                                  table->resource->resource_key);
     table->expected = *expected;
     return dialect->begin(table, err) && (!dialect->lock || dialect->lock(table, entry, err)) &&
            table_inspect(table, expected, ledger, err);
@@ -152,11 +152,11 @@ bool table_list(struct destination *destination, bool deleted_too, destination_i
                 void *context, struct err *err)
 {
     struct table *table = (struct table *)destination;
-    const char *sql = arena_printf(table->arena, "SELECT t.%s FROM %s t WHERE %s%s",
-                                   table->keys[KEY_ID], table->name, table->mine,
-                                   deleted_too || !table_column(table, "_siphon_deleted_at")
-                                       ? ""
-                                       : " AND _siphon_deleted_at IS NULL");
+    const char *sql = table_sql(table, "SELECT t.%s FROM %s t WHERE %s%s", table->keys[KEY_ID],
+                                table->name, table->mine,
+                                deleted_too || !table_column(table, "_siphon_deleted_at")
+                                    ? ""
+                                    : " AND _siphon_deleted_at IS NULL");
     return !table->identity ||
            table_stream(table, NULL, sql, list_one, &(struct listing){each, context}, err);
 }
@@ -164,11 +164,11 @@ bool table_list(struct destination *destination, bool deleted_too, destination_i
 static bool choose_witness(struct table *table, const char *witness[2], struct err *err)
 {
     const char *id = table->keys[KEY_ID];
-    const char *rows = arena_printf(table->arena, "t.%s, _siphon_run_id FROM %s t WHERE %s", id,
-                                    table->name, table->mine);
+    const char *rows =
+        table_sql(table, "t.%s, _siphon_run_id FROM %s t WHERE %s", id, table->name, table->mine);
     const char *written =
-        arena_printf(table->arena, "%s AND t.%s = $7 ORDER BY _siphon_synced_at DESC", rows, id);
-    const char *first = arena_printf(table->arena, "%s ORDER BY t.%s", rows, id);
+        table_sql(table, "%s AND t.%s = $7 ORDER BY _siphon_synced_at DESC", rows, id);
+    const char *first = table_sql(table, "%s ORDER BY t.%s", rows, id);
     return table_ask(table, PARAMS(table->witness), witness, 2, err, "%s",
                      table_select_top(table, 1, written)) &&
            (witness[0] ||

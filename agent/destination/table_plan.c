@@ -97,10 +97,10 @@ static bool plan_name(struct table *table, const column_list *columns, struct co
                       struct err *err)
 {
     struct column *column = each->column;
-    if (column->origin == ORIGIN_AUTOMATIC && !claims_have(table, column->name)) {
+    if (column->origin == ORIGIN_AUTOMATIC && !claims_find(table, column->name)) {
         /* It may have moved under an earlier state. */
         const char *aside = automatic_name(table->arena, column->name, true);
-        if (claims_have(table, aside) && table_column(table, aside) &&
+        if (claims_find(table, aside) && table_column(table, aside) &&
             !is_taken(table, columns, &(struct column){.name = aside}))
             column->name = aside;
     }

@@ -38,24 +38,6 @@ bool db_each(struct db *db, struct db_query query, db_row_fn *row, void *context
     return db->query(db, &query, err);
 }
 
-struct listing {
-    struct arena *arena;
-    text_list *texts;
-};
-
-static bool keep_text(void *context, const struct str *cells, struct err *err)
-{
-    const struct listing *listing = context;
-    texts_add(listing->arena, listing->texts, arena_text(listing->arena, cells[0]));
-    return err_none(err);
-}
-
-bool db_texts(struct db *db, struct arena *arena, struct db_query query, text_list *texts,
-              struct err *err)
-{
-    return db_each(db, query, keep_text, &(struct listing){.arena = arena, .texts = texts}, err);
-}
-
 struct first_row {
     struct arena *arena;
     const char **cells;

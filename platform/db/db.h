@@ -1,5 +1,12 @@
-/* A connection to a SQL database, with text in and text out. It closes with its arena, which rolls
- * back any open transaction. After a failure it is good only for closing. */
+/* Clients for SQL databases, with text in and text out. A connection closes with its arena, which
+ * rolls back any open transaction. After a failure it is good only for closing.
+ *
+ * db.c          helpers for any connection
+ * sqlite.c      all of SQLite
+ * postgres.c    queries and COPY; postgres_*.c connect, read the catalog, convert encodings, and
+ *               detect row security
+ * sqlserver.c   the session; sqlserver_*.c parse the DSN, log in, query, load, describe what is
+ *               read, turn values into text, and explain errors */
 #pragma once
 
 #include "platform/base/buf.h"
@@ -17,9 +24,6 @@ static inline int64_t db_lock_patience(int64_t timeout)
 
 /* A cell whose `at` is NULL is NULL. In a result, cells end in a NUL and last for the call. */
 typedef bool db_row_fn(void *context, const struct str *cells, struct err *);
-
-/* How a loaded cell is stored by a database whose columns do not decide that. */
-enum db_storage { DB_TEXT, DB_NUMBER, DB_FLOAT };
 
 struct db_query {
     const char *sql; /* one statement, with $1, $2 and so on for `params` */
@@ -44,6 +48,19 @@ enum db_kind {
     KIND_UNKNOWN, /* the catalog does not say */
 };
 
+/* Rows on their way in. `kinds` must last until the load ends, and its times are in UTC. */
+struct db_load {
+    const char *into; /* a quoted table, and perhaps its list of columns */
+    const enum db_kind *kinds;
+    size_t width;
+    bool bulk; /* SQL Server is to use bulk copy, and not parameters */
+};
+
+/* FreeTDS sends an empty text as NULL, and some versions trim spaces off its end. So each loaded
+ * cell of KIND_TEXT, but not of KIND_JSON, arrives with this behind it, for a statement to take
+ * off. */
+#define SQLSERVER_END_MARK "."
+
 struct db_column {
     const char *name;
     const char *select; /* an expression of the column that gives the text its kind promises */
@@ -58,8 +75,7 @@ struct db_column {
     /* Any cell can hold anything, so each starts with n for a number or s for text. */
     bool tagged;
 
-    const char
-        *order; /* what to sort by to agree with a comparison with `bind`, if not the column */
+    const char *order; /* what sorts as `bind` compares, if the column does not */
 };
 
 typedef LIST(struct db_column) db_column_list;
@@ -73,9 +89,8 @@ struct db_security {
 struct db {
     bool (*query)(struct db *, const struct db_query *, struct err *);
 
-    /* The fastest way in. `into` is a quoted table and its list of `count` columns. */
-    bool (*load_begin)(struct db *, const char *into, const enum db_storage *, size_t count,
-                       struct err *);
+    /* The fastest way in. */
+    bool (*load_begin)(struct db *, struct db_load, struct err *);
     bool (*load_row)(struct db *, const struct str *cells, struct err *);
     bool (*load_end)(struct db *, struct err *);
 
@@ -109,9 +124,6 @@ const char *db_float_text(double value, bool single, char text[static 32]);
 /* Runs a statement that has no parameters, and ignores its rows. */
 bool db_run(struct db *, const char *sql, struct err *);
 bool db_each(struct db *, struct db_query, db_row_fn *, void *context, struct err *);
-
-/* Adds the first cell of each row to the list. */
-bool db_texts(struct db *, struct arena *, struct db_query, text_list *, struct err *);
 
 /* Gives the first row's first `count` cells, or NULLs if there is no row. */
 bool db_ask(struct db *, struct arena *, struct db_query, const char **cells, size_t count,

@@ -28,16 +28,11 @@ static const struct cause {
     {"", "postgres.refused", ERR_OPERATOR, "Remove the cause in the database and try again."},
 };
 
-static int first_line(const char *text)
-{
-    return (int)strcspn(text, "\n");
-}
-
 static bool fail_connection(struct postgres *pg, struct err *err)
 {
     const char *why = PQerrorMessage(pg->conn);
     err_set(err, ERR_RETRY, "postgres.disconnected", "lost the connection to Postgres: %.*s",
-            first_line(why), why);
+            (int)strcspn(why, "\n"), why);
     return err_hint(err, "Try again once the server is up.");
 }
 
@@ -142,14 +137,11 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
     return postgres_collect(pg, query, err);
 }
 
-static bool load_begin(struct db *db, const char *into, const enum db_storage *storage,
-                       size_t count, struct err *err)
+static bool load_begin(struct db *db, struct db_load load, struct err *err)
 {
-    (void)storage;
     SCOPED(arena_free) struct arena arena = {0};
-    ((struct postgres *)db)->load_width = count;
-    return run_query(
-        db, &(struct db_query){.sql = arena_printf(&arena, "COPY %s FROM STDIN", into)}, err);
+    ((struct postgres *)db)->load_width = load.width;
+    return db_run(db, arena_printf(&arena, "COPY %s FROM STDIN", load.into), err);
 }
 
 static bool send_lines(struct postgres *pg, struct err *err)
@@ -166,12 +158,9 @@ static void add_copy_text(struct buf *line, struct str cell)
     char *out = buf_room(line, cell.len * 2);
     for (size_t i = 0; i < cell.len; i++) {
         char escape = escapes[(uint8_t)cell.at[i]];
-        if (escape) {
+        if (escape)
             *out++ = '\\';
-            *out++ = escape;
-        } else {
-            *out++ = cell.at[i];
-        }
+        *out++ = (char)(escape ? escape : cell.at[i]);
     }
     line->len = (size_t)(out - line->at);
 }

@@ -18,22 +18,22 @@ struct postgres {
     const char *encoding;
 };
 
-/* db_postgres.c. Reads the results of what was sent, up to their end or to the start of a COPY. */
+/* postgres.c. Reads the results of what was sent, up to their end or to the start of a COPY. */
 bool postgres_collect(struct postgres *, const struct db_query *, struct err *);
 
-/* db_postgres_encoding.c */
+/* postgres_encoding.c */
 struct str postgres_decoded(struct arena *, const struct postgres *, struct str text, Oid type);
 bool postgres_encode(struct arena *, const struct postgres *, const char **text, struct err *);
 
-/* db_postgres_security.c */
+/* postgres_security.c */
 bool postgres_security(struct db *, const char *from, bool read, struct db_security *,
                        struct err *);
 
-/* db_postgres_connect.c */
+/* postgres_connect.c */
 bool postgres_address(struct arena *, const char *dsn, struct db_address *);
 bool postgres_connect(struct postgres *, const char *dsn, struct err *);
 
-/* db_postgres_catalog.c */
+/* postgres_catalog.c */
 extern const char postgres_catalog_query[];
 bool postgres_begin_reading(struct db *, struct err *);
 bool postgres_describe(struct db *, struct arena *, const char *from, db_column_list *,

@@ -55,9 +55,8 @@ bool postgres_begin_reading(struct db *db, struct err *err)
         "('lock_timeout', '%" PRId64 "'), ('statement_timeout', '%" PRId64 "')) "
         "AS settings (name, value)",
         db_lock_patience(timeout), timeout);
-    return db->query(db, &(struct db_query){"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
-                     err) &&
-           db->query(db, &(struct db_query){settings}, err);
+    return db_run(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", err) &&
+           db_run(db, settings, err);
 }
 
 struct description {
@@ -130,8 +129,7 @@ static bool describe_one(void *context, const struct str *cells, struct err *err
 bool postgres_describe(struct db *db, struct arena *arena, const char *from,
                        db_column_list *columns, struct err *err)
 {
-    if (!db->query(db, &(struct db_query){arena_printf(arena, "SELECT * FROM %s LIMIT 0", from)},
-                   err))
+    if (!db_run(db, arena_printf(arena, "SELECT * FROM %s LIMIT 0", from), err))
         return false;
     const struct postgres *pg = (struct postgres *)db;
     const PGresult *result = pg->columns;
@@ -149,8 +147,8 @@ bool postgres_describe(struct db *db, struct arena *arena, const char *from,
     const char *params[] = {texts_join(arena, &oids, ","), texts_join(arena, &numbers, ","),
                             from[0] == '(' ? NULL : from};
     struct db_query query = {
-        .sql = "SELECT format_type(t.oid, -1), t.typcategory, attnotnull, array_position(conkey, "
-               "attnum), "
+        .sql = "SELECT format_type(t.oid, -1), t.typcategory, attnotnull, "
+               "array_position(conkey, attnum), "
                "t.typcategory IN ('C', 'R', 'P') OR e.typcategory IN ('A', 'C', 'D', 'R'), "
                "CASE WHEN current_setting('timezone') NOT IN ('UTC', 'Etc/UTC', 'GMT') "
                "THEN quote_literal(current_setting('timezone')) END "
@@ -160,8 +158,7 @@ bool postgres_describe(struct db *db, struct arena *arena, const char *from,
                "LEFT JOIN pg_attribute ON attrelid = to_regclass($3) AND attnum = r.number "
                "LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p' ORDER BY place",
         .params = params,
-        .param_count = COUNT(params),
-        .row = describe_one,
-        .context = &(struct description){arena, columns->at}};
-    return db->query(db, &query, err);
+        .param_count = COUNT(params)};
+    struct description description = {.arena = arena, .next = columns->at};
+    return db_each(db, query, describe_one, &description, err);
 }

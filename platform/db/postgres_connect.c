@@ -7,7 +7,7 @@
 static const struct cause {
     const char *words, *code;
     enum err_kind kind;
-    const char *hint;
+    const char *hint; /* NULL for the GRANT */
 } causes[] = {
     {"could not translate host name", "postgres.host", ERR_RETRY,
      "Check the host's name in `dsn`, and this machine's DNS."},
@@ -15,8 +15,7 @@ static const struct cause {
      "In `dsn`, set sslrootcert to the CA that signed the server's certificate, or to `system`, "
      "and use a host name that the certificate has."},
     {"password", "postgres.password", ERR_OPERATOR, "Correct the user and the password in `dsn`."},
-    {"permission denied for database", "postgres.permission", ERR_OPERATOR,
-     "Have an administrator run:"},
+    {"permission denied for database", "postgres.permission", ERR_OPERATOR},
     {"pg_hba.conf", "postgres.permission", ERR_OPERATOR,
      "Have an administrator allow this machine and user in the server's pg_hba.conf."},
     {"", "postgres.connect", ERR_RETRY, "Check that the server is up and that `dsn` is right."},
@@ -30,7 +29,7 @@ bool postgres_address(struct arena *arena, const char *dsn, struct db_address *a
     PQfreemem(why);
     if (!options)
         return false;
-    *address = (struct db_address){.host = "", .port = "", .database = "", .has_password = false};
+    *address = (struct db_address){.host = "", .port = "", .database = ""};
     for (const PQconninfoOption *option = options; option->keyword; option++) {
         if (!option->val)
             continue;
@@ -75,8 +74,8 @@ static bool explain(const PGconn *conn, struct err *err)
         line--;
     err_set(err, cause->kind, cause->code, "cannot connect to Postgres: %.*s",
             (int)strcspn(line, "\n"), line);
-    if (strstr(cause->words, "for database"))
-        return err_hint(err, "%s GRANT CONNECT ON DATABASE %s TO %s", cause->hint,
+    if (!cause->hint)
+        return err_hint(err, "Have an administrator run: GRANT CONNECT ON DATABASE %s TO %s",
                         db_quote(&arena, PQdb(conn)), db_quote(&arena, PQuser(conn)));
     return err_hint(err, "%s", cause->hint);
 }

@@ -35,7 +35,7 @@ bool db_postgres_decode(struct arena *arena, struct db *db, const char *encoding
         pg->decoder = mem_check(encoding_decoder(arena, encoding));
         pg->encoder = mem_check(encoding_encoder(arena, encoding));
     }
-    return db->query(db, &(struct db_query){"SET client_encoding = 'SQL_ASCII'"}, err);
+    return db_run(db, "SET client_encoding = 'SQL_ASCII'", err);
 }
 
 static size_t count_backslashes(struct str text)

@@ -37,15 +37,14 @@ static bool add_table(void *context, const struct str *cells, struct err *err)
 /* With `row_security` off, a query fails exactly if a policy would apply to it. */
 static bool try_without(struct db *db, const char *sql, bool *applies, struct err *err)
 {
-    if (!db->query(db, &(struct db_query){"SAVEPOINT trial"}, err) ||
-        !db->query(db, &(struct db_query){"SET LOCAL row_security = off"}, err))
+    if (!db_run(db, "SAVEPOINT trial", err) || !db_run(db, "SET LOCAL row_security = off", err))
         return false;
-    *applies = !db->query(db, &(struct db_query){sql}, err);
+    *applies = !db_run(db, sql, err);
     if (*applies && !text_equal(err->code, "postgres.row_security"))
         return false;
     *err = (struct err){0};
     return postgres_collect((struct postgres *)db, NULL, err) &&
-           db->query(db, &(struct db_query){"ROLLBACK TO trial"}, err);
+           db_run(db, "ROLLBACK TO trial", err);
 }
 
 bool postgres_security(struct db *db, const char *from, bool read, struct db_security *security,
@@ -54,16 +53,10 @@ bool postgres_security(struct db *db, const char *from, bool read, struct db_sec
     SCOPED(arena_free) struct arena arena = {0};
     const char *any, *table = from[0] == '(' ? NULL : from;
     struct db_security found = {0};
-    if (!db_ask(db, &arena,
-                (struct db_query){"SELECT 1 FROM pg_class WHERE relrowsecurity LIMIT 1"}, &any, 1,
-                err) ||
-        (any && !db->query(db,
-                           &(struct db_query){.sql = tables_query,
-                                              .params = &table,
-                                              .param_count = 1,
-                                              .row = add_table,
-                                              .context = &found},
-                           err)))
+    const struct db_query secured = {.sql = "SELECT 1 FROM pg_class WHERE relrowsecurity LIMIT 1"};
+    const struct db_query tables = {.sql = tables_query, .params = &table, .param_count = 1};
+    if (!db_ask(db, &arena, secured, &any, 1, err) ||
+        (any && !db_each(db, tables, add_table, &found, err)))
         return false;
     if (found.tables == security->tables)
         return true;

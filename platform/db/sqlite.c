@@ -14,9 +14,23 @@ struct sqlite {
     int64_t deadline; /* for reading as a source */
     uint64_t dormant; /* the file's fingerprint, if it is read without locks */
     sqlite3_stmt *insert;
-    const enum db_storage *storage;
+    const enum db_kind *kinds;
     struct buf scratch;
 };
+
+static const char *remedy(sqlite3 *conn)
+{
+    if (sqlite3_extended_errcode(conn) == SQLITE_CONSTRAINT_UNIQUE)
+        return DB_UNIQUE_HINT;
+    if (sqlite3_errcode(conn) == SQLITE_CONSTRAINT)
+        return "Correct the records, or that constraint.";
+    if (sqlite3_errcode(conn) == SQLITE_ERROR)
+        return "Compare the configuration with what `siphon introspect` lists.";
+    if (sqlite3_db_readonly(conn, "main"))
+        return "Check that it is a database, and that Siphon's user may read it.";
+    return "Check the file, its folder's permissions, the free disk space, and for the service "
+           "ReadWritePaths.";
+}
 
 static bool fail(struct sqlite *lite, struct err *err)
 {
@@ -31,24 +45,11 @@ static bool fail(struct sqlite *lite, struct err *err)
                 lite->path);
         return err_hint(err, "Make the query faster, or raise `timeout`.");
     }
-    if (status == SQLITE_CONSTRAINT) {
-        err_set(err, ERR_OPERATOR, "sqlite.refused", "%s: %s", lite->path, why);
-        return err_hint(err, "%s",
-                        sqlite3_extended_errcode(lite->conn) == SQLITE_CONSTRAINT_UNIQUE
-                            ? DB_UNIQUE_HINT
-                            : "Correct the records, or that constraint.");
-    }
-    if (status == SQLITE_ERROR) {
-        err_set(err, ERR_OPERATOR,
-                strstr(why, "no such table") ? "sqlite.missing" : "sqlite.refused", "%s: %s",
-                lite->path, why);
-        return err_hint(err, "Compare the configuration with what `siphon introspect` lists.");
-    }
-    err_set(err, ERR_OPERATOR, "sqlite.refused", "%s: %s", lite->path, why);
-    if (sqlite3_db_readonly(lite->conn, "main"))
-        return err_hint(err, "Check that it is a database, and that Siphon's user may read it.");
-    return err_hint(err, "Check the file, its folder's permissions, the free disk space, and for "
-                         "the service ReadWritePaths.");
+    /* SQLite has no code of its own for a missing table, only these words. */
+    bool missing = status == SQLITE_ERROR && strstr(why, "no such table");
+    err_set(err, ERR_OPERATOR, missing ? "sqlite.missing" : "sqlite.refused", "%s: %s", lite->path,
+            why);
+    return err_hint(err, "%s", remedy(lite->conn));
 }
 
 static bool hand_over(struct sqlite *lite, sqlite3_stmt *statement, const struct db_query *query,
@@ -90,15 +91,14 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
     return changed ? file_fail_changed(lite->path, err) : ok;
 }
 
-static bool load_begin(struct db *db, const char *into, const enum db_storage *storage,
-                       size_t count, struct err *err)
+static bool load_begin(struct db *db, struct db_load load, struct err *err)
 {
     struct sqlite *lite = (struct sqlite *)db;
     SCOPED(buf_free) struct buf sql = {0};
-    buf_printf(&sql, "INSERT INTO %s VALUES (", into);
-    for (size_t i = 0; i < count; i++)
-        buf_add(&sql, i + 1 < count ? STR("?,") : STR("?)"));
-    lite->storage = storage;
+    buf_printf(&sql, "INSERT INTO %s VALUES (", load.into);
+    for (size_t i = 0; i < load.width; i++)
+        buf_add(&sql, i + 1 < load.width ? STR("?,") : STR("?)"));
+    lite->kinds = load.kinds;
     return sqlite3_prepare_v2(lite->conn, buf_text(&sql), -1, &lite->insert, NULL) == SQLITE_OK ||
            fail(lite, err);
 }
@@ -131,19 +131,19 @@ static bool survives_as_double(const char *number, double value)
 }
 
 /* A number that neither an integer nor a double holds exactly is stored as its text. */
-static int bind_cell(struct sqlite *lite, int at, struct str cell, enum db_storage storage)
+static int bind_cell(struct sqlite *lite, int at, struct str cell, enum db_kind kind)
 {
-    if (cell.at && storage != DB_TEXT) {
+    if (cell.at && kind >= KIND_INTEGER && kind <= KIND_BOOLEAN) {
         lite->scratch.len = 0;
         buf_add(&lite->scratch, cell);
         char *number = buf_text(&lite->scratch), *end;
         errno = 0;
         long long whole = strtoll(number, &end, 10);
-        if (storage == DB_NUMBER && !*end && errno == 0)
+        if (kind != KIND_FLOAT && !*end && errno == 0)
             return sqlite3_bind_int64(lite->insert, at, whole);
         errno = 0;
         double real = strtod(number, NULL);
-        if (storage == DB_FLOAT || (errno == 0 && survives_as_double(number, real)))
+        if (kind == KIND_FLOAT || (errno == 0 && survives_as_double(number, real)))
             return sqlite3_bind_double(lite->insert, at, real);
     }
     return sqlite3_bind_text64(lite->insert, at, cell.at, cell.len, SQLITE_STATIC, SQLITE_UTF8);
@@ -153,7 +153,7 @@ static bool load_row(struct db *db, const struct str *cells, struct err *err)
 {
     struct sqlite *lite = (struct sqlite *)db;
     for (int i = 0; i < sqlite3_bind_parameter_count(lite->insert); i++)
-        if (bind_cell(lite, i + 1, cells[i], lite->storage[i]) != SQLITE_OK)
+        if (bind_cell(lite, i + 1, cells[i], lite->kinds[i]) != SQLITE_OK)
             return fail(lite, err);
     return (sqlite3_step(lite->insert) == SQLITE_DONE &&
             sqlite3_reset(lite->insert) == SQLITE_OK) ||
@@ -177,7 +177,7 @@ static bool begin_reading(struct db *db, struct err *err)
 {
     enum { STEPS_BETWEEN_LOOKS = 100000 };
     sqlite3_progress_handler(((struct sqlite *)db)->conn, STEPS_BETWEEN_LOOKS, is_late, db);
-    return run_query(db, &(struct db_query){"BEGIN"}, err);
+    return db_run(db, "BEGIN", err);
 }
 
 /* In the order of SQLite's own rules of affinity. A date may be stored in any way at all. */
@@ -233,19 +233,14 @@ static bool describe(struct db *db, struct arena *arena, const char *from, db_co
     }
     (void)sqlite3_finalize(statement);
     const char *table = strstr(from, "\".\"") ? strstr(from, "\".\"") + 2 : from;
-    return from[0] == '(' ||
-           run_query(db,
-                     &(struct db_query){.sql = arena_printf(arena, "PRAGMA table_info(%s)", table),
-                                        .row = note_constraints,
-                                        .context = columns},
-                     err);
+    const struct db_query info = {.sql = arena_printf(arena, "PRAGMA table_info(%s)", table)};
+    return from[0] == '(' || db_each(db, info, note_constraints, columns, err);
 }
 
 static const char catalog_query[] =
-    "SELECT 'main', t.name, c.name, c.type, NOT (c.\"notnull\" OR c.pk), c.pk > 0 FROM "
-    "sqlite_schema t, "
-    "pragma_table_info(t.name) c WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' "
-    "ORDER BY t.name, c.cid";
+    "SELECT 'main', t.name, c.name, c.type, NOT (c.\"notnull\" OR c.pk), c.pk > 0 "
+    "FROM sqlite_schema t, pragma_table_info(t.name) c "
+    "WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid";
 
 /* exact_text(x): as CAST(x AS TEXT), which would round a double to 15 digits. */
 static void exact_text(sqlite3_context *call, int count, sqlite3_value **args)

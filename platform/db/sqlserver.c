@@ -36,7 +36,7 @@ static bool settle(struct sqlserver *server, struct err *err)
         "SET XACT_ABORT ON; SET NUMERIC_ROUNDABORT OFF; SET IMPLICIT_TRANSACTIONS OFF; "
         "SET NOCOUNT OFF; SET TEXTSIZE 2147483647; SET LOCK_TIMEOUT %" PRId64,
         db_lock_patience(server->timeout));
-    return sqlserver_query(&server->db, &(struct db_query){sql}, err);
+    return db_run(&server->db, sql, err);
 }
 
 static void close_sqlserver(void *handle)
@@ -63,6 +63,7 @@ static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t 
     struct sqlserver *server = arena_alloc(arena, sizeof *server);
     *server = (struct sqlserver){
         .db = {.query = sqlserver_query,
+               .load_begin = sqlserver_load_begin,
                .begin_reading = sqlserver_begin_reading,
                .describe = sqlserver_describe,
                .catalog_query = sqlserver_catalog_query,

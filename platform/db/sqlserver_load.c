@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "platform/base/encoding.h"
 #include "platform/db/sqlserver_private.h"
 
 /* A call takes 2,100 parameters, of which the statement and their declaration are two. */
@@ -18,13 +19,14 @@ static double float_of(struct buf *scratch, struct str cell)
 }
 
 /* The cells wait in `text`, and their lengths in `cells`. One of no length is NULL. */
-static bool send_inserts(struct sqlserver *server, struct err *err)
+static bool send_inserts(struct db *db, struct err *err)
 {
-    struct sqlserver_load *load = &server->load;
+    struct sqlserver *server = (struct sqlserver *)db;
+    const struct db_load *load = &server->load;
     SCOPED(buf_free) struct buf sql = {0};
     struct str *params = (void *)server->cells.at, rest = buf_str(&server->text);
-    size_t count = load->rows * load->width;
-    buf_printf(&sql, "INSERT INTO %s VALUES (", load->table);
+    size_t count = server->rows * load->width;
+    buf_printf(&sql, "INSERT INTO %s VALUES (", load->into);
     for (size_t i = 0; i < count; i++) {
         params[i] = str_take(&rest, params[i].len);
         bool time = load->kinds[i % load->width] == KIND_TIME; /* Babelfish must be told */
@@ -32,7 +34,7 @@ static bool send_inserts(struct sqlserver *server, struct err *err)
         buf_printf(&sql, time ? "CONVERT(datetimeoffset, @p%zu)" : "@p%zu", i + 1);
     }
     buf_char(&sql, ')');
-    load->rows = server->cells.len = server->text.len = 0;
+    server->rows = server->cells.len = server->text.len = 0;
     return !count || (sqlserver_send(server, buf_text(&sql), params, count, err) &&
                       sqlserver_collect(server, NULL, err));
 }
@@ -40,7 +42,7 @@ static bool send_inserts(struct sqlserver *server, struct err *err)
 static bool insert_row(struct db *db, const struct str *cells, struct err *err)
 {
     struct sqlserver *server = (struct sqlserver *)db;
-    struct sqlserver_load *load = &server->load;
+    const struct db_load *load = &server->load;
     struct buf *text = &server->text;
     for (size_t i = 0; i < load->width; i++) {
         size_t start = text->len;
@@ -53,13 +55,8 @@ static bool insert_row(struct db *db, const struct str *cells, struct err *err)
         struct str waiting = {NULL, text->len - start};
         buf_add(&server->cells, (struct str){(const char *)&waiting, sizeof waiting});
     }
-    bool room = ++load->rows < MOST_ROWS && (load->rows + 1) * load->width <= MOST_PARAMS;
-    return (room && text->len < SEND_SIZE) || send_inserts(server, err);
-}
-
-static bool insert_end(struct db *db, struct err *err)
-{
-    return send_inserts((struct sqlserver *)db, err);
+    bool room = ++server->rows < MOST_ROWS && (server->rows + 1) * load->width <= MOST_PARAMS;
+    return (room && text->len < SEND_SIZE) || send_inserts(db, err);
 }
 
 /* Bulk copy converts no character set. */
@@ -67,7 +64,7 @@ static bool add_utf16(struct sqlserver *server, struct str text)
 {
     size_t room = 2 * text.len;
     char *in = (char *)text.at, *out = buf_room(&server->text, room);
-    bool ok = iconv(server->load.to_utf16, &in, &text.len, &out, &room) != (size_t)-1;
+    bool ok = iconv(server->to_utf16, &in, &text.len, &out, &room) != (size_t)-1;
     server->text.len = (size_t)(out - server->text.at);
     return ok;
 }
@@ -131,7 +128,7 @@ static size_t aligned(size_t len)
 static bool bulk_row(struct db *db, const struct str *cells, struct err *err)
 {
     struct sqlserver *server = (struct sqlserver *)db;
-    struct sqlserver_load *load = &server->load;
+    const struct db_load *load = &server->load;
     struct buf *text = &server->text;
     size_t *lens = (void *)buf_room(&server->cells, load->width * sizeof *lens);
     text->len = 0;
@@ -150,7 +147,7 @@ static bool bulk_row(struct db *db, const struct str *cells, struct err *err)
         if (!bcp_colptr(server->process, at, (int)i + 1) ||
             !bcp_collen(server->process, (DBINT)lens[i], (int)i + 1))
             return sqlserver_fail(server, err);
-    load->rows++;
+    server->rows++;
     return (bcp_sendrow(server->process) && !dbdead(server->process)) ||
            sqlserver_fail(server, err);
 }
@@ -158,7 +155,7 @@ static bool bulk_row(struct db *db, const struct str *cells, struct err *err)
 static bool bulk_end(struct db *db, struct err *err)
 {
     struct sqlserver *server = (struct sqlserver *)db;
-    size_t sent = server->load.rows;
+    size_t sent = server->rows;
     DBINT taken = sent ? bcp_done(server->process) : 0;
     if (taken < 0 || server->trouble.server)
         return sqlserver_fail(server, err);
@@ -169,33 +166,26 @@ static bool bulk_end(struct db *db, struct err *err)
     return err_hint(err, "Look in the server's log, or set `bulk: false`.");
 }
 
-static void close_converter(void *converter)
-{
-    (void)iconv_close(converter);
-}
-
 static bool bulk_begin(struct sqlserver *server, struct err *err)
 {
-    struct sqlserver_load *load = &server->load;
-    load->to_utf16 = iconv_open("UTF-16LE", "UTF-8");
-    if ((intptr_t)load->to_utf16 == -1)
+    const struct db_load *load = &server->load;
+    server->to_utf16 = encoding_encoder(server->arena, "UTF-16LE");
+    if (!server->to_utf16)
         return err_system(err, "sqlserver.encoding", "convert text to", "UTF-16");
-    arena_own(server->arena, load->to_utf16, close_converter);
     server->trouble = (struct trouble){0};
-    bool ok = bcp_init(server->process, load->table, NULL, NULL, DB_IN);
+    bool ok = bcp_init(server->process, load->into, NULL, NULL, DB_IN);
     for (size_t i = 0; ok && i < load->width; i++)
         ok = bcp_bind(server->process, (BYTE *)"", 0, 0, NULL, 0, bulk_type(load->kinds[i]),
                       (int)i + 1);
     return ok || sqlserver_fail(server, err);
 }
 
-bool db_sqlserver_load(struct db *db, const char *table, const enum db_kind *kinds, size_t count,
-                       bool bulk, struct err *err)
+bool sqlserver_load_begin(struct db *db, struct db_load load, struct err *err)
 {
     struct sqlserver *server = (struct sqlserver *)db;
-    server->load = (struct sqlserver_load){.table = table, .kinds = kinds, .width = count};
-    server->cells.len = server->text.len = 0;
-    db->load_row = bulk ? bulk_row : insert_row;
-    db->load_end = bulk ? bulk_end : insert_end;
-    return !bulk || bulk_begin(server, err);
+    server->load = load;
+    server->rows = server->cells.len = server->text.len = 0;
+    db->load_row = load.bulk ? bulk_row : insert_row;
+    db->load_end = load.bulk ? bulk_end : send_inserts;
+    return !load.bulk || bulk_begin(server, err);
 }

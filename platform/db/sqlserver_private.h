@@ -5,7 +5,7 @@
 
 #include <sybdb.h>
 
-#include "platform/db/sqlserver.h"
+#include "platform/db/db.h"
 #include "platform/db/sqlserver_dsn.h"
 
 /* Types that db-lib reports but does not name. */
@@ -32,25 +32,25 @@ struct sqlserver {
     bool raw_text;          /* text is asked for as the bytes of its UTF-16 */
     bool answered;          /* the statement has given a row */
 
-    struct sqlserver_load {
-        const char *table;
-        const enum db_kind *kinds;
-        size_t width, rows;
-        iconv_t to_utf16;
-    } load;
+    struct db_load load;
+    size_t rows; /* loaded by bulk copy, or waiting to be sent as parameters */
+    iconv_t to_utf16;
 };
 
-/* db_sqlserver_error.c. Until a connection exists, its trouble is noted in `connecting`. */
+/* sqlserver_error.c. Until a connection exists, its trouble is noted in `connecting`. */
 void sqlserver_listen(struct trouble *connecting);
 
 /* Each makes an error of the trouble and returns false. */
 bool sqlserver_fail(struct sqlserver *, struct err *);
 bool sqlserver_fail_message(const struct trouble *, struct err *);
 
-/* db_sqlserver_login.c */
+/* sqlserver_login.c */
 bool sqlserver_log_in(struct sqlserver *, const struct sqlserver_dsn *, struct err *);
 
-/* db_sqlserver_query.c */
+/* sqlserver_load.c */
+bool sqlserver_load_begin(struct db *, struct db_load, struct err *);
+
+/* sqlserver_query.c */
 bool sqlserver_query(struct db *, const struct db_query *, struct err *);
 
 /* Sends `sql`, in which @p1 and so on stand for `params`, and waits for the answer to start. */
@@ -60,13 +60,13 @@ bool sqlserver_send(struct sqlserver *, const char *sql, const struct str *param
 /* Reads what is left of the answer. `query` may be NULL. */
 bool sqlserver_collect(struct sqlserver *, const struct db_query *, struct err *);
 
-/* db_sqlserver_value.c. Appends a cell of the current row that is not NULL, counting from 1. */
+/* sqlserver_value.c. Appends a cell of the current row that is not NULL, counting from 1. */
 bool sqlserver_write_cell(const struct sqlserver *, int column, struct buf *out);
 
 /* Whether a column of this type and declared length stands for text, under `raw_text`. */
 bool sqlserver_is_raw_text(int type, DBINT length);
 
-/* db_sqlserver_read.c */
+/* sqlserver_read.c */
 bool sqlserver_begin_reading(struct db *, struct err *);
 bool sqlserver_describe(struct db *, struct arena *, const char *from, db_column_list *,
                         struct err *);

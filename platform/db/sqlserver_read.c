@@ -197,9 +197,9 @@ static bool trace(struct sqlserver *server, const char *from, const char *column
     enum { NO_SUCH_OBJECT = 208 };
     const char *params[] = {arena_printf(server->arena, "SELECT * FROM %s", from), column};
     const struct db_query query = {
-        .sql =
-            "SELECT name FROM sys.dm_exec_describe_first_result_set($1, NULL, 1) WHERE name = $2 "
-            "AND is_hidden = 0 AND source_server IS NULL AND source_database = DB_NAME()",
+        .sql = "SELECT name FROM sys.dm_exec_describe_first_result_set($1, NULL, 1) "
+               "WHERE name = $2 AND is_hidden = 0 AND source_server IS NULL "
+               "AND source_database = DB_NAME()",
         .params = params,
         .param_count = COUNT(params)};
     const char *found = NULL;
@@ -230,6 +230,14 @@ static bool check_versions(struct sqlserver *server, const char *from, bool own_
     return true;
 }
 
+static const char table_query[] =
+    "SELECT name FROM sys.objects WHERE object_id = OBJECT_ID($1) AND type = 'U'";
+static const char key_query[] =
+    "SELECT c.name, k.key_ordinal FROM sys.indexes AS i "
+    "JOIN sys.index_columns AS k ON k.object_id = i.object_id AND k.index_id = i.index_id "
+    "JOIN sys.columns AS c ON c.object_id = k.object_id AND c.column_id = k.column_id "
+    "WHERE i.object_id = OBJECT_ID($1) AND i.is_primary_key = 1";
+
 bool sqlserver_describe(struct db *db, struct arena *arena, const char *from,
                         db_column_list *columns, struct err *err)
 {
@@ -238,22 +246,11 @@ bool sqlserver_describe(struct db *db, struct arena *arena, const char *from,
     while (!list_columns(server, arena, from, columns, err))
         if (!sqlserver_leave_snapshot(server, err))
             return false;
-    const struct db_query table = {
-        .sql = "SELECT name FROM sys.objects WHERE object_id = OBJECT_ID($1) AND type = 'U'",
-        .params = &from,
-        .param_count = 1};
-    const struct db_query key = {
-        .sql = "SELECT c.name, k.key_ordinal FROM sys.indexes AS i JOIN sys.index_columns AS k "
-               "ON k.object_id = i.object_id AND k.index_id = i.index_id JOIN sys.columns AS c "
-               "ON c.object_id = k.object_id AND c.column_id = k.column_id "
-               "WHERE i.object_id = OBJECT_ID($1) AND i.is_primary_key = 1",
-        .params = &from,
-        .param_count = 1,
-        .row = note_key,
-        .context = columns};
+    const struct db_query table = {.sql = table_query, .params = &from, .param_count = 1};
+    const struct db_query key = {.sql = key_query, .params = &from, .param_count = 1};
     const char *own_table = NULL; /* and not a view or a synonym, which may lead anywhere */
     if (from[0] != '(' &&
-        !(db_ask(db, arena, table, &own_table, 1, err) && sqlserver_query(db, &key, err)))
+        !(db_ask(db, arena, table, &own_table, 1, err) && db_each(db, key, note_key, columns, err)))
         return false;
     db->may_miss_rows = !server->snapshot && !(server->versioned && own_table);
     /* These reads may have fixed the snapshot. MIN_ACTIVE_ROWVERSION() ignores it, and would then
