@@ -37,8 +37,7 @@ struct merge_dialect {
     /* Deletes the rows of the records that have gone. */
     bool (*delete_gone)(const struct merge *, struct err *);
 
-    /* For each staged row that meets `where`, makes the version whose run `query` finds the newest.
-     */
+    /* For staged rows that meet `where`: the version whose run `query` finds becomes newest. */
     bool (*promote)(const struct merge *, table_params, const char *query, const char *where,
                     struct err *);
 
@@ -50,8 +49,7 @@ struct merge_dialect {
 extern const struct merge_dialect merge_standard, merge_sqlserver;
 
 /* Loads the rows into `target.into`: each one's id, run, action, data, typed cells and errors, and
- * then the `constants`. Unless `staged`, the time replaces the action, and data needs its column.
- */
+ * then the `constants`. Unless `staged`, the time replaces the action, and data may be left out. */
 bool merge_load(struct table *, const struct load *, struct db_load target, text_list constants,
                 bool staged, struct err *);
 

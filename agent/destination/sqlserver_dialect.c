@@ -79,8 +79,7 @@ static bool lock_definition(struct table *table, struct err *err)
                       table->name));
 }
 
-/* Views outlive a table that is dropped, and its successor may have its columns in another order.
- */
+/* Views outlive a table that is dropped, and its successor may order its columns otherwise. */
 static bool define(struct table *table, const struct load *load, bool *created, struct err *err)
 {
     bool ok = table_define(table, load, created, err) &&

@@ -91,8 +91,7 @@ static bool is_taken(const struct table *table, const column_list *columns,
     return false;
 }
 
-/* An automatic column moves aside, to a name that is the same for every resource with that field.
- */
+/* An automatic column moves aside, to the same name for every resource with that field. */
 static bool plan_name(struct table *table, const column_list *columns, struct column_plan *each,
                       struct err *err)
 {
