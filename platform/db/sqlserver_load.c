@@ -27,11 +27,12 @@ static bool send_inserts(struct db *db, struct err *err)
     struct str *params = (void *)server->cells.at, rest = buf_str(&server->text);
     size_t count = server->rows * load->width;
     buf_printf(&sql, "INSERT INTO %s VALUES (", load->into);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, column = 0; i < count; i++) {
         params[i] = str_take(&rest, params[i].len);
-        bool time = load->kinds[i % load->width] == KIND_TIME; /* Babelfish must be told */
-        buf_add(&sql, str_of(!i ? "" : i % load->width ? ", " : "), ("));
+        bool time = load->kinds[column] == KIND_TIME; /* Babelfish must be told */
+        buf_add(&sql, str_of(!i ? "" : column ? ", " : "), ("));
         buf_printf(&sql, time ? "CONVERT(datetimeoffset, @p%zu)" : "@p%zu", i + 1);
+        column = column + 1 < load->width ? column + 1 : 0;
     }
     buf_char(&sql, ')');
     server->rows = server->cells.len = server->text.len = 0;
