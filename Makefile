@@ -1,7 +1,8 @@
 # make             builds build/siphon
 # make demo        shows a held run, with no server
 # make demo-fleet  shows a home and three sites
-# make test        unit tests, system tests and linters
+# make test        the quick linters, the unit tests and the system tests
+# make test-rest   what CI runs after that: clang-tidy, sanitizers, fuzzing, torture, the packages
 # make static      builds build/static/siphon, which needs no library
 # make packages    puts that in a .deb, an .rpm and a tarball in build/dist
 # make install     installs build/siphon, or BINARY, under DESTDIR and PREFIX
@@ -19,11 +20,13 @@ BENCH_PACKAGES := $(BUILD_PACKAGES) postgresql python3-cryptography python3-psyc
 FUZZ_PACKAGES := clang libclang-rt-dev
 STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
-TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
-	chromium chromium-driver clang-format clang-tidy curl debootstrap faketime flake8 git iproute2 \
-	libcmocka-dev libcsv-dev lintian man-db mypy nginx-light procps python3-openssl \
+TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) \
+	chromium chromium-driver clang-format curl faketime flake8 git iproute2 libcmocka-dev \
+	libcsv-dev mypy nginx-light procps python3-jsonschema python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
-	python3-jsonschema python3-yaml python3-typeshed rpmlint shellcheck sqlfluff strace systemd-container tshark tzdata
+	python3-typeshed python3-yaml shellcheck sqlfluff strace time tshark tzdata
+REST_PACKAGES := $(TEST_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
+	clang-tidy debootstrap lintian man-db rpmlint systemd-container
 
 # Debian's own Python, which is the one that sees Debian's Python packages.
 PYTHON ?= /usr/bin/python3
@@ -35,6 +38,8 @@ HOST_LANGUAGE = $(LANGUAGE) -isystem $(shell pg_config --includedir)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Werror -Wno-missing-field-initializers
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# Each of the thousands of runs in the system tests then starts a fifth sooner. For gcc.
+SANITIZE_LINK := $(SANITIZE) -no-pie -static-libasan -static-libubsan
 LDLIBS := -lcjson -lcrypto -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedcrypto \
 	-lpq -lsqlite3 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
 
@@ -46,7 +51,8 @@ ALL_C := $(sort $(shell find agent config packaging platform storage tests -name
 C_SOURCES := $(filter %.c,$(ALL_C))
 SCRIPTS := .ci/run $(wildcard packaging/deb/p*) $(shell find docs packaging tests -name '*.*sh')
 
-.PHONY: all demo demo-fleet static packages install test unit system shipped lint bench format clean
+.PHONY: all demo demo-fleet static packages install bench format clean
+.PHONY: test test-rest lint tidy unit system system-sanitized shipped
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -66,7 +72,7 @@ build/sanitized/%.o: %.c Makefile
 	@$(CC) $(HOST_LANGUAGE) $(WARNINGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 build/sanitized/siphon: $(SOURCES:%.c=build/sanitized/%.o)
-	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
+	@$(CC) $(SANITIZE_LINK) -o $@ $^ $(LDLIBS)
 
 build/sanitized/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRARY))
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
@@ -99,15 +105,19 @@ demo-fleet:
 
 test:
 	@packaging/need.sh $(TEST_PACKAGES)
-	$(SUBMAKE) lint
-	$(SUBMAKE) unit
-	$(SUBMAKE) $(FUZZ_TARGETS) FUZZ_LIMIT='-seed=1 -runs=20000'
+	$(SUBMAKE) lint $(SYSTEM_NEEDS) unit
 	$(SUBMAKE) system
-	$(SUBMAKE) torture-run TORTURE='--faults 100 --sweeps write'
-	$(SUBMAKE) shipped
 
+# `shipped` mostly waits, for downloads and for systemd, so the analysis runs beside it.
+test-rest:
+	@packaging/need.sh $(REST_PACKAGES)
+	$(SUBMAKE) shipped tidy $(FUZZ_TARGETS) FUZZ_LIMIT='-seed=1 -runs=20000'
+	$(SUBMAKE) system-sanitized
+	$(SUBMAKE) torture-run TORTURE='--faults 100 --sweeps write'
+
+# ONLY=word picks the unit or system tests that have the word in their name or their file's.
 unit: build/sanitized/unit
-	build/sanitized/unit
+	build/sanitized/unit $(ONLY)
 
 # The scheme's own library, to check webhook signatures with.
 build/node/node_modules/standardwebhooks:
@@ -117,15 +127,28 @@ build/node/node_modules/standardwebhooks:
 # Twice the cores, because the tests spend half their time waiting.
 PYTEST = $(PYTHON) -B -m pytest -c tests/setup.cfg -n $$((2 * $(JOBS)))
 
-SYSTEM_NEEDS := build/siphon build/release/siphon build/node/node_modules/standardwebhooks
+# The tests' folders and databases lie in memory if there is room, which spares waiting for fsync.
+IN_MEMORY = TMPDIR=$${TMPDIR:-$$(tests/scratch.sh)}
 
-system: build/sanitized/siphon $(SYSTEM_NEEDS)
-	SIPHON=build/sanitized/siphon $(PYTEST) tests/system
+SYSTEM_NEEDS := build/siphon build/release/siphon
+SYSTEM_TESTS = tests/system $(if $(ONLY),-k '$(ONLY)')
+
+system: $(SYSTEM_NEEDS)
+	$(IN_MEMORY) SIPHON=build/siphon $(PYTEST) $(SYSTEM_TESTS)
+
+system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules/standardwebhooks
+	$(IN_MEMORY) SIPHON=build/sanitized/siphon $(PYTEST) $(SYSTEM_TESTS)
+
+# The static binary has its own glibc, iconv, TLS, curl and database clients. These tests lean on them.
+LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap command_source connections files \
+	home http_source postgres_source saved service sqlserver_login state upgrade values)
 
 shipped: build/dist/SHA256SUMS $(SYSTEM_NEEDS)
-	SIPHON=build/static/siphon $(PYTEST) tests/packaging tests/system
+	SIPHON=build/static/siphon $(PYTEST) tests/packaging $(LIBRARY_TESTS)
 
-lint: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))
+tidy: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))
+
+lint:
 	$(PYTHON) -B tests/layers.py
 	@clang-format --dry-run --Werror $(ALL_C)
 	$(PYTHON) -m flake8 --config tests/setup.cfg packaging tests

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support.home import Home
@@ -7,11 +9,36 @@ from tests.support.sqlserver import SqlServer
 from tests.support.warehouse import PostgresWarehouse, SqliteWarehouse, SqlServerWarehouse
 
 
+def pytest_terminal_summary(terminalreporter):
+    """A skipped test has shown nothing, so it must not pass unseen."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    if skipped:
+        terminalreporter.section(f"{len(skipped)} skipped", yellow=True)
+    for report in sorted(skipped, key=lambda report: report.nodeid):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        terminalreporter.line(f"tests/{report.nodeid}: {reason}")
+
+
+@pytest.fixture
+def tmp_path(tmp_path, request):
+    """May lie in memory, and so stays only if its test has failed."""
+    failures = request.session.testsfailed
+    yield tmp_path
+    if request.session.testsfailed == failures:
+        shutil.rmtree(tmp_path, ignore_errors=True)
+
+
 @pytest.fixture(scope="session")
-def postgres():
-    server = Postgres(fsync="off")
+def postgres_server():
+    server = Postgres(fsync="off", full_page_writes="off", max_wal_size="128MB")
     yield server
     server.remove()
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    yield postgres_server
+    postgres_server.drop_databases()
 
 
 @pytest.fixture

@@ -19,6 +19,6 @@ coverage:
 	$(SUBMAKE) build/covered/siphon build/covered/unit $(SYSTEM_NEEDS)
 	@find build/covered -name '*.gcda' -delete
 	build/covered/unit
-	GCOV_ERROR_FILE=/dev/null SIPHON=build/covered/siphon $(PYTEST) tests/system
+	$(IN_MEMORY) GCOV_ERROR_FILE=/dev/null SIPHON=build/covered/siphon $(PYTEST) tests/system
 	gcovr --exclude tests --print-summary --fail-under-line 90 \
 		--html-details build/covered/index.html build/covered

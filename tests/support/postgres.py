@@ -1,6 +1,9 @@
 """A throwaway Postgres server on a free loopback port."""
 
+import base64
 import glob
+import hashlib
+import hmac
 import os
 import pwd
 import shutil
@@ -30,14 +33,23 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def quick_secret() -> str:
+    """PASSWORD for SCRAM with one round. The usual 4,096 cost each login 6 ms."""
+    salt = b"sixteen bytes..."
+    salted = hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), salt, 1)
+    stored = hashlib.sha256(hmac.digest(salted, b"Client Key", "sha256")).digest()
+    parts = salt, stored, hmac.digest(salted, b"Server Key", "sha256")
+    return "SCRAM-SHA-256$1:{}${}:{}".format(*(base64.b64encode(part).decode() for part in parts))
+
+
 class Postgres:
     def __init__(self, **settings: str) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="siphon-postgres-"))
         self.port = free_port()
-        self.databases = self.roles = 0
+        self.databases = self.dropped = self.roles = 0
         # The server refuses to run as root.
         self.user = pwd.getpwnam("postgres") if os.geteuid() == 0 else None
-        (self.folder / "password").write_text(PASSWORD)
+        (self.folder / "password").write_text(quick_secret())
         if self.user:
             os.chown(self.folder, self.user.pw_uid, self.user.pw_gid)
             (self.folder / "password").chmod(0o644)
@@ -100,3 +112,9 @@ class Postgres:
         name = f"db{self.databases}"
         self.query("postgres", f"CREATE DATABASE {name}")
         return name
+
+    def drop_databases(self) -> None:
+        """Each takes 7 MB, and the tests make hundreds."""
+        while self.dropped < self.databases:
+            self.dropped += 1
+            self.query("postgres", f"DROP DATABASE IF EXISTS db{self.dropped} WITH (FORCE)")

@@ -1,5 +1,6 @@
 """The SQL Server that tests use: the stand-in, or the one that SIPHON_TEST_SQLSERVER_DSN names."""
 
+import json
 import os
 import re
 import secrets
@@ -9,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 import pytds  # type: ignore[import]
+import sqlfluff
 from sqlfluff.core import Linter
 
 from tests.support.pki import Authority
@@ -19,6 +21,9 @@ from tests.support.tds.storage import Instance
 # Microsoft's reference has these, but sqlfluff 1.4 does not know them.
 UNKNOWN_TO_SQLFLUFF = (r"WITH \(HOLDLOCK\)|(; |^)SET (TEXTSIZE|LOCK_TIMEOUT) 1|SELECT CURRENT_USER"
                        r"|ALTER TABLE \S+ (EN|DIS)ABLE TRIGGER .*")
+
+# The outlines that have passed, one a line, for all workers and for later runs.
+PASSED = Path(__file__).resolve().parents[2] / "build" / f"sqlfluff-{sqlfluff.__version__}.passed"
 
 
 def outline(sql: str) -> str:
@@ -38,6 +43,7 @@ class SqlServer:
         self.stand_in: Server | None = None
         self.statements: list[str] = []  # that Siphon has sent to the stand-in
         self.checked: set[str] = set()
+        self.passed_bytes = 0
         if not (dsn := os.environ.get("SIPHON_TEST_SQLSERVER_DSN")):
             self.authority = Authority(folder)
             self.stand_in = Server(Instance(PASSWORD), self.authority.issue("localhost"))
@@ -58,12 +64,22 @@ class SqlServer:
     def check_statements(self) -> None:
         """Parsing is slow, so a statement made only of phrases that have passed is left out.
         INSERT BULK is FreeTDS's, and part of the protocol rather than of the language."""
-        for sql in sorted({outline(sql) for sql in set(self.statements)}, key=len):
-            phrases = set(sql.split(", "))
-            if not phrases <= self.checked and not sql.startswith("insert bulk"):
-                self.checked |= phrases
-                assert not Linter(dialect="tsql").parse_string(sql).violations, sql
+        statements = {outline(sql) for sql in set(self.statements)}
         self.statements.clear()
+        for sql in sorted(statements, key=len):
+            if not sql.startswith("insert bulk") and not self.has_passed(sql):
+                assert not Linter(dialect="tsql").parse_string(sql).violations, sql
+                with open(PASSED, "ab", buffering=0) as file:
+                    file.write(json.dumps(sql).encode() + b"\n")
+
+    def has_passed(self, sql: str) -> bool:
+        with open(PASSED, "a+b") as file:
+            file.seek(self.passed_bytes)
+            for line in file:
+                if line.endswith(b"\n"):  # or another worker is still writing it
+                    self.passed_bytes += len(line)
+                    self.checked.update(json.loads(line).split(", "))
+        return self.checked.issuperset(sql.split(", "))
 
     def dsn(self, database: str, **changes: Any) -> str:
         """None removes an option."""

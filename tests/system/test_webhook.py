@@ -80,6 +80,9 @@ def test_values_are_sent_as_read_and_the_schemes_library_verifies_them(site, hoo
     assert record in hook.requests[0].body.decode()
     requests = [(request.body.decode(), dict(request.headers)) for request in hook.requests]
 
+    if not (ROOT / "build" / "node" / "node_modules" / "standardwebhooks").is_dir():
+        pytest.skip("needs a package from npm, which `make test-rest` installs")
+
     def verify(secret):
         return subprocess.run(["node", "-e", VERIFY], cwd=ROOT / "build" / "node", text=True,
                               input=json.dumps({"secret": secret, "requests": requests}),
