@@ -1,4 +1,7 @@
-"""Rows of a CSV file that are not what they seem: titles, headers, units, totals and footers."""
+"""Rows of a CSV file that are not what they seem: titles, headers, units, totals and footers.
+
+The tables of cases are in tests/unit/agent/format.
+"""
 
 import pytest
 
@@ -11,18 +14,10 @@ def write(site, content, **settings):
     site.write(content)
 
 
-@pytest.mark.parametrize("content, words", [
-    ("tag,area,,\n" + WORDS, "line 1 could be a title, or a header"),
-    ("tag,area\n" + WORDS, "line 1 could be a title, or a header"),
-    (("tag,area,,\n" + WORDS).replace("\n", "\r\r\n"), "line 1 could be a title, or a header"),
-    ("7,,,\n" + WORDS, "line 1 could be a title, or a record"),
-    (WORDS, "row of data"),
-    ("pump,2026-03-01\nfan,2026-03-02\n", "row of data"),
-])
-def test_a_doubtful_header_is_refused(site, content, words):
-    write(site, content, key=None)
+def test_a_doubtful_header_is_refused(site):
+    write(site, "tag,area,,\n" + WORDS, key=None)
     said = site.fails("read.header")
-    assert words in said and "`headerRow" in said
+    assert "line 1 could be a title, or a header" in said and "`headerRow" in said
 
 
 def test_a_short_header_loads_once_it_is_named(site):
@@ -42,37 +37,21 @@ def test_a_title_is_passed_over_with_a_note_if_nothing_confirms_it(site, content
     assert [data["tag"] for data in site.live().values()] == ["pump"]
 
 
-@pytest.mark.parametrize("rows", [
-    "code,pcs,EUR\n", ",count,each\n", "text,[1],(net)\n", "-,kg,\n", ",2025,2026\n",
-    "---,---,---\n", "text,count,each\nmin,avg,max\n",
-])
-def test_units_under_the_header_need_a_setting(site, rows):
-    write(site, STOCK.replace("\n", "\n" + rows, 1))
-    count = rows.count("\n")
-    assert f"`skipRows: {count}`" in site.fails("read.bad_record")
-    site.configure(skipRows=count, output={"fields": "auto"})
+def test_units_under_the_header_need_a_setting(site):
+    write(site, STOCK.replace("\n", "\ncode,pcs,EUR\n", 1))
+    assert "`skipRows: 1`" in site.fails("read.bad_record")
+    site.configure(skipRows=1, output={"fields": "auto"})
     site.sync()
     assert site.rows("external_id, qty, price") == [("A", 5, 1.5), ("B", 7, 2.25)]
 
 
-@pytest.mark.parametrize("row, settings", [
-    ("C,n/a,#DIV/0!", {}), ("C,pending,pending", {}), ("C,some,3", {}),
-    ("C,pcs,EUR", {"skipRows": 0}),
-])
-def test_a_first_record_with_words_in_it_is_a_record(site, row, settings):
-    write(site, STOCK.replace("\n", f"\n{row}\n", 1), **settings)
+def test_a_first_record_with_words_in_it_is_a_record(site):
+    write(site, STOCK.replace("\n", "\nC,pcs,EUR\n", 1), skipRows=0)
     assert site.sync()["written"] == 3
 
 
-@pytest.mark.parametrize("content", [
-    STOCK + "id,price,qty\nC,1.5,9\n", STOCK + "ID,Qty,Cost\nC,9,1\n",
-    STOCK + "id,menge,preis\nC,9,1\n", STOCK + "nr,menge,preis\nC,9,1\n",
-    STOCK + "id,qty\nC,9\n", "id,qty,price\nid,price,qty\nC,1.5,9\n",
-    "id,town,state\nA,Salem,OR\nId,State,Town\nB,OR,Bend\n",
-    "id,2025,2026\nA,5,6\nB,7,8\nid,2026,2027\nC,7,8\n",
-])
-def test_a_joined_export_with_other_columns_fails_the_run(site, content):
-    write(site, content, maxBadRecords=9)
+def test_a_joined_export_with_other_columns_fails_the_run(site):
+    write(site, STOCK + "id,price,qty\nC,1.5,9\n", maxBadRecords=9)
     said = site.fails("read.header")
     assert "the header of another export" in said and "`files: all`" in said
 
@@ -85,44 +64,22 @@ def test_joined_exports_with_the_same_columns_load(site):
         "A": "5", "B": "1", "C": "7", "D": "9"}
 
 
-def test_a_record_that_holds_names_loads_once_the_header_is_named(site):
-    write(site, "id,type,note\nA,x,y\ntype,note,z\n")
-    assert "`headerRow: 1`" in site.fails("read.header")
-    site.configure(headerRow=1)
-    assert site.sync()["written"] == 2
-
-
-@pytest.mark.parametrize("content", [
-    STOCK + "Total,12,3.75\n", STOCK + ",,\nGrand total:,12,\n\n,,\n", STOCK + ",Total,3.75",
-    STOCK + "Total (2 rows),12,1.88\n", STOCK + "Total,2,3.76\n",
-    "id;sum\nA;1.200,50 €\nB;-0,25 €\nSumme;1.200,25 €\n",
-    'id,sum\nA,"$1,200.50"\nB,($0.25)\nTOTAL,"$1,200.25"\n',
-])
-def test_a_last_row_of_totals_is_left_out_with_a_note(site, content):
-    write(site, content)
+def test_a_last_row_of_totals_is_left_out_with_a_note(site):
+    write(site, STOCK + "Total,12,3.75\n")
     assert "left out the totals on line" in site.run("sync").stderr
     assert list(site.live()) == ["A", "B"]
 
 
-@pytest.mark.parametrize("content, settings", [
-    (STOCK + "Total,3,9\n", {}), (STOCK + "C,12,3.75\n", {}),
-    (STOCK + "Total,3,9\nC,1,1\n", {}), (STOCK + "Total,12,3.75\n", {"footerRows": 0}),
-    ("id,name,qty\n1,a,5\n2,b,7\n3,Total,12\n", {}), ("id,qty\nA,0\nB,0\nTotal,0\n", {}),
-    ("id,town,qty\nShell,Hague,5\nTotal,Paris,5\n", {}),
-    ("id,area,qty\nSoap,N,2\nBrush,N,3\nColgate Total,S,5\n", {}),
-    ("id,claims\nA,0\nB,1\nTotal Wine,1\n", {}),
-])
-def test_a_record_that_resembles_totals_is_loaded(site, content, settings):
-    write(site, content, **settings)
+def test_a_record_that_resembles_totals_is_loaded(site):
+    write(site, STOCK + "Total,3,9\n")
     assert site.run("sync").stderr == ""
-    assert len(site.live()) == content.count("\n") - 1
+    assert len(site.live()) == 3
 
 
-@pytest.mark.parametrize("footer", ["Total,12,99\n", "\n2 rows\n", 'End\n"Printed" today\n\n'])
-def test_other_footers_need_a_setting(site, footer):
-    write(site, STOCK + footer)
+def test_other_footers_need_a_setting(site):
+    write(site, STOCK + 'End\n"Printed" today\n\n')
     assert "`footerRows" in site.fails("read.bad_record")
-    site.configure(footerRows=len(footer.strip().splitlines()))
+    site.configure(footerRows=2)
     site.sync()
     assert list(site.live()) == ["A", "B"]
 
@@ -132,22 +89,6 @@ def test_a_filter_still_takes_out_totals_and_units(site):
           transform=[{"filter": {"field": "id", "notIn": ["unit", "Total"]}}])
     site.sync()
     assert list(site.live()) == ["A", "B"]
-
-
-@pytest.mark.parametrize("setting", ["skipRows", "footerRows"])
-def test_rows_behind_a_stray_quote_are_not_left_out_as_one(site, setting):
-    write(site, 'id,qty\nA,"5\nB,7\nEnd\n', **{setting: 1})
-    assert "line 2" in site.fails("read.bad_record")
-
-
-@pytest.mark.parametrize("content", [
-    "id,lead,zinc\nA,1.2,3\nB,1.3,4\nC,<0.1,<0.5\nD,1.1,2\n",
-    "id,lead,zinc\nC,<0.1,<0.5\nA,1.2,3\nB,1.3,4\nD,1.1,2\n",
-    "id,status,days\nann,open,3\nbob,open,4\nstatus,new,pending\ndi,open,2\n",
-])
-def test_a_record_with_text_among_numbers_is_no_header(site, content):
-    write(site, content)
-    assert site.sync()["written"] == 4
 
 
 def test_a_subtotal_is_no_record(site):

@@ -34,17 +34,6 @@ def test_a_code_among_numbers_is_held_and_then_kept(each, code):
     assert each.column("zip") == ["90210", code]
 
 
-@pytest.mark.parametrize("kind, cell", [("string", "02134"), ("number", "+5"), ("number", "007.50"),
-                                        ("number", '"+1,234,567"'), ("number", "1.5E+3")])
-def test_what_loses_nothing_is_not_held(site, kind, cell):
-    site.configure(path="r.csv")
-    site.fields(v=kind)
-    site.write("id,v\n1,90210\n")
-    site.sync()
-    site.write(f"id,v\n1,{cell}\n")
-    assert site.sync()["castErrors"] == 0
-
-
 @pytest.mark.parametrize("mode", ["pause", "warn"])
 @pytest.mark.parametrize("before, after, change", [
     ("id,amount,amount\n1,100,119\n", "id,amount,amount,amount\n1,5,100,119\n",

@@ -9,7 +9,8 @@
 #include "agent/shape/observe.h"
 #include "platform/os/file.h"
 
-static struct CMUnitTest tests[256];
+static struct CMUnitTest tests[1024];
+static const char *files[COUNT(tests)];
 static size_t test_count;
 
 static int open_arena(void **state)
@@ -25,10 +26,11 @@ static int close_arena(void **state)
     return 0;
 }
 
-void unit_register(const char *name, CMUnitTestFunction test)
+void unit_register(const char *file, const char *name, CMUnitTestFunction test)
 {
     if (test_count == COUNT(tests))
         abort();
+    files[test_count] = file;
     tests[test_count++] = (struct CMUnitTest){name, test, open_arena, close_arena};
 }
 
@@ -97,7 +99,19 @@ struct shape unit_shape(struct arena *arena, const char *json)
     return observer_shape(observer, false);
 }
 
-int main(void)
+bool unit_option(struct arena *arena, option_fn *read, const char *text, void *to)
 {
-    return _cmocka_run_group_tests("siphon", tests, test_count, NULL, NULL) != 0;
+    struct loader loader = {arena};
+    read(&loader, &(struct option){"key"}, &(struct node){.text = text}, to);
+    return loader.problems.len == 0;
+}
+
+/* An argument picks the tests that have it in their name or their file's. */
+int main(int argc, char **argv)
+{
+    size_t picked = 0;
+    for (size_t i = 0; i < test_count; i++)
+        if (argc < 2 || strstr(tests[i].name, argv[1]) || strstr(files[i], argv[1]))
+            tests[picked++] = tests[i];
+    return _cmocka_run_group_tests("siphon", tests, picked, NULL, NULL) != 0 || !picked;
 }

@@ -11,7 +11,7 @@
 #include "agent/shape/shape.h"
 #include "storage/store.h"
 
-void unit_register(const char *name, CMUnitTestFunction test);
+void unit_register(const char *file, const char *name, CMUnitTestFunction test);
 
 #define TEST(name)                                                                                 \
     static void name##_body(struct arena *arena);                                                  \
@@ -21,7 +21,7 @@ void unit_register(const char *name, CMUnitTestFunction test);
     }                                                                                              \
     __attribute__((constructor)) static void name##_register(void)                                 \
     {                                                                                              \
-        unit_register(#name, name);                                                                \
+        unit_register(__FILE__, #name, name);                                                      \
     }                                                                                              \
     static void name##_body(__attribute__((unused)) struct arena *arena)
 
@@ -38,3 +38,6 @@ const char *unit_json(struct arena *, struct value);
 
 /* The shape of an array of records. */
 struct shape unit_shape(struct arena *, const char *json);
+
+/* Whether the text is a right value for an option of this kind. */
+bool unit_option(struct arena *, option_fn *read, const char *text, void *to);

@@ -126,7 +126,8 @@ TEST(dates)
         {"timestamp", "2026032514", "epoch?"},
         {"timestamp", "2026-03-25 25:00", "misfit"},
         {"timestamp", "2026-03-25 08:30 EST", "misfit"},
-        {"timestamp", "9999-12-31 23:00-05:00", "misfit"},
+        {"timestamp", "9999-12-31T23:00-05:00", "misfit"},
+        {"timestamp", "9999-12-31 23:00-05:00", "zone?"},
     };
     check(arena, (struct conventions){.zone = "UTC"}, examples, COUNT(examples));
     static const struct example berlin[] = {

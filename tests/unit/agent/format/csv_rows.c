@@ -1,6 +1,6 @@
-#include "agent/format/csv_kind.h"
 #include "agent/format/csv_rows.h"
-#include "tests/unit/unit.h"
+
+#include "tests/unit/export.h"
 
 /* Each row as its cells in angle brackets, or as "bad". Write ' for ". */
 static const char *split(struct arena *arena, struct csv_dialect dialect, const char *written)
@@ -61,11 +61,56 @@ TEST(a_cell_that_holds_whole_rows_is_told_from_one_of_several_lines)
     assert_string_equal(split(arena, usual, "a,'x\ny'\nb,'x\nc,y'"), "<a><x\ny> <b><x\nc,y>");
 }
 
-TEST(a_label_of_totals_is_a_whole_word)
+TEST(a_quote_that_swallows_rows_is_refused_until_a_setting_decides)
 {
-    assert_int_equal(csv_label_of(STR(" GRAND  Total :")), CSV_TOTAL);
-    assert_int_equal(csv_label_of(STR("Итого")), CSV_TOTAL);
-    assert_int_equal(csv_label_of(STR("Total (3 rows)")), CSV_WITH_TOTAL);
-    assert_int_equal(csv_label_of(STR("March total")), CSV_WITH_TOTAL);
-    assert_int_equal(csv_label_of(STR("TotalEnergies")), CSV_NO_TOTAL);
+    for (const char *mark = ",;\t|"; *mark; mark++) {
+        char *text = arena_text(
+            arena, STR("id#name#qty\n1#\"Big valve#10\n2#cap#20\n3#pipe 5\"#30\n4#nut#40\n"));
+        char *quoted = arena_text(arena, STR("1,Big valve#10\n2#cap#20\n3#pipe 5,30|4,nut,40"));
+        for (char *at; (at = strchr(text, '#')) || (at = strchr(quoted, '#'));)
+            *at = *mark;
+        const struct csv_example examples[] = {
+            {text,
+             .says =
+                 {"bad line 2: a quoted cell holds what look like whole rows (set `quote: false`"}},
+            {text, "1,\"Big valve,10|2,cap,20|3,pipe 5\",30|4,nut,40",
+             .reading.quote = {true, '\0'}},
+            {text, quoted, .reading.quote = {true, '"'}},
+        };
+        csv_check(arena, examples, COUNT(examples));
+    }
+}
+
+TEST(the_error_names_the_setting_that_reads_the_file)
+{
+    static const struct {
+        const char *row, *setting, *name;
+    } examples[] = {
+        {"1,\"Big\" valve", "quote", "\"Big\" valve"},
+        {"1,\"Big valve", "quote", "\"Big valve"},
+        {"1,\"pipe 5\\\" long\"", "escape", "pipe 5\" long"},
+        {"1,\"5\\\", 6\\\" and C:\\\\\"", "escape", "5\", 6\" and C:\\"},
+        {"1,\"pipe 5\\\"\"", "escape", "pipe 5\""},
+        {"1,nuts\\, bolts", "escape", "nuts, bolts"},
+        {"1,two\\\nlines", "escape", "two\nlines"},
+    };
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        const char *text = arena_printf(arena, "id,name\n%s\n", examples[i].row);
+        bool quote = text_equal(examples[i].setting, "quote");
+        const struct csv_example both[] = {
+            {text, .says = {"bad line", arena_printf(arena, "set `%s: ", examples[i].setting)}},
+            {text, arena_printf(arena, "1,%s", examples[i].name),
+             .reading = {.quote.set = quote, .escape = quote ? '\0' : '\\'}},
+        };
+        csv_check(arena, both, COUNT(both));
+    }
+}
+
+TEST(quotes_in_an_address_and_in_the_header)
+{
+    static const struct csv_example examples[] = {
+        {"id,name,qty\n1,\"12 Main St, Apt 4\nSalem, OR\",5\n", "1,12 Main St, Apt 4\nSalem, OR,5"},
+        {"id,\"Big\" name\n1,x\n", .says = {"[read.header]", "`quote: false`"}, .keyless = true},
+    };
+    csv_check(arena, examples, COUNT(examples));
 }

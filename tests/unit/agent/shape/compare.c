@@ -1,6 +1,6 @@
 #include "agent/shape/drift.h"
 
-#include "tests/unit/unit.h"
+#include "tests/unit/export.h"
 
 static struct drift compare(struct arena *arena, const struct shape *baseline, const char *json)
 {
@@ -132,5 +132,28 @@ TEST(an_unchanged_source_never_pauses)
                              change_kind_names[change->kind], change_name(change));
             baseline = drift.next;
         }
+    }
+}
+
+TEST(a_code_among_numbers_pauses_only_if_the_cast_would_change_it)
+{
+    static const struct {
+        const char *type, *cell;
+        bool pauses;
+    } examples[] = {
+        {"string", "02134"},        {"number", "+5"},
+        {"number", "007.50"},       {"number", "\"+1,234,567\""},
+        {"number", "1.5E+3"},       {"number", "02134", true},
+        {"number", "4102E3", true}, {"number", "+4917612345678", true},
+    };
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        const struct config_resource *resource = unit_resource(
+            arena, arena_printf(arena, "output: {fields: {v: %s}}", examples[i].type));
+        struct loaded first =
+            unit_load(arena, resource, &(struct shape){0}, "csv", "id,v\n1,90210\n");
+        struct loaded later = unit_load(arena, resource, &first.drift.next, "csv",
+                                        arena_printf(arena, "id,v\n1,%s\n", examples[i].cell));
+        if (later.drift.pauses != examples[i].pauses || later.misfits)
+            fail_msg("%s as %s", examples[i].cell, examples[i].type);
     }
 }
