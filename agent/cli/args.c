@@ -1,9 +1,7 @@
 /* Options may stand anywhere, so they are gathered first and checked once the command is known. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "agent/cli/cli.h"
-#include "platform/base/text.h"
 
 static const struct {
     const char *name, *value, *summary;
@@ -54,6 +52,11 @@ bool cli_number(const char *what, const char *text, uint64_t *number, struct err
         return true;
     err_set(err, ERR_USAGE, "usage.value", "%s must be a whole number, not `%s`", what, text);
     return err_hint(err, "See `siphon --help`.");
+}
+
+bool cli_flag_number(const struct cli *cli, enum flag flag, uint64_t *number, struct err *err)
+{
+    return !cli_flag(cli, flag) || cli_number(flags[flag].name, cli_flag(cli, flag), number, err);
 }
 
 static bool take_flag(struct cli *cli, char ***rest, struct err *err)
@@ -114,7 +117,8 @@ static bool find_command(struct cli *cli, const struct command **found, struct e
 
 static unsigned flags_of(const struct command *command)
 {
-    return (command ? command->flags : 0) | 1U << FLAG_CONFIG | 1U << FLAG_HELP;
+    unsigned own = command && !(command->needs & ONLY_LOGS) ? command->flags | 1U << FLAG_JSON : 0;
+    return own | 1U << FLAG_CONFIG | 1U << FLAG_HELP;
 }
 
 static bool check_use(const struct cli *cli, const struct command *command, struct err *err)
@@ -151,6 +155,7 @@ bool args_parse(struct cli *cli, int argc, char **argv, const struct command **c
         texts_add(cli->arena, &cli->flags[FLAG_HELP], "");
         cli->operands = (text_list){cli->operands.at + 1, cli->operands.len - 1};
     }
+    cli->json = cli_flag(cli, FLAG_JSON);
     *command = NULL;
     if (cli->operands.len)
         return find_command(cli, command, err) &&
@@ -189,7 +194,7 @@ void args_help(struct arena *arena, const struct command *command)
         grid_add(&grid, "    --version", "show Siphon's version");
     printf("\nOptions:\n");
     grid_print(&grid);
-    if (!command || command->target)
+    if (!command || (command->needs & NEEDS_TARGET) == NEEDS_TARGET)
         printf("\nTARGET is CONNECTION or CONNECTION/RESOURCE.\n");
     if (!command || command->run == command_test || command->run == command_introspect)
         printf("%sThe NAME to test or introspect is a connection's or a destination's.\n",

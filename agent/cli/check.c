@@ -1,8 +1,23 @@
-#include <stdio.h>
-
-#include "agent/cli/setup.h"
+#include "agent/cli/cli.h"
 #include "agent/destination/destination.h"
-#include "platform/base/text.h"
+
+static void print_resources(const struct cli *cli)
+{
+    struct arena *arena = cli->arena;
+    struct grid grid = {.arena = arena, .indent = "  "};
+    job_list jobs = resources_select(arena, &cli->config, NULL, NULL);
+    printf("%s is valid: %s\n", cli_safe(cli, cli->config.path),
+           text_plural(arena, jobs.len, "resource"));
+    list_each (job, &jobs) {
+        const struct config_resource *resource = job->resource;
+        const char *table = arena_printf(arena, ", table %s", resource->output.table);
+        grid_add(&grid, resource->name, "→",
+                 arena_printf(arena, "%s (%s)%s", resource->destination.name,
+                              resource->destination.driver->type,
+                              destination_of(resource)->connect ? table : ""));
+    }
+    grid_print(&grid);
+}
 
 bool command_check(struct cli *cli, struct err *err)
 {
@@ -10,30 +25,15 @@ bool command_check(struct cli *cli, struct err *err)
     if (!setup_read_config(cli, &loader, err))
         return false;
     const struct config *config = &cli->config;
-    if (cli_flag(cli, FLAG_JSON)) {
-        cJSON *result = json_object(cli->arena);
-        json_add_flag(result, "ok", !loader.problems.len);
-        json_add_text(result, "file", config->path);
-        cJSON *errors = json_add_array(result, "errors");
-        list_each (problem, &loader.problems) {
-            cJSON *entry = json_add_object(errors, NULL);
-            json_add_count(entry, "line", problem->line);
-            json_add_text(entry, "message", problem->text);
-        }
-        json_print(result);
-    } else if (!loader.problems.len) {
-        printf("%s is valid: %s\n", cli_safe(cli, config->path),
-               text_plural(cli->arena, config->resources.len, "resource"));
-        struct grid grid = {.arena = cli->arena, .indent = "  "};
-        list_each (resource, &config->resources)
-            grid_add(
-                &grid, resource->name, "→",
-                arena_printf(cli->arena, "%s (%s)%s", resource->destination.name,
-                             resource->destination.driver->type,
-                             destination_of(resource)->connect
-                                 ? arena_printf(cli->arena, ", table %s", resource->output.table)
-                                 : ""));
-        grid_print(&grid);
+    json_add_flag(cli->result, "ok", !loader.problems.len);
+    json_add_text(cli->result, "file", config->path);
+    cJSON *errors = json_add_array(cli->result, "errors");
+    list_each (problem, &loader.problems) {
+        cJSON *entry = json_add_object(errors, NULL);
+        json_add_count(entry, "line", problem->line);
+        json_add_text(entry, "message", problem->text);
     }
-    return config_refuse_problems(&loader, config->path, err);
+    if (!cli->json && !loader.problems.len)
+        print_resources(cli);
+    return cli_finish(cli, "") && config_refuse_problems(&loader, config->path, err);
 }

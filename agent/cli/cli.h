@@ -1,9 +1,17 @@
-/* The command line. Commands parse and print; what they do lives elsewhere. */
+/* The command line. Commands parse and print; what they do lives elsewhere.
+ *
+ * main.c finds the command in the table in commands.c, with args.c. setup.c gets ready what it
+ * needs, and print.c shows its answer. Each other file has the commands of its name. */
 #pragma once
+
+#include <stdio.h>
 
 #include "agent/review/discard.h"
 #include "agent/state/resources.h"
+#include "platform/base/clock.h"
 #include "platform/base/grid.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
 
 enum exit_code { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_HELD };
 
@@ -36,18 +44,17 @@ enum flag {
 
 /* What is made ready before a command runs: a sum of these. */
 enum needs {
-    NEEDS_NOTHING = 0,
     NEEDS_CONFIG = 1,
     NEEDS_STATE = 2 | NEEDS_CONFIG,
     NEEDS_STATE_MADE = 4 | NEEDS_STATE,
     NEEDS_CALLER = 8, /* its files are the caller's, so root stays root once the state is open */
     NEEDS_FLEET = 16, /* home's configuration and tables */
     NEEDS_FLEET_MADE = 32 | NEEDS_FLEET,
-    MAKES_EVENTS = 64,
+    NEEDS_TARGET = 64 | NEEDS_STATE, /* a job for each resource that its first operand names */
+    NEEDS_ONE_TARGET = 128 | NEEDS_TARGET,
+    MAKES_EVENTS = 256,
+    ONLY_LOGS = 512, /* it has no answer, and so no --json */
 };
-
-/* What its first operand is. */
-enum target { TARGET_NONE, TARGET_MANY, TARGET_ONE };
 
 struct cli {
     struct arena *arena;
@@ -57,6 +64,11 @@ struct cli {
     struct store *store;
     struct fleet *fleet;
     job_list jobs; /* one for each resource that the target names */
+
+    /* The answer: `result` for --json, and otherwise often `table`. */
+    bool json;
+    cJSON *result;
+    struct grid table;
     enum exit_code exit;
 };
 
@@ -64,11 +76,10 @@ struct cli {
 typedef bool command_fn(struct cli *, struct err *);
 
 struct command {
-    const char *name, *operands, *summary;
+    const char *name, *operands, *summary; /* as in the help */
     command_fn *run;
     unsigned needs;
-    enum target target;
-    unsigned flags; /* a bit for each, beside -c and --help */
+    unsigned flags; /* a bit for each, beside -c, --help and --json */
 };
 
 extern const struct command commands[];
@@ -85,6 +96,13 @@ const char *cli_operand(const struct cli *);
 
 bool cli_number(const char *what, const char *text, uint64_t *number, struct err *);
 
+/* Leaves `*number` alone if the flag was not given. */
+bool cli_flag_number(const struct cli *, enum flag, uint64_t *number, struct err *);
+
+/* setup.c. Reading fails only if the file cannot be read; its problems are left in `loader`. */
+bool setup_command(struct cli *, const struct command *, struct err *);
+bool setup_read_config(struct cli *, struct loader *, struct err *);
+
 /* print.c */
 const char *cli_safe(const struct cli *, const char *text);
 bool cli_colour(int fd);
@@ -92,14 +110,14 @@ bool cli_colour(int fd);
 /* Keeps the graver of this code and the one before. */
 void cli_exit(struct cli *, enum exit_code);
 
-/* Prints `result` for --json, else the grid, or `empty` if that has only its heading. */
-void cli_print(const struct cli *, const cJSON *result, const struct grid *, const char *empty);
+/* Each prints `result` for --json, and returns true. Otherwise they print: the table, or `empty` if
+ * that has only its heading; lines that they make safe; and text that is safe already. */
+bool cli_print(const struct cli *, const char *empty);
+PRINTF(2, 3) bool cli_say(const struct cli *, const char *format, ...);
+bool cli_finish(const struct cli *, const char *text);
 
-/* Prints `result` for --json, else the line. Returns true. */
-PRINTF(3, 4) bool cli_say(const struct cli *, const cJSON *result, const char *format, ...);
-
-/* Adds an event's row, with its site at home, or prints it for --json. */
-void cli_event(const struct cli *, struct grid *, const cJSON *event);
+/* Adds an event to the table, with its site at home, or prints it for --json. */
+void cli_event(void *cli, const cJSON *event);
 
 /* Prints the outcomes, or adds them to `runs` for --json, and sets the exit code by them. */
 void cli_report(struct cli *, const struct job *, const outcome_list *, cJSON *runs);

@@ -1,5 +1,4 @@
 /* console and home console */
-#include <stdio.h>
 #include <sys/wait.h>
 
 #include "agent/cli/cli.h"
@@ -8,8 +7,6 @@
 #include "agent/home/fleet_console.h"
 #include "agent/service/service.h"
 #include "agent/sync/drivers.h"
-#include "platform/base/clock.h"
-#include "platform/base/log.h"
 #include "platform/os/child.h"
 #include "platform/os/file.h"
 
@@ -29,22 +26,21 @@ static bool choose_address(const struct cli *cli, const char *usual, struct net_
 static bool offer(struct cli *cli, const char *dir, const struct net_address *address,
                   struct server_setup setup, struct err *err)
 {
-    setup.listener = console_listen(cli->arena, dir, address, err);
-    if (setup.listener < 0 && !text_equal(err->code, "console.served"))
+    bool serves = console_listen(cli->arena, dir, address, &setup, err);
+    if (!serves && !text_equal(err->code, "console.served"))
         return false;
     *err = (struct err){0};
     const char *link = console_link(cli->arena, dir, address, err);
     if (!link)
         return false;
     int watch = file_own(cli->arena, child_watch());
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "url", link);
-    json_add_flag(result, "serving", setup.listener >= 0);
-    (void)cli_say(cli, result, "%s", link);
+    json_add_text(cli->result, "url", link);
+    json_add_flag(cli->result, "serving", serves);
+    (void)cli_say(cli, "%s", link);
     log_note("This link signs in once, within 15 minutes. From another machine, first run: ssh -L "
              "%s:%s THIS_HOST",
              address->port, address->text);
-    if (setup.listener < 0)
+    if (!serves)
         return true;
     log_note("The console is served until you press Ctrl-C.");
     struct server *server = server_open(cli->arena, &setup);
@@ -61,7 +57,7 @@ static void handle_site(void *context, const struct request *request, struct ans
 {
     const struct config *first = context;
     struct config *config = arena_alloc(request->arena, sizeof *config);
-    struct loader loader = {request->arena};
+    struct loader loader = {.arena = request->arena};
     struct err err = {0};
     bool ok = config_load(&loader, first->path, &drivers, config, &err) &&
               config_refuse_problems(&loader, first->path, &err);
@@ -72,29 +68,16 @@ bool command_console(struct cli *cli, struct err *err)
 {
     struct config *config = &cli->config;
     struct net_address address = config->console;
+    struct server_setup setup = {.forks = true, .handle = handle_site, .context = config};
     return choose_address(cli, "127.0.0.1:7470", &address, err) &&
-           service_make_state(config, err) &&
-           offer(cli, config->state_dir, &address,
-                 (struct server_setup){.listener = 0,
-                                       .tls = NULL,
-                                       .body_most = CONSOLE_BODY_MOST,
-                                       .forks = true,
-                                       .handle = handle_site,
-                                       .context = config},
-                 err);
+           service_make_state(config, err) && offer(cli, config->state_dir, &address, setup, err);
 }
 
 bool command_home_console(struct cli *cli, struct err *err)
 {
     const struct home_config *config = cli->fleet->config;
     struct net_address address = config->console;
+    struct server_setup setup = {.handle = fleet_console_handle, .context = cli->fleet};
     return choose_address(cli, "127.0.0.1:7471", &address, err) &&
-           offer(cli, config->dir, &address,
-                 (struct server_setup){.listener = 0,
-                                       .tls = NULL,
-                                       .body_most = CONSOLE_BODY_MOST,
-                                       .forks = false,
-                                       .handle = fleet_console_handle,
-                                       .context = cli->fleet},
-                 err);
+           offer(cli, config->dir, &address, setup, err);
 }

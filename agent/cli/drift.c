@@ -1,4 +1,3 @@
-#include <stdio.h>
 #include <unistd.h>
 
 #include "agent/cli/cli.h"
@@ -6,12 +5,11 @@
 #include "agent/review/held.h"
 #include "agent/shape/report.h"
 #include "agent/sync/sync.h"
-#include "platform/base/text.h"
 
 bool command_drift_show(struct cli *cli, struct err *err)
 {
     SCOPED(buf_free) struct buf text = {0};
-    cJSON *result = json_object(cli->arena), *list = json_add_array(result, "held");
+    cJSON *list = json_add_array(cli->result, "held");
     list_each (job, &cli->jobs) {
         struct held held;
         if (!held_load(job, &held, err))
@@ -23,11 +21,7 @@ bool command_drift_show(struct cli *cli, struct err *err)
         held_write(job, &held, true, cli_colour(STDOUT_FILENO), &text);
         held_json(job, &held, json_add_object(list, NULL));
     }
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    else
-        printf("%s", text.len ? buf_text(&text) : "No run is held.\n");
-    return true;
+    return cli_finish(cli, text.len ? buf_text(&text) : "No run is held.\n");
 }
 
 static bool read_corrections(struct cli *cli, struct corrections *corrections, struct err *err)
@@ -52,9 +46,14 @@ static bool read_corrections(struct cli *cli, struct corrections *corrections, s
                     cli->jobs.at->resource->name);
 }
 
-static void print_acceptance(const struct cli *cli, const struct job *job,
-                             const struct acceptance *acceptance)
+static void report_acceptance(const struct cli *cli, const struct job *job,
+                              const struct acceptance *acceptance, cJSON *entry)
 {
+    json_add_text(job_identify(job, entry), "runId", acceptance->run_id);
+    report_renames_json(entry, "followed", &acceptance->followed);
+    json_add_texts(entry, "nullColumns", &acceptance->null_columns);
+    if (cli->json)
+        return;
     printf("%s: accepted %s\n", job->resource->name, acceptance->run_id);
     list_each (rename, &acceptance->followed)
         printf("  following %s → %s\n", cli_safe(cli, rename->from), cli_safe(cli, rename->to));
@@ -64,20 +63,13 @@ static void print_acceptance(const struct cli *cli, const struct job *job,
         printf("  %s will go\n", text_plural(cli->arena, acceptance->deletes, "row"));
 }
 
-static void add_acceptance(cJSON *entry, const struct acceptance *acceptance)
-{
-    json_add_text(entry, "runId", acceptance->run_id);
-    report_renames_json(entry, "followed", &acceptance->followed);
-    json_add_texts(entry, "nullColumns", &acceptance->null_columns);
-}
-
 bool command_drift_accept(struct cli *cli, struct err *err)
 {
     struct decision decision = {.run_id = cli_flag(cli, FLAG_RUN)};
     if (!read_corrections(cli, &decision.corrections, err))
         return false;
-    cJSON *result = json_object(cli->arena), *accepted = json_add_array(result, "accepted");
-    cJSON *runs = json_add_array(result, "runs");
+    cJSON *accepted = json_add_array(cli->result, "accepted");
+    cJSON *runs = json_add_array(cli->result, "runs");
     list_each (job, &cli->jobs) {
         struct acceptance acceptance;
         outcome_list outcomes = {0};
@@ -87,58 +79,40 @@ bool command_drift_accept(struct cli *cli, struct err *err)
             *list_add(cli->arena, &outcomes) = job_failed(job, err);
             *err = (struct err){0};
         } else if (acceptance.run_id) {
-            add_acceptance(job_identify(job, json_add_object(accepted, NULL)), &acceptance);
-            if (!cli_flag(cli, FLAG_JSON))
-                print_acceptance(cli, job, &acceptance);
+            report_acceptance(cli, job, &acceptance, json_add_object(accepted, NULL));
             outcomes = sync_resume(job);
         }
         cli_report(cli, job, &outcomes, runs);
     }
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    else if (!runs->child && !accepted->child)
-        printf("No run is held.\n");
-    return true;
+    return cli_finish(cli, runs->child || accepted->child ? "" : "No run is held.\n");
 }
 
-/* Of a whole connection only what is held goes: the rest may just be waiting for its destination.
- */
-static bool is_meant(const struct cli *cli, const struct job *job, bool *meant, struct err *err)
-{
-    struct run head;
-    bool ok = queue_head(job, &head, err);
-    *meant = cli->jobs.len == 1 || run_is_held(&head);
-    return ok;
-}
-
+/* Of a whole connection only what is held goes: the rest may only wait for its destination. */
 bool command_drift_reject(struct cli *cli, struct err *err)
 {
-    bool skip = cli_flag(cli, FLAG_SKIP), json = cli_flag(cli, FLAG_JSON);
+    bool skip = cli_flag(cli, FLAG_SKIP);
     struct consent consent = cli_consent(cli);
-    cJSON *result = json_object(cli->arena), *list = json_add_array(result, "discarded");
-    cJSON *runs = json_add_array(result, "runs");
+    cJSON *list = json_add_array(cli->result, "discarded");
+    cJSON *runs = json_add_array(cli->result, "runs");
     list_each (job, &cli->jobs) {
         run_list discarded = {0};
         struct run head;
-        bool meant;
-        if (!is_meant(cli, job, &meant, err) ||
-            (meant && !discard_queued(job, skip, &consent, &discarded, err)) ||
+        if (!queue_head(job, &head, err) ||
+            ((cli->jobs.len == 1 || run_is_held(&head)) &&
+             !discard_queued(job, skip, &consent, &discarded, err)) ||
             !queue_head(job, &head, err))
             return false;
         list_each (run, &discarded) {
             json_add_text(job_identify(job, json_add_object(list, NULL)), "runId", run->id);
-            if (!json)
+            if (!cli->json)
                 printf("%s: discarded %s, %s\n", job->resource->name, run->id,
                        text_plural(cli->arena, run->records, "record"));
         }
-        if (discarded.len && !skip && !json)
+        if (discarded.len && !skip && !cli->json)
             printf("  The next sync reads the source again from before that.\n");
         outcome_list outcomes = discarded.len && head.id ? sync_resume(job) : (outcome_list){0};
         cli_report(cli, job, &outcomes, runs);
     }
-    if (json)
-        json_print(result);
-    else if (!list->child)
-        printf("No run is %s.\n", cli->jobs.len == 1 ? "queued" : "held");
-    return true;
+    const char *none = cli->jobs.len == 1 ? "No run is queued.\n" : "No run is held.\n";
+    return cli_finish(cli, list->child ? "" : none);
 }

@@ -2,13 +2,10 @@
 #include "agent/state/history.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "agent/cli/cli.h"
 #include "agent/record/render.h"
 #include "agent/state/event.h"
-#include "platform/base/clock.h"
-#include "platform/base/text.h"
 #include "storage/rejects.h"
 
 enum { RUNS_SHOWN = 20 };
@@ -26,27 +23,25 @@ static void add_run(struct grid *grid, const struct job *job, const struct outco
 
 bool command_runs(struct cli *cli, struct err *err)
 {
-    bool json = cli_flag(cli, FLAG_JSON);
-    uint64_t limit = json ? 0 : RUNS_SHOWN;
-    if (cli_flag(cli, FLAG_LIMIT) && !cli_number("--limit", cli_flag(cli, FLAG_LIMIT), &limit, err))
+    uint64_t limit = cli->json ? 0 : RUNS_SHOWN;
+    if (!cli_flag_number(cli, FLAG_LIMIT, &limit, err))
         return false;
-    cJSON *result = json_object(cli->arena), *list = json_add_array(result, "runs");
-    struct grid grid = {.arena = cli->arena, .right = 0x1f << 4};
-    grid_add(&grid, "TIME (UTC)", "RESOURCE", "RUN", "STATUS", "READ", "WRITTEN", "DELETED",
+    cJSON *list = json_add_array(cli->result, "runs");
+    cli->table.right = 0x1f << 4;
+    grid_add(&cli->table, "TIME (UTC)", "RESOURCE", "RUN", "STATUS", "READ", "WRITTEN", "DELETED",
              "REJECTED", "MISFITS");
     list_each (job, &cli->jobs) {
         outcome_list outcomes = {0};
         if (!history_list(job, limit, &outcomes, err))
             return false;
         list_each (outcome, &outcomes) {
-            if (json)
+            if (cli->json)
                 job_outcome_json(list, job, outcome);
             else
-                add_run(&grid, job, outcome);
+                add_run(&cli->table, job, outcome);
         }
     }
-    cli_print(cli, result, &grid, "No runs yet.");
-    return true;
+    return cli_print(cli, "No runs yet.");
 }
 
 static bool concerns(const struct cli *cli, const cJSON *event)
@@ -61,18 +56,14 @@ static bool concerns(const struct cli *cli, const cJSON *event)
 
 bool command_events(struct cli *cli, struct err *err)
 {
-    struct grid grid = {.arena = cli->arena};
     for (uint64_t at = 0;;) {
         SCOPED(arena_free) struct arena arena = {0};
         const cJSON *event;
         if (!event_next(&arena, cli->store, &at, &event, err))
-            break;
+            return err_none(err) && (cli->json || cli_print(cli, "No events yet."));
         if (concerns(cli, event))
-            cli_event(cli, &grid, event);
+            cli_event(cli, event);
     }
-    if (err_none(err) && !cli_flag(cli, FLAG_JSON))
-        cli_print(cli, NULL, &grid, "No events yet.");
-    return err_none(err);
 }
 
 static void add_reject(const struct cli *cli, const struct job *job, const char *run_id,
@@ -83,7 +74,7 @@ static void add_reject(const struct cli *cli, const struct job *job, const char 
     const char *origin = arena_text(&arena, reject->origin),
                *cause = arena_text(&arena, reject->cause);
     cJSON *entry = json_add_object(list, NULL);
-    if (!cli_flag(cli, FLAG_JSON)) {
+    if (!cli->json) {
         printf("%s %s: %s: line %" PRIu64 ": %s\n  %s\n", job->resource->name, run_id,
                text_safe(&arena, str_of(origin)), reject->line, text_safe(&arena, str_of(cause)),
                text_excerpt(&arena, reject->text));
@@ -99,7 +90,7 @@ static void add_reject(const struct cli *cli, const struct job *job, const char 
 
 bool command_rejects(struct cli *cli, struct err *err)
 {
-    cJSON *result = json_object(cli->arena), *list = json_add_array(result, "rejects");
+    cJSON *list = json_add_array(cli->result, "rejects");
     list_each (job, &cli->jobs) {
         outcome_list outcomes = {0};
         if (!history_list(job, 0, &outcomes, err))
@@ -116,9 +107,5 @@ bool command_rejects(struct cli *cli, struct err *err)
             }
         }
     }
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    else if (!list->child)
-        printf("No records have been set aside.\n");
-    return true;
+    return cli_finish(cli, list->child ? "" : "No records have been set aside.\n");
 }

@@ -1,5 +1,4 @@
 /* The commands that run a fleet. */
-#include <stdio.h>
 #include <unistd.h>
 
 #include "agent/cli/cli.h"
@@ -7,8 +6,6 @@
 #include "agent/home/overview.h"
 #include "agent/home/registry.h"
 #include "agent/home/serve.h"
-#include "platform/base/log.h"
-#include "platform/base/text.h"
 #include "platform/os/file.h"
 
 enum { REQUEST_MOST = 64 * 1024, EVENTS_SHOWN = 100, SITES_NAMED = 8, MOST_DAYS = 7300 };
@@ -17,9 +14,9 @@ enum { REQUEST_MOST = 64 * 1024, EVENTS_SHOWN = 100, SITES_NAMED = 8, MOST_DAYS 
 
 static bool read_days(const struct cli *cli, int64_t *life, struct err *err)
 {
-    uint64_t days;
-    if (!cli_flag(cli, FLAG_DAYS) || !cli_number("--days", cli_flag(cli, FLAG_DAYS), &days, err))
-        return err_none(err);
+    uint64_t days = (uint64_t)(*life / CLOCK_DAY);
+    if (!cli_flag_number(cli, FLAG_DAYS, &days, err))
+        return false;
     if (days >= 1 && days <= MOST_DAYS)
         return (*life = (int64_t)days * CLOCK_DAY);
     err_set(err, ERR_USAGE, "usage.value", "--days is out of range");
@@ -28,10 +25,9 @@ static bool read_days(const struct cli *cli, int64_t *life, struct err *err)
 
 bool command_home_init(struct cli *cli, struct err *err)
 {
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "dir", cli->fleet->config->dir);
-    json_add_text(result, "fingerprint", cli->fleet->authority.fingerprint);
-    return cli_say(cli, result,
+    json_add_text(cli->result, "dir", cli->fleet->config->dir);
+    json_add_text(cli->result, "fingerprint", cli->fleet->authority.fingerprint);
+    return cli_say(cli,
                    "Home is ready. Back up %s: it holds the certificate authority.\nStart `siphon "
                    "home serve`, and make a token for each site with `siphon home token SITE`.",
                    cli->fleet->config->dir) &&
@@ -52,10 +48,9 @@ bool command_home_token(struct cli *cli, struct err *err)
         !fleet_end(fleet, registry_token(fleet, cli->arena, cli_operand(cli), life, &token, err),
                    err))
         return false;
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "token", token);
-    json_add_time(result, "expiresAt", clock_now() + life);
-    return cli_say(cli, result, "%s", token);
+    json_add_text(cli->result, "token", token);
+    json_add_time(cli->result, "expiresAt", clock_now() + life);
+    return cli_say(cli, "%s", token);
 }
 
 bool command_home_sign(struct cli *cli, struct err *err)
@@ -72,23 +67,20 @@ bool command_home_sign(struct cli *cli, struct err *err)
         return false;
     log_note("Signed for site %s, until %s.", facts.name,
              clock_format(cli->arena, facts.until, "%F"));
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "site", facts.name);
-    json_add_text(result, "certificate", cert);
-    json_add_text(result, "ca", fleet->authority.pair.cert);
+    json_add_text(cli->result, "site", facts.name);
+    json_add_text(cli->result, "certificate", cert);
+    json_add_text(cli->result, "ca", fleet->authority.pair.cert);
     struct str ca = str_trim(str_of(fleet->authority.pair.cert));
-    return cli_say(cli, result, "%s%.*s", cert, (int)ca.len, ca.at);
+    return cli_say(cli, "%s%.*s", cert, (int)ca.len, ca.at);
 }
 
 bool command_home_revoke(struct cli *cli, struct err *err)
 {
     struct fleet *fleet = cli->fleet;
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "revoked", cli_operand(cli));
+    json_add_text(cli->result, "revoked", cli_operand(cli));
     return fleet_begin(fleet, err) &&
            fleet_end(fleet, registry_revoke(fleet, cli->arena, cli_operand(cli), err), err) &&
-           cli_say(cli, result, "Site %s is refused from now on, until it enrols again.",
-                   cli_operand(cli));
+           cli_say(cli, "Site %s is refused from now on, until it enrols again.", cli_operand(cli));
 }
 
 bool command_home_import(struct cli *cli, struct err *err)
@@ -109,11 +101,10 @@ bool command_home_import(struct cli *cli, struct err *err)
         return false;
     }
     uint64_t known = (uint64_t)cJSON_GetArraySize(bundle.events) - added;
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "site", site);
-    json_add_count(result, "added", added);
-    json_add_count(result, "known", known);
-    return cli_say(cli, result, "Site %s: %s, %s already known.", site,
+    json_add_text(cli->result, "site", site);
+    json_add_count(cli->result, "added", added);
+    json_add_count(cli->result, "known", known);
+    return cli_say(cli, "Site %s: %s, %s already known.", site,
                    text_plural(cli->arena, added, "new event"), text_count(cli->arena, known));
 }
 
@@ -136,16 +127,15 @@ static void print_drift(struct grid *grid, const cJSON *drift)
 bool command_home_sites(struct cli *cli, struct err *err)
 {
     struct arena *arena = cli->arena;
-    cJSON *result;
     const cJSON *each;
-    if (!overview_sites(cli->fleet, arena, cli_operand(cli), &result, err))
+    if (!overview_sites(cli->fleet, cli_operand(cli), cli->result, err))
         return false;
-    struct grid grid = {.arena = arena}, drifts = {.arena = arena, .indent = "  "};
-    grid_add(&grid, "SITE", "STATE", "LAST CONTACT", "VERSION", "CERTIFICATE", "TROUBLE");
-    cJSON_ArrayForEach (each, json_get(result, "sites")) {
+    struct grid drifts = {.arena = arena, .indent = "  "};
+    grid_add(&cli->table, "SITE", "STATE", "LAST CONTACT", "VERSION", "CERTIFICATE", "TROUBLE");
+    cJSON_ArrayForEach (each, json_get(cli->result, "sites")) {
         const char *state = json_word(each, "state");
         bool grave = text_equal(state, "silent") || text_equal(state, "failing");
-        grid_add(&grid, json_word(each, "site"), state, overview_contact(arena, each),
+        grid_add(&cli->table, json_word(each, "site"), state, overview_contact(arena, each),
                  json_word(each, "version"), overview_expiry(arena, each),
                  overview_note(arena, each))
             ->colour = !cli_colour(STDOUT_FILENO)                              ? NULL
@@ -153,13 +143,12 @@ bool command_home_sites(struct cli *cli, struct err *err)
                        : text_equal(state, "held") || overview_is_warned(each) ? "33"
                                                                                : NULL;
     }
-    bool text = !cli_flag(cli, FLAG_JSON) && grid.rows.len > 1;
+    bool text = !cli->json && cli->table.rows.len > 1;
     if (text)
-        printf("%s.\n\n", overview_tally(arena, json_get(result, "sites")));
-    cli_print(cli, result, &grid,
-              cli_operand(cli) ? "Home knows no such site."
-                               : "No sites yet. Start with `siphon home token SITE`.");
-    cJSON_ArrayForEach (each, json_get(result, "drifts"))
+        printf("%s.\n\n", overview_tally(arena, json_get(cli->result, "sites")));
+    (void)cli_print(cli, cli_operand(cli) ? "Home knows no such site."
+                                          : "No sites yet. Start with `siphon home token SITE`.");
+    cJSON_ArrayForEach (each, json_get(cli->result, "drifts"))
         print_drift(&drifts, each);
     if (text && drifts.rows.len) {
         printf("\nDrift that holds a run, or is less than a week old:\n");
@@ -168,26 +157,10 @@ bool command_home_sites(struct cli *cli, struct err *err)
     return true;
 }
 
-struct listing {
-    const struct cli *cli;
-    struct grid grid;
-};
-
-static void list_event(void *context, const cJSON *event)
-{
-    struct listing *listing = context;
-    cli_event(listing->cli, &listing->grid, event);
-}
-
 bool command_home_events(struct cli *cli, struct err *err)
 {
-    struct listing listing = {cli, {.arena = cli->arena}};
-    uint64_t limit = cli_flag(cli, FLAG_JSON) ? 0 : EVENTS_SHOWN;
-    if ((cli_flag(cli, FLAG_LIMIT) &&
-         !cli_number("--limit", cli_flag(cli, FLAG_LIMIT), &limit, err)) ||
-        !overview_events(cli->fleet, cli_operand(cli), limit, list_event, &listing, err))
-        return false;
-    if (!cli_flag(cli, FLAG_JSON))
-        cli_print(cli, NULL, &listing.grid, "No events yet.");
-    return true;
+    uint64_t limit = cli->json ? 0 : EVENTS_SHOWN;
+    return cli_flag_number(cli, FLAG_LIMIT, &limit, err) &&
+           overview_events(cli->fleet, cli_operand(cli), limit, cli_event, cli, err) &&
+           (cli->json || cli_print(cli, "No events yet."));
 }

@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "agent/cli/cli.h"
@@ -8,8 +7,6 @@
 #include "agent/review/held.h"
 #include "config/yaml_text.h"
 #include "platform/base/encoding.h"
-#include "platform/base/log.h"
-#include "platform/base/text.h"
 #include "platform/os/file.h"
 
 struct draft {
@@ -18,6 +15,13 @@ struct draft {
     struct survey survey;
     struct buf text;
 };
+
+/* Nothing if `value` is NULL. */
+static void write_option(struct draft *draft, const char *name, const char *value)
+{
+    if (value)
+        buf_printf(&draft->text, "        %s: %s\n", name, yaml_text(draft->arena, value));
+}
 
 static void write_path(struct draft *draft)
 {
@@ -47,15 +51,10 @@ static void write_reading(struct draft *draft)
                       : 0;
         marks |= field->types == TYPE_NUMBER ? vote(field->notation.marks) : 0;
     }
-    if (draft->survey.encoding)
-        buf_printf(&draft->text, "        encoding: %s\n",
-                   yaml_text(draft->arena, draft->survey.encoding));
-    if (reading->records)
-        buf_printf(&draft->text, "        records: %s\n",
-                   yaml_text(draft->arena, reading->records));
-    if (reading->delimiter)
-        buf_printf(&draft->text, "        delimiter: %s\n",
-                   yaml_text(draft->arena, (char[]){reading->delimiter, '\0'}));
+    write_option(draft, "encoding", draft->survey.encoding);
+    write_option(draft, "records", reading->records);
+    write_option(draft, "delimiter",
+                 reading->delimiter ? (char[]){reading->delimiter, '\0'} : NULL);
     if (draft->survey.nulls.len)
         buf_printf(
             &draft->text,
@@ -168,25 +167,22 @@ static const char *resource_name(struct arena *arena, const char *file)
     return name.len ? arena_text(arena, name) : "records";
 }
 
-static void print_result(const struct cli *cli, const struct draft *draft, const char *path)
+static bool print_result(const struct cli *cli, const struct draft *draft, const char *path)
 {
     const struct survey *survey = &draft->survey;
-    if (cli_flag(cli, FLAG_JSON)) {
-        cJSON *result = json_object(cli->arena);
-        json_add_text(result, "file", path);
-        json_add_text(result, "connectionId", "files");
-        json_add_text(result, "resourceKey", draft->resource);
-        json_add_text(result, "key", survey->key);
-        json_print(result);
-        return;
-    }
-    printf("Wrote %s for %s: %s, %s%s.\nLook it over, then run `siphon sync%s%s` to load table %s "
-           "in siphon.db.\n",
-           cli_safe(cli, path), cli_safe(cli, draft->file),
-           text_plural(cli->arena, survey->shape.records, "record"),
-           survey->key ? "key " : "no key", cli_safe(cli, survey->key),
-           cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
-           cli_flag(cli, FLAG_CONFIG) ? shell_word(cli->arena, path) : "", draft->resource);
+    json_add_text(cli->result, "file", path);
+    json_add_text(cli->result, "connectionId", "files");
+    json_add_text(cli->result, "resourceKey", draft->resource);
+    json_add_text(cli->result, "key", survey->key);
+    if (!cli->json)
+        printf("Wrote %s for %s: %s, %s%s.\nLook it over, then run `siphon sync%s%s` to load table "
+               "%s in siphon.db.\n",
+               cli_safe(cli, path), cli_safe(cli, draft->file),
+               text_plural(cli->arena, survey->shape.records, "record"),
+               survey->key ? "key " : "no key", cli_safe(cli, survey->key),
+               cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
+               cli_flag(cli, FLAG_CONFIG) ? shell_word(cli->arena, path) : "", draft->resource);
+    return cli_finish(cli, "");
 }
 
 bool command_init(struct cli *cli, struct err *err)
@@ -223,7 +219,5 @@ bool command_init(struct cli *cli, struct err *err)
     bool ok = file_create(path, buf_str(&draft.text), 0644) ||
               err_system(err, "init.write", "write", path);
     buf_free(&draft.text);
-    if (ok)
-        print_result(cli, &draft, path);
-    return ok;
+    return ok && print_result(cli, &draft, path);
 }

@@ -1,10 +1,7 @@
 #include "agent/inspect/inspect.h"
 
-#include <stdio.h>
-
 #include "agent/cli/cli.h"
 #include "agent/uplink/send.h"
-#include "platform/base/text.h"
 
 static bool is_chosen(const struct cli *cli, enum channel_kind kind)
 {
@@ -33,7 +30,7 @@ static cJSON *introduce(const struct cli *cli, const struct endpoint *endpoint, 
     json_add_text(entry, "name", endpoint->name);
     json_add_text(entry, "role", role);
     json_add_text(entry, "type", endpoint->config->driver->type);
-    if (!cli_flag(cli, FLAG_JSON))
+    if (!cli->json)
         printf("%s %s (%s)\n", role, cli_safe(cli, endpoint->name), endpoint->config->driver->type);
     return entry;
 }
@@ -62,7 +59,7 @@ static void report_probe(struct cli *cli, const struct probe *probe, cJSON *entr
         grid_add(&grid, "", failure->hint);
         cli_exit(cli, EXIT_FAILED);
     }
-    if (!cli_flag(cli, FLAG_JSON))
+    if (!cli->json)
         grid_print(&grid);
 }
 
@@ -73,7 +70,7 @@ bool command_test(struct cli *cli, struct err *err)
         !is_chosen(cli, CHANNEL_WEBHOOK))
         return false;
     *err = (struct err){0};
-    cJSON *result = json_object(cli->arena), *tests = json_add_array(result, "tests");
+    cJSON *tests = json_add_array(cli->result, "tests");
     list_each (endpoint, &endpoints) {
         struct probe probe = {.arena = cli->arena};
         cJSON *entry = introduce(cli, endpoint, json_add_object(tests, NULL));
@@ -89,15 +86,13 @@ bool command_test(struct cli *cli, struct err *err)
         json_add_text(entry, "name", channel_names[kind]);
         json_add_text(entry, "role", "events");
         json_add_text(entry, "type", channel_names[kind]);
-        if (!cli_flag(cli, FLAG_JSON))
+        if (!cli->json)
             printf("%s (events)\n", channel_names[kind]);
         send_test(&probe, &cli->config, cli->store, kind);
         report_probe(cli, &probe, entry);
     }
-    json_add_flag(result, "ok", cli->exit == EXIT_DONE);
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    return true;
+    json_add_flag(cli->result, "ok", cli->exit == EXIT_DONE);
+    return cli_finish(cli, "");
 }
 
 bool command_introspect(struct cli *cli, struct err *err)
@@ -106,17 +101,14 @@ bool command_introspect(struct cli *cli, struct err *err)
     listing columns = {0};
     if (!choose(cli, &endpoints, err) || !inspect_list(endpoints.at, &columns, err))
         return false;
-    cJSON *result = introduce(cli, endpoints.at, json_object(cli->arena));
-    inspect_listing_json(result, &columns);
-    struct grid grid = {.arena = cli->arena};
-    grid_add(&grid, "TABLE", "COLUMN", "TYPE", "NULLABLE", "KEY");
+    inspect_listing_json(introduce(cli, endpoints.at, cli->result), &columns);
+    grid_add(&cli->table, "TABLE", "COLUMN", "TYPE", "NULLABLE", "KEY");
     list_each (column, &columns) {
         const char *table = column->schema
                                 ? arena_printf(cli->arena, "%s.%s", column->schema, column->table)
                                 : column->table;
-        grid_add(&grid, inspect_starts_table(&columns, column) ? table : "", column->name,
+        grid_add(&cli->table, inspect_starts_table(&columns, column) ? table : "", column->name,
                  column->type, column->nullable ? "yes" : "no", column->key ? "yes" : "");
     }
-    cli_print(cli, result, &grid, "It has no tables to list.");
-    return true;
+    return cli_print(cli, "It has no tables to list.");
 }

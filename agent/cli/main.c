@@ -1,9 +1,7 @@
 #include <signal.h>
-#include <stdio.h>
 
-#include "agent/cli/setup.h"
+#include "agent/cli/cli.h"
 #include "agent/service/service.h"
-#include "platform/base/log.h"
 #include "platform/base/version.h"
 
 static bool perform(struct cli *cli, const struct command *command, struct err *err)
@@ -32,7 +30,7 @@ static bool run(struct cli *cli, int argc, char **argv, struct err *err)
 int main(int argc, char **argv)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct cli cli = {.arena = &arena};
+    struct cli cli = {.arena = &arena, .result = json_object(&arena), .table.arena = &arena};
     struct err err = {0};
     (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is an error to report, like a full disk */
     if (run(&cli, argc, argv, &err))

@@ -1,4 +1,3 @@
-#include <stdio.h>
 #include <strings.h>
 
 #include "agent/cli/cli.h"
@@ -52,14 +51,12 @@ bool command_mapping_show(struct cli *cli, struct err *err)
     if (!model_load(job, &model, err))
         return false;
     struct mapping mapping = model_mapping(job, &model, NULL);
-    if (cli_flag(cli, FLAG_JSON)) {
-        cJSON *result = job_identify(job, json_object(cli->arena)),
-              *list = json_add_array(result, "columns");
+    if (cli->json) {
+        cJSON *list = json_add_array(job_identify(job, cli->result), "columns");
         list_each (column, &mapping.columns)
             mapping_edit_column_json(cli->arena, json_add_object(list, NULL), column);
-        report_renames_json(result, "followed", &model.baseline.followed);
-        json_print(result);
-        return true;
+        report_renames_json(cli->result, "followed", &model.baseline.followed);
+        return cli_finish(cli, "");
     }
     printf(
         "# The mapping of %s. To adopt it, put it under that resource and unset the overrides.\n",
@@ -81,20 +78,18 @@ static bool print_edited(struct cli *cli, struct err *err)
     if (!model_load(job, &model, err))
         return false;
     struct mapping mapping = model_mapping(job, &model, NULL);
-    cJSON *result = job_identify(job, json_object(cli->arena));
+    job_identify(job, cli->result);
     const char *text = arena_printf(cli->arena, "%s is no longer mapped, and keeps its values",
                                     cli_safe(cli, name));
     list_each (column, &mapping.columns) {
         if (strcasecmp(column->name, name) == 0) {
-            mapping_edit_column_json(cli->arena, json_add_object(result, "column"), column);
+            mapping_edit_column_json(cli->arena, json_add_object(cli->result, "column"), column);
             text = column_text(cli->arena, column);
         }
     }
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    else
-        printf("%s: %s\n  This applies from the next sync or accept.\n", job->resource->name, text);
-    return true;
+    return cli_finish(cli, arena_printf(cli->arena,
+                                        "%s: %s\n  This applies from the next sync or accept.\n",
+                                        job->resource->name, text));
 }
 
 bool command_mapping_set(struct cli *cli, struct err *err)

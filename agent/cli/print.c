@@ -1,5 +1,4 @@
 /* What several commands print in the same way. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,9 +6,6 @@
 #include "agent/review/held.h"
 #include "agent/state/event.h"
 #include "agent/state/warnings.h"
-#include "platform/base/clock.h"
-#include "platform/base/log.h"
-#include "platform/base/text.h"
 
 const char *cli_safe(const struct cli *cli, const char *text)
 {
@@ -27,46 +23,51 @@ void cli_exit(struct cli *cli, enum exit_code code)
         cli->exit = code;
 }
 
-void cli_print(const struct cli *cli, const cJSON *result, const struct grid *grid,
-               const char *empty)
+bool cli_finish(const struct cli *cli, const char *text)
 {
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    else if (grid->rows.len > 1)
-        grid_print(grid);
+    if (cli->json)
+        json_print(cli->result);
     else
-        printf("%s\n", empty);
+        (void)fputs(text, stdout);
+    return true;
 }
 
-bool cli_say(const struct cli *cli, const cJSON *result, const char *format, ...)
+bool cli_print(const struct cli *cli, const char *empty)
+{
+    if (cli->json || cli->table.rows.len <= 1)
+        return cli_say(cli, "%s", empty);
+    grid_print(&cli->table);
+    return true;
+}
+
+bool cli_say(const struct cli *cli, const char *format, ...)
 {
     SCOPED(buf_free) struct buf line = {0};
     va_list args;
     va_start(args, format);
     buf_vprintf(&line, format, args);
     va_end(args);
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    for (char *rest = buf_text(&line); rest && !cli_flag(cli, FLAG_JSON);)
+    for (char *rest = buf_text(&line); rest && !cli->json;)
         printf("%s\n", cli_safe(cli, strsep(&rest, "\n")));
-    return true;
+    return cli_finish(cli, "");
 }
 
-void cli_event(const struct cli *cli, struct grid *grid, const cJSON *event)
+void cli_event(void *context, const cJSON *event)
 {
+    struct cli *cli = context;
     SCOPED(arena_free) struct arena arena = {0};
     const size_t first = !cli->fleet;
     const char *heading[] = {"SITE", "TIME", "TYPE", "RESOURCE", "DETAILS"};
     const char *cells[] = {json_word(event, "site"), json_word(event, "timestamp"),
                            json_word(event, "type"), event_subject(&arena, event),
                            event_summary(&arena, event)};
-    if (cli_flag(cli, FLAG_JSON)) {
+    if (cli->json) {
         json_print(event);
         return;
     }
-    if (!grid->rows.len)
-        (void)grid_add_cells(grid, heading + first, COUNT(heading) - first);
-    (void)grid_add_cells(grid, cells + first, COUNT(cells) - first);
+    if (!cli->table.rows.len)
+        (void)grid_add_cells(&cli->table, heading + first, COUNT(heading) - first);
+    (void)grid_add_cells(&cli->table, cells + first, COUNT(cells) - first);
 }
 
 static void print_held(const struct job *job, FILE *to)
@@ -81,25 +82,16 @@ static void print_held(const struct job *job, FILE *to)
     (void)fputs(buf_text(&report), to);
 }
 
-/* How many runs from `first` on only wait their turn, and how many records they have read. */
-static size_t count_waiting(const outcome_list *outcomes, size_t first, uint64_t *read)
-{
-    size_t end = first;
-    *read = 0;
-    for (; end < outcomes->len && outcomes->at[end].status == STATUS_QUEUED &&
-           !outcomes->at[end].failure.code;
-         end++)
-        *read += outcomes->at[end].counts.read;
-    return end - first;
-}
-
-/* A long queue gets one line, or the reason for it would scroll away. Returns the runs it covers.
- */
+/* A long queue gets one line, or its reason would scroll away. Returns the runs it covers. */
 static size_t print_waiting(const struct job *job, const outcome_list *outcomes, size_t first)
 {
     enum { LISTED = 3 };
-    uint64_t read;
-    size_t count = count_waiting(outcomes, first, &read);
+    uint64_t read = 0;
+    size_t count = 0;
+    for (const struct outcome *next = outcomes->at + first;
+         first + count < outcomes->len && next->status == STATUS_QUEUED && !next->failure.code;
+         next++, count++)
+        read += next->counts.read;
     if (count <= LISTED)
         return 0;
     printf("%s: %s more runs %s queued, %s read%s\n", job->resource->name,
@@ -110,16 +102,15 @@ static size_t print_waiting(const struct job *job, const outcome_list *outcomes,
 
 void cli_report(struct cli *cli, const struct job *job, const outcome_list *outcomes, cJSON *runs)
 {
-    bool json = cli_flag(cli, FLAG_JSON);
     for (size_t i = 0; i < outcomes->len; i++) {
         const struct outcome *outcome = &outcomes->at[i];
         const struct failure *failure = &outcome->failure;
         bool held = outcome->status == STATUS_HELD;
-        if (json || !runs->child) /* callers also see from it whether there was any run */
+        if (cli->json || !runs->child) /* callers also see from it whether there was any run */
             job_outcome_json(runs, job, outcome);
         if (held)
-            print_held(job, json ? stderr : stdout);
-        if (!json && (!held || job->rehearsal))
+            print_held(job, cli->json ? stderr : stdout);
+        if (!cli->json && (!held || job->rehearsal))
             printf("%s\n", job_describe(job, outcome));
         if (failure->code)
             log_failure(job->resource->name, failure->code, failure->message,
@@ -129,7 +120,7 @@ void cli_report(struct cli *cli, const struct job *job, const outcome_list *outc
                                          : "",
                                      failure->hint));
         cli_exit(cli, failure->code ? EXIT_FAILED : held ? EXIT_HELD : EXIT_DONE);
-        if (!json)
+        if (!cli->json)
             i += print_waiting(job, outcomes, i + 1);
     }
     warning_list warnings = {0};

@@ -1,13 +1,10 @@
 #include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "agent/cli/cli.h"
 #include "agent/record/date.h"
 #include "agent/review/schema_history.h"
 #include "agent/shape/report.h"
-#include "platform/base/clock.h"
-#include "platform/base/text.h"
 
 static bool load_versions(const struct cli *cli, version_list *versions, struct err *err)
 {
@@ -66,29 +63,24 @@ bool command_schema_show(struct cli *cli, struct err *err)
         return err_hint(err, "Give one of them.");
     }
     struct baseline baseline;
-    if (!load_versions(cli, &versions, err) || !baseline_load(cli->jobs.at, &baseline, err) ||
-        !(cli_flag(cli, FLAG_AT)
-              ? pick_time(cli, &versions, &version, err)
-              : pick_number(&versions,
-                            number ? number
-                                   : arena_printf(cli->arena, "%" PRIu64, baseline.version),
-                            &version, err)))
+    if (!load_versions(cli, &versions, err) || !baseline_load(cli->jobs.at, &baseline, err))
+        return false;
+    number = number ? number : arena_printf(cli->arena, "%" PRIu64, baseline.version);
+    if (!(cli_flag(cli, FLAG_AT) ? pick_time(cli, &versions, &version, err)
+                                 : pick_number(&versions, number, &version, err)))
         return false;
 
     /* The baseline has gone on counting how often each field is present. */
     const struct shape *shape =
         version->number == baseline.version ? &baseline.shape : &version->shape;
-    cJSON *result =
-        schema_history_version_json(job_identify(cli->jobs.at, json_object(cli->arena)), version);
-    struct grid grid = {.arena = cli->arena};
-    report_shape_json(result, shape);
-    report_shape(&grid, shape);
-    if (!cli_flag(cli, FLAG_JSON))
+    schema_history_version_json(job_identify(cli->jobs.at, cli->result), version);
+    report_shape_json(cli->result, shape);
+    report_shape(&cli->table, shape);
+    if (!cli->json)
         printf("%s: version %s (%s), first seen %s UTC, hash %s\n\n", cli->jobs.at->resource->name,
                number_of(cli, version), version_state_names[version->state],
                clock_text(cli->arena, version->time), version->hash);
-    cli_print(cli, result, &grid, "It has no fields.");
-    return true;
+    return cli_print(cli, "It has no fields.");
 }
 
 bool command_schema_history(struct cli *cli, struct err *err)
@@ -96,20 +88,18 @@ bool command_schema_history(struct cli *cli, struct err *err)
     version_list versions = {0};
     if (!baseline_versions(cli->jobs.at, &versions, err))
         return false;
-    cJSON *result = job_identify(cli->jobs.at, json_object(cli->arena));
-    schema_history_history_json(cli->arena, result, &versions);
-    struct grid grid = {.arena = cli->arena, .right = 1};
-    grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "HASH", "STATE", "CHANGES");
+    schema_history_history_json(cli->arena, job_identify(cli->jobs.at, cli->result), &versions);
+    cli->table.right = 1;
+    grid_add(&cli->table, "VERSION", "FIRST SEEN (UTC)", "HASH", "STATE", "CHANGES");
     list_each (version, &versions) {
         const struct version *parent = schema_history_find(&versions, version->parent);
         diff_list lines = schema_history_diff(cli->arena, &versions, parent, version);
-        grid_add(&grid, number_of(cli, version), clock_text(cli->arena, version->time),
+        grid_add(&cli->table, number_of(cli, version), clock_text(cli->arena, version->time),
                  version->hash, version_state_names[version->state],
                  parent ? diff_summary(cli->arena, &lines)
                         : text_plural(cli->arena, lines.len, "field"));
     }
-    cli_print(cli, result, &grid, "No shape yet.");
-    return true;
+    return cli_print(cli, "No shape yet.");
 }
 
 static const char *name_of(const struct field *field)
@@ -131,27 +121,25 @@ bool command_schema_diff(struct cli *cli, struct err *err)
         !pick_number(&versions, cli->operands.at[1], &left, err) ||
         !pick_number(&versions, cli->operands.at[2], &right, err))
         return false;
-    cJSON *result = job_identify(cli->jobs.at, json_object(arena));
-    json_add_count(result, "fromVersion", left->number);
-    json_add_count(result, "toVersion", right->number);
-    struct grid grid = {.arena = arena};
-    grid_add(&grid, arena_printf(arena, "VERSION %" PRIu64, left->number), "", "",
+    json_add_count(job_identify(cli->jobs.at, cli->result), "fromVersion", left->number);
+    json_add_count(cli->result, "toVersion", right->number);
+    grid_add(&cli->table, arena_printf(arena, "VERSION %" PRIu64, left->number), "", "",
              arena_printf(arena, "VERSION %" PRIu64, right->number), "", "CHANGE");
     diff_list lines = schema_history_diff(arena, &versions, left, right);
-    schema_history_diff_json(arena, result, &lines);
+    schema_history_diff_json(arena, cli->result, &lines);
     list_each (line, &lines) {
         const char *label = diff_label(arena, line);
-        struct grid_row *row = grid_add(&grid, name_of(line->left), type_of(arena, line->left),
-                                        !line->left    ? "+"
-                                        : !line->right ? "-"
-                                        : label[0]     ? "→"
-                                                       : "|",
-                                        name_of(line->right), type_of(arena, line->right), label);
+        struct grid_row *row =
+            grid_add(&cli->table, name_of(line->left), type_of(arena, line->left),
+                     !line->left    ? "+"
+                     : !line->right ? "-"
+                     : label[0]     ? "→"
+                                    : "|",
+                     name_of(line->right), type_of(arena, line->right), label);
         if (label[0] && cli_colour(STDOUT_FILENO))
             row->colour = !line->left ? "32" : !line->right ? "31" : "33";
     }
-    cli_print(cli, result, &grid, "Neither has any fields.");
-    return true;
+    return cli_print(cli, "Neither has any fields.");
 }
 
 bool command_schema_trace(struct cli *cli, struct err *err)
@@ -170,22 +158,20 @@ bool command_schema_trace(struct cli *cli, struct err *err)
         err_set(err, ERR_USAGE, "schema.no_field", "no version has a field `%s`", name);
         return err_hint(err, "%s", text_suggest(cli->arena, name, &names));
     }
-    cJSON *result = job_identify(cli->jobs.at, json_object(arena));
-    schema_history_trace_json(arena, result, &sightings);
-    struct grid grid = {.arena = arena, .right = 1};
-    grid_add(&grid, "VERSION", "FIRST SEEN (UTC)", "STATE", "NAME", "TYPE", "CHANGE");
+    schema_history_trace_json(arena, job_identify(cli->jobs.at, cli->result), &sightings);
+    cli->table.right = 1;
+    grid_add(&cli->table, "VERSION", "FIRST SEEN (UTC)", "STATE", "NAME", "TYPE", "CHANGE");
     list_each (sighting, &sightings) {
         const struct version *version = sighting->version;
         const struct diff_line *line = &sighting->line;
         bool renamed =
             line->left && line->right && !text_equal(line->left->name, line->right->name);
-        grid_add(&grid, number_of(cli, version), clock_text(arena, version->time),
+        grid_add(&cli->table, number_of(cli, version), clock_text(arena, version->time),
                  version_state_names[version->state],
                  name_of(line->right ? line->right : line->left), type_of(arena, line->right),
                  renamed
                      ? arena_printf(arena, "%s (was %s)", diff_label(arena, line), line->left->name)
                      : diff_label(arena, line));
     }
-    cli_print(cli, result, &grid, "");
-    return true;
+    return cli_print(cli, "");
 }

@@ -1,12 +1,9 @@
 #include "agent/connect/connect.h"
 
-#include <stdio.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "agent/cli/cli.h"
-#include "platform/base/clock.h"
-#include "platform/base/log.h"
 #include "platform/db/db.h"
 #include "platform/os/file.h"
 #include "storage/secrets.h"
@@ -47,9 +44,8 @@ static const char *describe(struct arena *arena, struct buf *value)
 
 static bool confirm(const struct cli *cli, const char *what)
 {
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, what, cli->operands.at[0]);
-    return cli_say(cli, result, "secret %s %s", cli->operands.at[0], what);
+    json_add_text(cli->result, what, cli->operands.at[0]);
+    return cli_say(cli, "secret %s %s", cli->operands.at[0], what);
 }
 
 bool command_secret_set(struct cli *cli, struct err *err)
@@ -83,16 +79,14 @@ bool command_secret_list(struct cli *cli, struct err *err)
     secret_list secrets = {0};
     if (!secrets_list(cli->arena, cli->store, &secrets, err))
         return false;
-    cJSON *result = json_object(cli->arena), *list = json_add_array(result, "secrets");
-    struct grid grid = {.arena = cli->arena};
-    grid_add(&grid, "NAME", "SET (UTC)", "ADDRESS");
+    cJSON *list = json_add_array(cli->result, "secrets");
+    grid_add(&cli->table, "NAME", "SET (UTC)", "ADDRESS");
     list_each (secret, &secrets) {
         cJSON *entry = json_add_object(list, NULL);
         json_add_text(entry, "name", secret->name);
         json_add_time(entry, "setAt", secret->set_at);
         json_add_text(entry, "address", secret->about[0] ? secret->about : NULL);
-        grid_add(&grid, secret->name, clock_text(cli->arena, secret->set_at), secret->about);
+        grid_add(&cli->table, secret->name, clock_text(cli->arena, secret->set_at), secret->about);
     }
-    cli_print(cli, result, &grid, "No secrets are stored.");
-    return true;
+    return cli_print(cli, "No secrets are stored.");
 }

@@ -1,15 +1,19 @@
-#include "agent/cli/setup.h"
+#include "agent/cli/cli.h"
 
 #include "agent/home/fleet.h"
 #include "agent/status/status.h"
 #include "agent/sync/drivers.h"
-#include "platform/base/text.h"
 #include "platform/os/file.h"
 #include "storage/owner.h"
 
+static bool needs(const struct command *command, enum needs what)
+{
+    return (command->needs & what) == what;
+}
+
 bool setup_read_config(struct cli *cli, struct loader *loader, struct err *err)
 {
-    *loader = (struct loader){cli->arena};
+    *loader = (struct loader){.arena = cli->arena};
     return config_load(loader, config_locate(cli_flag(cli, FLAG_CONFIG)), &drivers, &cli->config,
                        err);
 }
@@ -33,16 +37,11 @@ static bool choose_jobs(struct cli *cli, const struct command *command, struct e
         return names.len ? err_hint(err, "%s", text_suggest(cli->arena, target, &names))
                          : err_hint(err, "Add it under `connections`.");
     }
-    if (chosen.len == 1 || command->target == TARGET_MANY)
+    if (chosen.len == 1 || !needs(command, NEEDS_ONE_TARGET))
         return true;
     err_set(err, ERR_USAGE, "usage.target", "`%s` works on one resource, and `%s` has several",
             command->name, target);
     return err_hint(err, "Name one of: %s.", texts_join(cli->arena, &chosen, ", "));
-}
-
-static bool needs(const struct command *command, enum needs what)
-{
-    return (command->needs & what) == what;
 }
 
 /* Root opens it, and serves, as the owner of `dir` or of the folder that will hold it. */
@@ -72,7 +71,7 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
         warning_log(config->site,
                     &(struct warning){.code = warning_names[WARNING_CONFIG_REJECTED]});
     if (!config_refuse_problems(&loader, config->path, err) ||
-        (command->target && !choose_jobs(cli, command, err)))
+        (needs(command, NEEDS_TARGET) && !choose_jobs(cli, command, err)))
         return false;
     if (!needs(command, NEEDS_STATE))
         return true;

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "agent/cli/cli.h"
-#include "platform/base/text.h"
 #include "platform/os/file.h"
 #include "storage/owner.h"
 #include "storage/upkeep.h"
@@ -27,12 +26,10 @@ bool command_state_verify(struct cli *cli, struct err *err)
     struct verdict verdict;
     if (!need_state(cli, err) || !upkeep_verify(cli->arena, cli->store, &verdict, err))
         return false;
-    cJSON *result = json_object(cli->arena);
-    json_add_flag(result, "ok", !verdict.damaged);
-    json_add_count(result, "entries", verdict.entries);
-    json_add_texts(result, "damaged", &verdict.owners);
-    (void)cli_say(cli, result, "Entries checked: %s. Damaged: %s.",
-                  text_count(cli->arena, verdict.entries),
+    json_add_flag(cli->result, "ok", !verdict.damaged);
+    json_add_count(cli->result, "entries", verdict.entries);
+    json_add_texts(cli->result, "damaged", &verdict.owners);
+    (void)cli_say(cli, "Entries checked: %s. Damaged: %s.", text_count(cli->arena, verdict.entries),
                   verdict.damaged ? text_count(cli->arena, verdict.damaged) : "none");
     if (!verdict.damaged)
         return true;
@@ -48,12 +45,11 @@ bool command_state_backup(struct cli *cli, struct err *err)
     if (!need_state(cli, err) ||
         !upkeep_backup(cli->store, cli->config.key_file, cli->operands.at[0], err))
         return false;
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "file", path);
-    json_add_count(result, "bytes", size_of(path));
-    json_add_flag(result, "holdsMasterKey", false);
+    json_add_text(cli->result, "file", path);
+    json_add_count(cli->result, "bytes", size_of(path));
+    json_add_flag(cli->result, "holdsMasterKey", false);
     return cli_say(
-        cli, result,
+        cli,
         "Wrote %s, %s.\nIt does not hold the master key, and is useless without it: keep "
         "a copy of %s somewhere else.",
         path, text_size(cli->arena, size_of(path)), cli->config.key_file);
@@ -70,11 +66,10 @@ bool command_state_restore(struct cli *cli, struct err *err)
     if (!owner_become(config->state_dir, config->key_file, has_key, true, err) ||
         !upkeep_restore(cli->arena, backup, config->state_dir, config->key_file, &kept, err))
         return false;
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "restored", path);
-    json_add_text(result, "previous", kept);
+    json_add_text(cli->result, "restored", path);
+    json_add_text(cli->result, "previous", kept);
     return cli_say(
-        cli, result,
+        cli,
         "Restored %s.%s\nIf runs were delivered since that backup, run `siphon sync --take-over`.",
         path, kept ? arena_printf(cli->arena, " The state that was there is now %s.", kept) : "");
 }
@@ -87,20 +82,18 @@ bool command_state_compact(struct cli *cli, struct err *err)
     if (!need_state(cli, err) || !file_become_owner(config->state_dir, true, err) ||
         !upkeep_compact(config->state_dir, config->key_file, err))
         return false;
-    cJSON *result = json_object(cli->arena);
-    json_add_count(result, "bytesBefore", before);
-    json_add_count(result, "bytes", size_of(path));
-    return cli_say(cli, result, "The state took %s, and now takes %s.",
-                   text_size(cli->arena, before), text_size(cli->arena, size_of(path)));
+    json_add_count(cli->result, "bytesBefore", before);
+    json_add_count(cli->result, "bytes", size_of(path));
+    return cli_say(cli, "The state took %s, and now takes %s.", text_size(cli->arena, before),
+                   text_size(cli->arena, size_of(path)));
 }
 
 bool command_secret_rotate(struct cli *cli, struct err *err)
 {
     if (!need_state(cli, err) || !store_rotate(cli->store, cli->config.key_file, err))
         return false;
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "rotated", cli->config.key_file);
-    return cli_say(cli, result,
+    json_add_text(cli->result, "rotated", cli->config.key_file);
+    return cli_say(cli,
                    "Replaced the master key in %s.\nOlder backups open only with the old key, so "
                    "back up the state and the new key now.",
                    cli->config.key_file);

@@ -2,13 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "agent/cli/cli.h"
 #include "agent/review/held.h"
 #include "agent/shape/report.h"
-#include "platform/base/clock.h"
-#include "platform/base/text.h"
 
 static const char *ago(struct arena *arena, int64_t time)
 {
@@ -117,7 +114,7 @@ static void print_channel(const struct cli *cli, const struct site_status *site,
     grid_print(&notes);
 }
 
-static void print_text(const struct cli *cli, const struct site_status *site)
+static void print_text(struct cli *cli, const struct site_status *site)
 {
     printf("Site %s: %s. The service is %srunning.\nOutbox: %s of %s, with %s free on its disk.\n",
            cli_safe(cli, cli->config.site),
@@ -131,11 +128,10 @@ static void print_text(const struct cli *cli, const struct site_status *site)
         if (channel_is_used(site->config, kind))
             print_channel(cli, site, kind);
     printf("\n");
-    struct grid grid = {.arena = cli->arena};
-    grid_add(&grid, "RESOURCE", "STATE", "LAST SUCCESS", "SHAPE", "QUEUED");
+    grid_add(&cli->table, "RESOURCE", "STATE", "LAST SUCCESS", "SHAPE", "QUEUED");
     list_each (status, &site->resources)
-        print_row(&grid, status);
-    cli_print(cli, NULL, &grid, "No resources are configured.");
+        print_row(&cli->table, status);
+    (void)cli_print(cli, "No resources are configured.");
     list_each (status, &site->resources) {
         print_notes(cli, status);
         if (cli->operands.len)
@@ -157,7 +153,7 @@ bool command_status(struct cli *cli, struct err *err)
     if (cli_flag(cli, FLAG_PROMETHEUS)) {
         status_metrics(&site, &metrics);
         (void)fputs(buf_text(&metrics), stdout);
-    } else if (cli_flag(cli, FLAG_JSON)) {
+    } else if (cli->json) {
         json_print(status_json(cli->arena, &site, target ? STATUS_FIELDS : STATUS_MESSAGES));
     } else {
         print_text(cli, &site);

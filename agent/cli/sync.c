@@ -3,7 +3,6 @@
 #include "agent/cli/cli.h"
 #include "agent/review/accept.h"
 #include "agent/review/held.h"
-#include "platform/base/log.h"
 
 static bool prepare(struct cli *cli, struct job *job, struct err *err)
 {
@@ -16,11 +15,11 @@ static bool prepare(struct cli *cli, struct job *job, struct err *err)
 
 bool command_sync(struct cli *cli, struct err *err)
 {
-    cJSON *result = json_object(cli->arena), *runs = json_add_array(result, "runs");
+    cJSON *runs = json_add_array(cli->result, "runs");
     bool rehearsal = cli_flag(cli, FLAG_DRY_RUN);
     if (rehearsal)
-        json_add_flag(result, "dryRun", true);
-    cJSON *drifts = rehearsal ? json_add_array(result, "held") : NULL;
+        json_add_flag(cli->result, "dryRun", true);
+    cJSON *drifts = rehearsal ? json_add_array(cli->result, "held") : NULL;
     if (!cli->jobs.len)
         log_note("%s has no resources, so there is nothing to sync", cli->config.path);
     list_each (each, &cli->jobs) {
@@ -43,9 +42,7 @@ bool command_sync(struct cli *cli, struct err *err)
             held_json(&job, &held, json_add_object(drifts, NULL));
         *err = (struct err){0};
     }
-    if (cli_flag(cli, FLAG_JSON))
-        json_print(result);
-    else if (rehearsal)
+    if (rehearsal && !cli->json)
         log_note("This was a dry run: nothing has changed.");
-    return true;
+    return cli_finish(cli, "");
 }

@@ -3,9 +3,6 @@
 #include "agent/service/service.h"
 #include "agent/uplink/bundle.h"
 #include "agent/uplink/enroll.h"
-#include "platform/base/clock.h"
-#include "platform/base/log.h"
-#include "platform/base/text.h"
 #include "platform/os/file.h"
 
 enum { CERTIFICATE_MOST = 64 * 1024 };
@@ -22,10 +19,9 @@ static bool write_request(struct cli *cli, const char *path, struct err *err)
         return false;
     if (!file_replace(path, str_of(request), 0644))
         return err_system(err, "enroll.io", "write", path);
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "site", cli->config.site);
-    json_add_text(result, "request", path);
-    return cli_say(cli, result,
+    json_add_text(cli->result, "site", cli->config.site);
+    json_add_text(cli->result, "request", path);
+    return cli_say(cli,
                    "Wrote the request of site %s to %s. It holds no secret.\nAt home, run `siphon "
                    "home sign FILE > ANSWER`, and then here `siphon enroll --accept ANSWER`.",
                    cli->config.site, path);
@@ -71,10 +67,9 @@ bool command_enroll(struct cli *cli, struct err *err)
     if (!text_equal(cert.name, cli->config.site))
         log_warning("`site` is %s here, but home knows this site as %s", cli->config.site,
                     cert.name);
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "site", cert.name);
-    json_add_time(result, "certificateExpiresAt", cert.until);
-    return cli_say(cli, result, "Enrolled as %s. The certificate lasts until %s%s.", cert.name,
+    json_add_text(cli->result, "site", cert.name);
+    json_add_time(cli->result, "certificateExpiresAt", cert.until);
+    return cli_say(cli, "Enrolled as %s. The certificate lasts until %s%s.", cert.name,
                    clock_format(cli->arena, cert.until, "%F"),
                    cli->config.home.web.url.place ? ", and renews itself" : "");
 }
@@ -85,10 +80,9 @@ bool command_report_export(struct cli *cli, struct err *err)
     uint64_t events;
     if (!bundle_export(cli->arena, &cli->config, cli->store, path, &events, err))
         return false;
-    cJSON *result = json_object(cli->arena);
-    json_add_text(result, "file", path);
-    json_add_count(result, "events", events);
-    return cli_say(cli, result,
+    json_add_text(cli->result, "file", path);
+    json_add_count(cli->result, "events", events);
+    return cli_say(cli,
                    "Wrote this site's health and %s to %s, as text that anyone can read.\nAt home, "
                    "run `siphon home import FILE`.",
                    text_plural(cli->arena, events, "event"), path);

@@ -6,6 +6,8 @@
 #include "platform/base/clock.h"
 #include "platform/os/file.h"
 
+enum { BODY_MOST = 1 << 20 };
+
 #define SIGN_IN "/sign-in/"
 
 /* Trusted Types leave a script no way to turn text into markup. */
@@ -140,23 +142,20 @@ bool console_unknown(const char *what, const char *name, struct err *err)
 }
 
 /* Whoever serves holds a lock for that address, so that no link is given for a stranger's port. */
-int console_listen(struct arena *arena, const char *dir, const struct net_address *address,
-                   struct err *err)
+bool console_listen(struct arena *arena, const char *dir, const struct net_address *address,
+                    struct server_setup *setup, struct err *err)
 {
     const char *folder = folder_of(arena, dir);
     const char *lock = arena_printf(arena, "%s-%s-%s.lock", folder, address->host, address->port);
-    int listener = net_listen(arena, address, err);
-    if (listener >= 0)
+    setup->body_most = BODY_MOST;
+    if ((setup->listener = net_listen(arena, address, err)) >= 0)
         return (file_make_folder(folder, 0700) && file_lock(arena, lock, CLOCK_SECOND)) ||
-                       err_system(err, "console.io", "write in", dir)
-                   ? listener
-                   : -1;
-    if (file_is_locked(lock)) {
-        err_set(err, ERR_OPERATOR, "console.served", "the console is already served on %s",
-                address->text);
-        err_set_hint(err, "End the process that does, such as `siphon console`.");
-    }
-    return -1;
+               err_system(err, "console.io", "write in", dir);
+    if (!file_is_locked(lock))
+        return false;
+    err_set(err, ERR_OPERATOR, "console.served", "the console is already served on %s",
+            address->text);
+    return err_hint(err, "End the process that does, such as `siphon console`.");
 }
 
 const char *console_link(struct arena *arena, const char *dir, const struct net_address *address,

@@ -6,8 +6,6 @@
 #include "platform/net/net.h"
 #include "platform/net/server.h"
 
-enum { CONSOLE_BODY_MOST = 1 << 20 };
-
 struct console_call {
     struct arena *arena;
     const char *name;
@@ -29,9 +27,10 @@ void console_handle(const struct console *, const struct request *, struct answe
 /* For a name that it has no answer to. Returns false. */
 bool console_unknown(const char *what, const char *name, struct err *);
 
-/* As net_listen. Fails with `console.served` if another process serves the console of `dir` there.
- */
-int console_listen(struct arena *, const char *dir, const struct net_address *, struct err *);
+/* Completes `setup` for serving at the address. Fails with `console.served` if another process
+ * serves the console of `dir` there. */
+bool console_listen(struct arena *, const char *dir, const struct net_address *,
+                    struct server_setup *, struct err *);
 
 /* An address that signs a browser in once, or NULL. */
 const char *console_link(struct arena *, const char *dir, const struct net_address *, struct err *);

@@ -19,14 +19,13 @@ static void add_event(void *list, const cJSON *event)
 static bool show_sites(struct fleet *fleet, const struct console_call *call, struct err *err)
 {
     const char *site = json_text(call->body, "site");
-    cJSON *found, *each;
-    if (!overview_sites(fleet, call->arena, site, &found, err))
+    cJSON *found = json_add_object(call->result, "fleet"), *each;
+    if (!overview_sites(fleet, site, found, err))
         return false;
     if (site && !json_get(found, "sites")->child)
         return console_unknown("site", site, err);
     cJSON_ArrayForEach (each, json_get(found, "sites"))
         json_add_text(each, "note", overview_note(call->arena, each));
-    json_add_copy(call->result, "fleet", found);
     return !site || overview_events(fleet, site, EVENTS_SHOWN, add_event,
                                     json_add_array(call->result, "events"), err);
 }

@@ -71,14 +71,12 @@ static void collect_site(void *array, const cJSON *row)
     }
 }
 
-bool overview_sites(struct fleet *fleet, struct arena *arena, const char *site, cJSON **result,
-                    struct err *err)
+bool overview_sites(struct fleet *fleet, const char *site, cJSON *result, struct err *err)
 {
-    *result = json_object(arena);
     return fleet_each(fleet, fleet_sql(sites_query, site), read_row,
-                      &(struct reader){collect_site, json_add_array(*result, "sites")}, err) &&
+                      &(struct reader){collect_site, json_add_array(result, "sites")}, err) &&
            fleet_each(fleet, fleet_sql(drifts_query, site), read_row,
-                      &(struct reader){collect, json_add_array(*result, "drifts")}, err);
+                      &(struct reader){collect, json_add_array(result, "drifts")}, err);
 }
 
 bool overview_events(struct fleet *fleet, const char *site, uint64_t limit,

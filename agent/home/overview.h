@@ -4,9 +4,9 @@
 #include "agent/home/fleet.h"
 #include "platform/base/json.h"
 
-/* {"sites": [...], "drifts": [...]}, with what needs a person first. `site` is NULL for all; one
+/* Adds `sites` and `drifts`, with what needs a person first. `site` is NULL for all; one
  * that is named also has its whole `status`. */
-bool overview_sites(struct fleet *, struct arena *, const char *site, cJSON **result, struct err *);
+bool overview_sites(struct fleet *, const char *site, cJSON *result, struct err *);
 
 /* The last `limit` events of a site or with NULL of all, oldest first. 0 is no limit. */
 bool overview_events(struct fleet *, const char *site, uint64_t limit,

@@ -156,9 +156,7 @@ bool home_serve(struct arena *arena, struct fleet *fleet, struct err *err)
         .arena = arena,
         .fleet = fleet,
         .setup = {.body_most = ROUTES_BODY_MOST, .handle = routes_handle, .context = fleet},
-        .console = {.body_most = CONSOLE_BODY_MOST,
-                    .handle = fleet_console_handle,
-                    .context = fleet},
+        .console = {.handle = fleet_console_handle, .context = fleet},
         .count = FIRST_LISTENER + (size_t)(cores < 2                ? 2
                                            : cores < MOST_LISTENERS ? cores
                                                                     : MOST_LISTENERS)};
@@ -167,7 +165,7 @@ bool home_serve(struct arena *arena, struct fleet *fleet, struct err *err)
     if (!(home.setup.tls = authority_tls(arena, config, &fleet->authority, err)) ||
         (home.setup.listener = net_listen(arena, &config->listen, err)) < 0 ||
         (config->console.text &&
-         (home.console.listener = console_listen(arena, config->dir, &config->console, err)) < 0))
+         !console_listen(arena, config->dir, &config->console, &home.console, err)))
         return false;
     log_as_service();
     log_note("siphon %s is home, listening on %s", SIPHON_VERSION, config->listen.text);

@@ -97,23 +97,15 @@ static void handle(void *context, const struct request *request, struct answer *
 static bool listen_at(struct service *service, const struct net_address *address, struct err *err)
 {
     struct arena arena = {0};
-    int listener =
-        address->text ? console_listen(&arena, service->term->config.state_dir, address, err) : -1;
-    if (!err_none(err)) {
+    struct server_setup setup = {.forks = true, .handle = handle, .context = service};
+    const char *dir = service->term->config.state_dir;
+    if (address->text && !console_listen(&arena, dir, address, &setup, err)) {
         arena_free(&arena);
         return false;
     }
     arena_free(&service->listening);
     service->listening = arena;
-    service->server = listener < 0
-                          ? NULL
-                          : server_open(&service->listening,
-                                        &(struct server_setup){.listener = listener,
-                                                               .tls = NULL,
-                                                               .body_most = CONSOLE_BODY_MOST,
-                                                               .forks = true,
-                                                               .handle = handle,
-                                                               .context = service});
+    service->server = address->text ? server_open(&service->listening, &setup) : NULL;
     return true;
 }
 
