@@ -3,8 +3,7 @@
 
 #include "agent/cli/cli.h"
 #include "agent/console/site.h"
-#include "agent/home/fleet.h"
-#include "agent/home/fleet_console.h"
+#include "agent/home/home.h"
 #include "agent/service/service.h"
 #include "agent/sync/drivers.h"
 #include "platform/os/child.h"

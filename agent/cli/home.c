@@ -2,10 +2,7 @@
 #include <unistd.h>
 
 #include "agent/cli/cli.h"
-#include "agent/home/inbox.h"
-#include "agent/home/overview.h"
-#include "agent/home/registry.h"
-#include "agent/home/serve.h"
+#include "agent/home/home.h"
 #include "platform/os/file.h"
 
 enum { REQUEST_MOST = 64 * 1024, EVENTS_SHOWN = 100, SITES_NAMED = 8, MOST_DAYS = 7300 };
@@ -96,7 +93,7 @@ bool command_home_import(struct cli *cli, struct err *err)
         return large && err_hint(err, "A bundle is at most 64 MiB, so this is not one.");
     }
     if (!bundle_read(cli->arena, buf_str(&text), &bundle, err) || !fleet_begin(fleet, err) ||
-        !fleet_end(fleet, inbox_bundle(fleet, cli->arena, &bundle, &site, &added, err), err)) {
+        !fleet_end(fleet, receive_bundle(fleet, cli->arena, &bundle, &site, &added, err), err)) {
         err_locate(err, "%s", cli_operand(cli));
         return false;
     }
@@ -145,7 +142,7 @@ bool command_home_sites(struct cli *cli, struct err *err)
     }
     bool text = !cli->json && cli->table.rows.len > 1;
     if (text)
-        printf("%s.\n\n", overview_tally(arena, json_get(cli->result, "sites")));
+        printf("%s.\n\n", overview_summary(arena, json_get(cli->result, "sites")));
     (void)cli_print(cli, cli_operand(cli) ? "Home knows no such site."
                                           : "No sites yet. Start with `siphon home token SITE`.");
     cJSON_ArrayForEach (each, json_get(cli->result, "drifts"))

@@ -10,22 +10,13 @@
 
 enum { FILE_MOST = 64 * 1024 };
 
+#define CERT_FILE "ca.pem"
+#define KEY_FILE "ca.key"
 #define LONG_LIFE (CLOCK_DAY * 365 * 40)
 
-/* So that a site whose clock is behind accepts home, and another home accepts what this one signs.
- */
+/* So that a site whose clock is behind accepts home, and another home what this one signs. */
 #define HOME_BACKDATING (CLOCK_DAY * 365)
 #define SITE_BACKDATING CLOCK_HOUR
-
-static const char *cert_path(struct arena *arena, const struct home_config *config)
-{
-    return file_join(arena, config->dir, "ca.pem");
-}
-
-static const char *key_path(struct arena *arena, const struct home_config *config)
-{
-    return file_join(arena, config->dir, "ca.key");
-}
 
 static const char *issue_own(struct arena *arena, struct x509_pair issuer, const char *key,
                              struct x509_order order)
@@ -39,7 +30,7 @@ static const char *issue_own(struct arena *arena, struct x509_pair issuer, const
 bool authority_exists(const struct home_config *config)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    return file_exists(cert_path(&arena, config));
+    return file_exists(file_join(&arena, config->dir, CERT_FILE));
 }
 
 /* The certificate is written last, and says that the authority is whole. */
@@ -51,8 +42,8 @@ bool authority_create(const struct home_config *config, struct err *err)
     const char *cert = issue_own(&arena, (struct x509_pair){.key = key}, key,
                                  (struct x509_order){.role = X509_AUTHORITY, .name = name});
     return (file_make_folder(config->dir, 0700) &&
-            file_replace(key_path(&arena, config), str_of(key), 0600) &&
-            file_create(cert_path(&arena, config), str_of(cert), 0644)) ||
+            file_replace(file_join(&arena, config->dir, KEY_FILE), str_of(key), 0600) &&
+            file_create(file_join(&arena, config->dir, CERT_FILE), str_of(cert), 0644)) ||
            err_system(err, "home.authority", "make the certificate authority in", config->dir);
 }
 
@@ -62,8 +53,8 @@ bool authority_load(struct arena *arena, const struct home_config *config,
     struct x509_pair *pair = &authority->pair;
     struct x509_facts facts;
     struct http_tls files;
-    if (!(pair->cert = file_text(arena, cert_path(arena, config), FILE_MOST)) ||
-        !(pair->key = file_text(arena, key_path(arena, config), FILE_MOST))) {
+    if (!(pair->cert = file_text(arena, file_join(arena, config->dir, CERT_FILE), FILE_MOST)) ||
+        !(pair->key = file_text(arena, file_join(arena, config->dir, KEY_FILE), FILE_MOST))) {
         bool missing = errno == ENOENT;
         (void)err_system(err, "home.authority", "read the certificate authority in", config->dir);
         return missing && err_hint(err, "Run `siphon home init`, or correct `dir`.");
@@ -101,7 +92,7 @@ struct stream_tls *authority_tls(struct arena *arena, const struct home_config *
         files.key = x509_new_key(arena);
         files.cert = issue_own(arena, authority->pair, files.key,
                                (struct x509_order){.role = X509_SERVER,
-                                                   .request = NULL,
+
                                                    .name = "Siphon home",
                                                    .hosts = config->hostnames});
     }

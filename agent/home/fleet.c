@@ -72,12 +72,18 @@ bool fleet_begin(struct fleet *fleet, struct err *err)
     return fleet_run(fleet, begin, err);
 }
 
+bool fleet_refused(const struct err *err)
+{
+    static const char *codes[] = {"home.request", "home.token", "home.certificate", "home.expired",
+                                  "home.revoked"};
+    return texts_have(&(text_list){codes, COUNT(codes)}, err->code);
+}
+
 bool fleet_end(struct fleet *fleet, bool ok, struct err *err)
 {
-    bool refused = !ok && str_starts(str_of(err->code), STR("home."));
     if (ok && fleet_run(fleet, (struct db_query){"COMMIT"}, err))
         return true;
-    if (!refused || !fleet_run(fleet, (struct db_query){"ROLLBACK"}, &(struct err){0}))
+    if (!fleet_refused(err) || !fleet_run(fleet, (struct db_query){"ROLLBACK"}, &(struct err){0}))
         fleet_close(fleet);
     return false;
 }

@@ -29,6 +29,9 @@ bool fleet_ask(struct fleet *, struct arena *, struct db_query, const char **cel
 
 bool fleet_begin(struct fleet *, struct err *);
 
+/* Whether home has turned down what a site asked for, as against having failed itself. */
+bool fleet_refused(const struct err *);
+
 /* Commits if `ok`, and otherwise undoes. Returns whether it has committed. */
 bool fleet_end(struct fleet *, bool ok, struct err *);
 

@@ -1,6 +1,5 @@
-#include "agent/home/fleet_console.h"
+#include "agent/home/home.h"
 
-#include "agent/home/overview.h"
 #include "agent/state/event.h"
 
 enum { EVENTS_SHOWN = 100 };

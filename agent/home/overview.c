@@ -96,7 +96,7 @@ bool overview_is_warned(const cJSON *site)
     return json_get(site, "warnings")->child && !text_equal(json_text(site, "state"), "revoked");
 }
 
-const char *overview_tally(struct arena *arena, const cJSON *sites)
+const char *overview_summary(struct arena *arena, const cJSON *sites)
 {
     text_list parts = {0};
     uint64_t alike = 0, all = 0, warned = 0;

@@ -13,7 +13,7 @@ bool overview_events(struct fleet *, const char *site, uint64_t limit,
                      void (*each)(void *context, const cJSON *event), void *context, struct err *);
 
 /* "3 sites: 1 held, 2 ok" */
-const char *overview_tally(struct arena *, const cJSON *sites);
+const char *overview_summary(struct arena *, const cJSON *sites);
 
 /* Of one of those sites: "12s ago"; "89 days left"; and what is wrong, or "". */
 const char *overview_contact(struct arena *, const cJSON *site);

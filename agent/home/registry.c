@@ -145,11 +145,9 @@ static bool check_own(struct fleet *fleet, struct arena *arena, const struct x50
                       struct err *err)
 {
     const char *own = "";
-    if (fleet->config->tls.ca &&
-        !fleet_ask(
-            fleet, arena,
-            fleet_sql("SELECT 1 FROM certificates WHERE fingerprint = $1", peer->fingerprint), &own,
-            1, err))
+    const struct db_query issued =
+        fleet_sql("SELECT 1 FROM certificates WHERE fingerprint = $1", peer->fingerprint);
+    if (fleet->config->tls.ca && !fleet_ask(fleet, arena, issued, &own, 1, err))
         return false;
     if (own)
         return true;

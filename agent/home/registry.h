@@ -1,5 +1,5 @@
 /* Who belongs to the fleet: tokens, certificates and revocations. Call each inside a transaction.
- * A refusal has a code that starts with "home.". Results live in the arena. */
+ * fleet_refused tells a refusal from a failure. Results live in the arena. */
 #pragma once
 
 #include "agent/home/fleet.h"

@@ -1,7 +1,5 @@
-#include "agent/home/routes.h"
+#include "agent/home/home.h"
 
-#include "agent/home/inbox.h"
-#include "agent/home/registry.h"
 #include "platform/base/log.h"
 
 struct exchange {
@@ -20,15 +18,15 @@ static bool admit(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
     return registry_admit(exchange->fleet, exchange->arena, request->trust, &request->peer, err) &&
-           inbox_contact(exchange->fleet, exchange->arena, &request->peer, err);
+           receive_contact(exchange->fleet, exchange->arena, &request->peer, err);
 }
 
 static bool post_events(const struct exchange *exchange, struct err *err)
 {
     uint64_t added = 0;
     bool ok = admit(exchange, err) &&
-              inbox_events(exchange->fleet, exchange->arena, exchange->request->peer.name,
-                           json_get(body_of(exchange), "events"), &added, err);
+              receive_events(exchange->fleet, exchange->arena, exchange->request->peer.name,
+                             json_get(body_of(exchange), "events"), &added, err);
     json_add_count(exchange->result, "added", added);
     return ok;
 }
@@ -37,8 +35,8 @@ static bool post_heartbeat(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
     return admit(exchange, err) &&
-           inbox_heartbeat(exchange->fleet, exchange->arena, request->peer.name, body_of(exchange),
-                           request_header(request, "Siphon-Instance"), err);
+           receive_heartbeat(exchange->fleet, exchange->arena, request->peer.name,
+                             body_of(exchange), request_header(request, "Siphon-Instance"), err);
 }
 
 static bool get_authority(const struct exchange *exchange, struct err *err)
@@ -85,7 +83,7 @@ static int run(const struct exchange *exchange, struct err *err)
             continue;
         if (fleet_end(fleet, fleet_begin(fleet, err) && route->run(exchange, err), err))
             return 200;
-        if (str_starts(str_of(err->code), STR("home.")))
+        if (fleet_refused(err))
             return text_equal(err->code, "home.request") ? 400
                    : request->trust == X509_ABSENT       ? 401
                                                          : 403;

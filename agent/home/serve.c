@@ -1,16 +1,14 @@
-#include "agent/home/serve.h"
+/* `siphon home serve`: a process for each core answers sites, one watches for silence, and one
+ * forwards events. Any that ends is started again. */
+#include "agent/home/home.h"
 
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/connect/webhook.h"
-#include "agent/home/fleet_console.h"
-#include "agent/home/inbox.h"
-#include "agent/home/routes.h"
 #include "platform/base/log.h"
 #include "platform/base/version.h"
-#include "platform/net/server.h"
 #include "platform/os/child.h"
 #include "platform/os/file.h"
 
@@ -41,7 +39,7 @@ static _Noreturn void watch(struct fleet *fleet)
             since = now;
         before = now;
         if (!fleet_end(fleet,
-                       fleet_begin(fleet, &err) && inbox_find_silent(fleet, now - since, &err),
+                       fleet_begin(fleet, &err) && receive_note_silence(fleet, now - since, &err),
                        &err))
             since = clock_steady();
         log_if_new(&last, &err);
@@ -67,11 +65,9 @@ static bool find_unsent(struct fleet *fleet, struct arena *arena, const text_lis
 static bool forward_one(struct fleet *fleet, struct arena *arena, struct webhook *hook,
                         const char *const cells[CELLS], struct err *err)
 {
+    const char *sent = "UPDATE events SET unsent = false WHERE number = $1::bigint";
     if (webhook_post(hook, arena_printf(arena, "msg_%s", cells[ID]), str_of(cells[EVENT]), err))
-        return fleet_run(
-            fleet,
-            fleet_sql("UPDATE events SET unsent = false WHERE number = $1::bigint", cells[NUMBER]),
-            err);
+        return fleet_run(fleet, fleet_sql(sent, cells[NUMBER]), err);
     err_locate(err, "an event of site %s", cells[SITE]);
     return false;
 }

@@ -1,8 +1,6 @@
 /* What home does with a request or a bundle. Its database is a stand-in that has no rows, and that
  * checks only that it is given text which Postgres would take. */
-#include "agent/console/console.h"
-#include "agent/home/inbox.h"
-#include "agent/home/routes.h"
+#include "agent/home/home.h"
 #include "agent/state/event.h"
 #include "platform/base/text.h"
 #include "tests/fuzz/fuzz.h"
@@ -28,10 +26,10 @@ static void answer_request(struct arena *arena, struct fleet *fleet, struct requ
     /* What would come after a token, or a site, that the database knew. */
     const cJSON *body = json_parse(arena, request.body);
     (void)x509_read_request(arena, json_word(body, "csr"), &(struct x509_facts){0});
-    (void)inbox_events(fleet, arena, "site", json_get(body, "events"), &(uint64_t){0},
-                       &(struct err){0});
-    (void)inbox_heartbeat(fleet, arena, "site", body, request_header(&request, "Siphon-Instance"),
-                          &(struct err){0});
+    (void)receive_events(fleet, arena, "site", json_get(body, "events"), &(uint64_t){0},
+                         &(struct err){0});
+    (void)receive_heartbeat(fleet, arena, "site", body, request_header(&request, "Siphon-Instance"),
+                            &(struct err){0});
     (void)event_summary(arena, body);
 }
 

@@ -6,20 +6,20 @@
 #include "agent/uplink/bundle.h"
 
 /* `*added` counts those that were new. */
-bool inbox_events(struct fleet *, struct arena *, const char *site, const cJSON *events,
-                  uint64_t *added, struct err *);
+bool receive_events(struct fleet *, struct arena *, const char *site, const cJSON *events,
+                    uint64_t *added, struct err *);
 
 /* `instance` names the run of the service that sent it, and may be NULL. */
-bool inbox_heartbeat(struct fleet *, struct arena *, const char *site, const cJSON *status,
-                     const char *instance, struct err *);
+bool receive_heartbeat(struct fleet *, struct arena *, const char *site, const cJSON *status,
+                       const char *instance, struct err *);
 
 /* Notes that the site has been heard from just now. */
-bool inbox_contact(struct fleet *, struct arena *, const struct x509_facts *peer, struct err *);
+bool receive_contact(struct fleet *, struct arena *, const struct x509_facts *peer, struct err *);
 
 /* Admits the bundle's site itself. */
-bool inbox_bundle(struct fleet *, struct arena *, const struct bundle *, const char **site,
-                  uint64_t *added, struct err *);
+bool receive_bundle(struct fleet *, struct arena *, const struct bundle *, const char **site,
+                    uint64_t *added, struct err *);
 
 /* Raises site.silent for sites that have missed three heartbeats, all of them within the last
  * `watched` milliseconds. Silence from before may have been home's own. */
-bool inbox_find_silent(struct fleet *, int64_t watched, struct err *);
+bool receive_note_silence(struct fleet *, int64_t watched, struct err *);

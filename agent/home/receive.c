@@ -1,4 +1,4 @@
-#include "agent/home/inbox.h"
+#include "agent/home/receive.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -112,8 +112,8 @@ static bool insert_rows(struct fleet *fleet, struct arena *arena, const cJSON *r
     return ok;
 }
 
-bool inbox_events(struct fleet *fleet, struct arena *arena, const char *site, const cJSON *events,
-                  uint64_t *added, struct err *err)
+bool receive_events(struct fleet *fleet, struct arena *arena, const char *site, const cJSON *events,
+                    uint64_t *added, struct err *err)
 {
     cJSON *rows = json_add_array(json_object(arena), "rows");
     const cJSON *event;
@@ -170,8 +170,7 @@ static const char *digest_status(struct arena *arena, const char *site, const cJ
 
 #define SET_STATUS                                                                                 \
     "UPDATE sites SET (org_id, version, state, trouble, status) = (SELECT org_id, version, "       \
-    "state, "                                                                                      \
-    "trouble, status FROM json_populate_record(NULL::sites, $2::json)), "
+    "state, trouble, status FROM json_populate_record(NULL::sites, $2::json)), "
 
 /* A restarted service never comes back. An instance that does has been running beside another. */
 static bool note_instance(struct fleet *fleet, struct arena *arena, const char *site,
@@ -195,8 +194,8 @@ static bool note_instance(struct fleet *fleet, struct arena *arena, const char *
     return insert_rows(fleet, arena, rows, &(uint64_t){0}, err);
 }
 
-bool inbox_heartbeat(struct fleet *fleet, struct arena *arena, const char *site,
-                     const cJSON *status, const char *instance, struct err *err)
+bool receive_heartbeat(struct fleet *fleet, struct arena *arena, const char *site,
+                       const cJSON *status, const char *instance, struct err *err)
 {
     if (!cJSON_IsObject(status))
         return refuse("a heartbeat must be a JSON object", err);
@@ -212,8 +211,8 @@ bool inbox_heartbeat(struct fleet *fleet, struct arena *arena, const char *site,
             note_instance(fleet, arena, site, json_text(status, "orgId"), instance, err));
 }
 
-bool inbox_contact(struct fleet *fleet, struct arena *arena, const struct x509_facts *peer,
-                   struct err *err)
+bool receive_contact(struct fleet *fleet, struct arena *arena, const struct x509_facts *peer,
+                     struct err *err)
 {
     return fleet_run(fleet,
                      fleet_sql("UPDATE sites SET last_contact = now(), revoked = false, "
@@ -223,8 +222,8 @@ bool inbox_contact(struct fleet *fleet, struct arena *arena, const struct x509_f
 }
 
 /* Bundles can arrive in any order, so an older one leaves the site's health alone. */
-bool inbox_bundle(struct fleet *fleet, struct arena *arena, const struct bundle *bundle,
-                  const char **site, uint64_t *added, struct err *err)
+bool receive_bundle(struct fleet *fleet, struct arena *arena, const struct bundle *bundle,
+                    const char **site, uint64_t *added, struct err *err)
 {
     struct x509_facts signer = {.name = ""};
     (void)x509_read(arena, bundle->cert, &signer, NULL);
@@ -235,7 +234,7 @@ bool inbox_bundle(struct fleet *fleet, struct arena *arena, const struct bundle 
     if (!json_text(bundle->status, "timestamp"))
         return refuse("the bundle has no status", err);
     bool offline = cJSON_IsTrue(json_get(json_get(bundle->status, "home"), "offline"));
-    return inbox_events(fleet, arena, *site, bundle->events, added, err) &&
+    return receive_events(fleet, arena, *site, bundle->events, added, err) &&
            fleet_run(
                fleet,
                fleet_sql(SET_STATUS
@@ -251,24 +250,18 @@ bool inbox_bundle(struct fleet *fleet, struct arena *arena, const struct bundle 
                err);
 }
 
-struct silence {
-    struct arena *arena;
-    cJSON *rows;
-};
-
-static bool note_silent(void *context, const struct str *cells, struct err *err)
-{
-    const struct silence *silence = context;
-    struct event event =
-        event_about(silence->arena, "site.silent", cells[1].at, cells[0].at, NULL, NULL);
-    json_add_time(event.data, "lastContact", strtoll(cells[2].at, NULL, 10));
-    return add_row(silence->arena, silence->rows, cells[0].at, event.envelope) && err_none(err);
-}
-
-bool inbox_find_silent(struct fleet *fleet, int64_t watched, struct err *err)
+static bool note_silent(void *rows, const struct str *cells, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct silence silence = {&arena, json_add_array(json_object(&arena), "rows")};
+    struct event event = event_about(&arena, "site.silent", cells[1].at, cells[0].at, NULL, NULL);
+    json_add_time(event.data, "lastContact", strtoll(cells[2].at, NULL, 10));
+    return add_row(&arena, rows, cells[0].at, event.envelope) && err_none(err);
+}
+
+bool receive_note_silence(struct fleet *fleet, int64_t watched, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    cJSON *rows = json_add_array(json_object(&arena), "rows");
     const struct db_query query =
         fleet_sql("UPDATE sites SET silent = true WHERE site IN (SELECT site FROM sites "
                   "WHERE NOT silent AND NOT revoked AND "
@@ -276,6 +269,6 @@ bool inbox_find_silent(struct fleet *fleet, int64_t watched, struct err *err)
                   " FOR UPDATE SKIP LOCKED) "
                   "RETURNING site, org_id, (1000 * extract(epoch FROM last_contact))::bigint",
                   arena_printf(&arena, "%" PRId64 " seconds", watched / CLOCK_SECOND));
-    return fleet_each(fleet, query, note_silent, &silence, err) &&
-           insert_rows(fleet, &arena, silence.rows, &(uint64_t){0}, err);
+    return fleet_each(fleet, query, note_silent, rows, err) &&
+           insert_rows(fleet, &arena, rows, &(uint64_t){0}, err);
 }
