@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "agent/console/pass.h"
+#include "agent/console/session.h"
 #include "platform/base/clock.h"
 #include "platform/os/file.h"
 
@@ -77,9 +77,9 @@ static void sign_in(const char *folder, const struct request *request, struct an
     struct arena *arena = request->arena;
     struct err err = {0};
     const char *cookie, *key;
-    if (!pass_spend(folder, PASS_LINK, request->path + strlen(SIGN_IN)) ||
-        !(cookie = pass_issue(arena, folder, PASS_COOKIE, &err)) ||
-        !(key = pass_issue(arena, folder, PASS_KEY, &err))) {
+    if (!session_spend(folder, SESSION_LINK, request->path + strlen(SIGN_IN)) ||
+        !(cookie = session_issue(arena, folder, SESSION_COOKIE, &err)) ||
+        !(key = session_issue(arena, folder, SESSION_KEY, &err))) {
         send_page("signed-out.html", 401, answer);
         return;
     }
@@ -100,12 +100,12 @@ static void answer_call(const struct console *console, const char *folder,
     const char *key = request_header(request, "Siphon-Key");
     struct err err = {0};
     answer->status = 401;
-    if (!pass_is_good(folder, PASS_COOKIE, cookie_of(request)) ||
-        !pass_is_good(folder, PASS_KEY, key))
+    if (!session_is_good(folder, SESSION_COOKIE, cookie_of(request)) ||
+        !session_is_good(folder, SESSION_KEY, key))
         return;
     if (text_equal(call.name, "sign-out"))
-        (void)(pass_spend(folder, PASS_COOKIE, cookie_of(request)) &&
-               pass_spend(folder, PASS_KEY, key));
+        (void)(session_spend(folder, SESSION_COOKIE, cookie_of(request)) &&
+               session_spend(folder, SESSION_KEY, key));
     else if (!console->answer(console->context, &call, &err))
         json_add_error(call.result = json_object(call.arena), &err);
     answer->status = err_none(&err) ? 200 : text_equal(err.code, "console.unknown") ? 404 : 409;
@@ -129,10 +129,13 @@ void console_handle(const struct console *console, const struct request *request
         sign_in(folder, request, answer);
     else if (str_skip(&path, STR("/static/"))) /* the same in every copy of Siphon */
         send_page(path.at, 200, answer);
-    else if (pass_is_good(folder, PASS_COOKIE, cookie_of(request)))
-        send_page(console->page, 200, answer);
-    else
+    else if (!session_is_good(folder, SESSION_COOKIE, cookie_of(request)))
         send_page("signed-out.html", 401, answer);
+    else {
+        send_page("page.html", 200, answer);
+        buf_printf(&answer->body, "<script type=\"module\" src=\"/static/%s\"></script>\n",
+                   console->script);
+    }
 }
 
 bool console_unknown(const char *what, const char *name, struct err *err)
@@ -161,6 +164,6 @@ bool console_listen(struct arena *arena, const char *dir, const struct net_addre
 const char *console_link(struct arena *arena, const char *dir, const struct net_address *address,
                          struct err *err)
 {
-    const char *pass = pass_issue(arena, folder_of(arena, dir), PASS_LINK, err);
-    return pass ? arena_printf(arena, "http://%s" SIGN_IN "%s", address->text, pass) : NULL;
+    const char *token = session_issue(arena, folder_of(arena, dir), SESSION_LINK, err);
+    return token ? arena_printf(arena, "http://%s" SIGN_IN "%s", address->text, token) : NULL;
 }

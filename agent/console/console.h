@@ -1,5 +1,6 @@
-/* What the site's and the fleet's console share: who is let in, the pages, and how those call back.
- * The pages are static, and get all that they show by posting JSON to /api/NAME. */
+/* The web consoles of a site and of a fleet. The files in `pages` are static, and get all that they
+ * show by posting JSON to /api/NAME. console.c serves them to those whom session.c has signed in.
+ * site.c answers a site's calls, with editor.c for the review of drift; home answers its own. */
 #pragma once
 
 #include "platform/base/json.h"
@@ -14,8 +15,8 @@ struct console_call {
 };
 
 struct console {
-    const char *dir;  /* the passes are kept in a folder inside */
-    const char *page; /* what every address shows */
+    const char *dir;    /* sessions are kept in a folder inside */
+    const char *script; /* that fills the one page, whatever its address */
     bool (*answer)(const void *context, const struct console_call *, struct err *);
     const void *context;
 };

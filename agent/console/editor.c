@@ -149,6 +149,5 @@ bool editor_discard(const struct job *job, const struct console_call *call, stru
     json_add_count(call->result, "discarded", discarded.len);
     if (head.id)
         resume(job, call);
-
     return true;
 }

@@ -84,15 +84,16 @@ static bool list_destinations(const struct job *job, const struct console_call *
                               struct err *err)
 {
     cJSON *list = json_add_array(call->result, "destinations");
+    job_list jobs = resources_select(job->arena, job->config, NULL, NULL);
     list_each (destination, &job->config->destinations) {
         cJSON *entry = json_add_object(list, NULL), *users = json_add_array(entry, "resources");
         json_add_text(entry, "name", destination->name);
         json_add_text(entry, "type", destination->driver->type);
         json_add_flag(entry, "hasTables",
                       ((const struct destination_driver *)destination->driver)->connect);
-        list_each (resource, &job->config->resources)
-            if (text_equal(resource->destination.name, destination->name))
-                json_add_text(users, NULL, resource->name);
+        list_each (user, &jobs)
+            if (text_equal(user->resource->destination.name, destination->name))
+                json_add_text(users, NULL, user->resource->name);
     }
     return err_none(err);
 }
@@ -140,12 +141,12 @@ static bool answer_call(const void *context, const struct console_call *call, st
     static const struct {
         const char *name;
         site_call_fn *run;
-        bool of_resource, decides;
+        enum { OF_SITE, OF_RESOURCE, DECIDES } kind; /* a decision is of a resource too */
     } calls[] = {
-        {"status", show_status},           {"destinations", list_destinations},
-        {"test", test_destination},        {"tables", list_tables},
-        {"history", show_history, true},   {"review", editor_show, true},
-        {"save", editor_save, true, true}, {"discard", editor_discard, true, true},
+        {"status", show_status, OF_SITE},       {"destinations", list_destinations, OF_SITE},
+        {"test", test_destination, OF_SITE},    {"tables", list_tables, OF_SITE},
+        {"history", show_history, OF_RESOURCE}, {"review", editor_show, OF_RESOURCE},
+        {"save", editor_save, DECIDES},         {"discard", editor_discard, DECIDES},
     };
     const struct site *site = context;
     const struct config *config = site->config;
@@ -158,11 +159,11 @@ static bool answer_call(const void *context, const struct console_call *call, st
     for (size_t i = 0; i < COUNT(calls); i++) {
         if (!text_equal(calls[i].name, call->name))
             continue;
-        if (calls[i].of_resource && !job.resource)
+        if (calls[i].kind != OF_SITE && !job.resource)
             return console_unknown("resource", name, err);
         job.store = store_open(call->arena, config->state_dir, config->key_file, false, err);
         bool ok = job.store && calls[i].run(&job, call, err);
-        if (ok && calls[i].decides)
+        if (ok && calls[i].kind == DECIDES)
             site->wake(config);
         return ok;
     }
@@ -191,7 +192,7 @@ void site_handle(const struct config *config, void (*wake)(const struct config *
         send_metrics(config, request->arena, answer);
     else
         console_handle(&(struct console){.dir = config->state_dir,
-                                         .page = "site.html",
+                                         .script = "site.js",
                                          .answer = answer_call,
                                          .context = &(struct site){config, wake}},
                        request, answer);

@@ -98,4 +98,4 @@ async function site(which) {
       : empty('No events yet.')));
 }
 
-route({'': fleet, site});
+route({'': fleet, site}, {Fleet: '/'});

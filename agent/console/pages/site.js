@@ -145,4 +145,4 @@ route({
   '': () => overview().then(keepFresh),
   destinations: which => which ? destination(which) : destinations(),
   connection, review, history,
-});
+}, {Overview: '/', Destinations: '/destinations'});

@@ -137,12 +137,15 @@ export async function call(name, body = {}) {
 }
 
 // Shows the page that the first part of the path names, and hands it the other parts.
-export async function route(pages) {
+// `menu` has the address of each link in the header.
+export async function route(pages, menu) {
   if (location.hash.startsWith('#key=')) {
     localStorage.setItem('key', location.hash.slice('#key='.length));
     history.replaceState(null, '', '/');
   }
   document.getElementById('sign-out').onclick = () => call('sign-out').then(() => location.reload());
+  document.querySelector('nav').prepend(
+    ...Object.entries(menu).map(([text, href]) => el('a', attrs({href}), text)));
   for (const each of document.querySelectorAll('nav a')) {
     if (each.pathname.split('/')[1] === location.pathname.split('/')[1]) each.ariaCurrent = 'page';
   }

@@ -1,4 +1,4 @@
-#include "agent/console/pass.h"
+#include "agent/console/session.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -11,10 +11,10 @@
 #define LINK_LIFE (15 * CLOCK_MINUTE)
 #define SESSION_LIFE (12 * CLOCK_HOUR)
 
-static const char *path_of(struct arena *arena, const char *folder, enum pass_kind kind,
-                           const char *pass)
+static const char *path_of(struct arena *arena, const char *folder, enum session_token kind,
+                           const char *token)
 {
-    return arena_printf(arena, "%s/%d-%s", folder, kind, crypto_sha256_hex(arena, str_of(pass)));
+    return arena_printf(arena, "%s/%d-%s", folder, kind, crypto_sha256_hex(arena, str_of(token)));
 }
 
 static bool is_younger(const char *path, int64_t life)
@@ -35,26 +35,27 @@ static void forget_old(struct arena *arena, const char *folder)
         (void)closedir(listing);
 }
 
-const char *pass_issue(struct arena *arena, const char *folder, enum pass_kind kind,
-                       struct err *err)
+const char *session_issue(struct arena *arena, const char *folder, enum session_token kind,
+                          struct err *err)
 {
-    const char *pass = crypto_random_hex(arena, 16);
+    const char *token = crypto_random_hex(arena, 16);
     forget_old(arena, folder);
-    return file_create(path_of(arena, folder, kind, pass), STR(""), 0600) ||
+    return file_create(path_of(arena, folder, kind, token), STR(""), 0600) ||
                    err_system(err, "console.io", "write in", folder)
-               ? pass
+               ? token
                : NULL;
 }
 
-bool pass_is_good(const char *folder, enum pass_kind kind, const char *pass)
+bool session_is_good(const char *folder, enum session_token kind, const char *token)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    return pass && is_younger(path_of(&arena, folder, kind, pass),
-                              kind == PASS_LINK ? LINK_LIFE : SESSION_LIFE);
+    return token && is_younger(path_of(&arena, folder, kind, token),
+                               kind == SESSION_LINK ? LINK_LIFE : SESSION_LIFE);
 }
 
-bool pass_spend(const char *folder, enum pass_kind kind, const char *pass)
+bool session_spend(const char *folder, enum session_token kind, const char *token)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    return pass_is_good(folder, kind, pass) && unlink(path_of(&arena, folder, kind, pass)) == 0;
+    return session_is_good(folder, kind, token) &&
+           unlink(path_of(&arena, folder, kind, token)) == 0;
 }
