@@ -1,7 +1,7 @@
 #include "agent/inspect/inspect.h"
 
 #include "agent/cli/cli.h"
-#include "agent/uplink/send.h"
+#include "agent/uplink/uplink.h"
 
 static bool is_chosen(const struct cli *cli, enum channel_kind kind)
 {

@@ -1,8 +1,7 @@
 /* serve, enroll and report export */
+#include "agent/uplink/uplink.h"
 #include "agent/cli/cli.h"
 #include "agent/service/service.h"
-#include "agent/uplink/bundle.h"
-#include "agent/uplink/enroll.h"
 #include "platform/os/file.h"
 
 enum { CERTIFICATE_MOST = 64 * 1024 };

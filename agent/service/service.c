@@ -25,15 +25,16 @@
 #define STOP_PATIENCE (5 * CLOCK_SECOND)
 #define STAND_IN_PATIENCE (2 * CLOCK_SECOND)
 
-/* All that a reload replaces. */
-struct term {
+/* The configuration and the tasks that come of it: all that a reload replaces. */
+struct plan {
     struct arena arena;
     struct config config;
+    job_list jobs;
     LIST(struct task) tasks;
 };
 
 struct service {
-    struct term *term;
+    struct plan *plan;
     const char *instance;
     int watch;
     struct arena listening;
@@ -43,20 +44,20 @@ struct service {
     int64_t compare_at; /* when a child should compare the configuration with its file, or 0 */
 };
 
-static void close_term(struct term *term)
+static void close_plan(struct plan *plan)
 {
-    arena_free(&term->arena);
-    free(term);
+    arena_free(&plan->arena);
+    free(plan);
 }
 
-static void add_channels(struct term *term, int64_t heartbeat, int64_t now)
+static void add_channels(struct plan *plan, int64_t heartbeat, int64_t now)
 {
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++) {
         bool beats = kind == CHANNEL_HOME && heartbeat;
-        if (channel_is_online(&term->config, kind))
-            *list_add(&term->arena, &term->tasks) =
+        if (channel_is_online(&plan->config, kind))
+            *list_add(&plan->arena, &plan->tasks) =
                 (struct task){.name = channel_names[kind],
-                              .resource = NULL,
+
                               .channel = kind,
                               .timetable = {.interval = beats ? heartbeat : 0,
                                             .longest_pause = CLOCK_MINUTE,
@@ -65,40 +66,40 @@ static void add_channels(struct term *term, int64_t heartbeat, int64_t now)
 }
 
 /* A resource on a cron schedule waits for its time, but what it has queued does not. */
-static struct term *open_term(const char *path, int64_t now, struct err *err)
+static struct plan *open_plan(const char *path, int64_t now, struct err *err)
 {
-    struct term *term = mem_zeroed(sizeof *term);
-    struct loader loader = {&term->arena};
-    if (!config_load(&loader, path, &drivers, &term->config, err) ||
+    struct plan *plan = mem_zeroed(sizeof *plan);
+    struct loader loader = {.arena = &plan->arena};
+    if (!config_load(&loader, path, &drivers, &plan->config, err) ||
         !config_refuse_problems(&loader, path, err)) {
-        close_term(term);
+        close_plan(plan);
         return NULL;
     }
-    term->config.unattended = true;
-    job_list jobs = resources_select(&term->arena, &term->config, NULL, NULL);
-    list_each (job, &jobs) {
+    plan->config.unattended = true;
+    plan->jobs = resources_select(&plan->arena, &plan->config, NULL, NULL);
+    list_each (job, &plan->jobs) {
         int64_t interval = job->resource->schedule.interval;
-        *list_add(&term->arena, &term->tasks) =
+        *list_add(&plan->arena, &plan->tasks) =
             (struct task){.name = job->resource->name,
                           .resource = job->resource,
                           .timetable = {.interval = interval,
                                         .longest_pause = 15 * CLOCK_MINUTE,
                                         .due = {interval ? now : NEVER, now}}};
     }
-    add_channels(term, term->config.home.heartbeat, now);
-    return term;
+    add_channels(plan, plan->config.home.heartbeat, now);
+    return plan;
 }
 
 static void handle(void *context, const struct request *request, struct answer *answer)
 {
-    site_handle(&((struct service *)context)->term->config, service_stand_in, request, answer);
+    site_handle(&((struct service *)context)->plan->config, service_stand_in, request, answer);
 }
 
 static bool listen_at(struct service *service, const struct net_address *address, struct err *err)
 {
     struct arena arena = {0};
     struct server_setup setup = {.forks = true, .handle = handle, .context = service};
-    const char *dir = service->term->config.state_dir;
+    const char *dir = service->plan->config.state_dir;
     if (address->text && !console_listen(&arena, dir, address, &setup, err)) {
         arena_free(&arena);
         return false;
@@ -130,7 +131,7 @@ static void carry_over(struct task *old, struct task *next, int64_t now)
 
 static bool can_switch(struct service *service, const struct config *next, struct err *err)
 {
-    const struct config *old = &service->term->config;
+    const struct config *old = &service->plan->config;
     if (text_equal(next->state_dir, old->state_dir) && text_equal(next->key_file, old->key_file))
         return text_equal(next->console.text, old->console.text) ||
                listen_at(service, &next->console, err);
@@ -140,27 +141,27 @@ static bool can_switch(struct service *service, const struct config *next, struc
 
 static void reload(struct service *service, int64_t now)
 {
-    struct term *old = service->term;
+    struct plan *old = service->plan;
     struct err err = {0};
-    struct term *term = open_term(old->config.path, now, &err);
+    struct plan *plan = open_plan(old->config.path, now, &err);
     tzset();
-    if (!term || !can_switch(service, &term->config, &err)) {
+    if (!plan || !can_switch(service, &plan->config, &err)) {
         log_error(&err);
         log_warning("the service goes on with the configuration that it had");
-        if (term)
-            close_term(term);
+        if (plan)
+            close_plan(plan);
         return;
     }
     list_each (task, &old->tasks) {
-        list_each (next, &term->tasks)
+        list_each (next, &plan->tasks)
             if (text_equal(task->name, next->name))
                 carry_over(task, next, now);
         if (task->pid && kill(task->pid, SIGTERM) == 0)
             task_end(task, 0, now);
     }
-    service->term = term;
-    log_note("reloaded: %s", text_plural(&old->arena, term->config.resources.len, "resource"));
-    close_term(old);
+    service->plan = plan;
+    log_note("reloaded: %s", text_plural(&old->arena, plan->jobs.len, "resource"));
+    close_plan(old);
 }
 
 /* A time that is not yet past may be written again. */
@@ -179,7 +180,7 @@ static bool has_changed(const char *path, int64_t *seen, int64_t wall)
 static void tick(struct service *service, int64_t now)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    const struct config *config = &service->term->config;
+    const struct config *config = &service->plan->config;
     int64_t wall = clock_now();
     bool stored = has_changed(store_path(&arena, config->state_dir), &service->state_time, wall);
     bool touched = has_changed(status_service_lock(&arena, config), &service->lock_time, wall);
@@ -187,7 +188,7 @@ static void tick(struct service *service, int64_t now)
         service->compare_at = now + WARNING_RELOAD_GRACE;
     bool edited = service->compare_at && service->compare_at <= now;
     service->compare_at = edited ? 0 : service->compare_at;
-    list_each (task, &service->term->tasks) {
+    list_each (task, &service->plan->tasks) {
         if (edited || (task->resource ? touched : stored))
             timetable_ask(&task->timetable, WORK_PART, now);
         if (task->resource && schedule_fires(&task->resource->schedule, service->last_wall, wall))
@@ -200,19 +201,19 @@ static void tick(struct service *service, int64_t now)
 /* Starts what has waited longest. Resources that are failing leave one place to the others. */
 static void start_due(struct service *service, int64_t now)
 {
-    const struct config *config = &service->term->config;
+    const struct config *config = &service->plan->config;
     for (struct task *first;; task_start(first, config, service->instance, now)) {
         uint64_t busy = 0, failing = 0;
-        list_each (task, &service->term->tasks) {
+        list_each (task, &service->plan->tasks) {
             busy += task->pid && task->resource;
             failing += task->pid && task->resource && timetable_is_failing(&task->timetable);
         }
         first = NULL;
-        list_each (task, &service->term->tasks) {
+        list_each (task, &service->plan->tasks) {
             bool room = busy < config->parallel && !(failing && failing + 1 >= config->parallel &&
                                                      timetable_is_failing(&task->timetable));
             int64_t due = timetable_next(&task->timetable);
-            if (!task->pid && (task->last_words || (due <= now && (room || !task->resource))) &&
+            if (!task->pid && (task->crash_status || (due <= now && (room || !task->resource))) &&
                 (!first || due < timetable_next(&first->timetable)))
                 first = task;
         }
@@ -222,15 +223,15 @@ static void start_due(struct service *service, int64_t now)
 }
 
 /* Returns whether any child is left. */
-static bool reap(struct term *term, int64_t now)
+static bool reap(struct plan *plan, int64_t now)
 {
     bool busy = false;
     int status;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        list_each (task, &term->tasks)
+        list_each (task, &plan->tasks)
             if (task->pid == pid)
                 task_end(task, status, now);
-    list_each (task, &term->tasks) {
+    list_each (task, &plan->tasks) {
         task_supervise(task, now);
         busy |= task->pid != 0;
     }
@@ -238,12 +239,12 @@ static bool reap(struct term *term, int64_t now)
 }
 
 /* Lets the children work for that long. Ending one loses nothing. */
-static void wind_down(struct term *term, int64_t patience)
+static void wind_down(struct plan *plan, int64_t patience)
 {
     int64_t now = clock_steady(), last = now + patience + STOP_PATIENCE;
-    list_each (task, &term->tasks)
+    list_each (task, &plan->tasks)
         task->deadline = now + patience;
-    while (reap(term, now) && (now = clock_steady()) < last)
+    while (reap(plan, now) && (now = clock_steady()) < last)
         clock_sleep(5);
 }
 
@@ -261,12 +262,12 @@ static void loop(struct service *service)
             child_notify("WATCHDOG=1");
             service->last_ping = now;
         }
-        (void)reap(service->term, now);
+        (void)reap(service->plan, now);
         start_due(service, now);
         int64_t next = service->last_tick + CLOCK_SECOND;
         if (ping && service->last_ping + ping / 2 < next)
             next = service->last_ping + ping / 2;
-        list_each (task, &service->term->tasks)
+        list_each (task, &service->plan->tasks)
             if (timetable_next(&task->timetable) > now && timetable_next(&task->timetable) < next)
                 next = timetable_next(&task->timetable);
         server_step(service->server, service->watch, next - now);
@@ -297,38 +298,38 @@ static bool claim_state(struct arena *arena, const struct config *config, struct
 bool service_run(const char *config_path, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct service service = {.term = open_term(config_path, clock_steady(), err),
+    struct service service = {.plan = open_plan(config_path, clock_steady(), err),
                               .instance = crypto_random_hex(&arena, 8),
                               .watch = file_own(&arena, child_watch()),
                               .last_wall = clock_now()};
-    if (!service.term)
+    if (!service.plan)
         return false;
-    const struct config *config = &service.term->config;
+    const struct config *config = &service.plan->config;
     if (claim_state(&arena, config, err) && listen_at(&service, &config->console, err)) {
         log_as_service();
         log_note("siphon %s is serving site %s: %s", SIPHON_VERSION, config->site,
-                 text_plural(&arena, config->resources.len, "resource"));
+                 text_plural(&arena, service.plan->jobs.len, "resource"));
         child_notify("READY=1");
         loop(&service);
         child_notify("STOPPING=1");
-        wind_down(service.term, STOP_PATIENCE);
+        wind_down(service.plan, STOP_PATIENCE);
         log_note("stopped");
     }
     arena_free(&service.listening);
-    close_term(service.term);
+    close_plan(service.plan);
     return err_none(err);
 }
 
 void service_stand_in(const struct config *config)
 {
-    struct term term = {.config = *config};
-    const char *lock = status_service_lock(&term.arena, config);
-    add_channels(&term, 0, 0);
+    struct plan plan = {.config = *config};
+    const char *lock = status_service_lock(&plan.arena, config);
+    add_channels(&plan, 0, 0);
     if (file_is_locked(lock))
         (void)utimensat(AT_FDCWD, lock, NULL, 0);
-    else if (file_exists(store_path(&term.arena, config->state_dir)))
-        list_each (task, &term.tasks)
+    else if (file_exists(store_path(&plan.arena, config->state_dir)))
+        list_each (task, &plan.tasks)
             task_start(task, config, NULL, clock_steady());
-    wind_down(&term, STAND_IN_PATIENCE);
-    arena_free(&term.arena);
+    wind_down(&plan, STAND_IN_PATIENCE);
+    arena_free(&plan.arena);
 }

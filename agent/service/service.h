@@ -1,4 +1,6 @@
-/* `siphon serve`: runs each resource on its schedule, and sends events as they come. */
+/* `siphon serve`: runs each resource on its schedule, and sends events as they come. service.c is
+ * the loop, and timetable.c says what is due. task.c forks a child for that, and work.c is what the
+ * child does for a resource. */
 #pragma once
 
 #include "config/config.h"

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "agent/state/warnings.h"
-#include "agent/uplink/send.h"
+#include "agent/uplink/uplink.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/os/child.h"
@@ -21,7 +21,7 @@
 
 static void explain_end(const struct task *task, struct err *err)
 {
-    int status = task->last_words;
+    int status = task->crash_status;
     if (task->overran) {
         err_set(err, ERR_RETRY, "run.timeout", "the run took over twice `timeout`, and was ended");
         err_set_hint(err, "Nothing is lost. Find what it waits for, or raise `timeout`.");
@@ -33,14 +33,21 @@ static void explain_end(const struct task *task, struct err *err)
     err_set_hint(err, "Nothing is lost. See whether the machine ran out of memory.");
 }
 
-static void work_on_channel(const struct task *task, struct sending *sending, struct report *report)
+static void work_on_channel(const struct task *task, const struct job *job, const char *instance,
+                            struct report *report)
 {
     struct err err = {0};
-    report->failed[WORK_PART] = !send_events(sending, &err);
+    struct sender sender = {.arena = job->arena,
+                            .config = job->config,
+                            .store = job->store,
+                            .kind = task->channel,
+                            .instance = instance,
+                            .heartbeat = task->work == WORK_WHOLE};
+    report->failed[WORK_PART] = !send_events(&sender, &err);
     report->retry_after = err.retry_after;
-    if (sending->kind != CHANNEL_HOME)
+    if (task->channel != CHANNEL_HOME)
         return;
-    if (sending->sent)
+    if (sender.sent)
         report->again_in[WORK_WHOLE] = FOLLOW_UP;
     report->failed[task->work] = report->failed[WORK_PART];
 }
@@ -59,22 +66,16 @@ static void work(const struct task *task, const struct config *config, const cha
     }
     if (instance && err_none(&err)) /* a failure of the state shows in the work itself */
         (void)warnings_update_site(config, store, &(struct err){0});
-    report->failed[task->work] = !err_none(&err) || task->last_words;
+    report->failed[task->work] = !err_none(&err) || task->crash_status;
     if (!err_none(&err)) {
         log_failure(task->name, err.code, err.message, err.hint);
-    } else if (task->last_words) {
+    } else if (task->crash_status) {
         explain_end(task, &err);
         work_record_failure(&job, task->work, &err);
     } else if (task->resource) {
         work_on_resource(&job, task->work, report);
     } else {
-        work_on_channel(task,
-                        &(struct sending){.config = config,
-                                          .store = store,
-                                          .kind = task->channel,
-                                          .instance = instance,
-                                          .heartbeat = task->work == WORK_WHOLE},
-                        report);
+        work_on_channel(task, &job, instance, report);
     }
     report->finished = true;
 }
@@ -82,7 +83,7 @@ static void work(const struct task *task, const struct config *config, const cha
 void task_start(struct task *task, const struct config *config, const char *instance, int64_t now)
 {
     int ends[2] = {-1, -1};
-    if (!task->last_words) {
+    if (!task->crash_status) {
         task->work = timetable_begin(&task->timetable, now);
         task->overran = false;
     }
@@ -120,7 +121,7 @@ void task_end(struct task *task, int status, int64_t now)
         report.failed[task->work] = true;
     (void)close(task->report);
     task->pid = 0;
-    task->last_words = !report.finished && task->resource && !task->last_words ? status : 0;
-    if (!task->last_words)
+    task->crash_status = !report.finished && task->resource && !task->crash_status ? status : 0;
+    if (!task->crash_status)
         timetable_end(&task->timetable, task->work, &report, now);
 }

@@ -17,8 +17,8 @@ struct task {
     enum work work;
     int64_t deadline;
     bool overran;
-    int report;     /* the pipe from the child */
-    int last_words; /* the wait status of a child that has yet to be put on record, or 0 */
+    int report;       /* the pipe from the child */
+    int crash_status; /* the wait status of a child that has yet to be put on record, or 0 */
 };
 
 /* `instance` names this run of the service. */

@@ -6,8 +6,7 @@
 
 enum { BUNDLE_MOST = 64 << 20 };
 
-/* Has the events that the site still keeps, from the oldest, so that it makes good a lost bundle.
- */
+/* Has all the events that the site still keeps, so that it makes good a lost bundle. */
 bool bundle_export(struct arena *, const struct config *, struct store *, const char *path,
                    uint64_t *events, struct err *);
 

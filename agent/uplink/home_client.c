@@ -35,6 +35,7 @@ static const cJSON *read_answer(struct home_client *client, struct err *err)
     return json_parse(client->arena, buf_str(&text));
 }
 
+/* Home's own errors are passed on, even those of a newer home. A proxy's are not. */
 static void explain(const struct home_client *client, long status, const cJSON *answer,
                     struct err *err)
 {

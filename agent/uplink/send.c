@@ -1,9 +1,8 @@
-#include "agent/uplink/send.h"
+#include "agent/uplink/uplink.h"
 
 #include "agent/connect/webhook.h"
 #include "agent/state/event.h"
 #include "agent/status/status.h"
-#include "agent/uplink/enroll.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/os/file.h"
@@ -11,25 +10,18 @@
 /* With the largest event, a batch stays under the 1 MiB that web servers usually take. */
 enum { BATCH_EVENTS = 100, BATCH_BYTES = 256 * 1024 };
 
-struct sender {
-    struct sending *sending;
-    struct arena *arena;
-    struct channel channel;
-    uint64_t last; /* the newest event when it began */
-};
-
 static bool confirm(struct sender *sender, uint64_t number, struct err *err)
 {
-    sender->sending->sent += number - sender->channel.sent;
+    sender->sent += number - sender->channel.sent;
     sender->channel.sent = number;
-    return channel_save(sender->sending->store, sender->sending->kind, &sender->channel, err);
+    return channel_save(sender->store, sender->kind, &sender->channel, err);
 }
 
 static bool send_to_webhook(struct sender *sender, struct err *err)
 {
-    struct store *store = sender->sending->store;
+    struct store *store = sender->store;
     struct webhook hook;
-    if (!webhook_open(sender->arena, &sender->sending->config->webhook, store, &hook, err))
+    if (!webhook_open(sender->arena, &sender->config->webhook, store, &hook, err))
         return false;
     for (uint64_t number = sender->channel.sent;;) {
         SCOPED(arena_free) struct arena arena = {0};
@@ -50,9 +42,8 @@ static bool send_batch(struct sender *sender, struct home_client client, struct 
     uint64_t number = sender->channel.sent;
     const cJSON *event;
     client.arena = &arena;
-    for (size_t count = 0, bytes = 0;
-         count++ < BATCH_EVENTS && bytes < BATCH_BYTES &&
-         event_next(&arena, sender->sending->store, &number, &event, err);) {
+    for (size_t count = 0, bytes = 0; count++ < BATCH_EVENTS && bytes < BATCH_BYTES &&
+                                      event_next(&arena, sender->store, &number, &event, err);) {
         json_add_copy(list, NULL, event);
         bytes += strlen(json_line(&arena, event));
     }
@@ -62,11 +53,10 @@ static bool send_batch(struct sender *sender, struct home_client client, struct 
 
 static bool send_heartbeat(struct sender *sender, struct home_client *client, struct err *err)
 {
-    const struct sending *sending = sender->sending;
     struct site_status site;
     texts_add(sender->arena, &client->web.request.headers,
-              arena_printf(sender->arena, "Siphon-Instance: %s", sending->instance));
-    if (!status_of_site(sender->arena, sending->config, sending->store, NULL, clock_now(), &site,
+              arena_printf(sender->arena, "Siphon-Instance: %s", sender->instance));
+    if (!status_of_site(sender->arena, sender->config, sender->store, NULL, clock_now(), &site,
                         err))
         return false;
     site.channels[CHANNEL_HOME].failure = (struct failure){0}; /* or else it does not arrive */
@@ -77,18 +67,17 @@ static bool send_heartbeat(struct sender *sender, struct home_client *client, st
 /* A certificate that cannot be renewed still serves until it expires. */
 static bool send_to_home(struct sender *sender, struct err *err)
 {
-    const struct sending *sending = sender->sending;
     struct err renewal = {0};
     struct home_client client;
-    if (!home_client_open(sender->arena, sending->config, sending->store, true, &client, err))
+    if (!home_client_open(sender->arena, sender->config, sender->store, true, &client, err))
         return false;
     int64_t now = clock_now() - (int64_t)sender->channel.skew * CLOCK_SECOND;
-    if (!sending->config->home.web.tls.cert && enroll_renewal_is_due(&client, now))
-        (void)enroll_renew(&client, sending->store, &renewal);
+    if (!sender->config->home.web.tls.cert && enroll_renewal_is_due(&client, now))
+        (void)enroll_renew(&client, sender->store, &renewal);
     bool ok = !text_equal(renewal.code, "home.expired");
     while (ok && sender->channel.sent < sender->last)
         ok = send_batch(sender, client, err);
-    if (ok && sending->instance)
+    if (ok && sender->instance)
         (void)send_heartbeat(sender, &client, err);
 
     /* The header has whole seconds. */
@@ -108,28 +97,27 @@ static void log_change(const char *name, const struct failure *was, const struct
         log_note("%s: reached again", name);
 }
 
-bool send_events(struct sending *sending, struct err *err)
+bool send_events(struct sender *sender, struct err *err)
 {
-    SCOPED(arena_free) struct arena arena = {0};
-    struct sender sender = {.sending = sending, .arena = &arena};
-    struct channel *channel = &sender.channel;
-    struct store *store = sending->store;
-    const char *name = channel_names[sending->kind];
-    if (!file_lock(&arena, arena_printf(&arena, "%s/%s.lock", store_folder(store), name), 0))
+    struct arena *arena = sender->arena;
+    struct channel *channel = &sender->channel;
+    struct store *store = sender->store;
+    const char *name = channel_names[sender->kind];
+    if (!file_lock(arena, arena_printf(arena, "%s/%s.lock", store_folder(store), name), 0))
         return true;
-    (void)channel_load(&arena, store, sending->kind, channel, &(struct err){0});
-    bool beats = sending->kind == CHANNEL_HOME && sending->instance &&
-                 (sending->heartbeat || !(channel->last_contact || channel->failure.code));
-    if (!event_last_number(store, &sender.last, err) || (channel->sent >= sender.last && !beats))
+    (void)channel_load(arena, store, sender->kind, channel, &(struct err){0});
+    bool beats = sender->kind == CHANNEL_HOME && sender->instance &&
+                 (sender->heartbeat || !(channel->last_contact || channel->failure.code));
+    if (!event_last_number(store, &sender->last, err) || (channel->sent >= sender->last && !beats))
         return err_none(err);
 
-    if ((sending->kind == CHANNEL_HOME ? send_to_home : send_to_webhook)(&sender, err))
+    if ((sender->kind == CHANNEL_HOME ? send_to_home : send_to_webhook)(sender, err))
         channel->last_contact = clock_now();
     log_change(name, &channel->failure, err);
     if (text_equal(err->code, "home.unenrolled") && text_equal(err->code, channel->failure.code))
         return true; /* no pause, so that enrolling takes effect at once */
-    channel->failure = failure_of(&arena, err);
-    return channel_save(store, sending->kind, channel, err_none(err) ? err : &(struct err){0}) &&
+    channel->failure = failure_of(arena, err);
+    return channel_save(store, sender->kind, channel, err_none(err) ? err : &(struct err){0}) &&
            err_none(err);
 }
 
