@@ -14,9 +14,9 @@ static const char *ago(struct arena *arena, int64_t time)
 
 static const char *state_text(struct arena *arena, enum condition condition, size_t warnings)
 {
-    return warnings ? arena_printf(arena, "%s, with %s", condition_names[condition],
+    return warnings ? arena_printf(arena, "%s, with %s", status_condition_names[condition],
                                    text_plural(arena, warnings, "warning"))
-                    : condition_names[condition];
+                    : status_condition_names[condition];
 }
 
 static void add_warnings(struct grid *notes, const warning_list *warnings)

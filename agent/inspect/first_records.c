@@ -1,4 +1,4 @@
-#include "agent/inspect/first_records.h"
+#include "agent/inspect/inspect.h"
 
 #include "agent/extract/intake.h"
 #include "agent/shape/observe.h"
@@ -37,7 +37,8 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     return observer_add(looking->observer, record, line, err) && ++looking->records < FIRST_RECORDS;
 }
 
-bool first_records_take(const struct job *job, struct first_records *first_records, struct err *err)
+bool first_records_shape(const struct job *job, struct shape *shape, warning_list *warnings,
+                         struct err *err)
 {
     const struct config_resource *resource = job->resource;
     struct looking looking = {.job = job,
@@ -55,17 +56,15 @@ bool first_records_take(const struct job *job, struct first_records *first_recor
     if (resource->cursor)
         texts_add(job->arena, &call.cursor, resource->cursor);
     unit_list units = {0};
-    *first_records = (struct first_records){0};
     if (source_list(job->arena, job->config, resource, &units, err) && units.len)
         (void)source_of(resource)->read(&call, &units.at[units.len - 1], err);
     if (looking.records == FIRST_RECORDS)
         *err = (struct err){0};
-    first_records->shape =
-        looking.catalog ? *looking.catalog : observer_shape(looking.observer, looking.listed);
+    *shape = looking.catalog ? *looking.catalog : observer_shape(looking.observer, looking.listed);
     list_each (unit, &units)
         list_each (warning, &unit->warnings)
             if (!resource->ignored_warnings[warning_code_of(warning->code)])
-                *list_add(job->arena, &first_records->warnings) = *warning;
+                *list_add(job->arena, warnings) = *warning;
     return err_none(err);
 }
 
@@ -81,10 +80,8 @@ static bool is_needed(const struct use *use, const struct mapping *mapping,
            (use_is_vital(use) && shape_near(shape, use->field));
 }
 
-bool first_records_check_names(const struct job *job, const struct first_records *first_records,
-                               struct err *err)
+bool first_records_check_names(const struct job *job, const struct shape *shape, struct err *err)
 {
-    const struct shape *shape = &first_records->shape;
     struct model model;
     if (!shape->records || !model_load(job, &model, err))
         return err_none(err);

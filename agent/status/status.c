@@ -8,7 +8,7 @@
 #include "platform/os/file.h"
 #include "storage/outbox.h"
 
-const char *const condition_names[] = {"new", "ok", "queued", "held", "stale", "failing"};
+const char *const status_condition_names[] = {"new", "ok", "queued", "held", "stale", "failing"};
 
 static enum condition condition_of(const struct resource_status *status)
 {
@@ -51,6 +51,8 @@ static void add_resource(struct site_status *site, const struct job *job, bool w
         !queue_backlog(job, &status->queued, &err) || !warnings_load(job, &status->warnings, &err))
         status->health.delivery = failure_of(job->arena, &err);
     site->all_warnings += status->warnings.len;
+    int64_t lag = site->now - status->health.last_success;
+    status->lag = !status->health.last_success ? -1 : lag > 0 ? lag / CLOCK_SECOND : 0;
     status->stale = health_is_stale(&status->health, job->resource, site->now);
     status->condition = condition_of(status);
     if (status->condition > site->condition)
@@ -79,10 +81,8 @@ bool status_of_site(struct arena *arena, const struct config *config, struct sto
                                  .now = now,
                                  .free_bytes = file_free_space(config->state_dir),
                                  .serving = file_is_locked(status_service_lock(arena, config))};
-    if (site->serving &&
-        !warnings_load(
-            &(struct job){.arena = arena, .config = config, .resource = NULL, .store = store},
-            &site->warnings, err))
+    const struct job own = {.arena = arena, .config = config, .store = store};
+    if (site->serving && !warnings_load(&own, &site->warnings, err))
         return false;
     site->all_warnings = site->warnings.len;
     job_list jobs = resources_select(arena, config, store, target);
@@ -93,12 +93,6 @@ bool status_of_site(struct arena *arena, const struct config *config, struct sto
             add_channel(arena, site, store, kind);
     return resources_orphaned(arena, config, store, &site->orphans, err) &&
            outbox_usage(store, NULL, &site->outbox_bytes, err);
-}
-
-int64_t status_lag(const struct site_status *site, const struct resource_status *status)
-{
-    int64_t lag = site->now - status->health.last_success;
-    return !status->health.last_success ? -1 : lag > 0 ? lag / CLOCK_SECOND : 0;
 }
 
 const char *status_service_lock(struct arena *arena, const struct config *config)

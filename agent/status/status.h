@@ -1,4 +1,5 @@
-/* The health of a site and its resources, from the state alone. */
+/* The health of a site and its resources, from the state alone. status.c works it out, and
+ * status_json.c and status_metrics.c write it down. */
 #pragma once
 
 #include "agent/state/channel.h"
@@ -18,12 +19,13 @@ enum condition {
     CONDITION_FAILING
 };
 
-extern const char *const condition_names[];
+extern const char *const status_condition_names[];
 
 struct resource_status {
     const struct job *job;
     enum condition condition;
     bool stale;
+    int64_t lag; /* seconds since the destination last matched the source, or -1 if it never has */
     struct health health;
     warning_list warnings;
     rename_list followed;
@@ -48,13 +50,9 @@ struct site_status {
     struct x509_facts cert; /* `name` is NULL without one */
 };
 
-/* With the resources that `target` names, or with NULL all. One whose state is damaged is failing.
- */
+/* With the resources that `target` names, or with NULL all. One with damaged state is failing. */
 bool status_of_site(struct arena *, const struct config *, struct store *, const char *target,
                     int64_t now, struct site_status *, struct err *);
-
-/* How long ago the destination last matched the source, in seconds, or -1 if it never has. */
-int64_t status_lag(const struct site_status *, const struct resource_status *);
 
 /* The lock that the service holds while it runs. */
 const char *status_service_lock(struct arena *, const struct config *);

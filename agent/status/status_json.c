@@ -24,13 +24,13 @@ static void add_warnings(cJSON *entry, const warning_list *warnings)
 
 static void add_queue(cJSON *entry, const struct resource_status *status)
 {
-    const struct run *head = status->queued.runs ? &status->queued.head : NULL;
+    const struct run *head = &status->queued.head;
     cJSON *queued = json_add_object(entry, "queued");
     json_add_count(queued, "runs", status->queued.runs);
     json_add_count(queued, "records", status->queued.records);
     json_add_count(queued, "bytes", status->queued.bytes);
-    json_add_time(queued, "since", head ? head->read_at : 0);
-    if (!head || !run_is_held(head)) {
+    json_add_time(queued, "since", head->read_at);
+    if (!run_is_held(head)) {
         json_add_text(entry, "held", NULL);
         return;
     }
@@ -39,17 +39,18 @@ static void add_queue(cJSON *entry, const struct resource_status *status)
     json_add_time(held, "since", head->held_at);
 }
 
-static void add_resource(cJSON *entry, const struct site_status *site,
-                         const struct resource_status *status, enum status_detail detail)
+static void add_resource(cJSON *entry, const struct resource_status *status,
+                         enum status_detail detail)
 {
-    json_add_text(job_identify(status->job, entry), "state", condition_names[status->condition]);
+    json_add_text(job_identify(status->job, entry), "state",
+                  status_condition_names[status->condition]);
     json_add_time(entry, "lastSuccess", status->health.last_success);
     json_add_time(entry, "lastChange", status->health.last_change);
     json_add_time(entry, "failingSince", status->health.failing_since);
-    if (status_lag(site, status) < 0)
+    if (status->lag < 0)
         json_add_text(entry, "lagSeconds", NULL);
     else
-        json_add_count(entry, "lagSeconds", (uint64_t)status_lag(site, status));
+        json_add_count(entry, "lagSeconds", (uint64_t)status->lag);
     add_error(entry, health_failure(&status->health), detail);
     add_warnings(entry, &status->warnings);
     add_queue(entry, status);
@@ -90,7 +91,7 @@ cJSON *status_json(struct arena *arena, const struct site_status *site, enum sta
     json_add_text(result, "site", config->site);
     json_add_text(result, "version", SIPHON_VERSION);
     json_add_time(result, "timestamp", site->now);
-    json_add_text(result, "state", condition_names[site->condition]);
+    json_add_text(result, "state", status_condition_names[site->condition]);
     add_warnings(result, &site->warnings);
     json_add_flag(result, "serving", site->serving);
     cJSON *outbox = json_add_object(result, "outbox");
@@ -102,6 +103,6 @@ cJSON *status_json(struct arena *arena, const struct site_status *site, enum sta
         add_channel(result, site, kind, detail);
     cJSON *list = json_add_array(result, "resources");
     list_each (status, &site->resources)
-        add_resource(json_add_object(list, NULL), site, status, detail);
+        add_resource(json_add_object(list, NULL), status, detail);
     return result;
 }

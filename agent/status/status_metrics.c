@@ -69,19 +69,17 @@ static const char *labels_of(struct page *page, const struct resource_status *st
                         label(page, "resource", resource->resource_key));
 }
 
-static double measure(const struct site_status *site, const struct resource_status *status,
-                      enum measure which)
+static double measure(const struct resource_status *status, enum measure which)
 {
-    const struct run *head = status->queued.runs ? &status->queued.head : NULL;
-    const double values[MEASURES] = {
-        seconds(status->health.last_success),
-        status_lag(site, status) < 0 ? NAN : (double)status_lag(site, status),
-        seconds(status->health.last_change),
-        (double)status->queued.runs,
-        (double)status->queued.records,
-        seconds(head ? head->read_at : 0),
-        seconds(head && run_is_held(head) ? head->held_at : 0),
-        (double)status->version.number};
+    const struct run *head = &status->queued.head;
+    const double values[MEASURES] = {[LAST_SUCCESS] = seconds(status->health.last_success),
+                                     [LAG] = status->lag < 0 ? NAN : (double)status->lag,
+                                     [LAST_CHANGE] = seconds(status->health.last_change),
+                                     [RUNS] = (double)status->queued.runs,
+                                     [RECORDS] = (double)status->queued.records,
+                                     [QUEUED_AT] = seconds(head->read_at),
+                                     [HELD_AT] = seconds(run_is_held(head) ? head->held_at : 0),
+                                     [SHAPE] = (double)status->version.number};
     return values[which];
 }
 
@@ -104,8 +102,8 @@ static void add_resources(struct page *page, const struct site_status *site)
     family(page, "resource_state", "1 for the state that the resource is in.");
     list_each (status, &site->resources)
         for (enum condition each = 0; each <= CONDITION_FAILING; each++)
-            sample(page, labels_of(page, status), label(page, "state", condition_names[each]),
-                   each == status->condition);
+            sample(page, labels_of(page, status),
+                   label(page, "state", status_condition_names[each]), each == status->condition);
     family(page, "resource_error", "1 for the code of the error that the resource fails with.");
     list_each (status, &site->resources)
         if (health_failure(&status->health))
@@ -115,7 +113,7 @@ static void add_resources(struct page *page, const struct site_status *site)
         family(page, arena_printf(&page->arena, "resource_%s", measures[which][0]),
                measures[which][1]);
         list_each (status, &site->resources)
-            sample(page, labels_of(page, status), NULL, measure(site, status, which));
+            sample(page, labels_of(page, status), NULL, measure(status, which));
     }
 }
 

@@ -1,0 +1,89 @@
+/* `siphon introspect`: lists tables and their columns. */
+#include "agent/inspect/inspect.h"
+
+#include "platform/db/db.h"
+
+struct lister {
+    struct arena *arena;
+    listing *columns;
+};
+
+static bool list_column(void *context, const struct str *cells, struct err *err)
+{
+    struct arena *arena = ((struct lister *)context)->arena;
+    *list_add(arena, ((struct lister *)context)->columns) =
+        (struct listed_column){.schema = arena_text(arena, cells[0]),
+                               .table = arena_text(arena, cells[1]),
+                               .name = arena_text(arena, cells[2]),
+                               .type = arena_text(arena, cells[3]),
+                               .nullable = str_equal(cells[4], STR("1")),
+                               .key = str_equal(cells[5], STR("1"))};
+    return err_none(err);
+}
+
+static bool list_fields(const struct job *job, listing *columns, struct err *err)
+{
+    struct shape shape;
+    warning_list warnings = {0};
+    if (!job->resource->name) {
+        err_set(err, ERR_USAGE, "usage.target",
+                "%s has no resources, and only a database lists what it has",
+                job->resource->connection);
+        return err_hint(
+            err,
+            "Add one under `resources`, with just its `path` or `command`, to see its fields.");
+    }
+    if (!first_records_shape(job, &shape, &warnings, err))
+        return false;
+    list_each (field, &shape.fields)
+        if (field_is_shown(field))
+            *list_add(job->arena, columns) =
+                (struct listed_column){.table = job->resource->resource_key,
+                                       .name = field->name,
+                                       .type = field_type_text(job->arena, field),
+                                       .nullable = field->nullable,
+                                       .key = texts_have(&job->resource->key, field->name)};
+    return true;
+}
+
+bool inspect_list(const struct endpoint *endpoint, listing *columns, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    if (endpoint->is_database) {
+        struct db *db = inspect_connect(&arena, endpoint, err);
+        struct lister lister = {endpoint->jobs.at->arena, columns};
+        return db &&
+               db->query(db,
+                         &(struct db_query){
+                             .sql = db->catalog_query, .row = list_column, .context = &lister},
+                         err);
+    }
+    list_each (job, &endpoint->jobs)
+        if (endpoint->is_source && !list_fields(job, columns, err))
+            return false;
+    return true;
+}
+
+bool inspect_starts_table(const listing *columns, const struct listed_column *column)
+{
+    return column == columns->at || !text_equal(column->schema, column[-1].schema) ||
+           !text_equal(column->table, column[-1].table);
+}
+
+void inspect_listing_json(cJSON *object, const listing *columns)
+{
+    cJSON *tables = json_add_array(object, "tables"), *list = NULL;
+    list_each (column, columns) {
+        if (inspect_starts_table(columns, column)) {
+            cJSON *table = json_add_object(tables, NULL);
+            json_add_text(table, "schema", column->schema);
+            json_add_text(table, "name", column->table);
+            list = json_add_array(table, "columns");
+        }
+        cJSON *entry = json_add_object(list, NULL);
+        json_add_text(entry, "name", column->name);
+        json_add_text(entry, "type", column->type);
+        json_add_flag(entry, "nullable", column->nullable);
+        json_add_flag(entry, "key", column->key);
+    }
+}
