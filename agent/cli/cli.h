@@ -125,8 +125,8 @@ void cli_report(struct cli *, const struct job *, const outcome_list *, cJSON *r
 /* One value from standard input, which a terminal does not show. */
 bool cli_read_secret(const char *prompt, struct buf *value);
 
-/* Asks on the terminal, unless --yes was given. */
-struct consent cli_consent(struct cli *);
+/* A `struct consent` that asks on the terminal, unless --yes was given. */
+bool cli_ask(void *cli, const struct job *, const run_list *doomed, struct err *);
 
 command_fn command_init, command_check, command_sync, command_status;
 command_fn command_test, command_introspect;

@@ -91,7 +91,7 @@ bool command_drift_accept(struct cli *cli, struct err *err)
 bool command_drift_reject(struct cli *cli, struct err *err)
 {
     bool skip = cli_flag(cli, FLAG_SKIP);
-    struct consent consent = cli_consent(cli);
+    struct consent consent = {cli_ask, cli};
     cJSON *list = json_add_array(cli->result, "discarded");
     cJSON *runs = json_add_array(cli->result, "runs");
     list_each (job, &cli->jobs) {

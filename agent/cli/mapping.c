@@ -27,8 +27,7 @@ static void print_renamed(struct arena *arena, const struct names *names)
 }
 
 /* In the configuration a name that was renamed away still means its first field. So a field that
- * has taken it over is written by an earlier name, and one that has none cannot be written at all.
- */
+ * has taken it over is written by an earlier name, and one that has none cannot be written. */
 static void print_column(struct arena *arena, const struct transform *transform,
                          struct column column)
 {

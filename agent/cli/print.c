@@ -129,9 +129,9 @@ void cli_report(struct cli *cli, const struct job *job, const outcome_list *outc
             warning_log(job->resource->name, warning);
 }
 
-static bool ask(void *context, const struct job *job, const run_list *doomed, struct err *err)
+bool cli_ask(void *cli, const struct job *job, const run_list *doomed, struct err *err)
 {
-    if (cli_flag(context, FLAG_YES) || job->rehearsal)
+    if (cli_flag(cli, FLAG_YES) || job->rehearsal)
         return true;
     list_each (run, doomed)
         log_note("  %s  %s, read %s UTC", run->id, text_plural(job->arena, run->records, "record"),
@@ -147,9 +147,4 @@ static bool ask(void *context, const struct job *job, const run_list *doomed, st
         return true;
     err_set(err, answered ? ERR_OPERATOR : ERR_USAGE, "usage.unconfirmed", "nothing was discarded");
     return err_hint(err, "Answer y, or add --yes.");
-}
-
-struct consent cli_consent(struct cli *cli)
-{
-    return (struct consent){ask, cli};
 }

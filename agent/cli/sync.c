@@ -6,7 +6,7 @@
 
 static bool prepare(struct cli *cli, struct job *job, struct err *err)
 {
-    struct consent consent = cli_consent(cli);
+    struct consent consent = {cli_ask, cli};
     if (job->rehearsal &&
         !(job->store = store_open_copy(job->arena, cli->store, job->resource->name, err)))
         return false;

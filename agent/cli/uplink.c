@@ -26,14 +26,6 @@ static bool write_request(struct cli *cli, const char *path, struct err *err)
                    cli->config.site, path);
 }
 
-static bool accept_answer(struct cli *cli, const char *path, struct x509_facts *cert,
-                          struct err *err)
-{
-    const char *text = file_text(cli->arena, path, CERTIFICATE_MOST);
-    return text ? enroll_accept(cli->arena, cli->store, text, cert, err)
-                : err_system(err, "enroll.io", "read", path);
-}
-
 static bool use_token(struct cli *cli, struct x509_facts *cert, struct err *err)
 {
     SCOPED(crypto_wipe) struct buf token = {0};
@@ -61,7 +53,11 @@ bool command_enroll(struct cli *cli, struct err *err)
     }
     if (request)
         return write_request(cli, request, err);
-    if (!(answer ? accept_answer(cli, answer, &cert, err) : use_token(cli, &cert, err)))
+    const char *text = answer ? file_text(cli->arena, answer, CERTIFICATE_MOST) : NULL;
+    if (answer && !text)
+        return err_system(err, "enroll.io", "read", answer);
+    if (!(answer ? enroll_accept(cli->arena, cli->store, text, &cert, err)
+                 : use_token(cli, &cert, err)))
         return false;
     if (!text_equal(cert.name, cli->config.site))
         log_warning("`site` is %s here, but home knows this site as %s", cli->config.site,

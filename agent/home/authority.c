@@ -1,4 +1,5 @@
-#include "agent/home/authority.h"
+/* Home's certificate authority: the two files in `dir`. */
+#include "agent/home/fleet.h"
 
 #include <errno.h>
 
@@ -34,7 +35,7 @@ bool authority_exists(const struct home_config *config)
 }
 
 /* The certificate is written last, and says that the authority is whole. */
-bool authority_create(const struct home_config *config, struct err *err)
+static bool create(const struct home_config *config, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const char *key = x509_new_key(&arena);
@@ -47,12 +48,15 @@ bool authority_create(const struct home_config *config, struct err *err)
            err_system(err, "home.authority", "make the certificate authority in", config->dir);
 }
 
-bool authority_load(struct arena *arena, const struct home_config *config,
-                    struct authority *authority, struct err *err)
+bool authority_open(struct arena *arena, struct fleet *fleet, struct err *err)
 {
+    const struct home_config *config = fleet->config;
+    struct authority *authority = &fleet->authority;
     struct x509_pair *pair = &authority->pair;
     struct x509_facts facts;
     struct http_tls files;
+    if (!authority_exists(config) && !create(config, err))
+        return false;
     if (!(pair->cert = file_text(arena, file_join(arena, config->dir, CERT_FILE), FILE_MOST)) ||
         !(pair->key = file_text(arena, file_join(arena, config->dir, KEY_FILE), FILE_MOST))) {
         bool missing = errno == ENOENT;
@@ -82,19 +86,17 @@ const char *authority_certify(struct arena *arena, const struct authority *autho
     return mem_check((void *)x509_issue(arena, authority->pair, &order));
 }
 
-struct stream_tls *authority_tls(struct arena *arena, const struct home_config *config,
-                                 const struct authority *authority, struct err *err)
+struct stream_tls *authority_tls(struct arena *arena, const struct fleet *fleet, struct err *err)
 {
+    const struct authority *authority = &fleet->authority;
     struct http_tls files;
-    if (!web_read_tls(arena, &config->tls, &files, err))
+    if (!web_read_tls(arena, &fleet->config->tls, &files, err))
         return NULL;
     if (!files.cert) {
+        const struct x509_order order = {
+            .role = X509_SERVER, .name = "Siphon home", .hosts = fleet->config->hostnames};
         files.key = x509_new_key(arena);
-        files.cert = issue_own(arena, authority->pair, files.key,
-                               (struct x509_order){.role = X509_SERVER,
-
-                                                   .name = "Siphon home",
-                                                   .hosts = config->hostnames});
+        files.cert = issue_own(arena, authority->pair, files.key, order);
     }
     struct stream_tls *tls =
         stream_tls_open(arena, (struct x509_pair){files.cert, files.key}, authority->trusted);

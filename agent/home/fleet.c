@@ -120,7 +120,6 @@ static bool check_about(struct fleet *fleet, struct arena *arena, struct err *er
 
 static bool prepare(struct fleet *fleet, struct arena *arena, bool create, struct err *err)
 {
-    const struct home_config *config = fleet->config;
     const char *found[2];
     if ((create &&
          !fleet_run(fleet, (struct db_query){"SELECT pg_advisory_xact_lock(8470, 1)"}, err)) ||
@@ -132,10 +131,9 @@ static bool prepare(struct fleet *fleet, struct arena *arena, bool create, struc
         err_set(err, ERR_OPERATOR, "home.uninitialised", "the database has no tables for home");
         return err_hint(err, "Run `siphon home init`, or correct `dsn`.");
     }
-    if (found[0] && !authority_exists(config))
+    if (found[0] && !authority_exists(fleet->config))
         return check_about(fleet, arena, err);
-    return (authority_exists(config) || authority_create(config, err)) &&
-           authority_load(arena, config, &fleet->authority, err) &&
+    return authority_open(arena, fleet, err) &&
            (found[0] ? check_about(fleet, arena, err) : define(fleet, arena, found[1], err));
 }
 

@@ -2,8 +2,15 @@
  * fleet_close; the next statement connects again. */
 #pragma once
 
-#include "agent/home/authority.h"
+#include "config/home.h"
 #include "platform/db/db.h"
+#include "platform/net/x509.h"
+
+struct authority {
+    struct x509_pair pair;
+    const char *fingerprint;
+    const char *trusted; /* for sites' certificates: this one, and any in `tls.ca` */
+};
 
 struct fleet {
     const struct home_config *config;
@@ -34,6 +41,17 @@ bool fleet_refused(const struct err *);
 
 /* Commits if `ok`, and otherwise undoes. Returns whether it has committed. */
 bool fleet_end(struct fleet *, bool ok, struct err *);
+
+/* authority.c. Opening makes the authority if it is missing. */
+bool authority_exists(const struct home_config *);
+bool authority_open(struct arena *, struct fleet *, struct err *);
+
+/* `request` must have passed x509_read_request. */
+const char *authority_certify(struct arena *, const struct authority *, const char *request,
+                              const char *site, int64_t life);
+
+/* What home shows to sites: `tls.cert`, or else a certificate made now for `hostnames`. */
+struct stream_tls *authority_tls(struct arena *, const struct fleet *, struct err *);
 
 /* Of a row of `sites`, in SQL. */
 #define FLEET_PATIENCE "(3 * heartbeat_seconds + 2) * interval '1s'"

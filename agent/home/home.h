@@ -1,6 +1,6 @@
 /* Home, which a fleet of sites reports to. serve.c runs its processes, routes.c answers the sites,
  * and fleet_console.c the pages. They work on the tables of fleet.h: registry.h says who belongs,
- * with certificates from authority.h; receive.h files what they send; overview.h sums that up. */
+ * with certificates from authority.c; receive.h files what they send; overview.h sums that up. */
 #pragma once
 
 #include "agent/console/console.h"

@@ -6,13 +6,9 @@ struct exchange {
     struct fleet *fleet;
     const struct request *request;
     struct arena *arena;
+    const cJSON *body;
     cJSON *result;
 };
-
-static const cJSON *body_of(const struct exchange *exchange)
-{
-    return json_parse(exchange->arena, exchange->request->body);
-}
 
 static bool admit(const struct exchange *exchange, struct err *err)
 {
@@ -26,7 +22,7 @@ static bool post_events(const struct exchange *exchange, struct err *err)
     uint64_t added = 0;
     bool ok = admit(exchange, err) &&
               receive_events(exchange->fleet, exchange->arena, exchange->request->peer.name,
-                             json_get(body_of(exchange), "events"), &added, err);
+                             json_get(exchange->body, "events"), &added, err);
     json_add_count(exchange->result, "added", added);
     return ok;
 }
@@ -35,8 +31,8 @@ static bool post_heartbeat(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
     return admit(exchange, err) &&
-           receive_heartbeat(exchange->fleet, exchange->arena, request->peer.name,
-                             body_of(exchange), request_header(request, "Siphon-Instance"), err);
+           receive_heartbeat(exchange->fleet, exchange->arena, request->peer.name, exchange->body,
+                             request_header(request, "Siphon-Instance"), err);
 }
 
 static bool get_authority(const struct exchange *exchange, struct err *err)
@@ -47,10 +43,9 @@ static bool get_authority(const struct exchange *exchange, struct err *err)
 
 static bool post_enroll(const struct exchange *exchange, struct err *err)
 {
-    const cJSON *body = body_of(exchange);
     const char *cert = NULL;
-    bool ok = registry_enroll(exchange->fleet, exchange->arena, json_word(body, "token"),
-                              json_word(body, "csr"), &cert, err);
+    bool ok = registry_enroll(exchange->fleet, exchange->arena, json_word(exchange->body, "token"),
+                              json_word(exchange->body, "csr"), &cert, err);
     json_add_text(exchange->result, "certificate", cert);
     return ok && get_authority(exchange, err);
 }
@@ -60,7 +55,7 @@ static bool post_renew(const struct exchange *exchange, struct err *err)
     const struct request *request = exchange->request;
     const char *cert = NULL;
     bool ok = registry_renew(exchange->fleet, exchange->arena, request->trust, &request->peer,
-                             json_word(body_of(exchange), "csr"), &cert, err);
+                             json_word(exchange->body, "csr"), &cert, err);
     json_add_text(exchange->result, "certificate", cert);
     return ok && get_authority(exchange, err);
 }
@@ -102,6 +97,7 @@ void routes_handle(void *fleet, const struct request *request, struct answer *an
     struct exchange exchange = {.fleet = fleet,
                                 .request = request,
                                 .arena = request->arena,
+                                .body = json_parse(request->arena, request->body),
                                 .result = json_object(request->arena)};
     struct err err = {0};
     answer->status = run(&exchange, &err);

@@ -158,7 +158,7 @@ bool home_serve(struct arena *arena, struct fleet *fleet, struct err *err)
                                                                     : MOST_LISTENERS)};
     int signals = file_own(arena, child_watch());
     fleet_close(fleet); /* each child has a connection of its own */
-    if (!(home.setup.tls = authority_tls(arena, config, &fleet->authority, err)) ||
+    if (!(home.setup.tls = authority_tls(arena, fleet, err)) ||
         (home.setup.listener = net_listen(arena, &config->listen, err)) < 0 ||
         (config->console.text &&
          !console_listen(arena, config->dir, &config->console, &home.console, err)))

@@ -118,13 +118,10 @@ bool enroll_by_token(struct arena *arena, const struct config *config, struct st
             ask(&client, store, site, token, facts, err));
 }
 
-bool enroll_renewal_is_due(const struct home_client *client, int64_t now)
+bool enroll_renew(struct home_client *client, struct store *store, int64_t now, struct err *err)
 {
-    return client->cert.until - now <= (client->cert.until - client->cert.from) / 3;
-}
-
-bool enroll_renew(struct home_client *client, struct store *store, struct err *err)
-{
+    if (client->cert.until - now > (client->cert.until - client->cert.from) / 3)
+        return true;
     if (!ask(client, store, client->cert.name, NULL, &client->cert, err) ||
         !credentials_load(client->arena, store, &client->credentials, err))
         return false;

@@ -18,8 +18,5 @@ bool enroll_accept(struct arena *, struct store *, const char *text, struct x509
 /* A request for `siphon home sign`. NULL on failure. */
 const char *enroll_request(struct arena *, struct store *, const char *site, struct err *);
 
-/* Whether a third or less of the certificate's life is left. */
-bool enroll_renewal_is_due(const struct home_client *, int64_t now);
-
-/* From then on the call uses the new certificate. */
-bool enroll_renew(struct home_client *, struct store *, struct err *);
+/* Only once a third or less of the certificate's life is left. The client then uses the new one. */
+bool enroll_renew(struct home_client *, struct store *, int64_t now, struct err *);

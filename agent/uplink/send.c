@@ -72,8 +72,8 @@ static bool send_to_home(struct sender *sender, struct err *err)
     if (!home_client_open(sender->arena, sender->config, sender->store, true, &client, err))
         return false;
     int64_t now = clock_now() - (int64_t)sender->channel.skew * CLOCK_SECOND;
-    if (!sender->config->home.web.tls.cert && enroll_renewal_is_due(&client, now))
-        (void)enroll_renew(&client, sender->store, &renewal);
+    if (!sender->config->home.web.tls.cert)
+        (void)enroll_renew(&client, sender->store, now, &renewal);
     bool ok = !text_equal(renewal.code, "home.expired");
     while (ok && sender->channel.sent < sender->last)
         ok = send_batch(sender, client, err);
@@ -87,14 +87,6 @@ static bool send_to_home(struct sender *sender, struct err *err)
     if (err_none(err))
         *err = renewal;
     return err_none(err);
-}
-
-static void log_change(const char *name, const struct failure *was, const struct err *err)
-{
-    if (!err_none(err) && !text_equal(was->code, err->code))
-        log_failure(name, err->code, err->message, err->hint);
-    else if (err_none(err) && was->code)
-        log_note("%s: reached again", name);
 }
 
 bool send_events(struct sender *sender, struct err *err)
@@ -113,8 +105,12 @@ bool send_events(struct sender *sender, struct err *err)
 
     if ((sender->kind == CHANNEL_HOME ? send_to_home : send_to_webhook)(sender, err))
         channel->last_contact = clock_now();
-    log_change(name, &channel->failure, err);
-    if (text_equal(err->code, "home.unenrolled") && text_equal(err->code, channel->failure.code))
+    bool again = text_equal(err->code, channel->failure.code);
+    if (!err_none(err) && !again)
+        log_failure(name, err->code, err->message, err->hint);
+    else if (err_none(err) && channel->failure.code)
+        log_note("%s: reached again", name);
+    if (again && text_equal(err->code, "home.unenrolled"))
         return true; /* no pause, so that enrolling takes effect at once */
     channel->failure = failure_of(arena, err);
     return channel_save(store, sender->kind, channel, err_none(err) ? err : &(struct err){0}) &&
