@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include "agent/cli/cli.h"
 #include "agent/review/mapping_edit.h"
 #include "agent/shape/report.h"

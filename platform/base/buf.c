@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "platform/base/mem.h"
-
 void buf_grow(struct buf *buf, size_t extra)
 {
     size_t needed = buf->len + extra + 1;

@@ -4,8 +4,7 @@
 #include <endian.h>
 #include <stdarg.h>
 
-#include "platform/base/err.h"
-#include "platform/base/str.h"
+#include "platform/base/mem.h"
 
 struct buf {
     char *at;

@@ -1,7 +1,6 @@
 #include "platform/base/encoding.h"
 
 #include <fnmatch.h>
-#include <strings.h>
 
 #include "platform/base/text.h"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 struct grid {
     struct arena *arena;

@@ -20,20 +20,18 @@ static void *allocate(size_t size)
 }
 
 /* With these hooks no cJSON call fails for want of memory, so a failed parse means bad text. */
-static void never_fail(void)
+__attribute__((constructor(101))) static void never_fail(void)
 {
     cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
 }
 
 cJSON *json_object(struct arena *arena)
 {
-    never_fail();
     return arena_own(arena, cJSON_CreateObject(), release);
 }
 
 cJSON *json_parse(struct arena *arena, struct str text)
 {
-    never_fail();
     return arena_own(arena, cJSON_ParseWithLength(text.at, text.len), release);
 }
 
@@ -68,9 +66,8 @@ const char *json_line(struct arena *arena, const cJSON *item)
 
 void json_print(const cJSON *item)
 {
-    SCOPED(buf_free) struct buf line = {0};
-    json_export(item, false, &line);
-    (void)puts(buf_text(&line));
+    SCOPED(arena_free) struct arena arena = {0};
+    (void)puts(json_line(&arena, item));
 }
 
 static cJSON *add(cJSON *parent, const char *name, cJSON *item)

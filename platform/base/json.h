@@ -5,7 +5,6 @@
 #include <cjson/cJSON.h>
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 cJSON *json_object(struct arena *);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 #define TEXT_INVALID UINT32_MAX
 #define TEXT_BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -1,8 +1,8 @@
-/* Randomness, digests and authenticated encryption, from the kernel, mbedTLS and OpenSSL. */
+/* Randomness and digests in crypto.c, from the kernel and mbedTLS. Authenticated encryption in
+ * crypto_seal.c, from OpenSSL. */
 #pragma once
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 enum { CRYPTO_KEY_SIZE = 32, CRYPTO_DIGEST_SIZE = 32 };
 

@@ -18,49 +18,38 @@ struct http {
     char why[CURL_ERROR_SIZE];
 };
 
+/* The last is for any other result. */
 static const struct cause {
-    CURLcode results[2];
     const char *code;
     enum err_kind kind;
     const char *hint;
+    CURLcode result, other_result;
 } causes[] = {
-    {{CURLE_COULDNT_RESOLVE_HOST},
-     "http.host",
-     ERR_OPERATOR,
-     "Check the host's name in `url`, and this machine's DNS."},
-    {{CURLE_COULDNT_RESOLVE_PROXY, CURLE_PROXY}, "http.proxy", ERR_OPERATOR, "Check `proxy`."},
-    {{CURLE_COULDNT_CONNECT},
-     "http.connect",
-     ERR_RETRY,
-     "Check that the server is up, and `url` and `proxy` are right."},
-    {{CURLE_OPERATION_TIMEDOUT},
-     "http.timeout",
-     ERR_RETRY,
-     "Check the server and the network, or raise `timeout`."},
-    {{CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE},
-     "http.certificate",
-     ERR_OPERATOR,
+    {"http.host", ERR_OPERATOR, "Check the host's name in `url`, and this machine's DNS.",
+     CURLE_COULDNT_RESOLVE_HOST},
+    {"http.proxy", ERR_OPERATOR, "Check `proxy`.", CURLE_COULDNT_RESOLVE_PROXY, CURLE_PROXY},
+    {"http.connect", ERR_RETRY, "Check that the server is up, and `url` and `proxy` are right.",
+     CURLE_COULDNT_CONNECT},
+    {"http.timeout", ERR_RETRY, "Check the server and the network, or raise `timeout`.",
+     CURLE_OPERATION_TIMEDOUT},
+    {"http.certificate", ERR_OPERATOR,
      "Set `tls.ca` to the CA that signed the server's certificate, use a host name that the "
-     "certificate has, and check this machine's clock."},
-    {{CURLE_SSL_CERTPROBLEM},
-     "http.client_certificate",
-     ERR_OPERATOR,
-     "`tls.cert` and `tls.key` must be a matching pair of PEM files, without a passphrase."},
-    {{CURLE_SSL_CONNECT_ERROR},
-     "http.tls",
-     ERR_RETRY,
-     "Check that the server speaks https on that port, and whether it wants a client certificate."},
-    {{0},
-     "http.disconnected",
-     ERR_RETRY,
+     "certificate has, and check this machine's clock.",
+     CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE},
+    {"http.client_certificate", ERR_OPERATOR,
+     "`tls.cert` and `tls.key` must be a matching pair of PEM files, without a passphrase.",
+     CURLE_SSL_CERTPROBLEM},
+    {"http.tls", ERR_RETRY,
+     "Check that the server speaks https on that port, and whether it wants a client certificate.",
+     CURLE_SSL_CONNECT_ERROR},
+    {"http.disconnected", ERR_RETRY,
      "Try again. If it keeps happening, see whether the server wants a client certificate."},
 };
 
 static bool fail(const struct http *http, struct err *err)
 {
     const struct cause *cause = causes;
-    while (cause->results[0] && cause->results[0] != http->result &&
-           cause->results[1] != http->result)
+    while (cause->result && cause->result != http->result && cause->other_result != http->result)
         cause++;
     err_set(err, cause->kind, cause->code, "%s",
             http->why[0] ? http->why : curl_easy_strerror(http->result));

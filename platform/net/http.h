@@ -3,7 +3,6 @@
 #pragma once
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 /* PEM text. Without `ca`, the machine's own authorities are trusted. */
 struct http_tls {

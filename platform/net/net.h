@@ -1,4 +1,7 @@
-/* Addresses to listen on, written HOST:PORT or [HOST]:PORT. */
+/* The network. http.h is the client, and url.h its addresses. server.h is the server, which reads a
+ * request.h from a stream.h. x509.h has keys and certificates for both.
+ *
+ * This is addresses to listen on, written HOST:PORT or [HOST]:PORT. */
 #pragma once
 
 #include "platform/base/mem.h"

@@ -1,7 +1,5 @@
 #include "platform/net/request.h"
 
-#include <strings.h>
-
 #include <http_parser.h>
 
 #include "platform/base/clock.h"
@@ -147,7 +145,7 @@ const char *request_header(const struct request *request, const char *name)
     return NULL;
 }
 
-void answer_write(const struct answer *answer, bool last, struct buf *out)
+void request_write_answer(const struct answer *answer, bool last, struct buf *out)
 {
     SCOPED(arena_free) struct arena arena = {0};
     buf_printf(out, "HTTP/1.1 %d %s\r\nDate: %s\r\nContent-Length: %zu\r\n%s", answer->status,

@@ -37,4 +37,4 @@ size_t request_size(const struct request_reader *);
  * whether another may follow. */
 bool request_take(struct request_reader *, struct request *);
 
-void answer_write(const struct answer *, bool last, struct buf *out);
+void request_write_answer(const struct answer *, bool last, struct buf *out);

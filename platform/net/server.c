@@ -50,7 +50,7 @@ static void enter(struct client *client, enum phase phase, int64_t patience)
 
 static void send_answer(struct client *client, struct answer *answer)
 {
-    answer_write(answer, client->last, &client->out);
+    request_write_answer(answer, client->last, &client->out);
     buf_free(&answer->body);
     enter(client, WRITING, PATIENCE);
 }
@@ -94,10 +94,10 @@ static void answer_here(struct server *server, struct client *client, const stru
 static void answer_apart(struct server *server, struct client *client,
                          const struct request *request)
 {
-    pid_t *child = server->children;
-    while (child<server->children + MOST_CHILDREN && * child> 0 && kill(*child, 0) == 0)
+    pid_t *child = server->children, *end = child + MOST_CHILDREN;
+    while (child != end && *child > 0 && kill(*child, 0) == 0)
         child++;
-    if (child == server->children + MOST_CHILDREN || (*child = child_fork(client->socket)) < 0) {
+    if (child == end || (*child = child_fork(client->socket)) < 0) {
         refuse(client, UNAVAILABLE);
     } else if (*child) {
         client->phase = OVER;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 /* `cert` may go on with the certificates that signed it. */
 struct x509_pair {

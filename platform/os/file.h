@@ -1,10 +1,11 @@
-/* Files, folders and locks. Functions without a `struct err` leave their cause in errno. */
+/* The operating system: process.h runs another program, and child.h forks this one.
+ *
+ * This is files, folders and locks. Functions without a `struct err` leave their cause in errno. */
 #pragma once
 
 #include <sys/stat.h>
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 /* `path` if it is absolute, else `path` under `folder`. */
 const char *file_join(struct arena *, const char *folder, const char *path);

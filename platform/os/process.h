@@ -3,7 +3,6 @@
 #pragma once
 
 #include "platform/base/buf.h"
-#include "platform/base/mem.h"
 
 struct process_setup {
     const char *const *arguments, *const *environment; /* each ends with NULL */
