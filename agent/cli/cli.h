@@ -105,7 +105,7 @@ bool setup_read_config(struct cli *, struct loader *, struct err *);
 
 /* print.c */
 const char *cli_safe(const struct cli *, const char *text);
-bool cli_colour(int fd);
+bool cli_colour(FILE *to);
 
 /* Keeps the graver of this code and the one before. */
 void cli_exit(struct cli *, enum exit_code);

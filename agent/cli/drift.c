@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "agent/cli/cli.h"
 #include "agent/review/accept.h"
 #include "agent/review/held.h"
@@ -18,7 +16,7 @@ bool command_drift_show(struct cli *cli, struct err *err)
             continue;
         held_foresee(job, &held);
         buf_add(&text, text.len ? STR("\n") : STR(""));
-        held_write(job, &held, true, cli_colour(STDOUT_FILENO), &text);
+        held_write(job, &held, true, cli_colour(stdout), &text);
         held_json(job, &held, json_add_object(list, NULL));
     }
     return cli_finish(cli, text.len ? buf_text(&text) : "No run is held.\n");

@@ -1,8 +1,6 @@
 /* The commands that run a fleet. */
-#include <unistd.h>
-
-#include "agent/cli/cli.h"
 #include "agent/home/home.h"
+#include "agent/cli/cli.h"
 #include "platform/os/file.h"
 
 enum { REQUEST_MOST = 64 * 1024, EVENTS_SHOWN = 100, SITES_NAMED = 8, MOST_DAYS = 7300 };
@@ -54,19 +52,18 @@ bool command_home_sign(struct cli *cli, struct err *err)
 {
     struct fleet *fleet = cli->fleet;
     int64_t life = OFFLINE_LIFE;
-    const char *request = file_text(cli->arena, cli_operand(cli), REQUEST_MOST), *cert = NULL;
+    const char *request = file_text(cli->arena, cli_operand(cli), REQUEST_MOST);
     struct x509_facts facts = {0};
     if (!request)
         return err_system(err, "home.io", "read", cli_operand(cli));
     if (!read_days(cli, &life, err) || !fleet_begin(fleet, err) ||
-        !fleet_end(fleet, registry_sign(fleet, cli->arena, request, life, &cert, err), err) ||
-        !x509_read(cli->arena, cert, &facts, NULL))
+        !fleet_end(fleet, registry_sign(fleet, cli->arena, request, life, cli->result, err), err))
+        return false;
+    const char *cert = json_text(cli->result, "certificate");
+    if (!x509_read(cli->arena, cert, &facts, NULL))
         return false;
     log_note("Signed for site %s, until %s.", facts.name,
              clock_format(cli->arena, facts.until, "%F"));
-    json_add_text(cli->result, "site", facts.name);
-    json_add_text(cli->result, "certificate", cert);
-    json_add_text(cli->result, "ca", fleet->authority.pair.cert);
     struct str ca = str_trim(str_of(fleet->authority.pair.cert));
     return cli_say(cli, "%s%.*s", cert, (int)ca.len, ca.at);
 }
@@ -135,7 +132,7 @@ bool command_home_sites(struct cli *cli, struct err *err)
         grid_add(&cli->table, json_word(each, "site"), state, overview_contact(arena, each),
                  json_word(each, "version"), overview_expiry(arena, each),
                  overview_note(arena, each))
-            ->colour = !cli_colour(STDOUT_FILENO)                              ? NULL
+            ->colour = !cli_colour(stdout)                                     ? NULL
                        : grave                                                 ? "31"
                        : text_equal(state, "held") || overview_is_warned(each) ? "33"
                                                                                : NULL;

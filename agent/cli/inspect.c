@@ -98,16 +98,16 @@ bool command_test(struct cli *cli, struct err *err)
 bool command_introspect(struct cli *cli, struct err *err)
 {
     endpoint_list endpoints;
-    listing columns = {0};
-    if (!choose(cli, &endpoints, err) || !inspect_list(endpoints.at, &columns, err))
+    struct listing listing = {.arena = cli->arena};
+    if (!choose(cli, &endpoints, err) || !inspect_list(endpoints.at, &listing, err))
         return false;
-    inspect_listing_json(introduce(cli, endpoints.at, cli->result), &columns);
+    inspect_listing_json(introduce(cli, endpoints.at, cli->result), &listing);
     grid_add(&cli->table, "TABLE", "COLUMN", "TYPE", "NULLABLE", "KEY");
-    list_each (column, &columns) {
+    list_each (column, &listing.columns) {
         const char *table = column->schema
                                 ? arena_printf(cli->arena, "%s.%s", column->schema, column->table)
                                 : column->table;
-        grid_add(&cli->table, inspect_starts_table(&columns, column) ? table : "", column->name,
+        grid_add(&cli->table, inspect_starts_table(&listing, column) ? table : "", column->name,
                  column->type, column->nullable ? "yes" : "no", column->key ? "yes" : "");
     }
     return cli_print(cli, "It has no tables to list.");

@@ -12,9 +12,10 @@ const char *cli_safe(const struct cli *cli, const char *text)
     return text_safe(cli->arena, str_of(text));
 }
 
-bool cli_colour(int fd)
+bool cli_colour(FILE *to)
 {
-    return isatty(fd) && !str_of(getenv("NO_COLOR")).len && !text_equal(getenv("TERM"), "dumb");
+    return isatty(fileno(to)) && !str_of(getenv("NO_COLOR")).len &&
+           !text_equal(getenv("TERM"), "dumb");
 }
 
 void cli_exit(struct cli *cli, enum exit_code code)
@@ -78,7 +79,7 @@ static void print_held(const struct job *job, FILE *to)
     if (!held_load(job, &held, &err))
         log_error(&err);
     else if (held.run.id)
-        held_write(job, &held, job->rehearsal, cli_colour(fileno(to)), &report);
+        held_write(job, &held, job->rehearsal, cli_colour(to), &report);
     (void)fputs(buf_text(&report), to);
 }
 

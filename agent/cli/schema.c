@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "agent/cli/cli.h"
 #include "agent/record/date.h"
@@ -136,7 +135,7 @@ bool command_schema_diff(struct cli *cli, struct err *err)
                      : label[0]     ? "→"
                                     : "|",
                      name_of(line->right), type_of(arena, line->right), label);
-        if (label[0] && cli_colour(STDOUT_FILENO))
+        if (label[0] && cli_colour(stdout))
             row->colour = !line->left ? "32" : !line->right ? "31" : "33";
     }
     return cli_print(cli, "Neither has any fields.");

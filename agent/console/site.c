@@ -125,9 +125,9 @@ static bool test_destination(const struct job *job, const struct console_call *c
 static bool list_tables(const struct job *job, const struct console_call *call, struct err *err)
 {
     const struct endpoint *endpoint = destination_for(job, call, err);
-    listing columns = {0};
-    bool ok = endpoint && inspect_list(endpoint, &columns, err);
-    inspect_listing_json(call->result, &columns);
+    struct listing listing = {.arena = job->arena};
+    bool ok = endpoint && inspect_list(endpoint, &listing, err);
+    inspect_listing_json(call->result, &listing);
     return ok;
 }
 

@@ -34,11 +34,13 @@ static bool lock_site(struct fleet *fleet, const char *site, struct err *err)
 }
 
 static bool certify(struct fleet *fleet, struct arena *arena, const char *site, const char *request,
-                    int64_t life, const char **cert, struct err *err)
+                    int64_t life, cJSON *answer, struct err *err)
 {
     struct x509_facts facts;
-    *cert = authority_certify(arena, &fleet->authority, request, site, life);
-    return x509_read(arena, *cert, &facts, NULL) &&
+    const char *cert = authority_certify(arena, &fleet->authority, request, site, life);
+    json_add_text(answer, "certificate", cert);
+    json_add_text(answer, "ca", fleet->authority.pair.cert);
+    return x509_read(arena, cert, &facts, NULL) &&
            fleet_run(
                fleet,
                fleet_sql("WITH issued AS (INSERT INTO certificates VALUES ($2, $1, "
@@ -64,7 +66,7 @@ bool registry_token(struct fleet *fleet, struct arena *arena, const char *site, 
 
 /* The key that has used a token may use it again, in case the answer was lost. */
 bool registry_enroll(struct fleet *fleet, struct arena *arena, const char *token,
-                     const char *request, const char **cert, struct err *err)
+                     const char *request, cJSON *answer, struct err *err)
 {
     const char *digest = crypto_sha256_hex(arena, str_trim(str_of(token))), *site;
     struct x509_facts facts;
@@ -78,13 +80,13 @@ bool registry_enroll(struct fleet *fleet, struct arena *arena, const char *token
                             &site, 1, err)))
         return false;
     if (site)
-        return certify(fleet, arena, site, request, REGISTRY_CERTIFICATE_LIFE, cert, err);
+        return certify(fleet, arena, site, request, REGISTRY_CERTIFICATE_LIFE, answer, err);
     err_set(err, ERR_OPERATOR, "home.token", "the token is unknown, used or expired");
     return err_hint(err, "Make a new one with `siphon home token SITE`.");
 }
 
 bool registry_sign(struct fleet *fleet, struct arena *arena, const char *request, int64_t life,
-                   const char **cert, struct err *err)
+                   cJSON *answer, struct err *err)
 {
     struct x509_facts facts;
     const char *taken;
@@ -100,7 +102,8 @@ bool registry_sign(struct fleet *fleet, struct arena *arena, const char *request
         log_warning("site %s already has a certificate. If this request is not from that server, "
                     "hand nothing back: whoever made it could write as %s",
                     facts.name, facts.name);
-    return certify(fleet, arena, facts.name, request, life, cert, err);
+    json_add_text(answer, "site", facts.name);
+    return certify(fleet, arena, facts.name, request, life, answer, err);
 }
 
 static bool refuse_expired(const char *site, struct err *err)
@@ -156,7 +159,7 @@ static bool check_own(struct fleet *fleet, struct arena *arena, const struct x50
 }
 
 bool registry_renew(struct fleet *fleet, struct arena *arena, enum x509_trust trust,
-                    const struct x509_facts *peer, const char *request, const char **cert,
+                    const struct x509_facts *peer, const char *request, cJSON *answer,
                     struct err *err)
 {
     struct x509_facts facts;
@@ -174,7 +177,7 @@ bool registry_renew(struct fleet *fleet, struct arena *arena, enum x509_trust tr
                    &allowed, 1, err))
         return false;
     return allowed
-               ? certify(fleet, arena, peer->name, request, REGISTRY_CERTIFICATE_LIFE, cert, err)
+               ? certify(fleet, arena, peer->name, request, REGISTRY_CERTIFICATE_LIFE, answer, err)
                : refuse_expired(peer->name, err);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agent/home/fleet.h"
+#include "platform/base/json.h"
 
 #define REGISTRY_TOKEN_LIFE (7 * CLOCK_DAY)
 #define REGISTRY_CERTIFICATE_LIFE (90 * CLOCK_DAY)
@@ -10,15 +11,15 @@
 bool registry_token(struct fleet *, struct arena *, const char *site, int64_t life,
                     const char **token, struct err *);
 
-/* Each gives a certificate for the key in `request`. */
+/* Each adds a `certificate` for the key in `request`, and the `ca`. Signing adds `site` first. */
 bool registry_enroll(struct fleet *, struct arena *, const char *token, const char *request,
-                     const char **cert, struct err *);
-bool registry_sign(struct fleet *, struct arena *, const char *request, int64_t life,
-                   const char **cert, struct err *);
+                     cJSON *answer, struct err *);
+bool registry_sign(struct fleet *, struct arena *, const char *request, int64_t life, cJSON *answer,
+                   struct err *);
 
 /* An expired certificate renews only by using up a token that has been made for its site. */
 bool registry_renew(struct fleet *, struct arena *, enum x509_trust, const struct x509_facts *peer,
-                    const char *request, const char **cert, struct err *);
+                    const char *request, cJSON *answer, struct err *);
 
 /* Whether the certificate may speak for its site, whose row is then locked. */
 bool registry_admit(struct fleet *, struct arena *, enum x509_trust, const struct x509_facts *peer,

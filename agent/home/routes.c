@@ -43,21 +43,15 @@ static bool get_authority(const struct exchange *exchange, struct err *err)
 
 static bool post_enroll(const struct exchange *exchange, struct err *err)
 {
-    const char *cert = NULL;
-    bool ok = registry_enroll(exchange->fleet, exchange->arena, json_word(exchange->body, "token"),
-                              json_word(exchange->body, "csr"), &cert, err);
-    json_add_text(exchange->result, "certificate", cert);
-    return ok && get_authority(exchange, err);
+    return registry_enroll(exchange->fleet, exchange->arena, json_word(exchange->body, "token"),
+                           json_word(exchange->body, "csr"), exchange->result, err);
 }
 
 static bool post_renew(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
-    const char *cert = NULL;
-    bool ok = registry_renew(exchange->fleet, exchange->arena, request->trust, &request->peer,
-                             json_word(exchange->body, "csr"), &cert, err);
-    json_add_text(exchange->result, "certificate", cert);
-    return ok && get_authority(exchange, err);
+    return registry_renew(exchange->fleet, exchange->arena, request->trust, &request->peer,
+                          json_word(exchange->body, "csr"), exchange->result, err);
 }
 
 static const struct route {

@@ -33,15 +33,18 @@ struct listed_column {
     bool nullable, key;
 };
 
-typedef LIST(struct listed_column) listing;
+struct listing {
+    struct arena *arena;
+    LIST(struct listed_column) columns;
+};
 
 /* A database's catalog. For other sources, the fields of each resource's first records. */
-bool inspect_list(const struct endpoint *, listing *, struct err *);
-bool inspect_starts_table(const listing *, const struct listed_column *);
+bool inspect_list(const struct endpoint *, struct listing *, struct err *);
+bool inspect_starts_table(const struct listing *, const struct listed_column *);
 
 /* They add `checks` and `tables`. */
 void inspect_probe_json(cJSON *, const struct probe *);
-void inspect_listing_json(cJSON *, const listing *);
+void inspect_listing_json(cJSON *, const struct listing *);
 
 /* Of the first records of the resource's newest unit, or of a database its catalog. Bad records are
  * for a run to report. Adds to `warnings` those that a run would raise. */

@@ -3,15 +3,11 @@
 
 #include "platform/db/db.h"
 
-struct lister {
-    struct arena *arena;
-    listing *columns;
-};
-
 static bool list_column(void *context, const struct str *cells, struct err *err)
 {
-    struct arena *arena = ((struct lister *)context)->arena;
-    *list_add(arena, ((struct lister *)context)->columns) =
+    struct listing *listing = context;
+    struct arena *arena = listing->arena;
+    *list_add(arena, &listing->columns) =
         (struct listed_column){.schema = arena_text(arena, cells[0]),
                                .table = arena_text(arena, cells[1]),
                                .name = arena_text(arena, cells[2]),
@@ -21,7 +17,7 @@ static bool list_column(void *context, const struct str *cells, struct err *err)
     return err_none(err);
 }
 
-static bool list_fields(const struct job *job, listing *columns, struct err *err)
+static bool list_fields(const struct job *job, struct listing *listing, struct err *err)
 {
     struct shape shape;
     warning_list warnings = {0};
@@ -37,7 +33,7 @@ static bool list_fields(const struct job *job, listing *columns, struct err *err
         return false;
     list_each (field, &shape.fields)
         if (field_is_shown(field))
-            *list_add(job->arena, columns) =
+            *list_add(listing->arena, &listing->columns) =
                 (struct listed_column){.table = job->resource->resource_key,
                                        .name = field->name,
                                        .type = field_type_text(job->arena, field),
@@ -46,35 +42,34 @@ static bool list_fields(const struct job *job, listing *columns, struct err *err
     return true;
 }
 
-bool inspect_list(const struct endpoint *endpoint, listing *columns, struct err *err)
+bool inspect_list(const struct endpoint *endpoint, struct listing *listing, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     if (endpoint->is_database) {
         struct db *db = inspect_connect(&arena, endpoint, err);
-        struct lister lister = {endpoint->jobs.at->arena, columns};
         return db &&
                db->query(db,
                          &(struct db_query){
-                             .sql = db->catalog_query, .row = list_column, .context = &lister},
+                             .sql = db->catalog_query, .row = list_column, .context = listing},
                          err);
     }
     list_each (job, &endpoint->jobs)
-        if (endpoint->is_source && !list_fields(job, columns, err))
+        if (endpoint->is_source && !list_fields(job, listing, err))
             return false;
     return true;
 }
 
-bool inspect_starts_table(const listing *columns, const struct listed_column *column)
+bool inspect_starts_table(const struct listing *listing, const struct listed_column *column)
 {
-    return column == columns->at || !text_equal(column->schema, column[-1].schema) ||
+    return column == listing->columns.at || !text_equal(column->schema, column[-1].schema) ||
            !text_equal(column->table, column[-1].table);
 }
 
-void inspect_listing_json(cJSON *object, const listing *columns)
+void inspect_listing_json(cJSON *object, const struct listing *listing)
 {
     cJSON *tables = json_add_array(object, "tables"), *list = NULL;
-    list_each (column, columns) {
-        if (inspect_starts_table(columns, column)) {
+    list_each (column, &listing->columns) {
+        if (inspect_starts_table(listing, column)) {
             cJSON *table = json_add_object(tables, NULL);
             json_add_text(table, "schema", column->schema);
             json_add_text(table, "name", column->table);

@@ -88,13 +88,13 @@ static int promise_of(struct arena *arena, const struct field *field, bool first
     return first && !field->notation.marks;
 }
 
-static void choose_candidates(struct arena *arena, const struct shape *shape, struct look *look)
+static void choose_candidates(const struct shape *shape, struct look *look)
 {
     for (int promise = 5; promise > 0; promise--)
         list_each (field, &shape->fields)
             if (look->candidates.len < MOST_CANDIDATES &&
-                promise_of(arena, field, field == shape->fields.at) == promise)
-                texts_add(arena, &look->candidates, field->name);
+                promise_of(look->arena, field, field == shape->fields.at) == promise)
+                texts_add(look->arena, &look->candidates, field->name);
 }
 
 static bool read_file(const char *path, struct survey *survey, struct look *look, struct err *err)
@@ -135,11 +135,10 @@ static bool find_nulls(const char *path, struct survey *survey, struct look *loo
     return !look->words.len || observe(path, survey, look, err);
 }
 
-static bool find_key(struct arena *arena, const char *path, struct survey *survey,
-                     struct look *look, struct err *err)
+static bool find_key(const char *path, struct survey *survey, struct look *look, struct err *err)
 {
-    choose_candidates(arena, &survey->shape, look);
-    look->values = sorter_open(arena, P_tmpdir, SORTER_MEMORY);
+    choose_candidates(&survey->shape, look);
+    look->values = sorter_open(look->arena, P_tmpdir, SORTER_MEMORY);
     if (look->candidates.len && !read_file(path, survey, look, err))
         return false;
     uint64_t last = 0;
@@ -170,7 +169,7 @@ bool survey_file(struct arena *arena, const char *path, struct survey *survey, s
         return false;
 
     if (survey->shape.fields.len)
-        return find_nulls(path, survey, &look, err) && find_key(arena, path, survey, &look, err);
+        return find_nulls(path, survey, &look, err) && find_key(path, survey, &look, err);
     err_set(err, ERR_DATA, "init.empty", "%s has no records to learn from", path);
     return err_hint(err, "Give a file with at least one record.");
 }

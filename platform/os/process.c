@@ -10,6 +10,7 @@
 
 #include "platform/base/clock.h"
 #include "platform/crypto/crypto.h"
+#include "platform/os/file.h"
 
 enum { OUTPUT, ERRORS, PIPES };
 enum { COMPLAINTS_KEPT = 128 * 1024, GLANCE_MS = 20 };
@@ -47,9 +48,6 @@ static void close_process(void *handle)
         running = 0;
         (void)waitpid(process->pid, NULL, 0);
     }
-    for (size_t i = 0; i < PIPES; i++)
-        if (process->pipes[i].fd >= 0)
-            (void)close(process->pipes[i].fd);
     crypto_wipe(&process->complaints);
 }
 
@@ -81,7 +79,8 @@ static int spawn(pid_t *pid, const struct process_setup *setup, const int ends[P
 struct process *process_start(struct arena *arena, const struct process_setup *setup,
                               struct err *err)
 {
-    struct process *process = arena_own(arena, arena_alloc(arena, sizeof *process), close_process);
+    SCOPED(arena_free) struct arena starting = {0};
+    struct process *process = arena_alloc(arena, sizeof *process);
     int ends[PIPES], cause = 0;
     process->pipes = arena_alloc(arena, PIPES * sizeof *process->pipes);
     process->deadline = clock_steady() + setup->timeout;
@@ -89,17 +88,15 @@ struct process *process_start(struct arena *arena, const struct process_setup *s
         int pair[2] = {-1, -1};
         if (pipe2(pair, O_CLOEXEC) != 0)
             cause = errno;
-        process->pipes[i] = (struct pollfd){.fd = pair[0], .events = POLLIN};
-        ends[i] = pair[1];
+        process->pipes[i] = (struct pollfd){.fd = file_own(arena, pair[0]), .events = POLLIN};
+        ends[i] = file_own(&starting, pair[1]);
     }
+    arena_own(arena, process, close_process);
     cause = cause ? cause : spawn(&process->pid, setup, ends);
     running = process->pid;
     pass_on(SIGTERM);
     pass_on(SIGINT);
     pass_on(SIGHUP);
-    for (size_t i = 0; i < PIPES; i++)
-        if (ends[i] >= 0)
-            (void)close(ends[i]);
     if (!cause)
         return process;
     err_set(err, ERR_OPERATOR, "command.start", "cannot start it: %s", strerror(cause));
@@ -111,10 +108,8 @@ struct process *process_start(struct arena *arena, const struct process_setup *s
 static size_t take(struct pollfd *pipe, char *into, size_t room)
 {
     ssize_t got = pipe->revents ? read(pipe->fd, into, room) : -1;
-    if (got == 0) {
-        (void)close(pipe->fd);
+    if (got == 0)
         pipe->fd = -1;
-    }
     return got > 0 ? (size_t)got : 0;
 }
 
