@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 
 #include "agent/cli/cli.h"
-#include "agent/console/site.h"
+#include "agent/console/console.h"
 #include "agent/home/home.h"
 #include "agent/service/service.h"
 #include "agent/sync/drivers.h"

@@ -3,6 +3,7 @@
  * site.c answers a site's calls, with editor.c for the review of drift; home answers its own. */
 #pragma once
 
+#include "agent/state/job.h"
 #include "platform/base/json.h"
 #include "platform/net/net.h"
 #include "platform/net/server.h"
@@ -35,3 +36,14 @@ bool console_listen(struct arena *, const char *dir, const struct net_address *,
 
 /* An address that signs a browser in once, or NULL. */
 const char *console_link(struct arena *, const char *dir, const struct net_address *, struct err *);
+
+/* site.c. A site's console, and /metrics. Opens the state for the one request, so it belongs in a
+ * process of its own. Calls `wake` after a decision, which may have made events. */
+void site_handle(const struct config *, void (*wake)(const struct config *), const struct request *,
+                 struct answer *);
+
+/* A call about the job's resource. */
+typedef bool site_call_fn(const struct job *, const struct console_call *, struct err *);
+
+/* editor.c */
+site_call_fn editor_show, editor_save, editor_discard;

@@ -1,6 +1,6 @@
 /* The drift review and mapping editor. The page sends its whole decision with every call, first to
  * see what would come of it, and at last to save it. */
-#include "agent/console/site.h"
+#include "agent/console/console.h"
 #include "agent/load/forecast.h"
 #include "agent/review/accept.h"
 #include "agent/review/discard.h"

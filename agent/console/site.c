@@ -1,4 +1,4 @@
-#include "agent/console/site.h"
+#include "agent/console/console.h"
 
 #include "agent/destination/destination.h"
 #include "agent/inspect/inspect.h"

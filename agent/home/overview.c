@@ -1,4 +1,4 @@
-#include "agent/home/overview.h"
+#include "agent/home/home.h"
 
 #include <inttypes.h>
 

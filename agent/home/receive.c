@@ -1,9 +1,8 @@
-#include "agent/home/receive.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "agent/home/registry.h"
+#include "agent/home/home.h"
 #include "agent/state/event.h"
 
 enum { NAME_MOST = 200, NAMES_SHOWN = 20 };

@@ -1,6 +1,5 @@
-#include "agent/home/registry.h"
+#include "agent/home/home.h"
 
-#include "agent/uplink/enroll.h"
 #include "platform/base/log.h"
 
 #define USE_TOKEN "UPDATE tokens SET used_by = $2 WHERE "

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "agent/console/site.h"
+#include "agent/console/console.h"
 #include "agent/service/task.h"
 #include "agent/state/resources.h"
 #include "agent/state/warnings.h"

@@ -1,4 +1,4 @@
-#include "agent/uplink/bundle.h"
+#include "agent/uplink/uplink.h"
 
 #include "agent/state/event.h"
 #include "agent/status/status.h"

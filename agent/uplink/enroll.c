@@ -1,4 +1,4 @@
-#include "agent/uplink/enroll.h"
+#include "agent/uplink/uplink.h"
 
 #include "agent/state/channel.h"
 

@@ -1,4 +1,4 @@
-#include "agent/uplink/home_client.h"
+#include "agent/uplink/uplink.h"
 
 #include "platform/base/clock.h"
 
