@@ -132,8 +132,8 @@ void console_handle(const struct console *console, const struct request *request
     else if (!session_is_good(folder, SESSION_COOKIE, cookie_of(request)))
         send_page("signed-out.html", 401, answer);
     else {
-        send_page("page.html", 200, answer);
-        buf_printf(&answer->body, "<script type=\"module\" src=\"/static/%s\"></script>\n",
+        send_page("signed-in.html", 200, answer);
+        buf_printf(&answer->body, "<script type=\"module\" src=\"%s\"></script>\n",
                    console->script);
     }
 }

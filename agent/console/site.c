@@ -192,7 +192,7 @@ void site_handle(const struct config *config, void (*wake)(const struct config *
         send_metrics(config, request->arena, answer);
     else
         console_handle(&(struct console){.dir = config->state_dir,
-                                         .script = "site.js",
+                                         .script = "/static/site.js",
                                          .answer = answer_call,
                                          .context = &(struct site){config, wake}},
                        request, answer);

@@ -41,7 +41,7 @@ void fleet_console_handle(void *context, const struct request *request, struct a
 {
     const struct fleet *fleet = context;
     console_handle(&(struct console){.dir = fleet->config->dir,
-                                     .script = "fleet.js",
+                                     .script = "/static/fleet.js",
                                      .answer = answer_call,
                                      .context = fleet},
                    request, answer);
