@@ -116,8 +116,9 @@ bool cli_print(const struct cli *, const char *empty);
 PRINTF(2, 3) bool cli_say(const struct cli *, const char *format, ...);
 bool cli_finish(const struct cli *, const char *text);
 
-/* Adds an event to the table, with its site at home, or prints it for --json. */
-void cli_event(void *cli, const cJSON *event);
+/* Adds an event to the table, with its site at home, or prints it for --json. `context` is the cli.
+ */
+void cli_event(void *context, const cJSON *event);
 
 /* Prints the outcomes, or adds them to `runs` for --json, and sets the exit code by them. */
 void cli_report(struct cli *, const struct job *, const outcome_list *, cJSON *runs);

@@ -12,9 +12,9 @@ enum { ROUTES_BODY_MOST = 4 << 20 };
 /* Returns at SIGTERM or SIGINT, and fails only if it cannot start. */
 bool home_serve(struct arena *, struct fleet *, struct err *);
 
-/* Each is a server's `handle`. */
+/* Each is a server's `handle`, whose context is the fleet. */
 void routes_handle(void *fleet, const struct request *, struct answer *);
-void fleet_console_handle(void *fleet, const struct request *, struct answer *);
+void fleet_console_handle(void *context, const struct request *, struct answer *);
 
 /* registry.c. Who belongs to the fleet: tokens, certificates and revocations. Call each inside a
  * transaction. fleet_refused tells a refusal from a failure. Results live in the arena. */
