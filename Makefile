@@ -78,9 +78,10 @@ build/sanitized/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRA
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
 # The console's pages as rows of a C table: a name, and its bytes with a NUL.
-build/pages.inc: $(sort $(wildcard agent/console/pages/*))
+PAGES := $(sort $(wildcard agent/console/pages/*))
+build/pages.inc: $(PAGES) agent/console/pages
 	@mkdir -p $(@D)
-	@for page in $^; do echo "{\"$${page##*/}\", (const unsigned char[]){"; \
+	@for page in $(PAGES); do echo "{\"$${page##*/}\", (const unsigned char[]){"; \
 		od -An -v -tu1 $$page | sed 's/[0-9][0-9]*/&,/g'; echo '0}},'; done >$@
 
 $(patsubst %,build/%/agent/console/console.o,$(BUILDS)): build/pages.inc

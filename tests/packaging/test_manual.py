@@ -39,7 +39,7 @@ def test_configuration_keys():
     sources = "".join(path.read_text() for part in ("agent", "config")
                       for path in (ROOT / part).rglob("*.[ch]"))
     keys = set(re.findall(r'"(\w+)",[\s\\]+(?:option|read)_\w+,', sources))
-    keys |= set(re.findall(r"LATER\((\w+), [0O]", sources))
+    keys |= set(re.findall(r'\{\.key = "(\w+)"\}', sources))
     assert len(keys) > 80 and keys - set(re.findall(r"\w+", man("siphon.yaml.5"))) == set()
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     tables = re.findall(r"(?m)^\| key(?: of [\w ]+)? \|.*\n((?:\|.*\n)+)", manual)
