@@ -137,6 +137,6 @@ bool table_mend(struct destination *destination, const struct load *load, struct
 {
     struct table *table = (struct table *)destination;
     bool created;
-    return table_define(table, load, &created, err) && claims_save(table, NULL, err) &&
+    return table->dialect->define(table, load, &created, err) && claims_save(table, NULL, err) &&
            table_run(table, err, "COMMIT");
 }

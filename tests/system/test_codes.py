@@ -7,7 +7,7 @@ from tests.support.site import ROOT
 CODE = r"[a-z]+\.[a-z][a-z_]*"
 # What is spelled like a code, and is none.
 FILES = {"ca.key", "ca.pem", "fleet.html", "freetds.conf", "master.key", "service.lock",
-         "siphon.db", "siphon.yaml", "site.html", "state.mdb"}
+         "siphon.db", "siphon.yaml", "state.mdb"}
 OTHERS = {"a.b"}
 # Codes that are put together at run time, and the words that they are given.
 TEMPLATES = {"accept.%s_lost": ["key", "cursor"]}
