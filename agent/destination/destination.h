@@ -5,8 +5,10 @@
  * merge.c              what a run inserts, updates, marks or replays; merge_standard.c and
  *                      sqlserver_merge.c spell that
  * table_ledger.c       the transaction, and what the destination remembers of the last run
- * table_plan.c         what must change in a table's definition; table_define.c does it,
- *                      table_convert.c and *_retype.c convert, and table_foresee.c foretells it
+ * table_plan.c         what must change in a table's definition; table_define.c does it, and
+ *                      table_foresee.c foretells it
+ * table_convert.c      a column's values in a wider or other type; postgres.c and *_retype.c
+ *                      then alter the column
  * table_claims.c       which columns are Siphon's; table_catalog.c reads which there are
  * table_audit.c        counts the rows that warnings are about
  *

@@ -1,8 +1,10 @@
 /* The last stage: from the outbox into the destination, in one transaction with its ledger.
  *
  * `changes` works out which rows a run writes and deletes, from its ids (`run_keys`) and the key
- * index (`key_merge`). `brake` may hold it, `ledger` says whether the table can be trusted, `audit`
- * counts what to warn of, and `forecast` tells beforehand what will happen to the table. */
+ * index (`key_merge`). `brake` holds it if it deletes too many. `ledger` says whether the table can
+ * be trusted, and after a crash whether the commit happened, which sync's `deliver` then
+ * acknowledges. `audit` counts what to warn of, and `forecast` tells beforehand what will happen to
+ * the table. */
 #pragma once
 
 #include "agent/load/ledger.h"

@@ -3,7 +3,8 @@
  *
  *     file, command    exports; they share format_options and export_habits
  *     database         Postgres, SQL Server and SQLite. _query reads, _resume follows a cursor
- *     http             _page reads a page, _crawl all of them, and _doubt asks if that was all
+ *     http             _page reads a page, _crawl finds the next, and _doubt asks if that was all.
+ *                      _paging has the settings and URLs for that, and _clues what a page hints at
  *     cursor           how a cursor's values compare and step back, for databases and APIs */
 #pragma once
 
