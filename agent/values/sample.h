@@ -1,0 +1,17 @@
+/* The records by which a run is judged: those whose keys have the lowest hashes, so that the same
+ * ones are chosen run after run. Their number and size are bounded. */
+#pragma once
+
+#include "agent/record/record.h"
+
+struct value_sample;
+
+/* Lives in the arena. `key` has the names in the records, and may be empty. */
+struct value_sample *value_sample_open(struct arena *, const text_list *key);
+
+/* For every record of a run, so it costs next to nothing for those that are not chosen. */
+void value_sample_offer(struct value_sample *, struct str record);
+
+/* The chosen records, each sized, repeats of a key included. Offering them to a new sample with the
+ * same key gives the same sample. */
+void value_sample_write(const struct value_sample *, struct buf *out);
