@@ -1,39 +1,131 @@
 #include "agent/values/values.h"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-struct profile *profile_open(struct arena *arena, struct str stored)
+
+#include "agent/values/detector.h"
+
+enum { EXAMPLES = 3 };
+
+/* The most specific first. JUMPED and RECODED are last, since most of the others imply one. */
+static const struct {
+    enum finding_kind kind;
+    field_detector *find;
+} detectors[] = {
+    {.kind = FINDING_SCALED, .find = scaled_find},
+    {.kind = FINDING_DATES, .find = dates_find},
+    {.kind = FINDING_FLATTENED, .find = flattened_find},
+    {.kind = FINDING_BLANKED, .find = blanked_find},
+    {.kind = FINDING_UNFIT, .find = unfit_find},
+    {.kind = FINDING_GARBLED, .find = garbled_find},
+    {.kind = FINDING_RECODED, .find = recoded_find},
+    {.kind = FINDING_JUMPED, .find = jumped_find},
+};
+
+static void judge_field(struct compared_field *field, finding_list *findings)
 {
-    return arena_alloc(arena, 1);
+    struct arena *arena = field->comparison->arena;
+    if (!field->column || field->is->ignored || field->is->retyped || field->rows < FEWEST_RECORDS)
+        return;
+    for (size_t i = 0; i < COUNT(detectors) && !field->has_finding; i++) {
+        struct value_finding finding = {.kind = detectors[i].kind};
+        field->has_finding = detectors[i].find(field, &finding);
+        if (!field->has_finding)
+            continue;
+        texts_add(arena, &finding.fields, field->is->name);
+        add_examples(field, &finding, EXAMPLES);
+        *list_add(arena, findings) = finding;
+    }
 }
-void profile_write(const struct profile *profile, struct buf *out)
+
+finding_list detectors_run(struct comparison *comparison)
 {
-    buf_char(out, 0);
+    finding_list findings = {0};
+    leaked_trace(comparison);
+    swapped_trace(comparison);
+    swapped_find(comparison, &findings);
+    list_each (field, &comparison->fields)
+        judge_field(field, &findings);
+
+    struct value_finding volume = {.kind = FINDING_VOLUME}, repeated = {.kind = FINDING_REPEATED};
+    if (volume_find(comparison, &volume))
+        *list_add(comparison->arena, &findings) = volume;
+    if (repeated_find(comparison, &repeated))
+        *list_add(comparison->arena, &findings) = repeated;
+    return findings;
 }
+
+/* The longer a finding is open, the further values drift from those that it is measured by. So it
+ * may come to look like a vaguer one. */
+static bool is_same(const struct open_finding *open, const struct value_finding *finding)
+{
+    if (!open->group)
+        return false;
+    if (open->kind == FINDING_SCALED && finding->kind == FINDING_SCALED && !open->is_reset)
+        return finding->factor / open->factor > 0.2 && finding->factor / open->factor < 5;
+    return open->kind == finding->kind || finding->kind == FINDING_JUMPED ||
+           finding->kind == FINDING_RECODED || (open->is_reset && finding->kind == FINDING_SCALED);
+}
+
+static bool is_news(const struct comparison *comparison, const struct value_finding *finding)
+{
+    const struct usual_volume *volume = &comparison->profile->volume[comparison->run->complete];
+    if (finding->kind == FINDING_VOLUME)
+        return !volume->open.group ||
+               (volume->open.records < volume->open.of) != (finding->records < finding->of);
+    if (finding->kind == FINDING_REPEATED)
+        return !volume->open_repeats.group;
+    list_each (field, &comparison->fields)
+        if (texts_have(&finding->fields, field->is->name) &&
+            (!field->column || !is_same(&field->column->open, finding)))
+            return true;
+    return finding->leaks;
+}
+
+static const char *copy_text(struct arena *arena, const char *text)
+{
+    return text ? arena_text(arena, str_of(text)) : NULL;
+}
+
+static struct value_finding copy_finding(struct arena *arena, const struct value_finding *finding,
+                                         bool with_examples)
+{
+    struct value_finding copy = *finding;
+    copy.text = copy_text(arena, finding->text);
+    copy.fields = copy.holds = (text_list){0};
+    copy.examples.at = NULL;
+    copy.examples.len = 0;
+    list_each (name, &finding->fields)
+        texts_add(arena, &copy.fields, copy_text(arena, *name));
+    list_each (name, &finding->holds)
+        texts_add(arena, &copy.holds, copy_text(arena, *name));
+    for (size_t i = 0; with_examples && i < finding->examples.len; i++) {
+        const struct finding_example *example = &finding->examples.at[i];
+        *list_add(arena, &copy.examples) = (struct finding_example){
+            .key = copy_text(arena, example->key),
+            .field = copy_text(arena, example->field),
+            .before = copy_text(arena, example->before),
+            .after = copy_text(arena, example->after),
+            .is_new = example->is_new,
+        };
+    }
+    return copy;
+}
+
 finding_list values_judge(struct arena *arena, const struct profile *profile,
                           const struct value_run *run)
 {
-    return (finding_list){0};
-}
-void profile_learn(struct profile *profile, const struct value_run *run,
-                   const finding_list *findings, bool accepted)
-{
-}
-finding_list profile_open_findings(struct arena *arena, const struct profile *profile)
-{
-    return (finding_list){0};
-}
-void profile_acknowledge(struct profile *profile)
-{
-}
-bool profile_hide(struct profile *profile, const char *field, uint64_t seed)
-{
-    return false;
-}
-text_list profile_fields(struct arena *arena, const struct profile *profile)
-{
-    return (text_list){0};
-}
-profile_series profile_history(struct arena *arena, const struct profile *profile,
-                               const char *field)
-{
-    return (profile_series){0};
+    finding_list news = {0};
+    if (!profile->runs)
+        return news;
+    SCOPED(arena_free) struct arena scratch = {0};
+    struct comparison *comparison = comparison_open(&scratch, profile, run);
+    finding_list findings = detectors_run(comparison);
+
+    /* Where one hidden value has strayed, others may have, so such a run shows none at all. */
+    bool leaks = false;
+    list_each (finding, &findings)
+        leaks |= finding->leaks;
+    for (enum finding_kind kind = 0; kind < FINDING_CHECK; kind++)
+        list_each (finding, &findings)
+            if (finding->kind == kind && is_news(comparison, finding))
+                *list_add(arena, &news) = copy_finding(arena, finding, !leaks);
+    return news;
 }

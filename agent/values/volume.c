@@ -1,0 +1,68 @@
+/* VOLUME: a snapshot has shrunk or grown by a far larger step than it ever has, or an increment's
+ * size lies far outside that of all the others, given the time that has passed. */
+#include "agent/values/detector.h"
+
+enum {
+    SMALL = 12,    /* a table of fewer records may be emptied */
+    FEW_MORE = 20, /* records, which are no news whatever their share */
+    BUSY = 40,     /* an increment of fewer may well be followed by none */
+    SETTLED_SNAPSHOTS = 4,
+    SETTLED_INCREMENTS = 7,
+};
+
+/* Factors. A quiet weekend stays within the last. */
+static const double SETTLED_STEP = 1.8, FIRST_STEP = 4, TENTH = 8;
+
+static bool is_odd_snapshot(const struct comparison *comparison, const struct usual_volume *usual)
+{
+    double now = (double)comparison->run->records, last = (double)usual->last;
+    double step = log((now + 1) / (last + 1));
+    bool settled = usual->runs >= SETTLED_SNAPSHOTS;
+    /* A file that has each day's records is no table, and has its quiet days. */
+    size_t comparable = comparison->rows.len < comparison->profile->row_count
+                            ? comparison->rows.len
+                            : comparison->profile->row_count;
+    bool same_records = 2 * comparison->known >= comparable || comparison->repeats;
+    double least = !same_records ? TENTH : settled ? SETTLED_STEP : FIRST_STEP;
+    if (now > last)
+        return settled && last >= SMALL && now - last >= FEW_MORE &&
+               step > fmax(log(least), 2 * fmaxf(usual->rise, usual->fall));
+    if (last < SMALL || usual->records.low < log(SMALL))
+        return false;
+    if (now * TENTH <= last)
+        return -step > usual->fall + M_LN2 &&
+               (now == 0 || log(now + 1) < usual->records.low || same_records);
+    return last - now >= FEW_MORE && -step > fmax(log(least), 2 * usual->fall);
+}
+
+static bool is_odd_increment(const struct value_run *run, const struct usual_volume *usual)
+{
+    double size = log((double)run->records + 1);
+    double margin = fmax(log(TENTH) - 0.2, usual->records.high - usual->records.low);
+    /* A run by hand soon after the last brings few records, and one after an outage many. */
+    double wait = log((fmax((double)run->time - (double)usual->time, 0) + 60) / (usual->gap + 60));
+    if (usual->runs < SETTLED_INCREMENTS)
+        return false;
+    if (size > usual->records.high)
+        return usual->records.low >= log(SMALL) &&
+               size - fmax(wait, 0) > usual->records.high + margin;
+    return usual->records.low >= log(BUSY) && wait > -M_LN2 &&
+           size - fmin(wait, 0) < usual->records.low - margin;
+}
+
+bool volume_find(const struct comparison *comparison, struct value_finding *finding)
+{
+    const struct value_run *run = comparison->run;
+    const struct usual_volume *usual = &comparison->profile->volume[run->complete];
+    if (!usual->runs ||
+        !(run->complete ? is_odd_snapshot(comparison, usual) : is_odd_increment(run, usual)))
+        return false;
+    finding->records = run->records;
+    finding->of = run->complete
+                      ? usual->last
+                      : (uint64_t)llround(expm1((usual->records.low + usual->records.high) / 2));
+    finding->text = !run->records                ? "no records"
+                    : run->records < finding->of ? "far fewer records than usual"
+                                                 : "far more records than usual";
+    return true;
+}
