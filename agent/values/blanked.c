@@ -18,8 +18,11 @@ bool blanked_find(struct compared_field *field, struct value_finding *finding)
     }
     /* Notes that come and go are lost by some records as others gain them. */
     size_t lost = mark_changes(field, is_null, NULL);
-    if (had >= FEWEST_RECORDS && lost > 2 * gained &&
-        share_of(lost - gained, field->pairs) >= LOST / 2 &&
+    /* Where all values are new each time, any record may be the next to have none. */
+    double chance = share_of(field->pairs - had + 1, field->pairs + 2) *
+                    share_of(field->changed - lost, field->pairs - lost);
+    if (had >= FEWEST_RECORDS && beyond_chance(field->comparison, lost, had, fmax(chance, 0.01)) &&
+        lost > 2 * gained && share_of(lost - gained, field->pairs) >= LOST / 2 &&
         many_moved(field, lost, had, field->movement->most[MOVED_TO_NULL], LOST))
         return found_by_key(field, finding, lost, "had a value, and is now empty");
     return goes_by_history(field) && share_leapt(field, MEASURE_NULLS, field->rows, NEW_NULLS) &&

@@ -183,6 +183,12 @@ struct kept_cell cell_keep(const struct cell *cell, const struct cell_reader *re
     return kept;
 }
 
+bool cell_is_kept_as(const struct cell *cell, const struct kept_cell *kept)
+{
+    return cell_is_filled(cell) && kept->len && kept->bytes[0] == KEPT_TEXT &&
+           str_equal(cell->text, (struct str){kept->bytes + 1, kept->len - 1U});
+}
+
 struct cell cell_recall(const struct kept_cell *kept, const struct cell_reader *reader)
 {
     struct cell cell = {.kind = kept->len ? CELL_NULL : CELL_UNKNOWN, .number = NAN};

@@ -65,4 +65,5 @@ struct kept_cell {
 };
 
 struct kept_cell cell_keep(const struct cell *, const struct cell_reader *);
+bool cell_is_kept_as(const struct cell *, const struct kept_cell *); /* by its very text */
 struct cell cell_recall(const struct kept_cell *, const struct cell_reader *);

@@ -31,7 +31,10 @@ static void match_rows(struct comparison *comparison, const sampled_list *record
         for (size_t at = 0; at < profile->row_count && row->kept == NO_ROW; at++)
             if (profile->rows[at].id == row->is.id)
                 row->kept = at;
-        comparison->known += row->kept != NO_ROW;
+        if (row->kept == NO_ROW)
+            continue;
+        comparison->known++;
+        comparison->pair_of[row->kept] = i + 1;
     }
 }
 
@@ -148,13 +151,13 @@ static void pair_rows(struct compared_field *field)
     for (size_t i = 0; i < field->rows; i++) {
         size_t kept = field->comparison->rows.at[i].kept;
         struct cell *now = &field->now[i], *before = &field->before[i];
-        if (field->column && kept != NO_ROW)
-            *before = recall(field, kept);
+        bool paired = field->column && kept != NO_ROW;
         /* The same text is the same value, even if a convention has been corrected since. */
-        if (now->text.len && str_equal(now->text, before->text))
-            *before = *now;
+        bool same = paired && cell_is_kept_as(now, &field->column->cells[kept]);
         if (field->hidden)
             cell_hide(now);
+        if (paired)
+            *before = same ? *now : recall(field, kept);
         field->pairs += before->kind != CELL_UNKNOWN;
     }
 }
@@ -185,6 +188,7 @@ struct comparison *comparison_open(struct arena *arena, const struct profile *pr
         .profile = profile,
         .run = run,
         .keyed = value_sample_is_keyed(run->sample),
+        .pair_of = arena_alloc(arena, profile->row_count * sizeof(size_t)),
         .rows = {.at = arena_alloc(arena, rows * sizeof(struct compared_row)), .len = rows},
         .fields = {.at = arena_alloc(arena, fields * sizeof(struct compared_field)), .len = fields},
     };
@@ -210,9 +214,11 @@ const struct population *comparison_earlier(struct compared_field *field)
     size_t row = field->column ? field->comparison->profile->row_count : 0, count = 0;
     size_t most = FEWEST_EARLIER + 4 * field->rows < row ? FEWEST_EARLIER + 4 * field->rows : row;
     struct cell *cells = arena_alloc(arena, most * sizeof *cells);
-    while (count < most && row--)
+    while (count < most && row--) {
+        size_t pair = field->comparison->pair_of[row];
         if (field->column->cells[row].len)
-            cells[count++] = recall(field, row);
+            cells[count++] = pair ? field->before[pair - 1] : recall(field, row);
+    }
     struct population earlier = population_of(arena, cells, count);
     field->earlier = arena_copy(arena, &earlier, sizeof earlier);
     return field->earlier;

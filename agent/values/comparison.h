@@ -60,6 +60,7 @@ struct comparison {
     bool keyed;
     LIST(struct compared_row) rows;
     LIST(struct compared_field) fields;
+    size_t *pair_of;       /* for each of the profile's rows, the run's, counted from 1; or 0 */
     size_t known, repeats; /* rows that the profile has, and that are superseded */
 };
 
@@ -87,6 +88,10 @@ bool population_admits(const struct population *, const struct cell *);
 
 /* From 0 if `now` could be more of `earlier`, to 1. */
 double population_distance(const struct population *now, const struct population *earlier);
+
+/* Gives each field its column, under its present name. */
+void profile_attach_columns(struct profile *, struct comparison *);
+void profile_drop_absent_columns(struct profile *, bool complete);
 
 /* Keeps the run's records in place of older ones. Each field must have its column. */
 void profile_keep_rows(struct profile *, const struct comparison *);

@@ -11,10 +11,14 @@ static const double LEAST_CHANCE = 0.02;
 
 enum { LONGEST_EXAMPLE = 80 };
 
+double surprise_needed(const struct comparison *comparison)
+{
+    return log(CALM_RUNS * TESTS_PER_FIELD * (double)(comparison->fields.len + 1));
+}
+
 bool beyond_chance(const struct comparison *comparison, size_t hits, size_t tries, double chance)
 {
-    double tests = TESTS_PER_FIELD * (double)(comparison->fields.len + 1);
-    return surprise_of(hits, tries, chance) > log(CALM_RUNS * tests);
+    return surprise_of(hits, tries, chance) > surprise_needed(comparison);
 }
 
 bool goes_by_history(const struct compared_field *field)

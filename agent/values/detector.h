@@ -21,13 +21,17 @@ bool repeated_find(const struct comparison *, struct value_finding *);
 void leaked_trace(struct comparison *);
 void swapped_trace(struct comparison *);
 
+/* Whether a value is its old one, or very much closer to that than to another field's. */
+bool swapped_stayed(const struct cell *now, const struct cell *was, const struct cell *theirs);
+
 /* Makes one finding of each set of fields that were traced to each other. */
 void swapped_find(struct comparison *, finding_list *);
 
 /* All that the detectors find, news or not. */
 finding_list detectors_run(struct comparison *);
 
-/* Whether `hits` in `tries` is too many for chance, by one budget for all the run's fields. */
+/* The budget: -log of the chance that one test may have, so that all the run's fields share one. */
+double surprise_needed(const struct comparison *);
 bool beyond_chance(const struct comparison *, size_t hits, size_t tries, double chance);
 
 static inline bool has_pairs(const struct compared_field *field)

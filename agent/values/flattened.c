@@ -57,8 +57,11 @@ bool flattened_find(struct compared_field *field, struct value_finding *finding)
     const char *text = !is_default(common) ? "varied, and now holds one value"
                                            : "varied, and now holds a stand-in such as zero";
     size_t records = mark_changes(field, holds, common);
+    /* Where all values are new each time, any record may be the next to have this one. */
+    double chance = 0.01 + (was + 1 / (double)earlier->len) *
+                               share_of(field->changed - records, field->pairs - records);
     if (many_moved(field, records, field->pairs, field->movement->most[MOVED_TO_COMMONEST], PART) &&
-        share - was >= PART)
+        share - was >= PART && beyond_chance(field->comparison, records, field->pairs, chance))
         return found_by_key(field, finding, records, text);
     return goes_by_history(field) && share - was >= NEW_PART &&
            share_leapt(field, MEASURE_COMMONEST, values->len, PART) &&

@@ -105,9 +105,15 @@ static bool find_by_history(struct compared_field *field, struct value_finding *
         return measures[MEASURE_LONGEST] < NEARLY_ALL * field->usual->of[MEASURE_LONGEST].low &&
                share_leapt(field, MEASURE_FULL, values->len, 0.25) &&
                found_by_history(field, finding, mark_rows(field, is_full, &values->longest), CUT);
-    /* Numbers that count up outgrow their zeros, but keep their length. */
-    bool unpadded = measures[MEASURE_PADDED] == 0 && values->shortest < field->earlier->shortest &&
-                    share_sank(field, MEASURE_PADDED, values->len, SOME / 2);
+    /* Numbers that count up outgrow their zeros too, but keep their length. */
+    size_t shorter = 0;
+    for (size_t i = 0; i < values->len; i++)
+        shorter += values->cells[i]->length < field->earlier->shortest;
+    bool unpadded = measures[MEASURE_PADDED] == 0 && field->usual->of[MEASURE_PADDED].high > 0 &&
+                    field->earlier->shortest == field->earlier->longest &&
+                    shorter >= FEWEST_BROKEN &&
+                    beyond_chance(field->comparison, shorter, values->len,
+                                  1 / ((double)field->earlier->len + 2));
     bool rounded =
         measures[MEASURE_FRACTION] == 0 && share_sank(field, MEASURE_FRACTION, values->len, 0.4);
     return values->kind == CELL_NUMBER && (unpadded || rounded) &&

@@ -101,7 +101,9 @@ bool jumped_find(struct compared_field *field, struct value_finding *finding)
 
     struct limit limit = {.field = field, .move = LEAST_FALL};
     records = mark_changes(field, fell, &limit);
-    if (usual->rises >= TOTAL_RISES && 2 * usual->rises > usual->moves &&
+    /* A rate may rise for some days by chance, where a count hardly does. */
+    unsigned rises = field->usual->of[MEASURE_FRACTION].high > 0 ? 2 * TOTAL_RISES : TOTAL_RISES;
+    if (usual->rises >= rises && 2 * usual->rises > usual->moves &&
         many_moved(field, records, field->pairs, usual->most[MOVED_DOWN], MANY) &&
         usual->most[MOVED_DOWN] < MANY)
         return found_by_key(field, finding, records, "has fallen, though it only ever grew");

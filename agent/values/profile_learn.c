@@ -4,16 +4,21 @@
 #include "agent/values/detector.h"
 
 enum {
-    MOST_COLUMNS = 1200, /* beyond that, those that a run lacks go at once */
-    ABSENT_RUNS = 200,   /* and otherwise after so many runs */
-    ALL_POINTS = 6000,   /* which the fields share */
+    ALL_POINTS = 6000, /* which the fields share */
     FEWEST_POINTS = 2,
+    FORGETTING_SECONDS = 6 * 3600,
     TOTAL_RISES = 2, /* after which a fall that is accepted counts as a reset */
 };
 
-/* Of the way to the latest run, so that one run is half forgotten after some 35 more. */
+/* Of the way to the latest run, so that one run is half forgotten after some 35 more. Runs count
+ * only a few times a day, or a table that is read every minute would forget its nights. */
 static const float FORGETTING = 0.02F;
 static const double FEW_FALLS = 0.1;
+
+static bool is_firm(int64_t time, int64_t last, int64_t firm_until)
+{
+    return time < firm_until || time / FORGETTING_SECONDS == last / FORGETTING_SECONDS;
+}
 
 static void widen(struct span *span, double measure, bool firm)
 {
@@ -35,7 +40,7 @@ void profile_learn_volume(struct usual_volume *volume, uint64_t records, int64_t
     double size = log((double)records + 1), step = size - log((double)volume->last + 1);
     if (accepted)
         volume->firm_until = (int64_t)((uint64_t)time + PROFILE_FIRM_SECONDS);
-    bool firm = time < volume->firm_until;
+    bool firm = is_firm(time, volume->time, volume->firm_until);
     if (!volume->runs++) {
         volume->records = (struct span){.low = NAN, .high = NAN};
     } else {
@@ -103,7 +108,6 @@ static void learn_counts(struct profile *profile, const struct comparison *compa
     if (!volume->open.group)
         profile_learn_volume(volume, run->records, run->time,
                              find_kind(verdict->news, FINDING_VOLUME));
-    volume->time = run->time;
     if (comparison->rows.len >= FEWEST_RECORDS)
         settle(profile, &volume->open_repeats, FINDING_REPEATED, verdict);
     if (!volume->open_repeats.group)
@@ -116,7 +120,8 @@ static void learn_usual(struct profile_column *column, const struct compared_fie
     const struct value_run *run = field->comparison->run;
     struct usual_values *values = &column->values[run->complete];
     struct usual_movement *movement = &column->movement;
-    bool firm = run->time < column->firm_until;
+    bool firm = is_firm(run->time, field->comparison->profile->volume[run->complete].time,
+                        column->firm_until);
     /* A table that is read more often than it changes would soon forget how it changes. */
     bool idle = run->complete && has_pairs(field) && !field->changed;
     if (field->rows < FEWEST_RECORDS)
@@ -222,50 +227,6 @@ static void learn_field(struct profile *profile, struct compared_field *field,
     column->mark = field->reader.mark;
 }
 
-/* Afterwards each field has its column, under its present name. */
-static void attach_columns(struct profile *profile, struct comparison *comparison)
-{
-    size_t *places = arena_alloc(comparison->arena, comparison->fields.len * sizeof *places);
-    size_t count = profile->column_count;
-    for (size_t i = 0; i < comparison->fields.len; i++) {
-        const struct profile_column *column = comparison->fields.at[i].column;
-        places[i] = column ? (size_t)(column - profile->columns) : count++;
-    }
-    for (size_t i = 0; i < comparison->fields.len; i++)
-        if (places[i] == profile->column_count)
-            profile_add_column(profile, str_of(comparison->fields.at[i].is->name));
-    for (size_t i = 0; i < comparison->fields.len; i++) {
-        struct compared_field *field = &comparison->fields.at[i];
-        struct profile_column *column = &profile->columns[places[i]];
-        if (!text_equal(column->name, field->is->name)) {
-            for (size_t other = 0; other < count; other++)
-                if (profile->columns[other].last_run != profile->runs &&
-                    text_equal(profile->columns[other].name, field->is->name))
-                    profile->columns[other].last_run = profile->runs - ABSENT_RUNS;
-            free(column->name);
-            column->name = mem_check(strdup(field->is->name));
-        }
-        if (column->type != unfit_type(field))
-            for (size_t kind = 0; kind < COUNT(column->values); kind++)
-                column->values[kind].of[MEASURE_UNFIT] = (struct span){.low = NAN, .high = NAN};
-        column->type = unfit_type(field);
-        column->key = field->is->key;
-        column->last_run = profile->runs;
-        field->column = column;
-    }
-}
-
-static void drop_absent_columns(struct profile *profile, bool complete)
-{
-    for (size_t i = profile->column_count; i--;) {
-        uint32_t absence = profile->runs - profile->columns[i].last_run;
-        if (absence && complete)
-            profile->columns[i].open = (struct open_finding){0};
-        if (absence >= ABSENT_RUNS || (absence && profile->column_count > MOST_COLUMNS))
-            profile_drop_column(profile, i);
-    }
-}
-
 static bool has_open_findings(const struct profile *profile, bool complete)
 {
     for (size_t i = 0; i < profile->column_count; i++)
@@ -284,13 +245,14 @@ void profile_learn(struct profile *profile, const struct value_run *run,
     if (has_open_findings(profile, run->complete))
         verdict.standing = detectors_run(comparison);
     learn_counts(profile, comparison, &verdict);
-    if (!comparison->rows.len || !comparison->fields.len)
-        return;
-    profile->runs++;
-    attach_columns(profile, comparison);
-    list_each (field, &comparison->fields)
-        learn_field(profile, field, &verdict);
-    profile->groups += (uint32_t)verdict.news->len;
-    profile_keep_rows(profile, comparison);
-    drop_absent_columns(profile, run->complete);
+    if (comparison->rows.len && comparison->fields.len) {
+        profile->runs++;
+        profile_attach_columns(profile, comparison);
+        list_each (field, &comparison->fields)
+            learn_field(profile, field, &verdict);
+        profile->groups += (uint32_t)verdict.news->len;
+        profile_keep_rows(profile, comparison);
+        profile_drop_absent_columns(profile, run->complete);
+    }
+    profile->volume[run->complete].time = run->time;
 }

@@ -163,9 +163,13 @@ static bool find_by_history(struct compared_field *field, struct value_finding *
         return false;
     size_t records = mark_rows(field, is_sized, NULL);
     double error = error_of(&earlier->numbers, records), width = usual.high - usual.low;
-    double least = field->usual->runs < SETTLED_RUNS || has_pairs(field) ? HUGE_FACTOR / 2
-                   : field->usual->runs < 2 * SETTLED_RUNS               ? 4
-                                                                         : 2;
+    /* A level that has wandered by more than its error may halve, as a market does, and a
+     * difference, which has both signs, may come to anything. */
+    bool loose = field->usual->runs < SETTLED_RUNS || has_pairs(field) ||
+                 fmin(field->measures[MEASURE_NEGATIVE], 1 - field->measures[MEASURE_NEGATIVE]) >
+                     LEAST_SHARE;
+    bool steady = field->usual->runs >= 2 * SETTLED_RUNS && width < 6 * error;
+    double least = loose ? HUGE_FACTOR / 2 : steady ? 1.8 : 4;
     double gap = fmax(level - usual.high, usual.low - level);
     double middle = (usual.low + usual.high) / 2;
     struct scaling scaling = {
@@ -173,7 +177,7 @@ static bool find_by_history(struct compared_field *field, struct value_finding *
         .flips = share_leapt(field, MEASURE_NEGATIVE, records, 0.8) ||
                  share_sank(field, MEASURE_NEGATIVE, records, 0.8),
     };
-    bool resized = gap > fmax(log(least), 1.5 * width) && fabs(scaling.shift) > 6 * error;
+    bool resized = gap > width && fabs(scaling.shift) > fmax(log(least) + error, 5 * error);
     /* A reading that passes through zero changes its sign too, but not with its size kept. */
     if (!resized && !(scaling.flips && gap < 3 * error + 0.05 && width < 6 * error + 0.1))
         return false;

@@ -55,7 +55,7 @@ static bool is_rolling(const field_set *set, struct compared_field *head)
 static bool stands(const field_set *set)
 {
     struct compared_field *head = NULL;
-    size_t sure = 0, weak = 0, heeded = 0, varied = 0;
+    size_t sure = 0, weak = 0, strong = 0, heeded = 0, varied = 0;
     list_each (each, set) {
         struct compared_field *field = *each;
         if (field->leaks)
@@ -63,10 +63,11 @@ static bool stands(const field_set *set)
         head = field->source ? head : field;
         sure += field->source && field->is_sure;
         weak += field->is_weak;
+        strong += !field->is_weak && (field->is_sure || field->by_history);
         heeded += field->source && !field->is->ignored && !field->is->retyped;
         varied += field->values.repeats.distinct > 1;
     }
-    return heeded && varied && (head ? sure >= 2 && !is_rolling(set, head) : weak < set->len);
+    return heeded && varied && (head ? sure >= 2 && !is_rolling(set, head) : strong || !weak);
 }
 
 /* Marks the rows that have the source's value, and counts those that still have their own. */
@@ -76,8 +77,12 @@ static size_t mark_swapped(struct compared_field *field, bool *kept)
     for (size_t i = 0; i < field->rows; i++) {
         const struct cell *now = &field->now[i], *was = &field->before[i];
         const struct cell *theirs = &field->source->before[i];
-        bool paired = was->kind != CELL_UNKNOWN, same = paired && now->digest == was->digest;
-        kept[i] |= same && cell_is_filled(now) && now->number != 0 && theirs->digest != was->digest;
+        bool paired = was->kind != CELL_UNKNOWN;
+        bool stayed = paired && swapped_stayed(now, was, theirs);
+        bool same = stayed || (paired && now->digest == was->digest);
+        /* A value that moves freely may land near its old one by chance. */
+        kept[i] |= stayed && cell_is_filled(now) && now->number != 0 &&
+                   (now->digest == was->digest || field->is_sure);
         if (!field->leaks)
             field->marked[i] = field->by_history ? cell_is_filled(now) && !same : paired && !same;
         count += field->marked[i];

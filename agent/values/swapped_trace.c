@@ -11,8 +11,8 @@ enum {
     FEW_VALUES = 4,
 };
 
-static const double CLOSER = 0.6, MUCH_CLOSER = 0.25, MOST = 0.8, PART = 0.15;
-static const double UNLIKE = 0.55, ALIKE = 0.45;
+static const double CLOSER = 0.6, MUCH_CLOSER = 0.25, VERY_CLOSE = 0.05, MOST = 0.8, PART = 0.15;
+static const double UNLIKE = 0.55, ALIKE = 0.45, WANDERING = 0.7;
 static const double YEAR = 365 * 86400.0;
 
 /* From 0 to 1. */
@@ -25,6 +25,11 @@ static double gap_of(const struct cell *a, const struct cell *b)
     double gap = fabs(a->number - b->number);
     return gap /
            (a->kind == CELL_DATE ? gap + YEAR / 12 : fabs(a->number) + fabs(b->number) + 1e-300);
+}
+
+bool swapped_stayed(const struct cell *now, const struct cell *was, const struct cell *theirs)
+{
+    return gap_of(now, was) < VERY_CLOSE * gap_of(now, theirs);
 }
 
 /* Only of numbers can that be denied. */
@@ -44,7 +49,7 @@ static double match_by_key(const struct compared_field *field, const struct comp
         const struct cell *theirs = &other->before[i];
         if (was->kind == CELL_UNKNOWN || theirs->kind == CELL_UNKNOWN)
             continue;
-        if (now->digest == was->digest) {
+        if (now->digest == was->digest || swapped_stayed(now, was, theirs)) {
             kept += was->digest != theirs->digest;
             continue;
         }
@@ -60,7 +65,7 @@ static double match_by_key(const struct compared_field *field, const struct comp
     /* Flags and small counts take each other's values by chance. */
     bool few = field->values.repeats.distinct <= FEW_VALUES;
     bool is_exact = share_of(exact, tried) >= MOST;
-    double least = is_exact && !few ? PART : MOST;
+    double least = (is_exact || cross < VERY_CLOSE * own) && !few ? PART : MOST;
     bool unusual = is_exact || has_moved_far(field);
     if (won < (few ? FEWEST_RECORDS : FEWEST_WON) || share_of(won, tried) < MOST ||
         share_of(won, won + kept) < least || !unusual)
@@ -74,14 +79,14 @@ static bool has_moved(const struct compared_field *field)
 }
 
 /* The closest matches choose first, since nearly equal columns compete for one source. */
-static void trace_by_key(struct comparison *comparison, bool *taken)
+static void trace_by_key(struct comparison *comparison, bool *taken, double limit)
 {
     size_t moved = 0;
     list_each (field, &comparison->fields)
         moved += has_moved(field);
-    const double limits[] = {0.001, 0.05, MUCH_CLOSER, CLOSER};
+    const double limits[] = {0.001, VERY_CLOSE, limit};
     bool *hopeless = arena_alloc(comparison->arena, comparison->fields.len);
-    for (size_t round = 0; round < COUNT(limits) - (moved > 4 * MANY_FIELDS); round++) {
+    for (size_t round = 0; round < COUNT(limits); round++) {
         for (size_t i = 0; i < comparison->fields.len; i++) {
             struct compared_field *field = &comparison->fields.at[i], *best = NULL;
             if (field->source || hopeless[i] || !has_moved(field))
@@ -95,7 +100,7 @@ static void trace_by_key(struct comparison *comparison, bool *taken)
                 best = match < least ? other : best;
                 least = fmin(least, match);
             }
-            hopeless[i] = least > CLOSER;
+            hopeless[i] = least > limit;
             if (least > limits[round])
                 continue;
             field->source = best;
@@ -103,6 +108,20 @@ static void trace_by_key(struct comparison *comparison, bool *taken)
             taken[best - comparison->fields.at] = true;
         }
     }
+}
+
+/* Series that wander cross each other now and then. */
+static bool wanders(const struct compared_field *field)
+{
+    return field->usual->runs && field->usual->of[MEASURE_STRANGE].high > WANDERING;
+}
+
+/* By the bound on Kolmogorov and Smirnov's distance. The other field of the pair adds the rest. */
+static bool is_chance_free(const struct compared_field *field, double distance)
+{
+    double now = (double)field->values.len, earlier = (double)field->earlier->len;
+    return 3 * distance * distance * now * earlier / (now + earlier) >
+           surprise_needed(field->comparison);
 }
 
 /* A field whose values another has taken is under suspicion already, and needs less proof. */
@@ -134,10 +153,12 @@ static void trace_by_history(struct comparison *comparison, struct compared_fiel
         return;
     taken[field->source - comparison->fields.at] = true;
     field->by_history = true;
-    field->is_sure = own > MOST && (field->values.kind != field->earlier->kind ||
-                                    field->values.kind == CELL_TEXT || usual < ALIKE);
-    field->is_weak = field->values.kind == CELL_NUMBER && field->earlier->kind == CELL_NUMBER &&
-                     !(own > MOST && least < ALIKE) && !(usual < ALIKE);
+    field->is_sure =
+        own > MOST && (field->values.kind != field->earlier->kind ||
+                       field->values.kind == CELL_TEXT || (usual < ALIKE && !wanders(field)));
+    double known = isnan(usual) ? ALIKE : field->usual->of[MEASURE_STRANGE].high;
+    field->is_weak = field->values.kind == field->earlier->kind &&
+                     (wanders(field) || own <= known + PART || !is_chance_free(field, own));
 }
 
 /* Of the latest kept records, or of the run: whether the first is below the second in nearly all.
@@ -159,20 +180,40 @@ static bool may_have_turned(const struct compared_field *field)
     if (field->source || !field->values.numbers.len)
         return false;
     return has_pairs(field) ? field->moved[MOVED_SHARE] > MOST && has_moved_far(field)
-                            : goes_by_history(field);
+                            : goes_by_history(field) && !wanders(field);
+}
+
+/* Of the fields whose order with this one has turned, the furthest from it. When a low and a high
+ * change places, each also passes the price between them. */
+static struct compared_field *find_opposite(const struct compared_field *field, const bool *taken)
+{
+    struct comparison *comparison = field->comparison;
+    struct compared_field *best = NULL;
+    double widest = -1;
+    list_each (other, &comparison->fields) {
+        if (other == field || !may_have_turned(other) || taken[other - comparison->fields.at] ||
+            other->values.kind != field->values.kind)
+            continue;
+        double gap = fabs(numbers_quantile(&field->values.numbers, 0.5) -
+                          numbers_quantile(&other->values.numbers, 0.5));
+        if (gap > widest && numbers_apart(&field->values.numbers, &other->values.numbers) <= MOST &&
+            ((is_below(other, field, true) && is_below(field, other, false)) ||
+             (is_below(field, other, true) && is_below(other, field, false)))) {
+            widest = gap;
+            best = other;
+        }
+    }
+    return best;
 }
 
 /* Fields such as a start and an end overlap too much for their values alone to tell. */
-static void trace_by_order(struct comparison *comparison, struct compared_field *field, bool *taken)
+static void trace_by_order(struct comparison *comparison, bool *taken)
 {
-    if (!may_have_turned(field))
-        return;
-    list_each (other, &comparison->fields) {
-        if (other == field || !may_have_turned(other) || taken[other - comparison->fields.at] ||
-            taken[field - comparison->fields.at] || other->values.kind != field->values.kind ||
-            !is_below(other, field, true) ||
-            numbers_apart(&field->values.numbers, &other->values.numbers) > MOST ||
-            !is_below(field, other, false))
+    list_each (field, &comparison->fields) {
+        if (!may_have_turned(field) || taken[field - comparison->fields.at])
+            continue;
+        struct compared_field *other = find_opposite(field, taken);
+        if (!other || find_opposite(other, taken) != field)
             continue;
         field->source = other;
         other->source = field;
@@ -189,12 +230,12 @@ void swapped_trace(struct comparison *comparison)
     list_each (field, &comparison->fields)
         if (field->source)
             taken[field->source - comparison->fields.at] = true;
-    trace_by_key(comparison, taken);
+    trace_by_key(comparison, taken, MUCH_CLOSER);
     if (comparison->fields.len > MOST_BY_HISTORY)
         return;
+    trace_by_order(comparison, taken);
+    trace_by_key(comparison, taken, CLOSER);
     for (int round = 0; round < 2; round++)
         list_each (field, &comparison->fields)
             trace_by_history(comparison, field, taken);
-    list_each (field, &comparison->fields)
-        trace_by_order(comparison, field, taken);
 }

@@ -109,6 +109,28 @@ static struct value_finding copy_finding(struct arena *arena, const struct value
     return copy;
 }
 
+/* A hidden field that the run lacks may have left its values in another. */
+static struct value_run with_absent_secrets(struct arena *arena, const struct profile *profile,
+                                            const struct value_run *run)
+{
+    struct value_run wider = *run;
+    wider.fields.at = NULL;
+    wider.fields.len = 0;
+    list_each (field, &run->fields)
+        *list_add(arena, &wider.fields) = *field;
+    for (size_t i = 0; i < profile->column_count && run->fields.len; i++) {
+        const struct profile_column *column = &profile->columns[i];
+        bool absent = column->hidden && !column->leaked;
+        for (size_t at = 0; absent && at < run->fields.len; at++)
+            absent = !text_equal(run->fields.at[at].name, column->name) &&
+                     !text_equal(run->fields.at[at].was, column->name);
+        if (absent)
+            *list_add(arena, &wider.fields) =
+                (struct value_field){.name = column->name, .hidden = true, .ignored = true};
+    }
+    return wider;
+}
+
 finding_list values_judge(struct arena *arena, const struct profile *profile,
                           const struct value_run *run)
 {
@@ -116,7 +138,8 @@ finding_list values_judge(struct arena *arena, const struct profile *profile,
     if (!profile->runs)
         return news;
     SCOPED(arena_free) struct arena scratch = {0};
-    struct comparison *comparison = comparison_open(&scratch, profile, run);
+    struct value_run wider = with_absent_secrets(&scratch, profile, run);
+    struct comparison *comparison = comparison_open(&scratch, profile, &wider);
     finding_list findings = detectors_run(comparison);
 
     /* Where one hidden value has strayed, others may have, so such a run shows none at all. */

@@ -12,6 +12,9 @@ enum {
 
 /* Factors. A quiet weekend stays within the last. */
 static const double SETTLED_STEP = 1.8, FIRST_STEP = 4, TENTH = 8;
+static const double BURST = 6; /* of an increment, once a week of them is known */
+
+static const double SAME_SIZE = 0.2; /* a log */
 
 static bool is_odd_snapshot(const struct comparison *comparison, const struct usual_volume *usual)
 {
@@ -27,7 +30,9 @@ static bool is_odd_snapshot(const struct comparison *comparison, const struct us
     if (now > last)
         return settled && last >= SMALL && now - last >= FEW_MORE &&
                step > fmax(log(least), 2 * fmaxf(usual->rise, usual->fall));
-    if (last < SMALL || usual->records.low < log(SMALL))
+    bool is_back =
+        -step < usual->rise + SAME_SIZE && fabs(log(now + 1) - usual->records.low) < SAME_SIZE;
+    if (last < SMALL || usual->records.low < log(SMALL) || is_back)
         return false;
     if (now * TENTH <= last)
         return -step > usual->fall + M_LN2 &&
@@ -38,16 +43,16 @@ static bool is_odd_snapshot(const struct comparison *comparison, const struct us
 static bool is_odd_increment(const struct value_run *run, const struct usual_volume *usual)
 {
     double size = log((double)run->records + 1);
-    double margin = fmax(log(TENTH) - 0.2, usual->records.high - usual->records.low);
+    double low = usual->records.low, high = usual->records.high, middle = (low + high) / 2;
     /* A run by hand soon after the last brings few records, and one after an outage many. */
     double wait = log((fmax((double)run->time - (double)usual->time, 0) + 60) / (usual->gap + 60));
     if (usual->runs < SETTLED_INCREMENTS)
         return false;
-    if (size > usual->records.high)
-        return usual->records.low >= log(SMALL) &&
-               size - fmax(wait, 0) > usual->records.high + margin;
-    return usual->records.low >= log(BUSY) && wait > -M_LN2 &&
-           size - fmin(wait, 0) < usual->records.low - margin;
+    if (size > high)
+        return low >= log(SMALL) && size - fmax(wait, 0) > high + fmax(log(BURST), high - low);
+    size -= fmin(wait, 0);
+    return low >= log(run->records ? SMALL : BUSY) && wait > -M_LN2 && size < middle - log(BURST) &&
+           size < low - fmax(M_LN2, (high - low) * 0.75);
 }
 
 bool volume_find(const struct comparison *comparison, struct value_finding *finding)
