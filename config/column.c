@@ -111,6 +111,7 @@ const struct option column_options[] = {
     {"type", option_column_type, offsetof(struct config_column, type), .flags = OPTION_REQUIRED},
     {"from", option_text, offsetof(struct config_column, from)},
     {"epoch", option_choice, offsetof(struct config_column, epoch), .detail = epoch_names},
+    {"scale", option_factor, offsetof(struct config_column, factor)},
     {0},
 };
 
@@ -130,6 +131,9 @@ static void read_column(struct loader *loader, const struct node_item *item,
         options_read(loader, name, item->value, &(struct option_group){column_options, column}, 1);
     if (column->epoch && !column_is_time(column->type.kind))
         report(loader, item->value, "`epoch` is only for a column of type date or timestamp");
+    if (column->factor.digits && !column_is_numeric(column->type.kind))
+        report(loader, item->value,
+               "`scale` is only for a column of type integer, number or float");
     report(loader, item->key, column_name_problem(loader->arena, name));
     report(loader, item->value, column_from_problem(loader->arena, column->from));
 }

@@ -1,7 +1,7 @@
 /* Typed columns as the configuration declares them, and the names they may have. */
 #pragma once
 
-#include "config/option.h"
+#include "config/factor.h"
 
 enum column_kind {
     COLUMN_STRING,
@@ -31,6 +31,7 @@ struct config_column {
     const char *name, *from;
     struct column_type type;
     enum epoch epoch;
+    struct factor factor;
 };
 
 struct config_output {

@@ -4,6 +4,7 @@
  * structs back. The same tables make docs/siphon.schema.json: run `make schema` after a change. */
 #pragma once
 
+#include "config/check.h"
 #include "config/column.h"
 #include "config/extraction.h"
 #include "config/schedule.h"
@@ -82,6 +83,7 @@ struct config_resource {
     text_list nulls;
     struct conventions conventions;
     struct config_drift drift;
+    check_list checks;
     bool ignored_warnings[WARNING_CODES];
     rename_list renamed;
     step_list transform;

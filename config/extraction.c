@@ -44,7 +44,14 @@ static const struct option drift_options[] = {
     {0},
 };
 
+static const struct option value_drift_options[] = {
+    {"mode", option_choice, AT(values.mode), CHOICES("warn", "pause", "off")},
+    {"ignore", option_ignore, AT(values.ignore)},
+    {0},
+};
+
 const struct option extraction_options[] = {
     {"schemaDrift", option_section, 0, .detail = drift_options},
+    {"valueDrift", option_section, 0, .detail = value_drift_options},
     {0},
 };

@@ -4,6 +4,7 @@
 #include "config/option.h"
 
 enum drift_mode { DRIFT_PAUSE, DRIFT_WARN };
+enum value_drift_mode { VALUES_WARN, VALUES_PAUSE, VALUES_OFF };
 enum setting { SETTING_UNSET, SETTING_OFF, SETTING_ON };
 
 struct config_drift {
@@ -12,6 +13,10 @@ struct config_drift {
     bool warn_added;
     uint64_t sample; /* 0 for all */
     text_list ignore;
+    struct {
+        enum value_drift_mode mode;
+        text_list ignore;
+    } values;
 };
 
 extern const struct option extraction_options[]; /* struct config_drift */

@@ -52,6 +52,7 @@ const struct option resource_options[] = {
     {"decimalMark", option_choice, AT(conventions.mark), .flags = OPTION_REWRITE,
      CHOICES("", ".", ",")},
     {"timezone", option_zone, AT(conventions.zone), "UTC", OPTION_REWRITE},
+    {"checks", option_checks, AT(checks)},
     {"renamed", option_renamed, AT(renamed)},
     {"transform", option_transform, AT(transform), .flags = OPTION_REWRITE},
     {"output", option_section, AT(output), .flags = OPTION_REWRITE, .detail = output_options},

@@ -138,3 +138,11 @@ void option_transform(struct loader *loader, const struct option *option, const 
             check_order(loader, item->value, to, first);
         }
 }
+
+bool steps_have(const step_list *steps, enum step_kind kind)
+{
+    list_each (step, steps)
+        if (step->kind == kind)
+            return true;
+    return false;
+}

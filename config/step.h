@@ -20,5 +20,7 @@ typedef LIST(struct config_step) step_list;
 
 option_fn option_transform; /* step_list */
 
+bool steps_have(const step_list *, enum step_kind);
+
 /* The length of the part of a nested name that names its parent, with the dot. 0 at the top. */
 size_t step_parent_len(const char *field);

@@ -2,6 +2,7 @@
 
 const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_VALUES_UNFIT] = "values.unfit",
+    [WARNING_VALUES_DRIFT] = "values.drift",
     [WARNING_RECORDS_REJECTED] = "records.rejected",
     [WARNING_KEYS_REPEATED] = "keys.repeated",
     [WARNING_KEYS_MISSING] = "keys.missing",

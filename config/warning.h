@@ -6,6 +6,7 @@
 /* Warnings are stored and sent by name, so the order is only that in which they are shown. */
 enum warning_code {
     WARNING_VALUES_UNFIT,
+    WARNING_VALUES_DRIFT,
     WARNING_RECORDS_REJECTED,
     WARNING_KEYS_REPEATED,
     WARNING_KEYS_MISSING,

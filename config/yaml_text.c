@@ -31,14 +31,19 @@ const char *yaml_list(struct arena *arena, const text_list *texts)
     return arena_printf(arena, "[%s]", texts_join(arena, &quoted, ", "));
 }
 
-const char *yaml_column(struct arena *arena, const char *name, const char *type, const char *from,
-                        enum epoch epoch)
+const char *yaml_column(struct arena *arena, const struct config_column *column)
 {
-    bool same = text_equal(name, from);
-    if (same && !epoch)
-        return arena_printf(arena, "%s: %s", yaml_text(arena, name), yaml_text(arena, type));
-    return arena_printf(arena, "%s: { type: %s%s%s%s%s }", yaml_text(arena, name),
-                        yaml_text(arena, type),
-                        same ? "" : ", from: ", same ? "" : yaml_text(arena, from),
-                        epoch ? ", epoch: " : "", epoch_names[epoch]);
+    const char *name = yaml_text(arena, column->name),
+               *type = yaml_text(arena, column_type_text(arena, column->type));
+    text_list parts = {0};
+    if (!text_equal(column->name, column->from))
+        texts_add(arena, &parts, arena_printf(arena, "from: %s", yaml_text(arena, column->from)));
+    if (column->epoch)
+        texts_add(arena, &parts, arena_printf(arena, "epoch: %s", epoch_names[column->epoch]));
+    if (column->factor.digits)
+        texts_add(arena, &parts,
+                  arena_printf(arena, "scale: %s", factor_text(arena, column->factor)));
+    return parts.len ? arena_printf(arena, "%s: { type: %s, %s }", name, type,
+                                    texts_join(arena, &parts, ", "))
+                     : arena_printf(arena, "%s: %s", name, type);
 }

@@ -10,5 +10,4 @@ const char *yaml_text(struct arena *, const char *text);
 const char *yaml_list(struct arena *, const text_list *);
 
 /* One entry of `output.fields`. */
-const char *yaml_column(struct arena *, const char *name, const char *type, const char *from,
-                        enum epoch);
+const char *yaml_column(struct arena *, const struct config_column *);

@@ -84,6 +84,11 @@ static const struct reader {
     {option_fields, .json = "{'anyOf': [{'enum': ['auto']}, {'type': 'object', "
                             "'additionalProperties': " REF("column") "}]}"},
     {option_transform, .json = "{'type': ['array', 'null'], 'items': " REF("step") "}"},
+    {option_factor, .json = "{'type': ['number', 'string']}"},
+    {option_bound, .json = REF("text")},
+    {option_pattern, .json = REF("text")},
+    {option_tolerance, .json = "{'type': ['number', 'string']}"},
+    {option_checks, .json = "{'type': ['array', 'null'], 'items': " REF("check") "}"},
     {option_auth, .table = auth_options},
     {option_tls, .table = tls_options},
     {option_webhook, .table = hook_options},
@@ -321,6 +326,7 @@ int main(void)
     define_format(&schema);
     define_column(&schema);
     define_step(&schema);
+    json_add_copy(schema.definitions, "check", MAP(&schema, check_options));
     define_endpoint(&schema, "source", drivers.sources);
     define_endpoint(&schema, "destination", drivers.destinations);
     define_connection(&schema);

@@ -23,6 +23,8 @@ enum key_table {
     TABLE_BASELINE = 'b',    /* resource, 0 for the current one or 1 for the one before */
     TABLE_VERSION = 'v',     /* resource, version */
     TABLE_SAMPLE = 'e',      /* resource */
+    TABLE_PROFILE = 'f',     /* resource, sequence */
+    TABLE_RUN_SAMPLE = 'n',  /* resource, sequence, keyed digest of the key's names */
     TABLE_OVERRIDES = 'p',   /* resource */
     TABLE_DELIVERY = 'd',    /* resource */
     TABLE_MANIFEST = 'g',    /* resource, generation */

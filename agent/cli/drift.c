@@ -1,5 +1,7 @@
 #include "agent/cli/cli.h"
+#include "agent/mapping/repair_report.h"
 #include "agent/review/accept.h"
+#include "agent/review/findings.h"
 #include "agent/review/held.h"
 #include "agent/shape/report.h"
 #include "agent/sync/sync.h"
@@ -8,13 +10,14 @@ bool command_drift_show(struct cli *cli, struct err *err)
 {
     SCOPED(buf_free) struct buf text = {0};
     cJSON *list = json_add_array(cli->result, "held");
+    cJSON *loaded = json_add_array(cli->result, "loaded");
     list_each (job, &cli->jobs) {
         struct held held;
-        if (!held_load(job, &held, err))
+        if (!findings_report_loaded(job, &text, loaded, err) || !held_load(job, &held, err))
             return false;
         if (!held.run.id)
             continue;
-        held_foresee(job, &held);
+        held_detail(job, &held);
         buf_add(&text, text.len ? STR("\n") : STR(""));
         held_write(job, &held, true, cli_colour(stdout), &text);
         held_json(job, &held, json_add_object(list, NULL));
@@ -34,12 +37,13 @@ static bool read_corrections(struct cli *cli, struct corrections *corrections, s
         *list_add(cli->arena, &corrections->renames) = (struct rename){
             arena_text(cli->arena, (struct str){*given, (size_t)(equals - *given)}), equals + 1};
     }
-    bool particular =
-        corrections->denied.len || corrections->renames.len || cli_flag(cli, FLAG_RUN);
+    bool particular = corrections->denied.len || corrections->renames.len ||
+                      cli_flag(cli, FLAG_RUN) || cli_flag(cli, FLAG_REPAIR) ||
+                      cli_flag(cli, FLAG_EXPOSE);
     if (!particular || cli->jobs.len == 1)
         return true;
     err_set(err, ERR_USAGE, "usage.target",
-            "--run, --rename and --no-rename are about one resource");
+            "--run, --rename, --no-rename, --repair and --expose are about one resource");
     return err_hint(err, "Name it as CONNECTION/RESOURCE, such as %s.",
                     cli->jobs.at->resource->name);
 }
@@ -50,6 +54,7 @@ static void report_acceptance(const struct cli *cli, const struct job *job,
     json_add_text(job_identify(job, entry), "runId", acceptance->run_id);
     report_renames_json(entry, "followed", &acceptance->followed);
     json_add_texts(entry, "nullColumns", &acceptance->null_columns);
+    repairs_json(cli->arena, entry, &acceptance->mapping.columns);
     if (cli->json)
         return;
     printf("%s: accepted %s\n", job->resource->name, acceptance->run_id);
@@ -57,17 +62,23 @@ static void report_acceptance(const struct cli *cli, const struct job *job,
         printf("  following %s → %s\n", cli_safe(cli, rename->from), cli_safe(cli, rename->to));
     list_each (column, &acceptance->null_columns)
         printf("  column %s will turn NULL\n", cli_safe(cli, *column));
+    text_list repairs = repair_lines(cli->arena, &acceptance->mapping.columns);
+    list_each (repair, &repairs)
+        printf("  repairing column %s\n", cli_safe(cli, *repair));
     if (acceptance->deletes)
         printf("  %s will go\n", text_plural(cli->arena, acceptance->deletes, "row"));
 }
 
 bool command_drift_accept(struct cli *cli, struct err *err)
 {
-    struct decision decision = {.run_id = cli_flag(cli, FLAG_RUN)};
+    struct decision decision = {.run_id = cli_flag(cli, FLAG_RUN),
+                                .repair = cli_flag(cli, FLAG_REPAIR),
+                                .exposed = cli->flags[FLAG_EXPOSE]};
     if (!read_corrections(cli, &decision.corrections, err))
         return false;
     cJSON *accepted = json_add_array(cli->result, "accepted");
     cJSON *runs = json_add_array(cli->result, "runs");
+    cJSON *acknowledged = json_add_array(cli->result, "acknowledged");
     list_each (job, &cli->jobs) {
         struct acceptance acceptance;
         outcome_list outcomes = {0};
@@ -79,10 +90,17 @@ bool command_drift_accept(struct cli *cli, struct err *err)
         } else if (acceptance.run_id) {
             report_acceptance(cli, job, &acceptance, json_add_object(accepted, NULL));
             outcomes = sync_resume(job);
+        } else if (acceptance.acknowledged) {
+            json_add_count(job_identify(job, json_add_object(acknowledged, NULL)), "findings",
+                           acceptance.acknowledged);
+            if (!cli->json)
+                printf("%s: acknowledged %s\n", job->resource->name,
+                       text_plural(cli->arena, acceptance.acknowledged, "finding"));
         }
         cli_report(cli, job, &outcomes, runs);
     }
-    return cli_finish(cli, runs->child || accepted->child ? "" : "No run is held.\n");
+    return cli_finish(
+        cli, runs->child || accepted->child || acknowledged->child ? "" : "No run is held.\n");
 }
 
 /* Of a whole connection only what is held goes: the rest may only wait for its destination. */

@@ -92,6 +92,25 @@ static void write_key(struct draft *draft)
             "        syncMode: overwrite\n");
 }
 
+/* Each is true of this file, and only its owner knows whether it must always be. */
+static void write_checks(struct draft *draft)
+{
+    enum { MOST_FIELDS = 3 };
+    const struct shape *shape = &draft->survey.shape;
+    size_t proposed = 0;
+    buf_printf(&draft->text,
+               "        # A run that breaks a check is held. These hold for this file:\n"
+               "        # checks:\n"
+               "        #   - { records: { min: %" PRIu64 " } }\n",
+               (shape->records + 1) / 2);
+    list_each (field, &shape->fields)
+        if (field->types && !field->nullable && field->present == shape->records &&
+            !strstr(field->name, "[]") && !text_equal(field->name, draft->survey.key) &&
+            proposed++ < MOST_FIELDS)
+            buf_printf(&draft->text, "        #   - { field: %s, required: true }\n",
+                       yaml_text(draft->arena, field->name));
+}
+
 static void write_columns(struct draft *draft)
 {
     struct arena *arena = draft->arena;
@@ -112,9 +131,9 @@ static void write_columns(struct draft *draft)
             column->type = field->meant == TYPE_NUMBER ? "number"
                            : field->timed              ? "timestamp"
                                                        : "date";
-        buf_printf(&draft->text, "            %s\n",
-                   yaml_column(arena, column->name, column->type ? column->type : "string",
-                               column->from, EPOCH_UNSET));
+        struct config_column written = {.name = column->name, .from = column->from};
+        (void)column_type_parse(arena, column->type ? column->type : "string", &written.type);
+        buf_printf(&draft->text, "            %s\n", yaml_column(arena, &written));
     }
 }
 
@@ -149,12 +168,15 @@ static void write_draft(struct draft *draft)
         "  files:\n"
         "    source: { type: file, dir: %s }\n"
         "    destination: local\n"
+        "    # Holds a run whose values have changed their meaning, as from euros to cents.\n"
+        "    extraction: { valueDrift: { mode: pause } }\n"
         "    resources:\n"
         "      %s:\n",
         yaml_text(draft->arena, draft->dir), yaml_text(draft->arena, draft->resource));
     write_path(draft);
     write_reading(draft);
     write_key(draft);
+    write_checks(draft);
     write_columns(draft);
 }
 

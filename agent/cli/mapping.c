@@ -1,12 +1,16 @@
 #include "agent/cli/cli.h"
+#include "agent/mapping/repair_report.h"
 #include "agent/review/mapping_edit.h"
 #include "agent/shape/report.h"
 #include "config/yaml_text.h"
 
 static const char *column_text(struct arena *arena, const struct column *column)
 {
-    return yaml_column(arena, column->name, column_type_text(arena, column->type), column->from,
-                       column->conventions.epoch);
+    return yaml_column(arena, &(struct config_column){.name = column->name,
+                                                      .from = column->from,
+                                                      .type = column->type,
+                                                      .epoch = column->conventions.epoch,
+                                                      .factor = column->factor});
 }
 
 /* Each old name, oldest first, with the name that its field has now. */
@@ -53,6 +57,7 @@ bool command_mapping_show(struct cli *cli, struct err *err)
         list_each (column, &mapping.columns)
             mapping_edit_column_json(cli->arena, json_add_object(list, NULL), column);
         report_renames_json(cli->result, "followed", &model.baseline.followed);
+        repairs_json(cli->arena, cli->result, &mapping.columns);
         return cli_finish(cli, "");
     }
     printf(
@@ -63,7 +68,10 @@ bool command_mapping_show(struct cli *cli, struct err *err)
     printf("output:\n  table: %s\n  fields:%s\n",
            yaml_text(cli->arena, job->resource->output.table), mapping.columns.len ? "" : " {}");
     list_each (column, &mapping.columns)
-        print_column(cli->arena, mapping.transform, *column);
+        print_column(cli->arena, mapping.transform, *column_unrepaired(column));
+    text_list repairs = repair_lines(cli->arena, &mapping.columns);
+    list_each (repair, &repairs)
+        printf("# Repairs column %s\n", cli_safe(cli, *repair));
     return true;
 }
 
@@ -91,9 +99,11 @@ static bool print_edited(struct cli *cli, struct err *err)
 
 bool command_mapping_set(struct cli *cli, struct err *err)
 {
-    return mapping_edit_set(cli->jobs.at, cli->operands.at[1], cli_flag(cli, FLAG_FROM),
-                            cli_flag(cli, FLAG_TYPE), err) &&
-           print_edited(cli, err);
+    const struct saved_column edit = {.name = cli->operands.at[1],
+                                      .from = cli_flag(cli, FLAG_FROM),
+                                      .type = cli_flag(cli, FLAG_TYPE),
+                                      .factor = cli_flag(cli, FLAG_SCALE)};
+    return mapping_edit_set(cli->jobs.at, edit, err) && print_edited(cli, err);
 }
 
 bool command_mapping_unset(struct cli *cli, struct err *err)

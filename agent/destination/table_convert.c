@@ -154,7 +154,7 @@ static bool recast_one(void *context, const struct str *cells, struct err *err)
 {
     struct refill *refill = context;
     struct str cell;
-    if (!recast(refill->recaster, refill->column, cells[1], &cell))
+    if (!recast(refill->recaster, refill->column, cells[0], cells[1], &cell))
         return true;
     refill->pair.len = 0;
     buf_sized(&refill->pair, cells[0]);

@@ -7,12 +7,16 @@
 #include "agent/record/render.h"
 #include "agent/shape/catalog.h"
 #include "agent/shape/observe.h"
+#include "agent/state/profiles.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/crypto/crypto.h"
 #include "storage/outbox.h"
 #include "storage/rejects.h"
+
+/* Up to this many records, going through them again costs the gate less than storing a sample. */
+enum { SMALL_RUN = 5000 };
 
 struct intake {
     struct sink sink;
@@ -25,7 +29,10 @@ struct intake {
     int64_t deadline;
     uint64_t sample;
     struct err overflow;
-    text_list key; /* under every name that it may have */
+    text_list key;               /* under every name that it may have */
+    struct value_sample *values; /* NULL if the gate is to take its own */
+    text_list values_key;
+    bool takes_values;
     struct outbox_writer *outbox;
     struct spool_writer *rejects;
     struct buf *blanked;
@@ -238,6 +245,12 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     if (too_many_bad(intake))
         return refuse_keyless(intake, err);
 
+    if (intake->takes_values && !intake->values) {
+        intake->values_key = model_mapping(intake->job, intake->model, intake->catalog).key;
+        intake->values = value_sample_open(intake->job->arena, &intake->values_key);
+    }
+    if (intake->values)
+        value_sample_offer(intake->values, record);
     intake->unlisted |= !intake->origin_listed;
     run->checkpoint.digest = hash_bytes(record, run->checkpoint.digest);
     log_progress("reading", resource->name, ++run->records, 0);
@@ -275,6 +288,9 @@ void intake_finish(struct intake *intake)
 {
     if (!err_none(&intake->overflow))
         *store_failure(intake->job->store) = intake->overflow;
+    if (intake->values && intake->run->records > SMALL_RUN)
+        profiles_save_sample(intake->job, intake->run->sequence, &intake->values_key,
+                             intake->values);
     spool_finish(intake->rejects);
     intake->run->bytes = outbox_finish(intake->outbox);
 }
@@ -311,6 +327,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
         .model = model,
         .run = run,
         .first = !model->baseline.version && !queued.fields.len,
+        .takes_values = !queued.fields.len && resource->drift.values.mode != VALUES_OFF,
         .deadline = clock_steady() + resource->timeout,
         .outbox = outbox_write(
             arena, job->store, resource->name, run->sequence,

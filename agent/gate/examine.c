@@ -2,6 +2,7 @@
 
 #include "agent/gate/guess_renames.h"
 #include "agent/gate/key_format.h"
+#include "agent/gate/value_drift.h"
 #include "agent/shape/mixed_names.h"
 
 static bool is_paired(const pairing_list *pairings, const struct pairing *candidate)
@@ -113,6 +114,10 @@ struct examination *examine(const struct job *job, struct run *run,
     if (!examination)
         return NULL;
     struct comparison *comparison = &examination->comparison;
+    if (!run->records) { /* it has no shape, but may have too few records */
+        examination->drift.next = examination->model.baseline.shape;
+        return value_drift_examine(job, run, examination, err) ? examination : NULL;
+    }
     corrections = corrections ? corrections : &none;
     examination->denied = corrections->denied;
     add_approved(job->arena, comparison, &corrections->renames, corrections);
@@ -124,5 +129,6 @@ struct examination *examine(const struct job *job, struct run *run,
         add_pairing(job->arena, comparison, *guess, corrections);
     examination->drift = drift_compare(job->arena, comparison);
     drift_judge(job->arena, &examination->drift, comparison, &job->resource->drift);
-    return examination;
+    examination->pauses = examination->drift.pauses;
+    return value_drift_examine(job, run, examination, err) ? examination : NULL;
 }

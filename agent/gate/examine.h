@@ -3,11 +3,19 @@
 
 #include "agent/state/model.h"
 #include "agent/state/queue.h"
+#include "agent/values/values.h"
 
 /* What the operator says of the guessed renames. */
 struct corrections {
     rename_list renames;
     text_list denied;
+};
+
+struct value_examination {
+    struct mapping mapping;  /* that accepting would leave, but for a repair */
+    struct profile *profile; /* NULL if values are not watched */
+    struct value_run run;
+    finding_list findings;
 };
 
 /* A run as the gate sees it, under the configuration as it is now. */
@@ -17,6 +25,8 @@ struct examination {
     struct comparison comparison;
     struct drift drift;
     text_list denied;
+    struct value_examination values;
+    bool pauses; /* for its shape or its values */
 };
 
 /* `corrections` may be NULL. The result lives in the job's arena. */

@@ -1,7 +1,9 @@
 #include "agent/gate/gate.h"
 
+#include "agent/gate/value_drift.h"
 #include "agent/shape/report.h"
 #include "agent/state/event.h"
+#include "agent/values/finding_report.h"
 #include "config/yaml_text.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
@@ -69,13 +71,27 @@ static void emit(const struct job *job, const char *type, const struct run *run,
     json_add_count(event.data, "fromVersion", examination->model.baseline.version);
     json_add_count(event.data, "toVersion", version);
     report_event(event.data, &examination->drift);
+    if (examination->values.findings.len && text_equal(type, "drift.accepted"))
+        findings_json(job->arena, event.data, &examination->values.findings);
+    event_put(job, event);
+}
+
+static void emit_findings(const struct job *job, const struct run *run,
+                          const finding_list *findings)
+{
+    if (!findings->len)
+        return;
+    struct event event = event_new(job, "values.drift", run->id);
+    json_add_flag(event.data, "paused", run->stage == STAGE_HELD);
+    findings_json(job->arena, event.data, findings);
     event_put(job, event);
 }
 
 static bool is_quiet(const struct job *job, const struct examination *examination)
 {
     const struct drift *drift = &examination->drift;
-    return !drift->changes.len && !drift->resettled && !examination->comparison.pairings.len &&
+    return !drift->changes.len && !examination->values.findings.len && !drift->resettled &&
+           !examination->comparison.pairings.len &&
            text_equal(shape_hash(job->arena, &drift->next),
                       shape_hash(job->arena, &examination->model.baseline.shape));
 }
@@ -90,7 +106,10 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     run->gate.moved_baseline = true;
     run->gate.quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
+    value_drift_learn(job, run, examination, accepted, &next);
     baseline_save(job, was, &next);
+    if (!accepted)
+        emit_findings(job, run, &examination->values.findings);
     if (held || examination->drift.changes.len)
         emit(job, held ? "drift.accepted" : "schema.drift", run, examination, next.version);
     queue_save(job, run);
@@ -101,8 +120,11 @@ static void hold(const struct job *job, struct run *run, const struct examinatio
     struct baseline next = gate_outcome(job, examination, true).baseline;
     run->stage = STAGE_HELD;
     run->held_at = clock_now();
-    emit(job, "schema.drift", run, examination,
-         record_version(job, run, &examination->model.baseline, &next, VERSION_HELD));
+    run->gate.findings = examination->values.findings.len;
+    uint64_t version = record_version(job, run, &examination->model.baseline, &next, VERSION_HELD);
+    if (examination->drift.changes.len)
+        emit(job, "schema.drift", run, examination, version);
+    emit_findings(job, run, &examination->values.findings);
     queue_save(job, run);
 }
 
@@ -155,7 +177,7 @@ static void note_placeholders(const struct job *job, const struct examination *e
 
 bool gate_meet(const struct job *job, struct run *run, struct err *err)
 {
-    if (run->stage >= STAGE_PASSED || !run->records)
+    if (run->stage >= STAGE_PASSED || (!run->records && !run->complete && !run_is_part(run)))
         return true;
 
     /* An old file has an old shape, which is no news unless today's settings trip on it. */
@@ -166,16 +188,21 @@ bool gate_meet(const struct job *job, struct run *run, struct err *err)
     struct examination *examination = examine(job, run, NULL, err);
     if (!examination)
         return false;
-    if (examination->drift.pauses && run->stage == STAGE_HELD)
+    if (examination->pauses && run->stage == STAGE_HELD)
         return true;
     store_begin(job->store);
-    if (examination->drift.pauses)
+    if (examination->pauses)
         hold(job, run, examination);
     else
         gate_pass(job, run, examination, false);
     if (!store_commit(job->store, err))
         return false;
-    if (run->stage == STAGE_PASSED) {
+    list_each (finding, &examination->values.findings)
+        if (run->stage == STAGE_PASSED)
+            log_warning("%s: drift: %s %s: %s", job->resource->name,
+                        finding_kind_name(finding->kind), finding_subject(job->arena, finding),
+                        finding_text(job->arena, finding));
+    if (run->stage == STAGE_PASSED && run->records) {
         warn_of_changes(job, &examination->drift);
         note_placeholders(job, examination);
         if (run->checkpoint.settings != run->before.settings &&

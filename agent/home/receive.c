@@ -65,6 +65,10 @@ static const char *describe_drift(struct arena *arena, const cJSON *data)
                   arena_printf(arena, "%s %s%s", kinds[i], texts_join(arena, &names, ", "),
                                more ? arena_printf(arena, " and %zu more", more) : ""));
     }
+    const cJSON *finding;
+    cJSON_ArrayForEach (finding, json_get(data, "findings"))
+        if (parts.len < NAMES_SHOWN)
+            texts_add(arena, &parts, event_finding_text(arena, finding));
     return arena_printf(arena, "%s: %s", json_word(data, "resourceKey"),
                         texts_join(arena, &parts, "; "));
 }
@@ -84,7 +88,7 @@ static bool add_row(struct arena *arena, cJSON *rows, const char *site, const cJ
     json_add_text(row, "id", json_text(event, "id"));
     json_add_text(row, "type", type);
     json_add_text(row, "run_id", is_name(run) ? run : NULL);
-    if (text_equal(type, "schema.drift"))
+    if (text_equal(type, "schema.drift") || text_equal(type, "values.drift"))
         json_add_text(row, "drift", describe_drift(arena, json_get(event, "data")));
     json_add_copy(row, "event", event);
     stamp_site(row->child->prev, site);

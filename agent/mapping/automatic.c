@@ -9,6 +9,8 @@ const struct json_layout saved_column_layout[] = {
     {"from", JSON_TEXT, AT(from)},
     {"type", JSON_TEXT, AT(type)},
     {"since", JSON_COUNT, AT(since)},
+    {"scale", JSON_TEXT, AT(factor)},
+    {"runId", JSON_TEXT, AT(run_id)},
     {0},
 };
 

@@ -6,7 +6,10 @@
 /* A column that is kept in the state. In an override, `from` or `type` may be NULL. */
 struct saved_column {
     const char *name, *from, *type;
-    uint64_t since; /* how many renames had been followed when `from` was written */
+    uint64_t since;     /* how many renames had been followed when `from` was written */
+    const char *factor; /* its `scale`, or NULL */
+    const char
+        *run_id; /* of a repair: the first run that it holds for. One without `from` ends it */
 };
 
 typedef LIST(struct saved_column) saved_list;

@@ -59,7 +59,7 @@ static enum cast_result to_number(const struct cast *cast, struct value value, s
     if (number.ambiguous)
         return CAST_WHICH_MARK;
     size_t start = out->len;
-    number_write(&number, out);
+    number_write_times(&number, cast->factor, out);
     if (fit_number(cast->type, out, start))
         return CAST_OK;
     out->len = start;
@@ -90,15 +90,20 @@ static const char *beyond_digits(const struct cast *cast, struct str text)
     if (!(cast->holds & infinity) ||
         !(str_equal_folded(text, "infinity") || str_equal_folded(text, "inf")))
         return NULL;
-    return negative ? "-Infinity" : "Infinity";
+    return negative != (cast->factor.digits < 0) ? "-Infinity" : "Infinity";
 }
 
 enum cast_result cast_value(const struct cast *cast, struct value value, struct buf *out)
 {
     if (value_is_null(value))
         return CAST_NULL;
-    if (cast->type.kind == COLUMN_STRING)
-        return to_string(cast, value, out);
+    if (cast->type.kind == COLUMN_STRING) /* one that has widened from numbers keeps their scale */
+        return cast->factor.digits && to_number(&(struct cast){.type.kind = COLUMN_NUMBER,
+                                                               .conventions = cast->conventions,
+                                                               .factor = cast->factor},
+                                                value, out) == CAST_OK
+                   ? CAST_OK
+                   : to_string(cast, value, out);
     if (cast->type.kind == COLUMN_JSON)
         return to_json(cast, value, out);
     if (value.kind >= VALUE_OBJECT)

@@ -31,7 +31,27 @@ static struct column *add_saved(struct arena *arena, struct mapping *mapping,
                      saved->since);
     if (saved->type)
         (void)column_type_parse(arena, saved->type, &column->type);
+    if (saved->factor)
+        (void)factor_parse(saved->factor, &column->factor);
     return column;
+}
+
+const struct column *column_unrepaired(const struct column *column)
+{
+    while (column->before_repair)
+        column = column->before_repair;
+    return column;
+}
+
+struct cast column_cast(const struct column *column, const struct limits *limits,
+                        struct json_parser *json)
+{
+    return (struct cast){.type = limits_narrow(limits, column->type),
+                         .conventions = column->conventions,
+                         .factor = column->factor,
+                         .json = json,
+                         .utf16 = limits->utf16,
+                         .holds = limits->holds};
 }
 
 /* The setting decides, else what the values have settled, which the baseline has learnt. */
@@ -53,6 +73,24 @@ static void settle(const struct mapping_inputs *inputs, const struct shape *run,
             conventions->order = clues_settle(field->notation.orders);
         if (field && !conventions->mark)
             conventions->mark = clues_settle(field->notation.marks);
+    }
+}
+
+static void repair(struct arena *arena, const struct mapping_inputs *inputs,
+                   const struct transform *transform, struct column *column)
+{
+    list_each (saved, &inputs->repairs) {
+        if (strcasecmp(saved->name, column->name) != 0)
+            continue;
+        const struct column *before = arena_copy(arena, column, sizeof *column);
+        *column = *column_unrepaired(before);
+        column->before_repair = before;
+        column->repaired_at = saved->run_id;
+        if (!(column->repaired = saved->from))
+            continue;
+        point_column(transform, column, saved->from, saved->since);
+        (void)factor_parse(saved->factor ? saved->factor : "1", &column->factor);
+        settle(inputs, transform->names.shape, column);
     }
 }
 
@@ -105,8 +143,10 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
 
     list_each (declared, &resource->output.columns) {
         struct column *column = list_add(arena, &mapping.columns);
-        *column = (struct column){
-            .name = declared->name, .type = declared->type, .conventions.epoch = declared->epoch};
+        *column = (struct column){.name = declared->name,
+                                  .type = declared->type,
+                                  .conventions.epoch = declared->epoch,
+                                  .factor = declared->factor};
         point_column(mapping.transform, column, declared->from, 0);
     }
     if (resource->output.automatic)
@@ -119,6 +159,7 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
         (void)add_saved(arena, &mapping, saved, ORIGIN_OVERRIDE);
     list_each (column, &mapping.columns) {
         settle(inputs, names.shape, column);
+        repair(arena, inputs, mapping.transform, column);
         if (column->source)
             *list_add(arena, &mapping.uses) = (struct use){.kind = USE_COLUMN,
                                                            .field = column->source,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "agent/mapping/automatic.h"
+#include "agent/mapping/cast.h"
 
 enum column_origin { ORIGIN_CONFIGURATION, ORIGIN_AUTOMATIC, ORIGIN_OVERRIDE };
 
@@ -14,6 +15,10 @@ struct column {
     const char *source; /* the field behind that, or NULL */
     struct column_type type;
     struct conventions conventions;
+    struct factor factor;
+    const struct column *before_repair; /* as it was until `repaired_at`, or NULL */
+    const char *repaired_at;            /* a run's id */
+    bool repaired;                      /* otherwise a repair that it once had has ended */
     enum column_origin origin;
     struct saved_column *saved; /* of an automatic one, in the mapping */
     bool constant;              /* a `set` step gives it its value */
@@ -29,7 +34,7 @@ struct mapping_inputs {
     const struct shape *baseline;
     const struct shape *run; /* NULL to bind to the baseline */
     rename_list followed;
-    saved_list automatic, overrides;
+    saved_list automatic, overrides, repairs;
     bool old; /* the run is of an old file, which may write dates and numbers in an old way */
 };
 
@@ -51,3 +56,8 @@ bool mapping_hides_key(const struct mapping *);
 
 /* Whether no record of the shape has any part of the key. */
 bool mapping_finds_no_key(const struct mapping *, const struct shape *);
+
+/* The column as it would be without any repair. */
+const struct column *column_unrepaired(const struct column *);
+
+struct cast column_cast(const struct column *, const struct limits *, struct json_parser *);

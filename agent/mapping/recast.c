@@ -26,11 +26,17 @@ struct recaster *recaster_open(struct arena *arena, const struct mapping *mappin
     return recaster;
 }
 
-bool recast(struct recaster *recaster, const struct column *column, struct str data,
-            struct str *cell)
+static bool is_older(struct str run_id, struct str than)
 {
-    const struct limits *limits = recaster->limits;
+    return run_id.len < than.len || memcmp(run_id.at, than.at, than.len) < 0;
+}
+
+bool recast(struct recaster *recaster, const struct column *column, struct str run_id,
+            struct str data, struct str *cell)
+{
     struct value record;
+    while (column->before_repair && is_older(run_id, str_of(column->repaired_at)))
+        column = column->before_repair;
     if (json_parser_run(recaster->data, data, &record) || record.kind != VALUE_OBJECT)
         return false;
     struct value value = record_find(record.bytes, str_of(column->from));
@@ -41,11 +47,7 @@ bool recast(struct recaster *recaster, const struct column *column, struct str d
         return false;
     if (recaster->cells && value.kind == VALUE_STRING)
         value.kind = str_trim(value.bytes).len ? VALUE_CELL : VALUE_BLANK;
-    const struct cast cast = {.type = limits_narrow(limits, column->type),
-                              .conventions = column->conventions,
-                              .json = recaster->cell,
-                              .utf16 = limits->utf16,
-                              .holds = limits->holds};
+    const struct cast cast = column_cast(column, recaster->limits, recaster->cell);
     recaster->out->len = 0;
     enum cast_result result =
         cast_value(&cast, value_with_nulls(value, recaster->nulls), recaster->out);

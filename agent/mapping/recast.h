@@ -7,6 +7,7 @@
 struct recaster *recaster_open(struct arena *, const struct mapping *,
                                const struct config_resource *, const struct limits *);
 
-/* False if `data` lacks the field, or has a value that does not fit. The cell lasts until the next
- * call. */
-bool recast(struct recaster *, const struct column *, struct str data, struct str *cell);
+/* `run_id` starts with the id of the row's run, by which a later repair is left out. False if
+ * `data` lacks the field, or has a value that does not fit. The cell lasts until the next call. */
+bool recast(struct recaster *, const struct column *, struct str run_id, struct str data,
+            struct str *cell);

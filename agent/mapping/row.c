@@ -130,11 +130,7 @@ struct row_maker *row_maker_open(struct arena *arena, const column_list *columns
     for (size_t i = 0; i < columns->len; i++) {
         const struct column *column = &columns->at[i];
         struct str from = str_of(column->from);
-        maker->slots[i] = (struct slot){.cast = {.type = limits_narrow(limits, column->type),
-                                                 .conventions = column->conventions,
-                                                 .json = json,
-                                                 .utf16 = limits->utf16,
-                                                 .holds = limits->holds},
+        maker->slots[i] = (struct slot){.cast = column_cast(column, limits, json),
                                         .name = str_of(column->name),
                                         .from = from,
                                         .next_alike = map_get(&maker->by_field, 0, from)};

@@ -1,6 +1,7 @@
 #include "agent/record/number.h"
 
 #include "platform/base/text.h"
+#include <stdlib.h>
 
 enum { MOST_EXPONENT = 4000, PHONE_DIGITS = 9 };
 
@@ -203,6 +204,33 @@ void number_write(const struct number *number, struct buf *out)
         out->at[out->len] = '.';
         out->len += places + 1;
     }
+}
+
+void number_write_times(const struct number *number, struct factor factor, struct buf *out)
+{
+    if (!factor.digits) {
+        number_write(number, out);
+        return;
+    }
+    SCOPED(buf_free) struct buf digits = {0};
+    add_zeros(&digits, sizeof "999999999"); /* for the carry */
+    for (size_t i = 0; i < number->whole.len; i++)
+        if (char_is_digit(number->whole.at[i]))
+            buf_char(&digits, number->whole.at[i]);
+    size_t point = digits.len;
+    buf_add(&digits, number->fraction);
+    bool zero = true;
+    int64_t carry = 0;
+    for (size_t i = digits.len; i--; carry /= 10) {
+        zero &= digits.at[i] == '0';
+        carry += (digits.at[i] - '0') * llabs(factor.digits);
+        digits.at[i] = (char)('0' + carry % 10);
+    }
+    number_write(&(struct number){.negative = !zero && number->negative != (factor.digits < 0),
+                                  .whole = {digits.at, point},
+                                  .fraction = str_from(buf_str(&digits), point),
+                                  .exponent = number->exponent + factor.exponent},
+                 out);
 }
 
 /* `words` has the false and the true one of each pair, and ends with NULL. */

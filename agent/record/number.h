@@ -20,6 +20,9 @@ bool number_read(struct str text, enum decimal_mark, struct number *);
 /* In plain decimal: no exponent, no separators, and the fraction's digits as they were. */
 void number_write(const struct number *, struct buf *out);
 
+/* The same, multiplied exactly. */
+void number_write_times(const struct number *, struct factor, struct buf *out);
+
 /* Whether it is written like 1.23457E+11, which stands for more digits than it has. */
 bool number_is_rounded(struct str text);
 

@@ -4,7 +4,10 @@
 
 #include "agent/review/held.h"
 #include "agent/review/mapping_edit.h"
+#include "agent/review/repair.h"
 #include "agent/state/event.h"
+#include "agent/state/profiles.h"
+#include "agent/state/warnings.h"
 #include "agent/sync/sync.h"
 #include "platform/base/text.h"
 
@@ -109,6 +112,27 @@ static bool check_resolved(const struct job *job, const struct examination *exam
                        err);
 }
 
+static bool check_leaks(const struct job *job, const struct examination *examination,
+                        const text_list *exposed, struct err *err)
+{
+    list_each (finding, &examination->values.findings) {
+        list_each (field, &finding->fields) {
+            if (!finding->leaks || texts_have(exposed, *field) ||
+                transform_trace(examination->values.mapping.transform, *field).hidden)
+                continue;
+            err_set(err, ERR_OPERATOR, "accept.leak",
+                    "`%s` has the values of a dropped or hashed field, and would load them in the "
+                    "clear",
+                    *field);
+            return err_hint(err,
+                            "Reject the run, or `drop` or `hash` that field too. If they are not "
+                            "that field's values, add --expose %s.",
+                            shell_word(job->arena, *field));
+        }
+    }
+    return true;
+}
+
 static void find_null_columns(const struct job *job, const struct examination *examination,
                               const struct mapping *mapping, text_list *names)
 {
@@ -171,12 +195,22 @@ bool accept_plan(const struct job *job, const struct decision *decision, struct 
               ? plan_drift(job, &decision->corrections, plan, err)
               : !run->id || queue_shape(job, run->sequence, &plan->shape, err)))
         return false;
+    if (plan->examination &&
+        !repair_plan(job, run, plan->examination, decision->repair, &plan->model, err))
+        return false;
+    if (decision->repair && !plan->examination) {
+        err_set(err, ERR_OPERATOR, "repair.refused",
+                "no run is held for a swap or a change of scale");
+        return err_hint(err, "Only a held run can be repaired. Set `valueDrift.mode: pause`, or "
+                             "use `siphon mapping set`.");
+    }
     list_each (edit, &decision->edits)
         if (!mapping_edit_apply(job, &plan->model, edit, err))
             return false;
     plan->mapping = model_mapping(job, &plan->model, &plan->shape);
     if (plan->examination) {
-        (void)check_resolved(job, plan->examination, &plan->mapping, &plan->obstacle);
+        (void)(check_resolved(job, plan->examination, &plan->mapping, &plan->obstacle) &&
+               check_leaks(job, plan->examination, &decision->exposed, &plan->obstacle));
         find_null_columns(job, plan->examination, &plan->mapping, &plan->null_columns);
     }
     return true;
@@ -193,6 +227,23 @@ static void release_brake(const struct job *job, struct run *run)
     queue_save(job, run);
 }
 
+static bool acknowledge(const struct job *job, struct acceptance *plan, struct err *err)
+{
+    struct baseline *baseline = &plan->model.baseline;
+    if (!(plan->acknowledged = warning_count(&baseline->warnings, WARNING_VALUES_DRIFT)))
+        return true;
+    struct profile *profile = profiles_load(job, err);
+    if (!profile)
+        return false;
+    profile_acknowledge(profile);
+    baseline->warnings = (warning_list){0};
+    store_begin(job->store);
+    profiles_replace(job, profile);
+    baseline_replace(job, baseline);
+    warnings_update(job, NULL);
+    return store_commit(job->store, err);
+}
+
 bool accept_held(const struct job *job, const struct decision *decision, struct acceptance *plan,
                  struct err *err)
 {
@@ -202,11 +253,11 @@ bool accept_held(const struct job *job, const struct decision *decision, struct 
         return false;
     *err = plan->obstacle;
     if (!err_none(err) || (!run_is_held(&plan->run) && !decision->edits.len))
-        return err_none(err);
+        return err_none(err) && acknowledge(job, plan, err);
     plan->run_id = run_is_held(&plan->run) ? plan->run.id : NULL;
     store_begin(job->store);
-    if (decision->edits.len)
-        model_save_overrides(job, &plan->model.overrides);
+    if (decision->edits.len || plan->model.repairs.len)
+        model_save_edits(job, &plan->model);
     if (plan->examination) {
         gate_pass(job, &plan->run, plan->examination, true);
     } else if (plan->run_id) {

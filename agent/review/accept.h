@@ -11,7 +11,9 @@ struct decision {
     const char *run_id; /* fails unless this is the held run */
     const char *stamp;  /* fails unless it is still a plan's */
     struct corrections corrections;
-    saved_list edits; /* for mapping_edit_apply, under the names that accepting leaves */
+    bool repair;
+    text_list exposed; /* fields that may load although they seem to have a hidden field's values */
+    saved_list edits;  /* for mapping_edit_apply, under the names that accepting leaves */
 };
 
 /* What comes of it. Lives in the job's arena. */
@@ -24,10 +26,11 @@ struct acceptance {
     struct mapping mapping;
     rename_list followed;
     text_list null_columns;
-    struct err obstacle; /* a lost key or protected field, which the decision has not resolved */
+    struct err obstacle; /* what the decision has not resolved, such as a lost key */
 
     const char *run_id; /* once it is accepted; NULL when nothing was held */
     uint64_t deletes;
+    uint64_t acknowledged; /* findings that had been loaded, when nothing was held */
 };
 
 /* Changes nothing. */

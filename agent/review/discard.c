@@ -4,6 +4,7 @@
 #include "agent/state/baseline.h"
 #include "agent/state/event.h"
 #include "agent/state/health.h"
+#include "agent/state/profiles.h"
 #include "platform/base/clock.h"
 
 static bool is_reread_of(const struct run *run, const struct run *head)
@@ -54,6 +55,7 @@ static void remove_runs(const struct job *job, const run_list *runs, bool skip)
         baseline_undo(job);
     if (head->sent.plan)
         doubt_receiver(job, false);
+    profiles_undo(job, head->sequence);
     baseline_reject_version(job, head->gate.version);
     for (size_t i = runs->len; i--;) {
         if (skip)

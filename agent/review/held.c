@@ -4,7 +4,9 @@
 
 #include "agent/load/forecast.h"
 #include "agent/review/accept.h"
+#include "agent/review/findings.h"
 #include "agent/shape/report.h"
+#include "agent/values/finding_report.h"
 #include "platform/base/text.h"
 #include "platform/net/url.h"
 
@@ -21,9 +23,10 @@ bool held_load(const struct job *job, struct held *held, struct err *err)
            (held->examination = examine(job, &held->run, NULL, err));
 }
 
-void held_foresee(const struct job *job, struct held *held)
+void held_detail(const struct job *job, struct held *held)
 {
     struct acceptance plan;
+    held->detailed = true;
     if (accept_plan(job, &(struct decision){.run_id = held->run.id}, &plan, &(struct err){0}))
         held->forecasts = forecast_acceptance(job, &plan.model, &plan.mapping);
 }
@@ -60,6 +63,12 @@ static void write_commands(const struct job *job, const struct held *held, struc
         buf_printf(out, "Review:  http://%s/review/%s/%s\n", job->config->console.text,
                    url_escape(job->arena, job->resource->connection),
                    url_escape(job->arena, job->resource->resource_key));
+    if (held->examination && findings_can_be_repaired(job, &held->run, held->examination))
+        buf_printf(out, "Repair:  siphon drift accept %s --repair\n", target);
+    if (held->examination && findings_leak(held->examination)) {
+        buf_printf(out, "Discard: siphon drift reject %s\n", target);
+        return;
+    }
     buf_printf(out, "Resume:  siphon drift accept %s", target);
     bool guesses = false;
     if (held->examination) {
@@ -119,9 +128,11 @@ void held_write(const struct job *job, const struct held *held, bool evidence, b
             ->colour = colour ? "31" : NULL;
     else if (held->examination->drift.changes.len)
         report_changes(&grid, &held->examination->drift, evidence, colour);
-    else
+    else if (!held->examination->values.findings.len)
         grid_add(&grid, "The configuration now lets this run through. The next sync delivers it.");
     grid_write(&grid, out);
+    if (held->examination)
+        findings_write(job, held->examination, held->detailed, colour, out);
     buf_char(out, '\n');
     write_forecasts(job, &held->forecasts, out);
     if (!job->rehearsal)
@@ -139,8 +150,13 @@ void held_json(const struct job *job, const struct held *held, cJSON *object)
     forecast_json(object, &held->forecasts);
     report_event(object, drift);
     cJSON *changes = report_changes_json(job->arena, object, drift);
-    if (held->examination)
+    findings_json(job->arena, object,
+                  held->examination ? &held->examination->values.findings : &(finding_list){0});
+    if (held->examination) {
+        findings_add_changes(job, held->examination, held->detailed, changes);
+        json_add_flag(object, "repairable", findings_can_be_repaired(job, run, held->examination));
         return;
+    }
     cJSON *entry = json_add_object(changes, NULL);
     json_add_text(entry, "kind", "DELETES");
     json_add_count(entry, "deletes", run->brake.deletes);

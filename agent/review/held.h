@@ -7,13 +7,17 @@ struct held {
     struct run run;                  /* `id` is NULL when nothing is held */
     struct examination *examination; /* NULL when it is the delete brake that holds it */
     uint64_t behind;
-    forecast_list forecasts; /* from held_foresee */
+
+    /* From held_detail. */
+    bool detailed;
+    forecast_list forecasts;
 };
 
 bool held_load(const struct job *, struct held *, struct err *);
 
-/* Asks the destination what accepting would do to the table. */
-void held_foresee(const struct job *, struct held *);
+/* For a person who has asked: the report gains records before and after, and what accepting would
+ * do to the table. */
+void held_detail(const struct job *, struct held *);
 
 /* Of the head of a queue. It differs when another run is held, or the same for another reason. */
 const char *held_stamp(struct arena *, const struct run *);

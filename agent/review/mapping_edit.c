@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "agent/review/repair.h"
 #include "agent/state/queue.h"
 #include "platform/base/text.h"
 
@@ -55,9 +56,22 @@ static struct saved_column *find_override(const saved_list *overrides, const cha
     return NULL;
 }
 
-static bool set(const struct job *job, struct model *model, const char *column, const char *from,
-                const char *type, struct err *err)
+static bool check_factor(const struct job *job, const struct model *model, const char *name,
+                         struct err *err)
 {
+    struct mapping mapping = model_mapping(job, model, NULL);
+    list_each (column, &mapping.columns)
+        if (strcasecmp(column->name, name) == 0 && column->factor.digits &&
+            !column_is_numeric(column->type.kind))
+            return refuse(
+                "only a column of numbers takes a scale. Give it such a type, or --scale 1", err);
+    return true;
+}
+
+static bool set(const struct job *job, struct model *model, const struct saved_column *edit,
+                struct err *err)
+{
+    const char *column = edit->name, *from = edit->from, *type = edit->type;
     struct mapping mapping = model_mapping(job, model, NULL);
     bool exists = false;
     list_each (each, &mapping.columns)
@@ -69,8 +83,12 @@ static bool set(const struct job *job, struct model *model, const char *column, 
     if (problem || (type && (problem = column_type_parse(job->arena, type, &parsed))) ||
         (from && (problem = column_from_problem(job->arena, from))))
         return refuse(problem, err);
-    if (!from && !type)
-        return refuse("give --from or --type, or both", err);
+    if (!from && !type && !edit->factor)
+        return refuse("give --from, --type or --scale", err);
+    if (edit->factor && !factor_parse(edit->factor, &(struct factor){0}))
+        return refuse("--scale takes " FACTOR_RULE, err);
+    if (from || edit->factor)
+        (void)repair_end(job, model, column);
     if (from && !find_type(job, model, from, &natural, err))
         return false;
 
@@ -84,12 +102,15 @@ static bool set(const struct job *job, struct model *model, const char *column, 
         override->from = from;
         override->since = model->baseline.followed.len;
     }
-    return true;
+    override->factor = edit->factor ? edit->factor : override->factor;
+    return check_factor(job, model, column, err);
 }
 
 static bool unset(const struct job *job, struct model *model, const char *column, struct err *err)
 {
     struct saved_column *override = find_override(&model->overrides, column);
+    if (repair_end(job, model, column))
+        return true;
     if (!override) {
         err_set(err, ERR_USAGE, "mapping.no_override", "column `%s` of %s has no override", column,
                 job->resource->name);
@@ -105,8 +126,8 @@ static bool unset(const struct job *job, struct model *model, const char *column
 bool mapping_edit_apply(const struct job *job, struct model *model, const struct saved_column *edit,
                         struct err *err)
 {
-    return edit->from || edit->type ? set(job, model, edit->name, edit->from, edit->type, err)
-                                    : unset(job, model, edit->name, err);
+    return edit->from || edit->type || edit->factor ? set(job, model, edit, err)
+                                                    : unset(job, model, edit->name, err);
 }
 
 static bool save(const struct job *given, struct saved_column edit, bool adds, struct err *err)
@@ -115,18 +136,16 @@ static bool save(const struct job *given, struct saved_column edit, bool adds, s
     const struct job job = job_within(given, &arena);
     struct model model;
     if (!job_lock(&job, JOB_DELIVERY, err) || !model_load(&job, &model, err) ||
-        !(adds ? set(&job, &model, edit.name, edit.from, edit.type, err)
-               : unset(&job, &model, edit.name, err)))
+        !(adds ? set(&job, &model, &edit, err) : unset(&job, &model, edit.name, err)))
         return false;
     store_begin(job.store);
-    model_save_overrides(&job, &model.overrides);
+    model_save_edits(&job, &model);
     return store_commit(job.store, err);
 }
 
-bool mapping_edit_set(const struct job *job, const char *column, const char *from, const char *type,
-                      struct err *err)
+bool mapping_edit_set(const struct job *job, struct saved_column edit, struct err *err)
 {
-    return save(job, (struct saved_column){.name = column, .from = from, .type = type}, true, err);
+    return save(job, edit, true, err);
 }
 
 bool mapping_edit_unset(const struct job *job, const char *column, struct err *err)
@@ -142,5 +161,7 @@ void mapping_edit_column_json(struct arena *arena, cJSON *entry, const struct co
     json_add_text(entry, "from", column->from);
     if (column->conventions.epoch)
         json_add_text(entry, "epoch", epoch_names[column->conventions.epoch]);
+    if (column->factor.digits)
+        json_add_text(entry, "scale", factor_text(arena, column->factor));
     json_add_text(entry, "origin", origins[column->origin]);
 }

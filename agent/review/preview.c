@@ -47,11 +47,11 @@ bool preview_json(const struct job *job, const struct acceptance *plan, cJSON *r
         if (!kept)
             continue;
         cJSON *row = json_add_array(rows, NULL);
-        list_each (column, &mapping->columns)
-            add_cell(&arena, json_add_object(row, NULL),
-                     &(struct cast){
-                         .type = column->type, .conventions = column->conventions, .json = parser},
+        list_each (column, &mapping->columns) {
+            const struct cast cast = column_cast(column, &(struct limits){0}, parser);
+            add_cell(&arena, json_add_object(row, NULL), &cast,
                      record_find(record, str_of(column->from)));
+        }
         shown++;
     }
     return err_none(err);

@@ -17,6 +17,8 @@ static const struct json_layout baseline_layout[] = {
      sizeof(struct rename)},
     {"retired", JSON_TEXTS, offsetof(struct baseline, retired)},
     {"unreviewed", JSON_TEXTS, offsetof(struct baseline, unreviewed)},
+    {"warnings", JSON_LIST, offsetof(struct baseline, warnings), warning_layout,
+     sizeof(struct warning)},
     {"resettled", JSON_COUNT, offsetof(struct baseline, resettled)},
     {0},
 };
@@ -44,6 +46,11 @@ bool baseline_load(const struct job *job, struct baseline *baseline, struct err 
 void baseline_save(const struct job *job, const struct baseline *was, const struct baseline *now)
 {
     document_put(job->store, key_and(job_key(job, TABLE_BASELINE), PREVIOUS), baseline_layout, was);
+    baseline_replace(job, now);
+}
+
+void baseline_replace(const struct job *job, const struct baseline *now)
+{
     document_put(job->store, key_and(job_key(job, TABLE_BASELINE), CURRENT), baseline_layout, now);
 }
 

@@ -3,14 +3,16 @@
 
 #include "agent/shape/shape.h"
 #include "agent/state/job.h"
+#include "agent/warning/warning.h"
 
 struct baseline {
     uint64_t version; /* 0 before the first run */
     struct shape shape;
     rename_list followed;
-    text_list retired;    /* what `--no-rename` has said is gone */
-    text_list unreviewed; /* fields of columns that went, or turned into codes, without a pause */
-    uint64_t resettled;   /* how often it turned out late how a field is to be read */
+    text_list retired;     /* what `--no-rename` has said is gone */
+    text_list unreviewed;  /* fields of columns that went, or turned into codes, without a pause */
+    warning_list warnings; /* of the findings that were loaded and are still open */
+    uint64_t resettled;    /* how often it turned out late how a field is to be read */
 };
 
 /* Stored: never renumber. */
@@ -39,6 +41,7 @@ bool baseline_version(const struct job *, uint64_t number, struct version *, str
 /* The rest go inside a transaction. The baseline that is replaced is kept for baseline_undo. */
 void baseline_save(const struct job *, const struct baseline *was, const struct baseline *now);
 void baseline_undo(const struct job *);
+void baseline_replace(const struct job *, const struct baseline *); /* and keeps the one before */
 
 /* Numbers the version if its number is 0, stores it and returns the number. */
 uint64_t baseline_add_version(const struct job *, struct version);

@@ -110,6 +110,28 @@ void event_prune(struct store *store, uint64_t number, int64_t before)
     }
 }
 
+static const char *entry_summary(struct arena *arena, const cJSON *entry)
+{
+    if (cJSON_IsString(entry))
+        return entry->valuestring;
+    if (json_text(entry, "name"))
+        return json_text(entry, "name");
+    if (json_get(entry, "fields"))
+        return event_finding_text(arena, entry);
+    return arena_printf(arena, "%s → %s", json_word(entry, "from"), json_word(entry, "to"));
+}
+
+const char *event_finding_text(struct arena *arena, const cJSON *finding)
+{
+    text_list words = {0};
+    const cJSON *field;
+    texts_add(arena, &words, json_word(finding, "kind"));
+    cJSON_ArrayForEach (field, json_get(finding, "fields"))
+        if (cJSON_IsString(field))
+            texts_add(arena, &words, field->valuestring);
+    return texts_join(arena, &words, " ");
+}
+
 const char *event_summary(struct arena *arena, const cJSON *envelope)
 {
     text_list parts = {0};
@@ -119,12 +141,7 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
     cJSON_ArrayForEach (item, data) {
         text_list names = {0};
         cJSON_ArrayForEach (entry, item)
-            texts_add(arena, &names,
-                      cJSON_IsString(entry) ? entry->valuestring
-                      : json_text(entry, "name")
-                          ? json_text(entry, "name")
-                          : arena_printf(arena, "%s → %s", json_word(entry, "from"),
-                                         json_word(entry, "to")));
+            texts_add(arena, &names, entry_summary(arena, entry));
         if (names.len)
             texts_add(arena, &parts,
                       arena_printf(arena, "%s %s", item->string, texts_join(arena, &names, ", ")));

@@ -14,7 +14,8 @@ struct job {
     const struct config *config;
     const struct config_resource *resource;
     struct store *store;
-    bool rehearsal; /* `store` is a copy, and the destination is only read */
+    struct profile *profile; /* kept in memory over a batch of runs, or NULL */
+    bool rehearsal;          /* `store` is a copy, and the destination is only read */
 };
 
 /* Only the first five are results of a sync. Stored in the history: never renumber. */

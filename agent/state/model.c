@@ -3,7 +3,10 @@
 #include "agent/connect/connect.h"
 
 static const struct json_layout overrides_layout[] = {
-    {"columns", JSON_LIST, 0, saved_column_layout, sizeof(struct saved_column)},
+    {"columns", JSON_LIST, offsetof(struct model, overrides), saved_column_layout,
+     sizeof(struct saved_column)},
+    {"repairs", JSON_LIST, offsetof(struct model, repairs), saved_column_layout,
+     sizeof(struct saved_column)},
     {0},
 };
 
@@ -11,12 +14,12 @@ bool model_load(const struct job *job, struct model *model, struct err *err)
 {
     return baseline_load(job, &model->baseline, err) && delivery_load(job, &model->delivery, err) &&
            document_get(job->arena, job->store, job_key(job, TABLE_OVERRIDES), overrides_layout,
-                        &model->overrides, err);
+                        model, err);
 }
 
-void model_save_overrides(const struct job *job, const saved_list *overrides)
+void model_save_edits(const struct job *job, const struct model *model)
 {
-    document_put(job->store, job_key(job, TABLE_OVERRIDES), overrides_layout, overrides);
+    document_put(job->store, job_key(job, TABLE_OVERRIDES), overrides_layout, model);
 }
 
 struct mapping model_run_mapping(const struct job *job, const struct model *model,
@@ -28,6 +31,7 @@ struct mapping model_run_mapping(const struct job *job, const struct model *mode
                                     .followed = model->baseline.followed,
                                     .automatic = model->delivery.done.automatic,
                                     .overrides = model->overrides,
+                                    .repairs = model->repairs,
                                     .old = old};
     return mapping_bind(job->arena, &inputs);
 }
@@ -38,14 +42,22 @@ struct mapping model_mapping(const struct job *job, const struct model *model,
     return model_run_mapping(job, model, run, false);
 }
 
-uint64_t model_overrides_digest(const struct model *model)
+static uint64_t digest_of(const saved_list *columns)
 {
     uint64_t digest = 0;
-    list_each (column, &model->overrides)
-        digest += hash_bytes(
-            str_of(column->name),
-            hash_bytes(str_of(column->from), hash_bytes(str_of(column->type), column->since)));
+    list_each (column, columns) {
+        uint64_t seed =
+            column->since + (column->factor ? hash_bytes(str_of(column->factor), 0) : 0);
+        digest +=
+            hash_bytes(str_of(column->name),
+                       hash_bytes(str_of(column->from), hash_bytes(str_of(column->type), seed)));
+    }
     return digest;
+}
+
+uint64_t model_overrides_digest(const struct model *model)
+{
+    return digest_of(&model->overrides) + digest_of(&model->repairs);
 }
 
 bool model_fetch_hash_keys(const struct job *job, struct transform *transform, struct err *err)

@@ -9,12 +9,13 @@ struct model {
     struct baseline baseline;
     struct delivery delivery;
     saved_list overrides;
+    saved_list repairs; /* oldest first */
 };
 
 bool model_load(const struct job *, struct model *, struct err *);
 
 /* Inside a transaction. */
-void model_save_overrides(const struct job *, const saved_list *);
+void model_save_edits(const struct job *, const struct model *);
 
 /* Bound to `run`, or with NULL to the baseline. */
 struct mapping model_mapping(const struct job *, const struct model *, const struct shape *run);
@@ -26,7 +27,7 @@ struct mapping model_run_mapping(const struct job *, const struct model *, const
 /* Makes a transform ready to apply. */
 bool model_fetch_hash_keys(const struct job *, struct transform *, struct err *);
 
-/* Changes with each mapping edit. */
+/* Changes with each mapping edit and repair. */
 uint64_t model_overrides_digest(const struct model *);
 
 /* What the table should be like, for these columns. */

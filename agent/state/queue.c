@@ -36,6 +36,7 @@ static const struct json_layout run_layout[] = {
     {"version", JSON_COUNT, AT(gate.version)},
     {"replay", JSON_FLAG, AT(replay)},
     {"quiet", JSON_FLAG, AT(gate.quiet)},
+    {"findings", JSON_COUNT, AT(gate.findings)},
     {"guessed", JSON_FLAG, AT(gate.guessed)},
     {"respelled", JSON_FLAG, AT(gate.respelled)},
     {"movedBaseline", JSON_FLAG, AT(gate.moved_baseline)},
@@ -152,6 +153,7 @@ void queue_remove(const struct job *job, const struct run *run, enum status stat
 {
     outbox_remove(job->store, job->resource->name, run->sequence);
     store_delete(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence));
+    store_delete(job->store, key_and(job_key(job, TABLE_RUN_SAMPLE), run->sequence));
     store_delete(job->store, key_and(job_key(job, TABLE_QUEUE), run->sequence));
     history_add(job, &(struct outcome){.run_id = run->id,
                                        .status = status,

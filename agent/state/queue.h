@@ -12,6 +12,7 @@ struct run_at_gate {
     bool guessed, respelled, moved_baseline;
     bool quiet; /* it has passed, and brought nothing new */
     pairing_list guesses;
+    uint64_t findings; /* of value drift, when it was held */
 };
 
 struct run_at_brake {

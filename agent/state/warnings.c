@@ -95,6 +95,8 @@ void warnings_update(const struct job *job, const warning_list *read)
         stored.read = *read;
     warning_join(job->arena, &found, &stored.read);
     warning_join(job->arena, &found, &model.delivery.done.warnings);
+    if (job->resource->drift.values.mode != VALUES_OFF)
+        warning_join(job->arena, &found, &model.baseline.warnings);
     column_warnings(job, &model, &found);
     replace(job, &stored, &found);
 }

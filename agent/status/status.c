@@ -39,6 +39,10 @@ static bool load_model(struct resource_status *status, bool with_shape, struct e
             arena_text(arena, str_of(rename->from)), arena_text(arena, str_of(rename->to))};
     list_each (column, &model.overrides)
         texts_add(arena, &status->overrides, arena_text(arena, str_of(column->name)));
+    if (!ok || !model.repairs.len)
+        return ok;
+    ok = model_load(status->job, &model, err); /* again, to last */
+    status->columns = model_mapping(status->job, &model, NULL).columns;
     return ok;
 }
 

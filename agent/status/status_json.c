@@ -1,6 +1,7 @@
 /* The document that `status --json` prints, and that heartbeats and bundles carry. */
 #include "agent/status/status.h"
 
+#include "agent/mapping/repair_report.h"
 #include "agent/shape/report.h"
 #include "platform/base/clock.h"
 #include "platform/base/version.h"
@@ -58,6 +59,7 @@ static void add_resource(cJSON *entry, const struct resource_status *status,
     json_add_time(entry, "shapeChangedAt", status->version.time);
     report_renames_json(entry, "followed", &status->followed);
     json_add_texts(entry, "overrides", &status->overrides);
+    repairs_json(status->job->arena, entry, &status->columns);
     if (detail == STATUS_FIELDS)
         report_shape_json(entry, &status->shape);
 }

@@ -7,7 +7,18 @@
 #include "platform/base/text.h"
 #include "platform/base/version.h"
 
-enum measure { LAST_SUCCESS, LAG, LAST_CHANGE, RUNS, RECORDS, QUEUED_AT, HELD_AT, SHAPE, MEASURES };
+enum measure {
+    LAST_SUCCESS,
+    LAG,
+    LAST_CHANGE,
+    RUNS,
+    RECORDS,
+    QUEUED_AT,
+    HELD_AT,
+    SHAPE,
+    FINDINGS,
+    MEASURES
+};
 
 static const char *const measures[MEASURES][2] = {
     {"last_success_timestamp_seconds", "When the destination last matched the source."},
@@ -18,6 +29,7 @@ static const char *const measures[MEASURES][2] = {
     {"queued_since_timestamp_seconds", "When the oldest queued run was read."},
     {"held_since_timestamp_seconds", "When the held run was held."},
     {"shape_version", "The version of the baseline."},
+    {"value_findings", "Findings that hold a run, or were loaded and still stand."},
 };
 
 struct page {
@@ -72,14 +84,17 @@ static const char *labels_of(struct page *page, const struct resource_status *st
 static double measure(const struct resource_status *status, enum measure which)
 {
     const struct run *head = &status->queued.head;
-    const double values[MEASURES] = {[LAST_SUCCESS] = seconds(status->health.last_success),
-                                     [LAG] = status->lag < 0 ? NAN : (double)status->lag,
-                                     [LAST_CHANGE] = seconds(status->health.last_change),
-                                     [RUNS] = (double)status->queued.runs,
-                                     [RECORDS] = (double)status->queued.records,
-                                     [QUEUED_AT] = seconds(head->read_at),
-                                     [HELD_AT] = seconds(run_is_held(head) ? head->held_at : 0),
-                                     [SHAPE] = (double)status->version.number};
+    const double values[MEASURES] = {
+        [LAST_SUCCESS] = seconds(status->health.last_success),
+        [LAG] = status->lag < 0 ? NAN : (double)status->lag,
+        [LAST_CHANGE] = seconds(status->health.last_change),
+        [RUNS] = (double)status->queued.runs,
+        [RECORDS] = (double)status->queued.records,
+        [QUEUED_AT] = seconds(head->read_at),
+        [HELD_AT] = seconds(run_is_held(head) ? head->held_at : 0),
+        [SHAPE] = (double)status->version.number,
+        [FINDINGS] = (double)(warning_count(&status->warnings, WARNING_VALUES_DRIFT) +
+                              (head->stage == STAGE_HELD ? head->gate.findings : 0))};
     return values[which];
 }
 

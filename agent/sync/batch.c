@@ -1,6 +1,7 @@
 #include "agent/sync/batch.h"
 
 #include "agent/gate/gate.h"
+#include "agent/state/profiles.h"
 
 enum { MOST_RUNS = 256, MOST_RECORDS = 20000 };
 
@@ -35,19 +36,28 @@ bool batch_gather(const struct job *job, const struct model *model, const struct
     uint64_t records = runs->at->records, names, others;
     if (size->most < 2 || !runs->at->gate.quiet || !is_plain(job, model, runs->at))
         return true;
-    if (!digest_names(job, runs->at, &names, err) || !store_group_begin(job->store, err))
+    struct job learning = *job;
+    uint64_t learnt = 0; /* the last run that the profile has taken in */
+    if (!digest_names(job, runs->at, &names, err) ||
+        !(learning.profile = profiles_load(job, err)) || !store_group_begin(job->store, err))
         return false;
     for (struct run next;
          runs->len < size->most && queue_next(job, &runs->at[runs->len - 1], &next, err);) {
         records += next.records;
+        bool waiting = next.stage == STAGE_WAITING;
         if (records > MOST_RECORDS || !is_plain(job, model, &next) ||
             !digest_names(job, &next, &others, err) || others != names ||
-            !gate_pass_if_quiet(job, &next, err) || !next.gate.quiet)
+            !gate_pass_if_quiet(&learning, &next, err) || !next.gate.quiet)
             break;
+        learnt = waiting ? next.sequence : learnt;
         *list_add(job->arena, runs) = next;
     }
     *err = (struct err){0}; /* a run that is in trouble says so when it is the head */
-    return store_group_commit(job->store, err);
+    store_begin(job->store);
+    if (learnt && profile_fields(job->arena, learning.profile).len)
+        profiles_save(job, learning.profile, learnt, runs->at->sequence);
+    bool saved = store_commit(job->store, err);
+    return store_group_commit(job->store, saved ? err : &(struct err){0}) && saved;
 }
 
 void batch_note(struct batch_size *size, bool delivered)

@@ -22,6 +22,10 @@ static const struct words {
                               "The originals are in _siphon_errors. Correct them at the source, or "
                               "change the column's type, `nulls`, `dateOrder`, `decimalMark` or "
                               "`epoch`."},
+    [WARNING_VALUES_DRIFT] = {"values that seem to have changed their meaning were loaded, with ",
+                              "finding", "",
+                              "See `siphon drift show`. Correct the source, or acknowledge it with "
+                              "`siphon drift accept`. `valueDrift.mode: pause` holds such runs."},
     [WARNING_RECORDS_REJECTED] =
         {"", "bad record", " could not be loaded",
          "See `siphon rejects`, and correct them at the source; no row is deleted meanwhile. With "

@@ -34,7 +34,7 @@ export const prose = text => String(text).split('`').map((part, i) => i % 2 ? na
 
 const TONES = {
   good: ['ok', 'delivered', 'accepted', 'added', 'running', 'run.recovered', 'drift.accepted'],
-  warn: ['held', 'stale', 'queued', 'renamed', 'retyped', 'type', 'schema.drift', 'deletes.held',
+  warn: ['held', 'stale', 'queued', 'renamed', 'retyped', 'type', 'schema.drift', 'values.drift', 'deletes.held',
          'source.stale'],
   bad: ['failing', 'failed', 'silent', 'removed', 'emptied', 'run.failed', 'site.silent',
         'site.duplicate'],
