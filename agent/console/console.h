@@ -3,6 +3,7 @@
  * site.c answers a site's calls, with editor.c for the review of drift; home answers its own. */
 #pragma once
 
+#include "agent/gate/examine.h"
 #include "agent/state/job.h"
 #include "platform/base/json.h"
 #include "platform/net/net.h"
@@ -47,3 +48,10 @@ typedef bool site_call_fn(const struct job *, const struct console_call *, struc
 
 /* editor.c */
 site_call_fn editor_show, editor_save, editor_discard;
+
+/* profile.c */
+site_call_fn profile_show;
+
+/* Adds `profiles` of the findings' fields, which end with the held run. The examination's copy of
+ * the profile learns it for that. */
+void profile_show_held(struct arena *, struct value_examination *, cJSON *result);

@@ -2,8 +2,10 @@
  * see what would come of it, and at last to save it. */
 #include "agent/console/console.h"
 #include "agent/load/forecast.h"
+#include "agent/mapping/repair_report.h"
 #include "agent/review/accept.h"
 #include "agent/review/discard.h"
+#include "agent/review/findings.h"
 #include "agent/review/held.h"
 #include "agent/review/mapping_edit.h"
 #include "agent/review/preview.h"
@@ -15,7 +17,8 @@
 /* A rename to null says that the field is gone. */
 static struct decision decision_of(const struct console_call *call)
 {
-    struct decision decision = {.stamp = json_text(call->body, "stamp")};
+    struct decision decision = {.stamp = json_text(call->body, "stamp"),
+                                .repair = cJSON_IsTrue(json_get(call->body, "repair"))};
     const cJSON *each;
     cJSON_ArrayForEach (each, json_get(call->body, "renames")) {
         struct rename rename = {json_word(each, "from"), json_text(each, "to")};
@@ -79,8 +82,12 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
     json_add_text(result, "destination", job->resource->destination.name);
     json_add_text(result, "table", job->resource->output.table);
     if (held.run.id &&
-        text_equal(held_stamp(job->arena, &held.run), json_text(result, "heldStamp")))
+        text_equal(held_stamp(job->arena, &held.run), json_text(result, "heldStamp"))) {
+        held.detailed = true;
         held_json(job, &held, json_add_object(result, "held"));
+        if (held.examination && !findings_leak(held.examination))
+            profile_show_held(job->arena, &held.examination->values, result);
+    }
     if (plan.examination)
         add_shapes(job, &plan, result);
     add_choices(job, &plan, result);
@@ -89,6 +96,7 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
     cJSON *columns = json_add_array(result, "columns");
     list_each (column, &plan.mapping.columns)
         mapping_edit_column_json(job->arena, json_add_object(columns, NULL), column);
+    repairs_json(job->arena, result, &plan.mapping.columns);
     json_add_texts(result, "nullColumns", &plan.null_columns);
 
     /* Until the gate has looked, and what it found lost is accounted for, protected values could

@@ -147,6 +147,7 @@ static bool answer_call(const void *context, const struct console_call *call, st
         {"test", test_destination, OF_SITE},    {"tables", list_tables, OF_SITE},
         {"history", show_history, OF_RESOURCE}, {"review", editor_show, OF_RESOURCE},
         {"save", editor_save, DECIDES},         {"discard", editor_discard, DECIDES},
+        {"profile", profile_show, OF_RESOURCE},
     };
     const struct site *site = context;
     const struct config *config = site->config;

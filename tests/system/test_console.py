@@ -343,3 +343,36 @@ def test_neither_console_says_that_all_is_well_while_a_warning_stands(site, home
         browser.shows("1 site needs you", "c/r warning values.unfit")
         browser.open(beside(link, "/site/plant-7"))
         browser.shows("Warnings", "values.unfit", MARKUP)
+
+
+def test_a_change_of_unit_is_shown_and_repaired(site, browser):
+    costs = [{"id": f"{MARKUP}{i}", "cost": (i * 7919 % 997 + 1) / 4} for i in range(30)]
+    site.configure(extraction={"valueDrift": {"mode": "pause"}})
+    site.fields(cost="number")
+    hold(site, costs, [{**each, "cost": each["cost"] * 100} for each in costs])
+    with console(site) as link:
+        browser.open(link)
+        browser.open(beside(link, "/review/c/r"))
+        browser.shows("about 100 times its last value in 30 of 30 records", "Before", MARKUP,
+                      "Middle value, last 2 runs")
+        earlier, this = (float(browser.find(f".finding rect.{tone}").get_attribute("height"))
+                         for tone in ("plain", "bad"))
+        assert this > 5 * earlier
+        browser.click("repair")
+        browser.shows("Will be repaired")
+        browser.click("save")
+        browser.shows("is delivered")
+        browser.open(beside(link, "/connection/c"))
+        browser.shows("Repairs cost (from cost, times 0.01)", "Distinct values", "25 to ")
+    assert sorted(map(float, site.column("cost"))) == sorted(each["cost"] for each in costs)
+
+
+def test_a_leak_shows_no_value_and_cannot_be_saved(site, browser):
+    site.configure(transform=[{"drop": ["pin"]}])
+    hold(site, records(pin="SECRET", team="team"), records(pin="team", team="SECRET"))
+    with console(site) as link:
+        browser.open(link)
+        browser.open(beside(link, "/review/c/r"))
+        browser.shows("would load in the clear")
+        assert not browser.by_id("save").is_enabled()
+        assert "SECRET" not in browser.driver.page_source

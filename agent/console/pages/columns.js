@@ -12,6 +12,7 @@ const misfits = ({plan}, column) => plan.rows.filter(cells => cells[plan.columns
 const isNew = (review, column) => review.edits.has(column.name) && !review.first.columns.some(each => each.name === column.name);
 
 const matters = (review, column) => review.edits.has(column.name) || misfits(review, column) > 0 ||
+  review.first.held?.changes.some(change => change.columns?.includes(column.name)) ||
   review.first.changes?.some(change => change.columns.includes(column.name) || change.name === column.from);
 
 // An edit with neither `from` nor `type` removes an override. One after that starts from what shows.

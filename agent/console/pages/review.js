@@ -7,10 +7,12 @@ import {
   ago, attrs, badge, button, call, card, count, el, failure, fill, heading, link, main, muted, name,
   notice, path, plural, prose, select,
 } from './ui.js';
+import {findingsCard} from './values.js';
 
 class Review {
   renames = new Map(); // an old field, and its new name or null
   edits = new Map();   // a column, and its `from` and `type`
+  repair = false;
   unfolded = {};
   turn = 0;
   content = el('div');
@@ -22,7 +24,7 @@ class Review {
 
   get decision() {
     return {
-      resource: this.resource, stamp: this.first.stamp,
+      resource: this.resource, stamp: this.first.stamp, repair: this.repair,
       renames: [...this.renames].map(([from, to]) => ({from, to})),
       columns: [...this.edits].map(([name, {from, type}]) => ({name, from, type})),
     };
@@ -35,12 +37,12 @@ class Review {
 
   async propose(apply) {
     const turn = ++this.turn;
-    this.agreed ??= [new Map(this.renames), new Map(this.edits)];
+    this.agreed ??= [new Map(this.renames), new Map(this.edits), this.repair];
     apply();
     main.ariaBusy = 'true';
     const [plan, error] = await call('review', this.decision).then(plan => [plan], error => [this.plan, error]);
     if (turn !== this.turn) return;
-    if (error) [this.renames, this.edits] = this.agreed;
+    if (error) [this.renames, this.edits, this.repair] = this.agreed;
     Object.assign(this, {plan, error, agreed: null});
     main.ariaBusy = null;
     this.draw();
@@ -153,6 +155,7 @@ class Review {
     if (obstacle) {
       return notice('warn', prose(obstacle.error.message), role
         ? prose(`Choose its new name above, set \`${role}\` in the configuration, or discard the run.`)
+        : obstacle.error.code === 'accept.leak' ? prose('Discard the run, or `drop` or `hash` that field too.')
         : 'Say above what became of it.');
     }
     return nullColumns.length ? ['Will turn NULL: ', nullColumns.map((each, i) => [i ? ', ' : '', name(each)])]
@@ -164,10 +167,11 @@ class Review {
     const brake = held?.changes.find(each => each.kind === 'DELETES');
     fill(this.content,
       brake && notice('bad', `This run would delete ${count(brake.deletes)} of ${plural(brake.liveRows, 'row')}`,
-brake.keyChanged ? 'The key has changed, so each record gets a new row. Resume if that is meant.'
+        brake.keyChanged ? 'The key has changed, so each record gets a new row. Resume if that is meant.'
           : brake.rowSecurity ? 'Row security has changed, so they may only be hidden. Resume if that is meant.'
           : 'Resume if the source has really lost them. Discard it if the export was cut short.'),
-      this.plan.fields && this.shapeCard(), this.tableCard(), columnsCard(this), previewCard(this));
+      findingsCard(this), this.plan.fields && (this.first.changes.length > 0 || !held?.findings.length) && this.shapeCard(),
+      this.tableCard(), columnsCard(this), previewCard(this));
     fill(this.said, this.error ? failure(this.error, stale && button('Reload', () => location.reload())) : this.outlook());
     this.save.disabled = stale || !!this.plan.obstacle || !held && !this.edits.size;
     if (held) this.discard.disabled = stale;

@@ -7,8 +7,9 @@ import {
   ago, attrs, badge, call, card, count, el, empty, fill, heading, link, main, moment, muted, name,
   notice, path, plural, prose, route, size, span, table, tile, tone,
 } from './ui.js';
+import {profileCard, repairsNote} from './values.js';
 
-const REFRESH = 15000, BARS = 24;
+const REFRESH = 15000, BARS = 24, PROFILES_OPEN = 5;
 const GRAVITY = ['held', 'failing', 'stale', 'queued', 'new', 'ok'];
 
 const titleOf = resource => `${resource.connection}/${resource.resourceKey}`;
@@ -118,7 +119,7 @@ const fieldsTable = resource => table(['Field', 'Type', 'Nullable', 'Present#'],
   `${Math.floor(field.presence * 1000) / 10}%`,
 ]), 'plain.tall');
 
-function resourceSection(resource) {
+function resourceSection(resource, index) {
   const changed = resource.shapeVersion > 1 ? 'last changed' : 'first seen';
   return el('section.resource', attrs({id: resource.resourceKey}),
     el('div.heading', el('h2', resource.resourceKey, ' ', stateOf(resource)), el('div.actions',
@@ -131,7 +132,9 @@ function resourceSection(resource) {
         `${changed} ${moment(resource.shapeChangedAt)}`),
       resource.shapeVersion ? fieldsTable(resource) : empty('The first run that reads a record sets the shape.'),
       resource.followed.length > 0 && el('p.foot', 'Follows ',
-        resource.followed.map(({from, to}, i) => [i ? ', ' : '', name(from), ' → ', name(to)]))));
+        resource.followed.map(({from, to}, i) => [i ? ', ' : '', name(from), ' → ', name(to)])),
+      repairsNote(resource.repairs)),
+    resource.shapeVersion > 0 && profileCard(titleOf(resource), index < PROFILES_OPEN));
 }
 
 async function connection(connection) {
