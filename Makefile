@@ -9,7 +9,7 @@
 # make fuzz        ten minutes of libFuzzer for each target
 # make torture     thousands of seeded faults, against a model of the destination
 # make coverage    the share of lines that the tests run
-# make bench       speed beside psql, the accuracy of rename detection, and a home under load
+# make bench       speed beside psql, the accuracy of rename and value detection, and a home under load
 # make format      lays the C out as the linter wants it
 
 BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcurl4-openssl-dev \
@@ -160,6 +160,8 @@ bench:
 	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) pgloader time
 	$(SUBMAKE) -s build/static/siphon
 	$(PYTHON) -B -m tests.bench.renames build/static/siphon
+	$(PYTHON) -B -m tests.bench.values_history build/static/siphon
+	$(PYTHON) -B -m tests.bench.values_seeded build/static/siphon
 	$(PYTHON) -B -m tests.bench.load build/static/siphon
 	$(PYTHON) -B -m tests.bench.growth build/static/siphon
 	$(PYTHON) -B -m tests.bench.soak build/static/siphon

@@ -27,13 +27,35 @@ rows() {
     sqlite3 -header -column siphon.db 'SELECT id, asset, dept_id, amount, due_on FROM workorders'
 }
 
-say "An export of work orders goes into SQLite as typed rows."
+total() {
+    sqlite3 -header -column costs/siphon.db \
+        "SELECT count(*) AS orders, printf('%.2f', sum(amount)) AS total FROM costs"
+}
+
+say "An export of costs goes into SQLite."
+mkdir costs
+cp "$here/euros.csv" costs/costs.csv
+export SIPHON_CONFIG=costs/siphon.yaml
+run 0 siphon init --from costs/costs.csv
+run 0 siphon sync
+total
+
+say "The next export has the same columns, but in cents. Siphon holds it, and exits with 3."
+cp "$here/cents.csv" costs/costs.csv
+run 3 siphon sync
+
+say "One command turns the cents back into euros, from this run on. The total gains only the new order."
+run 0 siphon drift accept files/costs --repair
+total
+unset SIPHON_CONFIG
+
+say "An export of work orders has dates and amounts as people write them."
 cp "$here/monday.csv" workorders.csv
 run 0 siphon init --from workorders.csv
 run 0 siphon sync
 rows
 
-say "The next export has other columns. Siphon holds it, and exits with 3."
+say "The next export has other columns, and is held too."
 cp "$here/tuesday.csv" workorders.csv
 run 3 siphon sync
 

@@ -98,7 +98,7 @@ class Bench:
         self.heap_mb = max(self.heap_mb, cost.heap_mb)
         return cost
 
-    def first_load(self, count: int, lean: bool, **resource: str) -> Cost:
+    def first_load(self, count: int, lean: bool, **resource: Any) -> Cost:
         """From a new state into a table that is not there. `lean` is without raw and data."""
         self.query("DROP TABLE IF EXISTS orders, _siphon_raw.orders, _siphon_ledger")
         shutil.rmtree(self.folder / "state", ignore_errors=True)
@@ -178,6 +178,23 @@ def scale(bench: Bench, count: int) -> None:
     report("the agent's own CPU time", costs[1].cpu_seconds, "a tenth", costs[0].cpu_seconds)
 
 
+def value_drift(bench: Bench, count: int) -> None:
+    """The least of three tries, since other work on the machine only ever adds."""
+    names = "first.jsonl", "changed.jsonl"
+    for name, changed in zip(names, (0, 0.01)):
+        export(bench.folder / name, count, changed)
+    costs: dict[tuple[str, str], list[float]] = {}
+    for mode in ["off", "pause"] * 3:
+        for name in names:
+            shutil.copy(bench.folder / name, bench.folder / "r.jsonl")
+            cost = bench.sync() if name != names[0] else bench.first_load(
+                count, True, path="r.jsonl", extraction={"valueDrift": {"mode": mode}})
+            costs.setdefault((name, mode), []).append(cost.cpu_seconds)
+    print(f"{count:,} records, the agent's own CPU time with value drift")
+    for name, what in zip(names, ("first load", "again, with 1% changed")):
+        report(what, min(costs[name, "pause"]), "mode: off", min(costs[name, "off"]))
+
+
 def largest(bench: Bench, count: int) -> None:
     record = next(records(1, 1))
     with open(bench.folder / "r.jsonl", "w") as file:
@@ -192,7 +209,7 @@ def main() -> None:
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 1_000_000
     parts = {"jsonl": lambda bench, count: load_file(bench, count, "r.jsonl"),
              "csv": lambda bench, count: load_file(bench, count, "r.csv"),
-             "table": copy_table, "scale": scale, "largest": largest}
+             "table": copy_table, "scale": scale, "values": value_drift, "largest": largest}
     for part in sys.argv[3:] or parts:
         server = Postgres()
         try:

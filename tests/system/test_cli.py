@@ -189,6 +189,7 @@ def test_the_demo(tmp_path):
     shown = subprocess.run([ROOT / "docs" / "demo" / "run.sh", "bin/siphon", "demo"], cwd=tmp_path,
                            check=True, capture_output=True, text=True).stdout
     assert "DRIFT DETECTED" in shown and "Kiln 1" in shown
+    assert "SCALED" in shown and "5229.25" in shown.partition("--repair")[2]
 
 
 def test_status_tells_in_words_what_needs_doing(site):
