@@ -65,7 +65,7 @@ bool volume_find(const struct comparison *comparison, struct value_finding *find
     finding->records = run->records;
     finding->of = run->complete
                       ? usual->last
-                      : (uint64_t)llround(expm1((usual->records.low + usual->records.high) / 2));
+                      : (uint64_t)llround(expm1((usual->records.low + usual->records.high) / 2.0));
     finding->text = !run->records                ? "no records"
                     : run->records < finding->of ? "far fewer records than usual"
                                                  : "far more records than usual";

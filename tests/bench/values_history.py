@@ -98,7 +98,7 @@ def main() -> None:
         for alarm in false:
             print(f"  {'':26} in a calm run: {alarm}")
     incidents = sum(case["incident"] for case in cases)
-    print(f"  found {found} of {incidents} incidents, with {alarms} alarms in {calm_runs} calm runs")
+    print(f"  found {found} of {incidents} incidents; {alarms} alarms in {calm_runs} calm runs")
     sys.exit(found < incidents - 2 or alarms * 500 > calm_runs)
 
 

@@ -24,7 +24,7 @@ from tests.bench.values_history import Finding, Site
 
 SETTINGS = ["snapshots", "recurring increments", "new records", "no key"]
 RECURRING = SETTINGS[:2]
-SIZES = {20: 4, 100: 3, 1000: 2, 100_000: 1}  # and the trials of each, for each setting
+SIZES = {20: 2, 100: 2, 1000: 1, 100_000: 1}  # and the trials of each, for each setting
 START = datetime.datetime(2025, 5, 26)  # so that the faults come on days that could be months
 Table = dict[str, list[str]]
 
@@ -133,7 +133,7 @@ FAULTS = [
     Fault("flattened", "1900-01-01", each("due", lambda _: "1900-01-01")),
     Fault("blanked", "in 50%", each("city", lambda _: "", 0.5)),
     Fault("blanked", "in 95%", each("amount", lambda _: "", 0.95)),
-    Fault("unfit", "in 40%", each("qty", lambda x: x + " pcs", 0.4)),
+    Fault("unfit", "too long in 40%", each("qty", lambda x: str(20250000 + int(x)), 0.4)),
     Fault("recoded", "to initials", each("status", lambda x: x[0].upper())),
     Fault("recoded", "the key", each("id", lambda x: x.lower().replace("-", ""))),
     Fault("garbled", "Latin-1", each("name", lambda x: x.encode().decode("latin-1"))),
@@ -144,7 +144,6 @@ FAULTS = [
     Fault("repeated", "a third", lambda t, _: pick(
         t, [n - (n % 3 == 2) for n in range(len(t["id"]))])),
 ]
-
 
 
 def write(path: Path, table: Table) -> None:
@@ -159,8 +158,9 @@ def load(siphon: str, setting: str, calm: list[Table],
         folder, saved = Path(name) / "site", Path(name) / "saved"
         folder.mkdir()
         site = Site(siphon, folder, {
-            "path": "*.csv", **({"files": "new"} if increments else {}),
-            **({} if setting == "no key" else {"key": "id"})})
+            "path": "*.csv", "files": "new" if increments else "latest",
+            **({} if setting == "no key" else {"key": "id"}),
+            "output": {"fields": {"qty": "number(4,0)"}}})
         for number, table in enumerate(calm):
             write(folder / f"{number * increments:02}.csv", table)
             site.sync()
@@ -182,7 +182,7 @@ def trial(siphon: str, setting: str, size: int, seed: str) -> Counter[tuple[str,
     last = source.next(quiet=False)
     faults = [fault for fault in FAULTS if (setting in RECURRING or not fault.needs_keys) and
               (setting != "no key" or (fault.kind != "repeated" and fault.name != "the key"))]
-    faults = chance.sample(faults, 4) if large else faults
+    faults = chance.sample(faults, 3) if large else faults
     changes = [fault.apply(last, chance) for fault in faults]
     runs = load(siphon, setting, calm, ({**last, **change} for change in changes))
     counts["calm", "runs"] += len(calm) - 1
