@@ -125,7 +125,9 @@ static bool find_by_key(struct compared_field *field, struct value_finding *find
     bool exact = share_of(records, shifts.len) >= AGREEING;
     double spread = numbers_quantile(&shifts, 0.75) - numbers_quantile(&shifts, 0.25);
     double slack = exact ? EXACT : 0.05 + spread / 2;
-    finding->factor = factor_of(scaling, fmin(slack + field->movement->most[MOVED_FAR], 0.3));
+    /* A round factor allows a repair, which ratios that differ twofold do not bear out. */
+    slack = !exact && spread > M_LN2 ? 0 : fmin(slack + field->movement->most[MOVED_FAR], 0.3);
+    finding->factor = factor_of(scaling, slack);
     scaling.slack = fmax(slack_for(field, scaling), EXACT);
     records = mark_changes(field, agrees, &scaling);
 

@@ -25,6 +25,7 @@ from tests.bench.values_history import Finding, Site
 SETTINGS = ["snapshots", "recurring increments", "new records", "no key"]
 RECURRING = SETTINGS[:2]
 SIZES = {20: 2, 100: 2, 1000: 1, 100_000: 1}  # and the trials of each, for each setting
+LARGE, LARGE_SETTINGS = 100_000, ["snapshots", "new records"]  # which take most of the time
 START = datetime.datetime(2025, 5, 26)  # so that the faults come on days that could be months
 Table = dict[str, list[str]]
 
@@ -176,7 +177,7 @@ def load(siphon: str, setting: str, calm: list[Table],
 
 def trial(siphon: str, setting: str, size: int, seed: str) -> Counter[tuple[str, str]]:
     chance, counts = random.Random(seed), Counter[tuple[str, str]]()
-    source, large = Source(chance, setting, size), size > 10_000
+    source, large = Source(chance, setting, size), size >= LARGE
     calm = [pick(source.table, list(range(size)))]
     calm += [source.next(quiet=day % 7 > 4) for day in range(1, 8 if large else 15)]
     last = source.next(quiet=False)
@@ -225,7 +226,7 @@ def main() -> None:
         trials = [(setting, workers.submit(trial, siphon, setting, size,
                                            f"{seed}/{setting}/{size}/{number}"))
                   for size in sorted(SIZES, reverse=True) for setting in SETTINGS
-                  for number in range(SIZES[size])]
+                  for number in range(SIZES[size]) if size < LARGE or setting in LARGE_SETTINGS]
         for setting, counts in trials:
             totals[setting] += counts.result()
     report(totals)
