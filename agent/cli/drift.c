@@ -54,7 +54,7 @@ static void report_acceptance(const struct cli *cli, const struct job *job,
     json_add_text(job_identify(job, entry), "runId", acceptance->run_id);
     report_renames_json(entry, "followed", &acceptance->followed);
     json_add_texts(entry, "nullColumns", &acceptance->null_columns);
-    repairs_json(cli->arena, entry, &acceptance->mapping.columns);
+    repairs_json(cli->arena, entry, &acceptance->mapping.repairs);
     if (cli->json)
         return;
     printf("%s: accepted %s\n", job->resource->name, acceptance->run_id);
@@ -62,9 +62,9 @@ static void report_acceptance(const struct cli *cli, const struct job *job,
         printf("  following %s → %s\n", cli_safe(cli, rename->from), cli_safe(cli, rename->to));
     list_each (column, &acceptance->null_columns)
         printf("  column %s will turn NULL\n", cli_safe(cli, *column));
-    text_list repairs = repair_lines(cli->arena, &acceptance->mapping.columns);
+    text_list repairs = repair_lines(cli->arena, &acceptance->mapping.repairs);
     list_each (repair, &repairs)
-        printf("  repairing column %s\n", cli_safe(cli, *repair));
+        printf("  repairing %s\n", cli_safe(cli, *repair));
     if (acceptance->deletes)
         printf("  %s will go\n", text_plural(cli->arena, acceptance->deletes, "row"));
 }

@@ -57,7 +57,7 @@ bool command_mapping_show(struct cli *cli, struct err *err)
         list_each (column, &mapping.columns)
             mapping_edit_column_json(cli->arena, json_add_object(list, NULL), column);
         report_renames_json(cli->result, "followed", &model.baseline.followed);
-        repairs_json(cli->arena, cli->result, &mapping.columns);
+        repairs_json(cli->arena, cli->result, &mapping.repairs);
         return cli_finish(cli, "");
     }
     printf(
@@ -69,9 +69,9 @@ bool command_mapping_show(struct cli *cli, struct err *err)
            yaml_text(cli->arena, job->resource->output.table), mapping.columns.len ? "" : " {}");
     list_each (column, &mapping.columns)
         print_column(cli->arena, mapping.transform, *column_unrepaired(column));
-    text_list repairs = repair_lines(cli->arena, &mapping.columns);
+    text_list repairs = repair_lines(cli->arena, &mapping.repairs);
     list_each (repair, &repairs)
-        printf("# Repairs column %s\n", cli_safe(cli, *repair));
+        printf("# Repairs %s\n", cli_safe(cli, *repair));
     return true;
 }
 
@@ -89,9 +89,12 @@ static bool print_edited(struct cli *cli, struct err *err)
     list_each (column, &mapping.columns) {
         if (strcasecmp(column->name, name) == 0) {
             mapping_edit_column_json(cli->arena, json_add_object(cli->result, "column"), column);
-            text = column_text(cli->arena, column);
+            text = column_text(cli->arena, column_unrepaired(column));
         }
     }
+    text_list repairs = repair_lines(cli->arena, &mapping.repairs);
+    list_each (repair, &repairs)
+        text = arena_printf(cli->arena, "%s\n  It still repairs %s.", text, cli_safe(cli, *repair));
     return cli_finish(cli, arena_printf(cli->arena,
                                         "%s: %s\n  This applies from the next sync or accept.\n",
                                         job->resource->name, text));

@@ -72,9 +72,9 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
                  arena_printf(arena, "Follows the rename %s → %s.", rename->from, rename->to));
     list_each (column, &status->overrides)
         grid_add(&notes, arena_printf(arena, "Overrides the mapping of column %s.", *column));
-    text_list repairs = repair_lines(arena, &status->columns);
+    text_list repairs = repair_lines(arena, &status->repairs);
     list_each (repair, &repairs)
-        grid_add(&notes, arena_printf(arena, "Repairs column %s.", *repair));
+        grid_add(&notes, arena_printf(arena, "Repairs %s.", *repair));
     if (notes.rows.len)
         printf("\n%s\n", resource->name);
     grid_print(&notes);

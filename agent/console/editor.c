@@ -5,7 +5,6 @@
 #include "agent/mapping/repair_report.h"
 #include "agent/review/accept.h"
 #include "agent/review/discard.h"
-#include "agent/review/findings.h"
 #include "agent/review/held.h"
 #include "agent/review/mapping_edit.h"
 #include "agent/review/preview.h"
@@ -85,7 +84,7 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
         text_equal(held_stamp(job->arena, &held.run), json_text(result, "heldStamp"))) {
         held.detailed = true;
         held_json(job, &held, json_add_object(result, "held"));
-        if (held.examination && !findings_leak(held.examination))
+        if (held.examination && !held.examination->values.leaks)
             profile_show_held(job->arena, &held.examination->values, result);
     }
     if (plan.examination)
@@ -96,7 +95,7 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
     cJSON *columns = json_add_array(result, "columns");
     list_each (column, &plan.mapping.columns)
         mapping_edit_column_json(job->arena, json_add_object(columns, NULL), column);
-    repairs_json(job->arena, result, &plan.mapping.columns);
+    repairs_json(job->arena, result, &plan.mapping.repairs);
     json_add_texts(result, "nullColumns", &plan.null_columns);
 
     /* Until the gate has looked, and what it found lost is accounted for, protected values could

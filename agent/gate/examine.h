@@ -16,6 +16,7 @@ struct value_examination {
     struct profile *profile; /* NULL if values are not watched */
     struct value_run run;
     finding_list findings;
+    bool leaks; /* one of them does */
 };
 
 /* A run as the gate sees it, under the configuration as it is now. */

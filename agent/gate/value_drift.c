@@ -1,15 +1,32 @@
 #include "agent/gate/value_drift.h"
 
+#include <math.h>
+
 #include "agent/gate/gate.h"
+#include "agent/gate/strays.h"
 #include "agent/state/profiles.h"
 #include "agent/state/records.h"
 #include "agent/values/check.h"
 
 static bool is_repaired(const struct mapping *mapping, const char *field)
 {
-    list_each (column, &mapping->columns)
-        if (column->repaired && (!field || text_equal(column->source, field) ||
-                                 text_equal(column_unrepaired(column)->source, field)))
+    const struct repair repair = repair_of_source(&mapping->repairs, field);
+    return repair_changes(&repair);
+}
+
+bool value_drift_is_repaired(const struct mapping *mapping, const struct value_finding *finding)
+{
+    list_each (field, &finding->fields)
+        if (is_repaired(mapping, *field))
+            return true;
+    return false;
+}
+
+/* Whether `drop` or `hash` names a field with this in its name. */
+static bool hides(const struct mapping *mapping, const char *part)
+{
+    list_each (use, &mapping->uses)
+        if (use_hides(use) && strstr(use->field, part))
             return true;
     return false;
 }
@@ -17,10 +34,8 @@ static bool is_repaired(const struct mapping *mapping, const char *field)
 /* Even when it is off, what protects a hidden field or a repair goes on. */
 static bool is_watched(const struct job *job, const struct mapping *mapping)
 {
-    bool hides = false;
-    list_each (use, &mapping->uses)
-        hides |= use_hides(use);
-    return job->resource->drift.values.mode != VALUES_OFF || hides || is_repaired(mapping, NULL);
+    return job->resource->drift.values.mode != VALUES_OFF || hides(mapping, "") ||
+           repairs_active(job->arena, &mapping->repairs).len;
 }
 
 static struct value_field describe(const struct job *job, const struct examination *examination,
@@ -62,11 +77,12 @@ static void list_fields(const struct job *job, struct examination *examination)
             map_put(job->arena, &columns, 0, str_of(column->source),
                     (size_t)(column - values->mapping.columns.at));
     list_each (each, &examination->shape.fields) {
-        if (each->types & (TYPE_OBJECT | TYPE_ARRAY) || strstr(each->name, "[]"))
+        bool many = strstr(each->name, "[]"); /* which matters only for a leak */
+        if (each->types & (TYPE_OBJECT | TYPE_ARRAY) || (many && !hides(&values->mapping, "[]")))
             continue;
         struct value_field field = describe(job, examination, each->name);
         size_t fed = map_get(&columns, 0, str_of(each->name));
-        field.ignored = (field.ignored || job->resource->drift.values.mode == VALUES_OFF) &&
+        field.ignored = (field.ignored || many || job->resource->drift.values.mode == VALUES_OFF) &&
                         !is_repaired(&values->mapping, each->name);
         if (fed != MAP_NONE && !field.hidden) {
             const struct cast cast =
@@ -89,8 +105,17 @@ static struct checker *open_checker(const struct job *job, struct examination *e
             continue;
         const char *name =
             names_resolve(job->arena, &mapping->transform->names, checks->at[i].field, 0);
+        const char *renamed = shape_may_have(shape, name)
+                                  ? NULL
+                                  : transform_source(mapping->transform, checks->at[i].field, 0);
+        const struct repair repair = repair_of_field(
+            &mapping->repairs, renamed && shape_may_have(shape, renamed) ? renamed : name);
+        name = repair.source;
         const struct field *near = shape_may_have(shape, name) ? NULL : shape_near(shape, name);
         fields[i] = describe(job, examination, name);
+        fields[i].cast =
+            arena_copy(job->arena, &(struct cast){.factor = repair.factor}, sizeof(struct cast));
+        fields[i].hidden |= hides(mapping, ""); /* what fails a check may be a stray secret */
         if (shape_may_have(shape, name) || !(near || shape->listed) || checks->at[i].required ||
             !examination->shape.records)
             continue;
@@ -136,14 +161,53 @@ static bool read_records(const struct job *job, const struct run *run,
     return err_none(err);
 }
 
-/* A check must not show what a leak has put into its field. */
-static void withhold_examples(finding_list *findings)
+static void add_finding(const struct job *job, struct value_examination *values,
+                        enum finding_kind kind, const char *field, uint64_t records,
+                        const char *text)
 {
-    bool leaks = false;
-    list_each (finding, findings)
-        leaks |= finding->leaks;
-    list_each (finding, findings)
-        finding->examples.len = leaks ? 0 : finding->examples.len;
+    struct value_finding *finding = list_add(job->arena, &values->findings);
+    *finding =
+        (struct value_finding){.kind = kind,
+                               .records = records,
+                               .of = value_sample_records(job->arena, values->run.sample).len,
+                               .text = text};
+    finding->records = records ? records : finding->of;
+    texts_add(job->arena, &finding->fields, field);
+}
+
+static void watch_repairs(const struct job *job, struct value_examination *values)
+{
+    repair_list active = repairs_active(job->arena, &values->mapping.repairs);
+    list_each (repair, &active) {
+        bool reported = false;
+        list_each (finding, &values->findings)
+            reported |=
+                finding->kind != FINDING_CHECK && texts_have(&finding->fields, repair->source);
+        double factor = (double)repair->factor.digits * pow(10, -repair->factor.exponent);
+        size_t strays = reported || !repair->factor.digits
+                            ? 0
+                            : strays_count(job->arena, values, repair->source, 1, factor);
+        if (strays)
+            add_finding(job, values, FINDING_JUMPED, repair->source, strays,
+                        "seems to be back in its old unit");
+        list_each (use, &values->mapping.uses)
+            if (!use_follows_repairs(use) && text_equal(use->field, repair->field) &&
+                (use->kind == USE_FILTER || !text_equal(repair->field, repair->source)))
+                add_finding(job, values, FINDING_CHECK, use->field, 0,
+                            arena_printf(job->arena, "is taken by `%s` without its repair",
+                                         use_names[use->kind]));
+    }
+}
+
+/* With other settings, such as a new filter, another number of records is to be expected. */
+static bool is_reported(const struct job *job, const struct run *run,
+                        const struct examination *examination, const struct value_finding *finding)
+{
+    if (finding->kind == FINDING_VOLUME && run->records && run->before.settings &&
+        run->before.settings != run->checkpoint.settings)
+        return false;
+    return job->resource->drift.values.mode != VALUES_OFF ||
+           value_drift_pauses(job, examination, finding);
 }
 
 bool value_drift_examine(const struct job *job, const struct run *run,
@@ -151,7 +215,6 @@ bool value_drift_examine(const struct job *job, const struct run *run,
 {
     struct value_examination *values = &examination->values;
     const struct model model = gate_outcome(job, examination, true);
-    const bool off = job->resource->drift.values.mode == VALUES_OFF;
     values->mapping = model_mapping(job, &model, &examination->shape);
     bool watched = is_watched(job, &values->mapping), sampled = false;
     if (run->seen || (!watched && !job->resource->checks.len))
@@ -177,22 +240,22 @@ bool value_drift_examine(const struct job *job, const struct run *run,
                 (void)profile_hide(values->profile, field->was, values->run.seed);
         finding_list found = values_judge(job->arena, values->profile, &values->run);
         list_each (finding, &found)
-            if (!off || value_drift_pauses(job, examination, finding))
+            if (is_reported(job, run, examination, finding))
                 *list_add(job->arena, &values->findings) = *finding;
+        watch_repairs(job, values);
     }
-    withhold_examples(&values->findings);
-    list_each (finding, &values->findings)
+    list_each (finding, &values->findings) {
         examination->pauses |= value_drift_pauses(job, examination, finding);
+        values->leaks |= finding->leaks;
+    }
     return true;
 }
 
 bool value_drift_pauses(const struct job *job, const struct examination *examination,
                         const struct value_finding *finding)
 {
-    bool undoes_repair = false;
-    list_each (field, &finding->fields)
-        undoes_repair |= is_repaired(&examination->values.mapping, *field);
-    return finding->kind == FINDING_CHECK || finding->leaks || undoes_repair ||
+    return finding->kind == FINDING_CHECK || finding->leaks ||
+           value_drift_is_repaired(&examination->values.mapping, finding) ||
            job->resource->drift.values.mode == VALUES_PAUSE;
 }
 
@@ -215,8 +278,9 @@ void value_drift_learn(const struct job *job, const struct run *run,
         profile_learn(values->profile, &values->run, &detected, accepted);
     if (!job->profile)
         profiles_save(job, values->profile, run->sequence, run->sequence);
-    next->warnings = (warning_list){0};
     finding_list open = profile_open_findings(job->arena, values->profile);
+    if (open.len || run->complete) /* new records that are right mend no earlier ones */
+        next->warnings = (warning_list){0};
     list_each (finding, &open) {
         warning_add(job->arena, &next->warnings, WARNING_VALUES_DRIFT, 1, NULL);
         list_each (field, &finding->fields)

@@ -11,6 +11,8 @@ bool value_drift_examine(const struct job *, const struct run *, struct examinat
 bool value_drift_pauses(const struct job *, const struct examination *,
                         const struct value_finding *);
 
+bool value_drift_is_repaired(const struct mapping *, const struct value_finding *);
+
 /* Inside the transaction that passes the run: it joins the profile. Sets the baseline's warning. */
 void value_drift_learn(const struct job *, const struct run *, const struct examination *,
                        bool accepted, struct baseline *next);

@@ -8,8 +8,7 @@ struct saved_column {
     const char *name, *from, *type;
     uint64_t since;     /* how many renames had been followed when `from` was written */
     const char *factor; /* its `scale`, or NULL */
-    const char
-        *run_id; /* of a repair: the first run that it holds for. One without `from` ends it */
+    const char *run_id; /* only of a repair, whose `name` is a field's */
 };
 
 typedef LIST(struct saved_column) saved_list;

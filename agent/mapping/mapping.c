@@ -76,21 +76,23 @@ static void settle(const struct mapping_inputs *inputs, const struct shape *run,
     }
 }
 
-static void repair(struct arena *arena, const struct mapping_inputs *inputs,
-                   const struct transform *transform, struct column *column)
+static void apply_repairs(struct arena *arena, const struct mapping_inputs *inputs,
+                          const struct mapping *mapping, struct column *column)
 {
-    list_each (saved, &inputs->repairs) {
-        if (strcasecmp(saved->name, column->name) != 0)
+    const struct column original = *column;
+    list_each (repair, &mapping->repairs) {
+        if (!text_equal(repair->field, original.source))
             continue;
         const struct column *before = arena_copy(arena, column, sizeof *column);
-        *column = *column_unrepaired(before);
+        const char *from = transform_trace(mapping->transform, repair->source).name;
+        *column = original;
         column->before_repair = before;
-        column->repaired_at = saved->run_id;
-        if (!(column->repaired = saved->from))
-            continue;
-        point_column(transform, column, saved->from, saved->since);
-        (void)factor_parse(saved->factor ? saved->factor : "1", &column->factor);
-        settle(inputs, transform->names.shape, column);
+        column->repaired_at = repair->run_id;
+        column->source = from ? repair->source : NULL;
+        column->from = from ? from : repair->source;
+        column->factor =
+            factor_shift(original.factor, repair->factor.exponent, repair->factor.digits < 0);
+        settle(inputs, mapping->transform->names.shape, column);
     }
 }
 
@@ -141,6 +143,7 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
     bind_key(arena, inputs, &names, &mapping);
     mapping.transform = transform_open(arena, &resource->transform, &names, &mapping.uses);
 
+    mapping.repairs = repairs_bind(arena, &names, &inputs->repairs);
     list_each (declared, &resource->output.columns) {
         struct column *column = list_add(arena, &mapping.columns);
         *column = (struct column){.name = declared->name,
@@ -159,7 +162,7 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
         (void)add_saved(arena, &mapping, saved, ORIGIN_OVERRIDE);
     list_each (column, &mapping.columns) {
         settle(inputs, names.shape, column);
-        repair(arena, inputs, mapping.transform, column);
+        apply_repairs(arena, inputs, &mapping, column);
         if (column->source)
             *list_add(arena, &mapping.uses) = (struct use){.kind = USE_COLUMN,
                                                            .field = column->source,

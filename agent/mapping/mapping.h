@@ -6,6 +6,7 @@
 
 #include "agent/mapping/automatic.h"
 #include "agent/mapping/cast.h"
+#include "agent/mapping/repair.h"
 
 enum column_origin { ORIGIN_CONFIGURATION, ORIGIN_AUTOMATIC, ORIGIN_OVERRIDE };
 
@@ -18,7 +19,6 @@ struct column {
     struct factor factor;
     const struct column *before_repair; /* as it was until `repaired_at`, or NULL */
     const char *repaired_at;            /* a run's id */
-    bool repaired;                      /* otherwise a repair that it once had has ended */
     enum column_origin origin;
     struct saved_column *saved; /* of an automatic one, in the mapping */
     bool constant;              /* a `set` step gives it its value */
@@ -44,6 +44,7 @@ struct mapping {
     text_list key;
     struct transform *transform;
     column_list columns;
+    repair_list repairs;
     use_list uses;
     saved_list automatic; /* to keep once rows have been written under it */
     text_list omitted;    /* the fields for which `auto` has no column left */

@@ -1,34 +1,34 @@
 #include "agent/mapping/repair_report.h"
 
-text_list repair_lines(struct arena *arena, const column_list *columns)
+#include "platform/base/text.h"
+
+text_list repair_lines(struct arena *arena, const repair_list *repairs)
 {
     text_list lines = {0};
-    list_each (column, columns) {
-        const char *factor = factor_text(arena, column->factor);
-        bool moved = !text_equal(column->from, column_unrepaired(column)->from);
-        if (column->repaired)
-            texts_add(arena, &lines,
-                      arena_printf(arena, "%s:%s%s%s%s, since %s", column->name,
-                                   moved ? " from " : "", moved ? column->from : "",
-                                   factor || !moved ? " scale " : "",
-                                   factor  ? factor
-                                   : moved ? ""
-                                           : "1",
-                                   column->repaired_at));
+    repair_list active = repairs_active(arena, repairs);
+    list_each (repair, &active) {
+        text_list parts = {0};
+        if (!text_equal(repair->field, repair->source))
+            texts_add(arena, &parts, arena_printf(arena, "read from %s", repair->source));
+        if (repair->factor.digits)
+            texts_add(arena, &parts,
+                      arena_printf(arena, "times %s", factor_text(arena, repair->factor)));
+        texts_add(arena, &lines,
+                  arena_printf(arena, "%s: %s, since %s", repair->field,
+                               texts_join(arena, &parts, ", "), repair->run_id));
     }
     return lines;
 }
 
-void repairs_json(struct arena *arena, cJSON *object, const column_list *columns)
+void repairs_json(struct arena *arena, cJSON *object, const repair_list *repairs)
 {
     cJSON *list = json_add_array(object, "repairs");
-    list_each (column, columns) {
-        if (!column->repaired)
-            continue;
+    repair_list active = repairs_active(arena, repairs);
+    list_each (repair, &active) {
         cJSON *entry = json_add_object(list, NULL);
-        json_add_text(entry, "column", column->name);
-        json_add_text(entry, "from", column->from);
-        json_add_text(entry, "scale", factor_text(arena, column->factor));
-        json_add_text(entry, "runId", column->repaired_at);
+        json_add_text(entry, "field", repair->field);
+        json_add_text(entry, "from", repair->source);
+        json_add_text(entry, "scale", factor_text(arena, repair->factor));
+        json_add_text(entry, "runId", repair->run_id);
     }
 }

@@ -1,10 +1,10 @@
-/* A column's repair, written for people and for programs. */
+/* The repairs in force, written for people and for programs. */
 #pragma once
 
-#include "agent/mapping/mapping.h"
+#include "agent/mapping/repair.h"
 
-/* "amount: scale 0.01" or "city: from country", for each column that has one. */
-text_list repair_lines(struct arena *, const column_list *);
+/* Such as "amount: times 0.01, since run_…" and "city: read from country, since run_…". */
+text_list repair_lines(struct arena *, const repair_list *);
 
 /* Adds `repairs`. */
-void repairs_json(struct arena *, cJSON *object, const column_list *);
+void repairs_json(struct arena *, cJSON *object, const repair_list *);

@@ -195,9 +195,11 @@ bool accept_plan(const struct job *job, const struct decision *decision, struct 
               ? plan_drift(job, &decision->corrections, plan, err)
               : !run->id || queue_shape(job, run->sequence, &plan->shape, err)))
         return false;
-    if (plan->examination &&
-        !repair_plan(job, run, plan->examination, decision->repair, &plan->model, err))
+    if (plan->examination && decision->repair &&
+        !repair_make(job, run, plan->examination, &plan->model, err))
         return false;
+    if (plan->examination && !decision->repair)
+        (void)repair_retire(job, run, plan->examination, &plan->model, &plan->obstacle);
     if (decision->repair && !plan->examination) {
         err_set(err, ERR_OPERATOR, "repair.refused",
                 "no run is held for a swap or a change of scale");
@@ -209,7 +211,8 @@ bool accept_plan(const struct job *job, const struct decision *decision, struct 
             return false;
     plan->mapping = model_mapping(job, &plan->model, &plan->shape);
     if (plan->examination) {
-        (void)(check_resolved(job, plan->examination, &plan->mapping, &plan->obstacle) &&
+        (void)(err_none(&plan->obstacle) &&
+               check_resolved(job, plan->examination, &plan->mapping, &plan->obstacle) &&
                check_leaks(job, plan->examination, &decision->exposed, &plan->obstacle));
         find_null_columns(job, plan->examination, &plan->mapping, &plan->null_columns);
     }

@@ -13,8 +13,11 @@ static const char *effect_of(const struct job *job, const struct examination *ex
     text_list columns = value_drift_columns(job->arena, &examination->values.mapping, finding);
     if (finding->leaks)
         return "a dropped or hashed field's values would load in the clear";
-    return columns.len ? arena_printf(job->arena, "feeds column%s %s", columns.len > 1 ? "s" : "",
-                                      texts_join(job->arena, &columns, ", "))
+    return columns.len ? arena_printf(job->arena, "feeds column%s %s%s", columns.len > 1 ? "s" : "",
+                                      texts_join(job->arena, &columns, ", "),
+                                      value_drift_is_repaired(&examination->values.mapping, finding)
+                                          ? ", under repair"
+                                          : "")
                        : "";
 }
 
@@ -63,21 +66,12 @@ void findings_add_changes(const struct job *job, const struct examination *exami
     }
 }
 
-bool findings_leak(const struct examination *examination)
-{
-    list_each (finding, &examination->values.findings)
-        if (finding->leaks)
-            return true;
-    return false;
-}
-
 bool findings_can_be_repaired(const struct job *job, const struct run *run,
                               const struct examination *examination)
 {
     struct model model = gate_outcome(job, examination, true);
     model.repairs = (saved_list){0};
-    return !findings_leak(examination) &&
-           repair_plan(job, run, examination, true, &model, &(struct err){0});
+    return repair_make(job, run, examination, &model, &(struct err){0});
 }
 
 bool findings_report_loaded(const struct job *job, struct buf *text, cJSON *list, struct err *err)
@@ -93,12 +87,14 @@ bool findings_report_loaded(const struct job *job, struct buf *text, cJSON *list
     struct grid grid = {.arena = job->arena, .indent = "  "};
     list_each (finding, &open)
         (void)add_row(&grid, finding, NULL);
+    if (!open.len)
+        grid_add(&grid, "Later runs were as usual, but the rows of that one remain. `siphon "
+                        "events` has its findings.");
     findings_json(job->arena, job_identify(job, json_add_object(list, NULL)), &open);
     buf_printf(text, "%sVALUE DRIFT WAS LOADED from %s\n\n", text->len ? "\n" : "",
                job->resource->name);
     grid_write(&grid, text);
-    buf_printf(text,
-               "\nThe warning ends when the values recover, or with: siphon drift accept %s\n",
+    buf_printf(text, "\nTo end the warning, correct the source or run: siphon drift accept %s\n",
                shell_word(job->arena, job->resource->name));
     return true;
 }

@@ -9,7 +9,6 @@ void findings_write(const struct job *, const struct examination *, bool example
 void findings_add_changes(const struct job *, const struct examination *, bool examples,
                           cJSON *changes);
 
-bool findings_leak(const struct examination *);
 bool findings_can_be_repaired(const struct job *, const struct run *, const struct examination *);
 
 /* Those that still stand. Adds nothing if there are none. */

@@ -65,7 +65,7 @@ static void write_commands(const struct job *job, const struct held *held, struc
                    url_escape(job->arena, job->resource->resource_key));
     if (held->examination && findings_can_be_repaired(job, &held->run, held->examination))
         buf_printf(out, "Repair:  siphon drift accept %s --repair\n", target);
-    if (held->examination && findings_leak(held->examination)) {
+    if (held->examination && held->examination->values.leaks) {
         buf_printf(out, "Discard: siphon drift reject %s\n", target);
         return;
     }

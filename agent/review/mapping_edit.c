@@ -84,11 +84,9 @@ static bool set(const struct job *job, struct model *model, const struct saved_c
         (from && (problem = column_from_problem(job->arena, from))))
         return refuse(problem, err);
     if (!from && !type && !edit->factor)
-        return refuse("give --from, --type or --scale", err);
+        return refuse("give --from or --type, or --scale", err);
     if (edit->factor && !factor_parse(edit->factor, &(struct factor){0}))
         return refuse("--scale takes " FACTOR_RULE, err);
-    if (from || edit->factor)
-        (void)repair_end(job, model, column);
     if (from && !find_type(job, model, from, &natural, err))
         return false;
 
@@ -109,7 +107,7 @@ static bool set(const struct job *job, struct model *model, const struct saved_c
 static bool unset(const struct job *job, struct model *model, const char *column, struct err *err)
 {
     struct saved_column *override = find_override(&model->overrides, column);
-    if (repair_end(job, model, column))
+    if (!override && repair_end(job, model, column))
         return true;
     if (!override) {
         err_set(err, ERR_USAGE, "mapping.no_override", "column `%s` of %s has no override", column,
@@ -155,6 +153,7 @@ bool mapping_edit_unset(const struct job *job, const char *column, struct err *e
 
 void mapping_edit_column_json(struct arena *arena, cJSON *entry, const struct column *column)
 {
+    column = column_unrepaired(column);
     static const char *const origins[] = {"configuration", "auto", "override"};
     json_add_text(entry, "name", column->name);
     json_add_text(entry, "type", column_type_text(arena, column->type));

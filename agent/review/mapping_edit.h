@@ -6,7 +6,7 @@
 /* What is NULL stays as it is. A new column's type defaults to its field's. */
 bool mapping_edit_set(const struct job *, struct saved_column edit, struct err *);
 
-/* Ends the column's repair if it has one, and otherwise its override. */
+/* Removes the column's override, or if it has none ends the repair of its field. */
 bool mapping_edit_unset(const struct job *, const char *column, struct err *);
 
 /* Sets an override in `model` alone, or removes it if the edit has neither `from` nor `type`. */

@@ -18,6 +18,12 @@ struct use {
 
 typedef LIST(struct use) use_list;
 
+/* The others take the field's values as they are read. */
+static inline bool use_follows_repairs(const struct use *use)
+{
+    return use->kind == USE_COLUMN || use->kind == USE_RENAME;
+}
+
 /* The field must not reach the table in the clear. */
 static inline bool use_hides(const struct use *use)
 {

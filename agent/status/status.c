@@ -42,7 +42,7 @@ static bool load_model(struct resource_status *status, bool with_shape, struct e
     if (!ok || !model.repairs.len)
         return ok;
     ok = model_load(status->job, &model, err); /* again, to last */
-    status->columns = model_mapping(status->job, &model, NULL).columns;
+    status->repairs = model_mapping(status->job, &model, NULL).repairs;
     return ok;
 }
 

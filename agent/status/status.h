@@ -29,8 +29,8 @@ struct resource_status {
     struct health health;
     warning_list warnings;
     rename_list followed;
-    text_list overrides;    /* the names of those columns */
-    column_list columns;    /* only if any was ever repaired */
+    text_list overrides; /* the names of those columns */
+    repair_list repairs;
     struct shape shape;     /* the baseline's, only if a target was named */
     struct version version; /* only the number and time of the baseline's */
     struct backlog queued;

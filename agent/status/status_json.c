@@ -59,7 +59,7 @@ static void add_resource(cJSON *entry, const struct resource_status *status,
     json_add_time(entry, "shapeChangedAt", status->version.time);
     report_renames_json(entry, "followed", &status->followed);
     json_add_texts(entry, "overrides", &status->overrides);
-    repairs_json(status->job->arena, entry, &status->columns);
+    repairs_json(status->job->arena, entry, &status->repairs);
     if (detail == STATUS_FIELDS)
         report_shape_json(entry, &status->shape);
 }

@@ -41,8 +41,9 @@ struct checker *checker_open(struct arena *arena, const check_list *checks,
 
 /* A date counts by its day as written. */
 static bool is_in_range(const struct config_check *check, struct value value,
-                        const struct conventions *conventions, struct buf *text)
+                        const struct value_field *field, struct buf *text)
 {
+    const struct conventions *conventions = &field->conventions;
     struct number number;
     struct date date;
     text->len = 0;
@@ -57,7 +58,7 @@ static bool is_in_range(const struct config_check *check, struct value value,
                      &number) ||
         number.ambiguous)
         return false;
-    number_write(&number, text);
+    number_write_times(&number, field->cast->factor, text);
     long double amount = strtold(buf_text(text), NULL);
     return (!check->min || amount >= strtold(check->min, NULL)) &&
            (!check->max || amount <= strtold(check->max, NULL));
@@ -70,8 +71,7 @@ static enum rule broken_rule(const struct checker *checker, const struct config_
     if (value_is_null(value) || (value_is_text(value) && !str_trim(value.bytes).len))
         return check->required ? RULE_REQUIRED : RULES;
     if ((check->min || check->max) &&
-        (value.kind >= VALUE_OBJECT ||
-         !is_in_range(check, value, &field->conventions, checker->text)))
+        (value.kind >= VALUE_OBJECT || !is_in_range(check, value, field, checker->text)))
         return RULE_RANGE;
     if (!check->in.len && !check->matches.compiled)
         return RULES;

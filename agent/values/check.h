@@ -4,8 +4,8 @@
 
 #include "agent/values/values.h"
 
-/* Lives in the arena. `fields` has an entry for each check; it is zeroed for one of `records`.
- * `key` is empty if the examples must not show it. */
+/* Lives in the arena. `fields` has an entry for each check; it is zeroed for one of `records`. Of
+ * its `cast`, only the factor counts. `key` is empty if the examples must not show it. */
 struct checker *checker_open(struct arena *, const check_list *, const struct value_field *fields,
                              const text_list *key);
 void checker_see(struct checker *, struct str record);

@@ -363,7 +363,7 @@ def test_a_change_of_unit_is_shown_and_repaired(site, browser):
         browser.click("save")
         browser.shows("is delivered")
         browser.open(beside(link, "/connection/c"))
-        browser.shows("Repairs cost (from cost, times 0.01)", "Distinct values", "25 to ")
+        browser.shows("Repairs cost times 0.01", "Distinct values", "25 to ")
     assert sorted(map(float, site.column("cost"))) == sorted(each["cost"] for each in costs)
 
 

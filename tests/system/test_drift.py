@@ -74,6 +74,7 @@ def test_what_pauses(site, before, after, found):
     (records(300, a=lambda i: {f"k{i}": 1}), records(5, a=lambda i: {f"other{i}": "x"})),
 ])
 def test_what_is_no_drift(site, before, after):
+    site.configure(extraction={"valueDrift": {"mode": "off"}})
     change(site, before, after, exit=0)
     assert site.events() == []
 

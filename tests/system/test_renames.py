@@ -52,7 +52,7 @@ JHU = {"key": ["Province/State", "Country/Region"]}
      {"Incidence_Rate", "Case-Fatality_Ratio"}),
 ])
 def test_real_histories(site, shared, settings, before, after, renamed, added):
-    site.configure(path="r.csv", **settings)
+    site.configure(path="r.csv", extraction={"valueDrift": {"mode": "off"}}, **settings)
     for name, exit in ((before, 0), (after, 3 if renamed else 0)):
         shutil.copy(next(shared.glob(name + "*")), site.exports / "r.csv")
         site.sync(exit=exit)

@@ -156,9 +156,9 @@ def test_a_repair_is_exact_and_ends_when_the_source_goes_back(each):
     each.accept("--repair")
     assert typed(each) == as_typed(records)
     assert each.live()["WO-0"] == in_cents(swapped(records))[0]
-    repairs = [("city", "country", None), ("country", "city", None), ("amount", "amount", "0.01")]
+    repairs = {("city", "country", None), ("country", "city", None), ("amount", "amount", "0.01")}
     for listed in each.resource_status(), each.json("mapping", "show", "c/r"):
-        assert [(one["column"], one["from"], one["scale"]) for one in listed["repairs"]] == repairs
+        assert {(one["field"], one["from"], one["scale"]) for one in listed["repairs"]} == repairs
 
     records += orders(3, 60)
     export(each, in_cents(swapped(records)))
@@ -197,6 +197,8 @@ def test_a_repair_survives_a_kill_at_any_write(pg):
     (lambda records: records[:2] + in_cents(records[2:]), "2 records kept the old value"),
     (lambda records: changed(records, amount=lambda each: str(
         Decimal(each["amount"]) * Decimal("2.54"))), "neither a power of ten nor -1"),
+    (lambda records: in_cents(records) + orders(30, 60), "in its old unit"),
+    (lambda _: in_cents(orders(60, 100)), "no record has an earlier value"),
     (lambda records: changed(records, amount=lambda _: "0"), "no field is swapped or scaled")])
 def test_a_repair_that_would_not_be_exact_is_refused(site, change, reason):
     records = start(site)
@@ -204,6 +206,80 @@ def test_a_repair_that_would_not_be_exact_is_refused(site, change, reason):
     assert "--repair" not in site.run("sync", exit=3).stdout
     assert reason in site.fails("repair.refused", "drift", "accept", "c/r", "--repair")
     assert site.held() and typed(site) == as_typed(records)
+
+
+def repaired(site, **settings):
+    records = start(site, **settings)
+    export(site, in_cents(swapped(records)))
+    site.sync(exit=3)
+    site.accept("--repair")
+    return records
+
+
+def test_a_repair_is_of_the_field_whatever_becomes_of_its_columns(site):
+    records = repaired(site, checks=[{"field": "amount", "max": 100}])
+    site.fields(town={"type": "string", "from": "city"}, cost={"type": "number", "from": "amount"},
+                amount={"type": "number", "scale": 1000})
+    site.sync()
+    assert site.rows("town, cost, amount", "external_id = 'WO-0'") == [
+        (records[0]["city"], float(records[0]["amount"]), Decimal(records[0]["amount"]) * 1000)]
+    assert "still repairs amount" in site.run("mapping", "unset", "c/r", "town").stdout
+    assert [each["field"] for each in site.resource_status()["repairs"]] == ["amount"]
+
+
+def test_a_filter_never_meets_a_repair_unseen(site):
+    step = [{"filter": {"field": "country", "notIn": ["Peru"]}}]
+    repaired(site)
+    site.configure(transform=step)
+    assert "without its repair" in site.run("sync", exit=3).stdout
+
+
+@pytest.mark.parametrize("back, between", [
+    (lambda records: records[:5] + in_cents(records[5:]), None),
+    (lambda records: in_cents(records) + orders(60, 100), None),
+    (list, ""), (list, "0")])
+def test_records_that_are_back_in_the_old_unit_are_held(site, back, between):
+    records = repaired(site)
+    site.configure(extraction={"valueDrift": {"mode": "warn"}})
+    if between is not None:
+        export(site, changed(swapped(records), amount=lambda _: between))
+        site.sync(exit=3)
+        site.accept()
+    export(site, swapped(back(records)))
+    assert "under repair" in site.run("sync", exit=3).stdout
+
+
+def test_a_repair_that_no_longer_fits_must_be_ended(site):
+    records = repaired(site)
+    export(site, swapped(records[:58] + in_cents(records[58:])))
+    site.sync(exit=3)
+    assert "mapping unset c/r amount" in site.fails("repair.outdated", "drift", "accept", "c/r")
+    site.run("mapping", "unset", "c/r", "amount")
+    site.accept()
+    assert typed(site) == as_typed(records[:58] + in_cents(records[58:]))
+
+
+def test_right_new_records_do_not_end_the_warning_of_wrong_ones(site):
+    site.configure(path="r-*.csv", files="new")
+    for day in range(10):
+        export(site, (in_cents if day == 8 else list)(orders(60, day * 100)), f"r-{day}.csv")
+    site.run("sync")
+    assert site.warnings() == {"values.drift": (1, ["amount"])}
+    assert "the rows of that one remain" in site.run("drift", "show").stdout
+    site.accept()
+    assert site.warnings() == {}
+
+
+def test_a_new_filter_is_no_drift(site):
+    start(site, count=200)
+    site.configure(transform=[{"filter": {"field": "city", "in": ["Oslo"]}}])
+    assert site.sync()["status"] == "delivered"
+
+
+def test_a_check_takes_a_name_that_a_step_has_given(site):
+    site.configure(transform=[{"rename": {"n": "count"}}], checks=[{"field": "count", "min": 0}])
+    site.export([{"id": 1, "n": -1}])
+    site.sync(exit=3)
 
 
 def test_a_column_takes_a_scale(pg):

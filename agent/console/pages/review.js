@@ -156,6 +156,7 @@ class Review {
       return notice('warn', prose(obstacle.error.message), role
         ? prose(`Choose its new name above, set \`${role}\` in the configuration, or discard the run.`)
         : obstacle.error.code === 'accept.leak' ? prose('Discard the run, or `drop` or `hash` that field too.')
+        : obstacle.error.code === 'repair.outdated' ? prose(obstacle.error.hint)
         : 'Say above what became of it.');
     }
     return nullColumns.length ? ['Will turn NULL: ', nullColumns.map((each, i) => [i ? ', ' : '', name(each)])]

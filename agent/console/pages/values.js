@@ -53,8 +53,8 @@ export function findingsCard(review) {
     findings.map(each => finding(each, profiles)));
 }
 
-export const repairsNote = repairs => repairs.length > 0 && el('p.foot', 'Repairs ', repairs.map(({column, from, scale}, i) =>
-  [i ? ', ' : '', name(column), muted(` (from ${from}${scale ? `, times ${scale}` : ''})`)]));
+export const repairsNote = repairs => repairs.length > 0 && el('p.foot', 'Repairs ', repairs.map(({field, from, scale}, i) =>
+  [i ? ', ' : '', name(field), from !== field && [' from ', name(from)], scale && ` times ${scale}`]));
 
 function profileTable(profiles) {
   const cell = (points, measure, text) => measure in points.at(-1) ? [chart(points, measure), muted(text(points.at(-1)))] : muted('–');
