@@ -17,7 +17,7 @@ enum {
 
 /* The first byte of a kept cell. Stored: never renumber. */
 enum { KEPT_NULL, KEPT_TEXT, KEPT_POINTED, KEPT_DIGEST };
-enum { DIGEST_BYTES = 9 };
+enum { DIGEST_BYTES = 13 };
 
 static uint8_t form_of(uint32_t c)
 {
@@ -119,6 +119,20 @@ static bool read_date(struct cell *cell, enum date_order order)
     return true;
 }
 
+static uint32_t digest_of(uint64_t hash)
+{
+    return (uint32_t)hash ? (uint32_t)hash : 1;
+}
+
+/* FNV-1a over the characters in lower case. */
+static uint64_t hash_folded(struct str text, uint64_t seed)
+{
+    uint64_t hash = seed;
+    while (text.len)
+        hash = (hash ^ text_lower(text_take(&text))) * 0x100000001b3;
+    return hash_mix(hash, seed);
+}
+
 struct cell cell_read(const struct cell_reader *reader, struct value value)
 {
     struct cell cell = {.kind = CELL_NULL, .number = NAN};
@@ -141,7 +155,8 @@ struct cell cell_read(const struct cell_reader *reader, struct value value)
     uint64_t bits;
     memcpy(&bits, &cell.number, sizeof bits);
     uint64_t hash = exact ? hash_mix(bits, reader->seed) : hash_bytes(cell.text, reader->seed);
-    cell.digest = (uint32_t)hash ? (uint32_t)hash : 1;
+    cell.digest = digest_of(hash);
+    cell.folded = exact ? cell.digest : digest_of(hash_folded(cell.text, reader->seed));
     return cell;
 }
 
@@ -173,11 +188,11 @@ struct kept_cell cell_keep(const struct cell *cell, const struct cell_reader *re
         append(&kept, cell->text);
         return kept;
     }
-    uint32_t digest = htole32(cell->digest);
+    uint32_t digests[] = {htole32(cell->digest), htole32(cell->folded)};
     uint8_t looks[] = {cell->kind, cell->form, cell->traits, cell->length};
     struct str start = {cell->text.at, cell->text.len < KEPT_START ? cell->text.len : KEPT_START};
     kept.bytes[0] = KEPT_DIGEST;
-    append(&kept, (struct str){(const char *)&digest, sizeof digest});
+    append(&kept, (struct str){(const char *)digests, sizeof digests});
     append(&kept, (struct str){(const char *)looks, sizeof looks});
     append(&kept, (struct str){start.at, text_valid_len(start)});
     return kept;
@@ -199,9 +214,11 @@ struct cell cell_recall(const struct kept_cell *kept, const struct cell_reader *
     }
     if (kept->len < DIGEST_BYTES)
         return cell;
-    const uint8_t *looks = (const uint8_t *)kept->bytes + 1 + sizeof cell.digest;
-    memcpy(&cell.digest, kept->bytes + 1, sizeof cell.digest);
-    cell.digest = le32toh(cell.digest);
+    uint32_t digests[2];
+    const uint8_t *looks = (const uint8_t *)kept->bytes + 1 + sizeof digests;
+    memcpy(digests, kept->bytes + 1, sizeof digests);
+    cell.digest = le32toh(digests[0]);
+    cell.folded = le32toh(digests[1]);
     cell.kind = looks[2] & TRAIT_SECRET ? looks[0] % CELL_KINDS : CELL_TEXT;
     cell.form = looks[1];
     cell.traits = looks[2] | TRAIT_PARTIAL;

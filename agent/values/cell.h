@@ -33,6 +33,7 @@ struct cell {
     struct str text;
     double number;   /* seconds since 1970 for a date, and NAN for text */
     uint32_t digest; /* seeded, and the same for 12.5 and 12.50; 0 for null */
+    uint32_t folded; /* likewise, and the same in upper and lower case */
     uint8_t kind, form, traits;
     uint8_t length; /* in characters, up to 255 */
 };

@@ -104,7 +104,8 @@ static void read_value(struct row_reader *reader, struct str name, struct value 
         cell->traits |= TRAIT_UNFIT;
 }
 
-/* One walk finds every field, where record_find would take one for each. */
+/* One walk finds every field, where record_find would take one for each. An array's first element
+ * stands for all of them. */
 static void read_object(struct row_reader *reader, struct str object)
 {
     size_t start = reader->path.len;
@@ -112,6 +113,11 @@ static void read_object(struct row_reader *reader, struct str object)
         struct member member = member_take(&object);
         reader->path.len = start;
         buf_add(&reader->path, member.name);
+        while (member.value.kind == VALUE_ARRAY && member.value.bytes.len) {
+            struct str elements = member.value.bytes;
+            member.value = value_take(&elements);
+            buf_add(&reader->path, STR("[]"));
+        }
         read_value(reader, buf_str(&reader->path), member.value);
         if (member.value.kind == VALUE_OBJECT) {
             buf_char(&reader->path, '.');
@@ -169,7 +175,7 @@ static void hide_copies(struct comparison *comparison, const struct compared_fie
         for (size_t i = 0; i < field->rows; i++) {
             struct cell *cell = &field->now[i];
             if (cell->length >= TELLING_LENGTH &&
-                (cell->digest == hidden->now[i].digest || cell->digest == hidden->before[i].digest))
+                (cell->folded == hidden->now[i].folded || cell->folded == hidden->before[i].folded))
                 cell_hide(cell);
         }
     }

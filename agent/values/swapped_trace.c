@@ -134,6 +134,10 @@ static void trace_by_history(struct comparison *comparison, struct compared_fiel
     bool open = goes_by_history(field) || field->moved[MOVED_SHARE] > MOST;
     if (field->source || !(robbed ? own > PART : open && own > UNLIKE && !(own < usual + 0.3)))
         return;
+    /* Yesterday's column takes today's old values too, and today's new ones are much like them. */
+    if (robbed && has_pairs(field) && field->values.kind == comparison_earlier(field)->kind &&
+        own <= MOST && !is_chance_free(field, own))
+        return;
     double least =
         fmin(ALIKE + 1 / sqrt((double)field->values.len) / 2, own - (robbed ? PART : 0.3));
     list_each (other, &comparison->fields) {
