@@ -83,8 +83,8 @@ static void drop_highest(struct value_sample *sample)
     heap[at] = last;
     sample->limit = highest.hash;
     sample->bytes -= highest.record.len;
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of which record is on top
-free((void *)highest.record.at);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of the top record
+    free((void *)highest.record.at);
 }
 
 void value_sample_offer(struct value_sample *sample, struct str record)

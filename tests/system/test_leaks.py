@@ -111,3 +111,11 @@ def test_a_rolling_pair_of_columns_is_no_swap(site):
     start(site, on(1), "pause")
     for day in range(2, 10):
         loads(site, on(day))
+
+
+def test_a_swap_inside_an_array(site):
+    site.configure(transform=[{"drop": ["people[].email"]}], ids="protected")
+    for records, exit in (orders(), 0), (swapped(orders(), "email", "city"), 3):
+        site.export({"id": each["id"], "people": [each]} for each in records)
+        site.sync(exit=exit)
+    assert "plant.example" not in str(site.live())
