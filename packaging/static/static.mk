@@ -14,10 +14,13 @@ build/static/libraries.h: $(addprefix packaging/static/,inputs fetch.sh librarie
 	@awk 'BEGIN { printf "#define SIPHON_LIBRARIES" } END { print "" } \
 		/^[A-Za-z]/ { printf " \"  %-12s %s\\n\"", $$1, $$2 }' $< >$@
 
+# No loop over a run's records is in these, so they are built for size.
+COLD := config/% $(foreach each,cli console home inspect review service status uplink,agent/$(each)/%)
+
 build/static/%.o: %.c build/static/libraries.h Makefile packaging/static/static.mk
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(STATIC_CFLAGS) -flto -include build/static/libraries.h \
-		-MMD -MP -c -o $@ $<
+		$(if $(filter $(COLD),$<),-Os) -MMD -MP -c -o $@ $<
 
 # Siphon's own code as one object, which is what someone who relinks starts from.
 build/static/siphon.o: $(patsubst %.c,build/static/%.o,$(SOURCES) packaging/static/start.c)
