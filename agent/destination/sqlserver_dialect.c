@@ -40,7 +40,7 @@ static const char create_ledger[] = CREATE_BY_RESOURCE
 
 static const char create_claims[] = CREATE_BY_RESOURCE
     "column_name nvarchar(128)" SQLSERVER_EXACT " NOT NULL, column_type nvarchar(200) NOT NULL, "
-    "place nvarchar(20) NOT NULL, filled nvarchar(3) NOT NULL, "
+    "place nvarchar(20) NOT NULL, filled nvarchar(3) NOT NULL, repair nvarchar(40) NOT NULL, "
     "PRIMARY KEY NONCLUSTERED (connection_id, resource_key, table_name, column_name))";
 
 /* What all resources share is made apart from any load, which would keep it locked. */

@@ -49,6 +49,7 @@ struct stored_table {
 
 /* That a column is this resource's, and how its last delivery left it. */
 struct claim {
+    const char *repair; /* the run from which the column is repaired */
     const char *name, *type, *place;
     bool filled;
 };

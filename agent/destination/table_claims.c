@@ -5,6 +5,7 @@ enum { SAMPLED_ROWS = 32 };
 
 /* No type is spelled so, and thus the claim never matches. */
 #define STALE "?"
+#define NO_REPAIR "none"
 #define THIS_CLAIM                                                                                 \
     "connection_id = $1 AND resource_key = $2 AND table_name = $5 AND column_name = $7"
 
@@ -13,7 +14,7 @@ bool claims_create_table(struct table *table, struct err *err)
     return table_run(table, err,
                      "CREATE TABLE IF NOT EXISTS %s (connection_id text, resource_key text, "
                      "table_name text, column_name text, column_type text NOT NULL, "
-                     "place text NOT NULL, filled text NOT NULL, "
+                     "place text NOT NULL, filled text NOT NULL, repair text NOT NULL, "
                      "PRIMARY KEY (connection_id, resource_key, table_name, column_name))",
                      table->claims_table);
 }
@@ -45,7 +46,8 @@ static bool note_claim(void *context, const struct str *cells, struct err *err)
     *list_add(arena, &table->claims) = (struct claim){.name = arena_text(arena, cells[0]),
                                                       .type = arena_text(arena, cells[1]),
                                                       .place = arena_text(arena, cells[2]),
-                                                      .filled = str_equal(cells[3], STR("yes"))};
+                                                      .filled = str_equal(cells[3], STR("yes")),
+                                                      .repair = arena_text(arena, cells[4])};
     return err_none(err);
 }
 
@@ -123,11 +125,11 @@ static bool has_field(const struct table *table, const char *name)
 bool claims_check(struct table *table, bool same_table, struct err *err)
 {
     const text_list names = claims_names(table, table->expected.columns);
-    const char *sql =
-        table_sql(table,
-                  "SELECT column_name, column_type, place, filled FROM %s t WHERE " TABLE_MINE
-                  " AND table_name = $5",
-                  table->claims_table);
+    const char *sql = table_sql(
+        table,
+        "SELECT column_name, column_type, place, filled, repair FROM %s t WHERE " TABLE_MINE
+        " AND table_name = $5",
+        table->claims_table);
     table->claims.len = table->altered.len = 0;
     if (table->has_claims && !table_stream(table, NULL, sql, note_claim, table, err))
         return false;
@@ -208,18 +210,48 @@ const char *claims_key(const struct table *table)
     return claim ? claim->type : NULL;
 }
 
+bool claims_check_repair(const struct table *table, const struct mapping *mapping,
+                         const struct column *column, struct err *err)
+{
+    const struct claim *claim = claims_find(table, column->name);
+    bool known =
+        !claim || text_equal(claim->repair, NO_REPAIR) || column->origin == ORIGIN_OVERRIDE;
+    list_each (repair, &mapping->repairs)
+        known = known || text_equal(repair->run_id, claim->repair);
+    if (known)
+        return true;
+    err_set(err, ERR_OPERATOR, "repair.lost",
+            "column %s has been repaired since %s, and this state knows nothing of that",
+            column->name, claim->repair);
+    return err_hint(err, "Restore a newer backup, or say what the column needs now, with `siphon "
+                         "mapping set` and --from or --scale. --scale 1 loads it as it is read.");
+}
+
+static const char *repair_of(const struct table *table, const char *name)
+{
+    list_each (column, table->expected.columns) {
+        const struct column *plain = column_unrepaired(column);
+        if (text_equal(column->name, name) && (!text_equal(column->from, plain->from) ||
+                                               column->factor.digits != plain->factor.digits ||
+                                               column->factor.exponent != plain->factor.exponent))
+            return column->repaired_at;
+    }
+    return NO_REPAIR;
+}
+
 static bool save(struct table *table, struct claim claim, struct err *err)
 {
     const struct claim *old = claims_find(table, claim.name);
     if (old && text_equal(old->type, claim.type) && text_equal(old->place, claim.place) &&
-        old->filled == claim.filled)
+        old->filled == claim.filled && text_equal(old->repair, claim.repair))
         return true;
     static const char update[] =
-        "UPDATE %s SET column_type = $8, place = $9, filled = $10 WHERE " THIS_CLAIM;
+        "UPDATE %s SET column_type = $8, place = $9, filled = $10, repair = $11 WHERE " THIS_CLAIM;
     static const char insert[] =
         "INSERT INTO %s (connection_id, resource_key, table_name, column_name, column_type, "
-        "place, filled) VALUES ($1, $2, $5, $7, $8, $9, $10)";
-    table_params params = PARAMS(claim.name, claim.type, claim.place, claim.filled ? "yes" : "no");
+        "place, filled, repair) VALUES ($1, $2, $5, $7, $8, $9, $10, $11)";
+    table_params params =
+        PARAMS(claim.name, claim.type, claim.place, claim.filled ? "yes" : "no", claim.repair);
     return table_run_with(table, params, err, old ? update : insert, table->claims_table);
 }
 
@@ -228,14 +260,16 @@ bool claims_save(struct table *table, const char *key, struct err *err)
     if (!table->has_claims)
         return true;
     const bool *filled = sample_columns(table, &table->kept, err);
-    const struct claim id = {.name = table->key_names[KEY_ID], .type = key, .place = "0"};
+    const struct claim id = {
+        .name = table->key_names[KEY_ID], .type = key, .place = "0", .repair = NO_REPAIR};
     bool ok = filled && (!key || save(table, id, err));
     for (size_t i = 0; ok && i < table->kept.len; i++) {
         const struct stored_column *stored = table_column(table, table->kept.at[i]);
         const struct claim claim = {.name = table->kept.at[i],
                                     .type = stored->type,
                                     .place = stored->place,
-                                    .filled = filled[i]};
+                                    .filled = filled[i],
+                                    .repair = repair_of(table, table->kept.at[i])};
         ok = save(table, claim, err);
     }
 

@@ -13,6 +13,10 @@ bool claims_check(struct table *, bool same_table, struct err *);
 /* Whether Siphon may write a column that the table has. */
 bool claims_allow(struct table *, const struct column *, bool *allowed, struct err *);
 
+/* Fails if the rows were written under a repair that the state has lost. */
+bool claims_check_repair(const struct table *, const struct mapping *, const struct column *,
+                         struct err *);
+
 /* NULL if the resource has no claim on the column. */
 const struct claim *claims_find(const struct table *, const char *name);
 

@@ -96,7 +96,8 @@ static bool make_plan(struct table *table, const struct load *load, struct table
             log_note("%s: column %s of table %s is not Siphon's, so the field goes to %s",
                      table->resource->name, each->avoided, table->resource->output.table,
                      each->column->name);
-        if (!table_plan_check(table, each, err))
+        if (!table_plan_check(table, each, err) ||
+            !claims_check_repair(table, load->mapping, each->column, err))
             return false;
     }
     return true;

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 from decimal import Decimal
 
@@ -225,6 +226,18 @@ def test_a_repair_is_of_the_field_whatever_becomes_of_its_columns(site):
         (records[0]["city"], float(records[0]["amount"]), Decimal(records[0]["amount"]) * 1000)]
     assert "still repairs amount" in site.run("mapping", "unset", "c/r", "town").stdout
     assert [each["field"] for each in site.resource_status()["repairs"]] == ["amount"]
+
+
+def test_a_lost_state_does_not_undo_a_repair(each):
+    records = repaired(each)
+    shutil.rmtree(each.folder / "state")
+    for edit in ["city", "--from", "country"], ["country", "--from", "city"], [
+            "amount", "--scale", "0.01"]:
+        assert f"column {edit[0]} has been repaired" in each.fails("repair.lost")
+        assert typed(each) == as_typed(records)
+        each.run("mapping", "set", "c/r", *edit)
+    each.run("sync")
+    assert typed(each) == as_typed(records) and each.resource_status()["state"] == "ok"
 
 
 def test_a_filter_never_meets_a_repair_unseen(site):
