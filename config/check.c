@@ -26,23 +26,30 @@ static void free_pattern(void *compiled)
     regfree(compiled);
 }
 
-/* Other dialects' \d would match the letter d, and (?:x) nothing at all. A count or a reference
- * back can take the C library hours. */
+/* Other dialects' \d would match the letter d. Repeats within repeats, and a reference back, can
+ * take the C library hours. */
 static const char *unsupported(const char *text)
 {
+    enum { MOST = 1000, DEEPEST = 6 };
     size_t repeats = 1;
+    int depth = 0;
     for (const char *c = text; *c; c++) {
-        if (*c == '\\' && c[1] && char_is_word(*++c, "") && !strchr("wWsSbB", *c))
-            return "write [0-9] for \\d, and no backslash before another letter or a digit";
+        if (*c == '\\' && c[1]) {
+            if (char_is_word(*++c, "") && !strchr("wWsSbB", *c))
+                return "write [0-9] for \\d, and no backslash before another letter or a digit";
+            continue;
+        }
+        depth += (*c == '(') - (*c == ')');
         if (*c == '{') {
             const char *comma = c + strcspn(c, ",}");
-            repeats *= 1 + strtoul(*comma == ',' && char_is_digit(comma[1]) ? comma + 1 : c + 1,
-                                   NULL, 10) %
-                               100000;
+            size_t count = 1 + strtoul(*comma == ',' && char_is_digit(comma[1]) ? comma + 1 : c + 1,
+                                       NULL, 10) %
+                                   100000;
+            repeats = c > text && strchr(")}", c[-1]) ? repeats * count
+                      : count > repeats               ? count
+                                                      : repeats;
         }
-        repeats =
-            *c == '{' && c > text && c[-1] != ')' && c[-1] != '}' && repeats <= 1000 ? 1 : repeats;
-        if (repeats > 1000 || c - text > 1000)
+        if (repeats > MOST || c - text > MOST || depth > DEEPEST || strspn(c, "*+?") > 3)
             return "it is too long, or repeats too often";
     }
     return NULL;

@@ -4,7 +4,7 @@
 
 #include "agent/gate/examine.h"
 
-/* The field's range is taken to be its last one times `grown`. Counts the sampled records that lie
- * outside of it, and would lie inside if multiplied by `factor`. 0 if they are few. */
-size_t strays_count(struct arena *, const struct value_examination *, const char *field,
+/* The named field's range is taken to be its last one times `grown`. Counts the sampled records
+ * that lie outside of it, and would lie inside if multiplied by `factor`. 0 if they are few. */
+size_t strays_count(struct arena *, const struct value_examination *, const char *name,
                     double grown, double factor);

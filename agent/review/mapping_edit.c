@@ -61,7 +61,7 @@ static bool check_factor(const struct job *job, const struct model *model, const
 {
     struct mapping mapping = model_mapping(job, model, NULL);
     list_each (column, &mapping.columns)
-        if (strcasecmp(column->name, name) == 0 && column->factor.digits &&
+        if (str_equal_folded(str_of(name), column->name) && column->factor.digits &&
             !column_is_numeric(column->type.kind))
             return refuse(
                 "only a column of numbers takes a scale. Give it such a type, or --scale 1", err);
@@ -76,7 +76,8 @@ static bool set(const struct job *job, struct model *model, const struct saved_c
     bool exists = false;
     list_each (each, &mapping.columns)
         exists |= strcasecmp(each->name, column) == 0;
-    from = from || exists ? from : column;
+    if (!from && !exists)
+        from = column;
 
     struct column_type parsed;
     const char *problem = column_name_problem(job->arena, column), *natural = NULL;

@@ -31,12 +31,12 @@ static int places_of(const struct value_finding *finding)
 static struct repair undo(const struct mapping *mapping, const struct value_finding *finding,
                           size_t index, const struct run *run)
 {
-    bool scaled = finding->kind == FINDING_SCALED;
     struct repair repair =
-        repair_of_source(&mapping->repairs, (scaled ? finding->fields : finding->holds).at[index]);
+        repair_of_source(&mapping->repairs, index < finding->holds.len ? finding->holds.at[index]
+                                                                       : finding->fields.at[index]);
     repair.source = finding->fields.at[index];
     repair.run_id = run->id;
-    if (scaled)
+    if (finding->kind == FINDING_SCALED)
         repair.factor = factor_shift(repair.factor, -places_of(finding), finding->factor < 0);
     return repair;
 }

@@ -377,6 +377,8 @@ def test_a_check_of_a_misspelt_field_does_not_pass(site):
     ({"field": "a"}, "a check needs"), ({"field": "a", "min": 2, "max": 1}, "`min` is above"),
     ({"field": "a", "min": "low"}, "must be a number"),
     ({"field": "a", "matches": r"\d+"}, r"write [0-9] for \d"),
+    ({"field": "a", "matches": "((a{99}){99}){99}"}, "repeats too often"),
+    ({"field": "a", "matches": "a" + "+" * 40}, "repeats too often"),
     ({"field": "a", "matches": "("}, "regular expression"),
     ({"field": "a", "required": True, "tolerate": "some"}, "must be a share"),
     ({"records": {"min": 1}, "field": "a"}, "nothing beside it")])

@@ -21,7 +21,8 @@ connections:
           timezone: Europe/Berlin, dateOrder: dmy, maxDeletes: 5%, renamed: { a: c }, extraction: *e,
           transform: [{ filter: { field: s, in: [null] } }, { rename: { a.b: c } }, { drop: ["n[].x"] },
                       { hash: { fields: [t], key: { secret: k } } }, { set: { p: 7 } }],
-          output: { table: t, fields: { a: "number(5,2)", d: { type: date, from: x.y } } } }
+          checks: [{ field: a, min: 0, max: 1.5, tolerate: 1% }, { field: b, in: [x], matches: "^[a-z]+$" }, { records: { min: 1 } }],
+          output: { table: t, fields: { a: "number(5,2)", n: { type: number, scale: -0.01 }, d: { type: date, from: x.y } } } }
   h:
     source: { type: http, url: "https://a", auth: { type: basic, user: u, password: { env: P } } }
     destination: w

@@ -66,3 +66,28 @@ TEST(only_some_truth_values_can_mean_nothing_else)
     assert_false(boolean_read(STR("maybe"), &truth, &plain));
     assert_false(boolean_read(STR(" "), &truth, &plain));
 }
+
+TEST(a_number_is_multiplied_exactly)
+{
+    static const struct {
+        const char *text, *factor, *product;
+    } examples[] = {
+        {"1250", "0.01", "12.50"},
+        {"1.234,5", "1000", "1234500"},
+        {"7", "0.001", "0.007"},
+        {"-0.1", "-1", "0.1"},
+        {"0", "-1", "0"},
+        {"1.5E+3", "2.54", "3810"},
+        {"12.50", "1", "12.50"},
+        {"99999999999999999999", "999999999", "99999999899999999999000000001"},
+    };
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        SCOPED(buf_free) struct buf product = {0};
+        struct number number;
+        struct factor factor;
+        assert_true(number_read(str_of(examples[i].text), MARK_UNSET, &number) &&
+                    factor_parse(examples[i].factor, &factor));
+        number_write_times(&number, factor, &product);
+        assert_string_equal(buf_text(&product), examples[i].product);
+    }
+}
