@@ -56,12 +56,11 @@ static struct saved_column *find_override(const saved_list *overrides, const cha
     return NULL;
 }
 
-static bool check_factor(const struct job *job, const struct model *model, const char *name,
-                         struct err *err)
+static bool check_factors(const struct job *job, const struct model *model, struct err *err)
 {
     struct mapping mapping = model_mapping(job, model, NULL);
     list_each (column, &mapping.columns)
-        if (str_equal_folded(str_of(name), column->name) && column->factor.digits &&
+        if (column->origin == ORIGIN_OVERRIDE && column_unrepaired(column)->factor.digits &&
             !column_is_numeric(column->type.kind))
             return refuse(
                 "only a column of numbers takes a scale. Give it such a type, or --scale 1", err);
@@ -102,7 +101,7 @@ static bool set(const struct job *job, struct model *model, const struct saved_c
         override->since = model->baseline.followed.len;
     }
     override->factor = edit->factor ? edit->factor : override->factor;
-    return check_factor(job, model, column, err);
+    return check_factors(job, model, err);
 }
 
 static bool unset(const struct job *job, struct model *model, const char *column, struct err *err)
