@@ -1,7 +1,8 @@
 /* The second stage: the gate, which passes or holds the run at the head of the queue.
  *
  * `examine` sets the run against the baseline, with `guess_renames` and `key_format` for what only
- * its records show, and `value_drift` for their values. gate.c acts on the result. */
+ * its records show, and `value_drift` and `repair_watch` for their values. gate.c acts on the
+ * result. */
 #pragma once
 
 #include "agent/gate/examine.h"

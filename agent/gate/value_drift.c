@@ -1,9 +1,7 @@
 #include "agent/gate/value_drift.h"
 
-#include <math.h>
-
 #include "agent/gate/gate.h"
-#include "agent/gate/strays.h"
+#include "agent/gate/repair_watch.h"
 #include "agent/state/profiles.h"
 #include "agent/state/records.h"
 #include "agent/values/check.h"
@@ -161,44 +159,6 @@ static bool read_records(const struct job *job, const struct run *run,
     return err_none(err);
 }
 
-static void add_finding(const struct job *job, struct value_examination *values,
-                        enum finding_kind kind, const char *field, uint64_t records,
-                        const char *text)
-{
-    struct value_finding *finding = list_add(job->arena, &values->findings);
-    *finding =
-        (struct value_finding){.kind = kind,
-                               .records = records,
-                               .of = value_sample_records(job->arena, values->run.sample).len,
-                               .text = text};
-    finding->records = records ? records : finding->of;
-    texts_add(job->arena, &finding->fields, field);
-}
-
-static void watch_repairs(const struct job *job, struct value_examination *values)
-{
-    repair_list active = repairs_active(job->arena, &values->mapping.repairs);
-    list_each (repair, &active) {
-        bool reported = false;
-        list_each (finding, &values->findings)
-            reported |=
-                finding->kind != FINDING_CHECK && texts_have(&finding->fields, repair->source);
-        double factor = (double)repair->factor.digits * pow(10, -repair->factor.exponent);
-        size_t strays = reported || !repair->factor.digits
-                            ? 0
-                            : strays_count(job->arena, values, repair->source, 1, factor);
-        if (strays)
-            add_finding(job, values, FINDING_JUMPED, repair->source, strays,
-                        "seems to be back in its old unit");
-        list_each (use, &values->mapping.uses)
-            if (!use_follows_repairs(use) && text_equal(use->field, repair->field) &&
-                (use->kind == USE_FILTER || !text_equal(repair->field, repair->source)))
-                add_finding(job, values, FINDING_CHECK, use->field, 0,
-                            arena_printf(job->arena, "is taken by `%s` without its repair",
-                                         use_names[use->kind]));
-    }
-}
-
 /* With other settings, such as a new filter, another number of records is to be expected. */
 static bool is_reported(const struct job *job, const struct run *run,
                         const struct examination *examination, const struct value_finding *finding)
@@ -242,7 +202,7 @@ bool value_drift_examine(const struct job *job, const struct run *run,
         list_each (finding, &found)
             if (is_reported(job, run, examination, finding))
                 *list_add(job->arena, &values->findings) = *finding;
-        watch_repairs(job, values);
+        repair_watch(job, values);
     }
     list_each (finding, &values->findings) {
         examination->pauses |= value_drift_pauses(job, examination, finding);

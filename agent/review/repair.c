@@ -3,7 +3,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "agent/gate/strays.h"
+#include "agent/gate/repair_watch.h"
 #include "agent/gate/value_drift.h"
 #include "agent/review/held.h"
 #include "agent/values/finding_report.h"
@@ -68,7 +68,7 @@ static const char *objection(struct arena *arena, const struct examination *exam
         (factor.digits && !factor_parse(factor_text(arena, factor), &(struct factor){0})))
         return arena_printf(arena, "%s has changed by %g, which is neither a power of ten nor -1",
                             subject, finding->factor);
-    if (strays_count(arena, &examination->values, subject, finding->factor, finding->factor))
+    if (repair_watch_strays(arena, &examination->values, subject, finding->factor, finding->factor))
         return arena_printf(arena,
                             "some records seem to have %s in its old unit, and would be made wrong",
                             subject);

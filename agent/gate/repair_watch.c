@@ -1,4 +1,4 @@
-#include "agent/gate/strays.h"
+#include "agent/gate/repair_watch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,8 +47,8 @@ static size_t count(struct arena *arena, const struct value_sample *sample,
                                                             : 0;
 }
 
-size_t strays_count(struct arena *arena, const struct value_examination *values, const char *name,
-                    double grown, double factor)
+size_t repair_watch_strays(struct arena *arena, const struct value_examination *values,
+                           const char *name, double grown, double factor)
 {
     list_each (field, &values->run.fields) {
         if (!text_equal(field->name, name))
@@ -60,4 +60,43 @@ size_t strays_count(struct arena *arena, const struct value_examination *values,
                 return count(arena, values->run.sample, field, &history.at[i], grown, factor);
     }
     return 0;
+}
+
+/* `records` is 0 for all. */
+static void add_finding(const struct job *job, struct value_examination *values,
+                        enum finding_kind kind, const char *field, uint64_t records,
+                        const char *text)
+{
+    struct value_finding *finding = list_add(job->arena, &values->findings);
+    *finding =
+        (struct value_finding){.kind = kind,
+                               .records = records,
+                               .of = value_sample_records(job->arena, values->run.sample).len,
+                               .text = text};
+    finding->records = records ? records : finding->of;
+    texts_add(job->arena, &finding->fields, field);
+}
+
+void repair_watch(const struct job *job, struct value_examination *values)
+{
+    repair_list active = repairs_active(job->arena, &values->mapping.repairs);
+    list_each (repair, &active) {
+        bool reported = false;
+        list_each (finding, &values->findings)
+            reported |=
+                finding->kind != FINDING_CHECK && texts_have(&finding->fields, repair->source);
+        double factor = (double)repair->factor.digits * pow(10, -repair->factor.exponent);
+        size_t strays = reported || !repair->factor.digits
+                            ? 0
+                            : repair_watch_strays(job->arena, values, repair->source, 1, factor);
+        if (strays)
+            add_finding(job, values, FINDING_JUMPED, repair->source, strays,
+                        "seems to be back in its old unit");
+        list_each (use, &values->mapping.uses)
+            if (!use_follows_repairs(use) && text_equal(use->field, repair->field) &&
+                (use->kind == USE_FILTER || !text_equal(repair->field, repair->source)))
+                add_finding(job, values, FINDING_CHECK, use->field, 0,
+                            arena_printf(job->arena, "is taken by `%s` without its repair",
+                                         use_names[use->kind]));
+    }
 }
