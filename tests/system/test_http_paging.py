@@ -350,7 +350,8 @@ def test_pages_that_overlap_delete_nothing(site, api):
 def test_records_without_a_key_may_differ_in_each_answer(site, api, serve, paginate, steady):
     api.answer = lambda request: serve(
         ALL[:steady] + items(range(steady + 1, 11), len(api.requests) * "a"))(request)
-    site.configure(paginate=paginate, key=None, detectDeletes=None, syncMode="overwrite")
+    site.configure(paginate=paginate, key=None, detectDeletes=None, syncMode="overwrite",
+                   extraction={"valueDrift": {"ignore": ["v"]}})
     for _ in range(2):
         site.sync()
         assert len(site.live()) == 10 and not doubts(site)
