@@ -85,8 +85,8 @@ TEST(a_number_is_multiplied_exactly)
         SCOPED(buf_free) struct buf product = {0};
         struct number number;
         struct factor factor;
-        assert_true(number_read(str_of(examples[i].text), MARK_UNSET, &number) &&
-                    factor_parse(examples[i].factor, &factor));
+        assert_true(number_read(str_of(examples[i].text), MARK_UNSET, &number));
+        assert_true(factor_parse(examples[i].factor, &factor));
         number_write_times(&number, factor, &product);
         assert_string_equal(buf_text(&product), examples[i].product);
     }
