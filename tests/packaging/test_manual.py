@@ -39,7 +39,7 @@ def test_configuration_keys():
     sources = "".join(path.read_text() for part in ("agent", "config")
                       for path in (ROOT / part).rglob("*.[ch]"))
     keys = set(re.findall(r'"(\w+)",[\s\\]+(?:option|read)_\w+,', sources))
-    keys |= set(re.findall(r'\{\.key = "(\w+)"\}', sources))
+    keys |= set(re.findall(r'\{(?:\.key = )?"([a-z]\w+)"(?:\}|, \.flags)', sources))
     assert len(keys) > 80 and keys - set(re.findall(r"\w+", man("siphon.yaml.5"))) == set()
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     tables = re.findall(r"(?m)^\| key(?: of [\w ]+)? \|.*\n((?:\|.*\n)+)", manual)
@@ -51,7 +51,7 @@ def test_configuration_keys():
     ("s", "sync serve status schema secret state"),
     ("drift ", "show accept reject"),
     ("-c x.yaml drift a", "accept"),
-    ("drift accept c/r --r", "--run --rename"),
+    ("drift accept c/r --r", "--run --rename --repair"),
     ("state backup ", ""),
     ("-c ", ""),
 ])
