@@ -13,8 +13,11 @@ void profile_attach_columns(struct profile *profile, struct comparison *comparis
     size_t *places = arena_alloc(comparison->arena, comparison->fields.len * sizeof *places);
     size_t count = profile->column_count;
     for (size_t i = 0; i < comparison->fields.len; i++) {
-        const struct profile_column *column = comparison->fields.at[i].column;
-        places[i] = column ? (size_t)(column - profile->columns) : count++;
+        struct compared_field *field = &comparison->fields.at[i];
+        places[i] = field->column ? (size_t)(field->column - profile->columns) : count++;
+        /* These point into the columns, which are about to move. */
+        field->usual = arena_copy(comparison->arena, field->usual, sizeof *field->usual);
+        field->movement = arena_copy(comparison->arena, field->movement, sizeof *field->movement);
     }
     for (size_t i = 0; i < comparison->fields.len; i++)
         if (places[i] == profile->column_count)
