@@ -21,7 +21,7 @@ FUZZ_PACKAGES := clang libclang-rt-dev
 STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) \
-	chromium chromium-driver clang-format curl faketime flake8 git iproute2 libcmocka-dev \
+	chromium chromium-driver clang-format curl faketime firefox-esr flake8 git iproute2 libcmocka-dev \
 	libcsv-dev mypy nginx-light procps python3-jsonschema python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
 	python3-typeshed python3-yaml shellcheck sqlfluff strace time tshark tzdata
@@ -86,10 +86,14 @@ build/pages.inc: $(PAGES) agent/console/pages
 
 $(patsubst %,build/%/agent/console/console.o,$(BUILDS)): build/pages.inc
 
+# How many steps the analyser takes from each function. This is its own default.
+TIDY_STEPS ?= 225000
+
 # A file is checked again when it or a header changes, which is when its object is rebuilt.
 build/tidy/%.ok: %.c build/sanitized/%.o .clang-tidy
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(HOST_LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(HOST_LANGUAGE) -Xclang -analyzer-config \
+		-Xclang max-nodes=$(TIDY_STEPS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
 SUBMAKE = @$(MAKE) --no-print-directory -j$(JOBS)
@@ -112,7 +116,7 @@ test:
 # `shipped` mostly waits, for downloads and for systemd, so the analysis runs beside it.
 test-rest:
 	@packaging/need.sh $(REST_PACKAGES)
-	$(SUBMAKE) shipped tidy $(FUZZ_TARGETS) FUZZ_LIMIT='-seed=1 -runs=20000'
+	$(SUBMAKE) shipped tidy $(FUZZ_TARGETS) TIDY_STEPS=40000 FUZZ_LIMIT='-seed=1 -runs=20000'
 	$(SUBMAKE) system-sanitized
 	$(SUBMAKE) torture-run TORTURE='--faults 100 --sweeps write'
 

@@ -228,10 +228,16 @@ bool config_is_outdated(const struct config *config)
     return !root || loader.problems.len || root->digest != config->digest;
 }
 
+const char *config_problem_text(const struct loader *loader, const char *path,
+                                const struct problem *problem)
+{
+    return arena_printf(loader->arena, "%s:%zu: %s", path, problem->line, problem->text);
+}
+
 bool config_refuse_problems(const struct loader *loader, const char *path, struct err *err)
 {
     list_each (problem, &loader->problems)
-        log_note("%s:%zu: %s", path, problem->line, problem->text);
+        log_note("%s", config_problem_text(loader, path, problem));
     if (!loader->problems.len)
         return true;
     err_set(err, ERR_USAGE, "config.invalid", "%s has %s", path,

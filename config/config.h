@@ -128,5 +128,8 @@ bool config_is_outdated(const struct config *);
 /* For a file of any kind: reads it, and has relative paths start at its folder. */
 bool config_read(struct loader *, const char *path, struct buf *text, struct err *);
 
+/* "siphon.yaml:3: …" */
+const char *config_problem_text(const struct loader *, const char *path, const struct problem *);
+
 /* Logs the loader's problems, and fails if there are any. */
 bool config_refuse_problems(const struct loader *, const char *path, struct err *);

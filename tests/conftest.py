@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.support.browser import Browser
 from tests.support.home import Home
 from tests.support.postgres import Postgres
 from tests.support.site import SHARED, Site
@@ -96,3 +97,17 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the public sample data is not beside the checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    assert chromium.complaints() == []
+    chromium.driver.get("about:blank")

@@ -6,7 +6,6 @@
 #include "agent/cli/cli.h"
 #include "agent/record/render.h"
 #include "agent/state/event.h"
-#include "storage/rejects.h"
 
 enum { RUNS_SHOWN = 20 };
 
@@ -66,19 +65,27 @@ bool command_events(struct cli *cli, struct err *err)
     }
 }
 
-static void add_reject(const struct cli *cli, const struct job *job, const char *run_id,
-                       const struct reject *reject, cJSON *list)
+struct reject_list {
+    const struct job *job;
+    cJSON *list;
+    bool json;
+};
+
+static bool add_reject(void *context, const struct outcome *run, const struct reject *reject)
 {
+    const struct reject_list *out = context;
+    const struct job *job = out->job;
+    const char *run_id = run->run_id;
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buf_free) struct buf text = {0};
     const char *origin = arena_text(&arena, reject->origin),
                *cause = arena_text(&arena, reject->cause);
-    cJSON *entry = json_add_object(list, NULL);
-    if (!cli->json) {
+    cJSON *entry = json_add_object(out->list, NULL);
+    if (!out->json) {
         printf("%s %s: %s: line %" PRIu64 ": %s\n  %s\n", job->resource->name, run_id,
                text_safe(&arena, str_of(origin)), reject->line, text_safe(&arena, str_of(cause)),
                text_excerpt(&arena, reject->text));
-        return;
+        return true;
     }
     json_add_text(job_identify(job, entry), "runId", run_id);
     json_add_text(entry, "file", origin);
@@ -86,6 +93,7 @@ static void add_reject(const struct cli *cli, const struct job *job, const char 
     json_add_text(entry, "cause", cause);
     render_json(&text, (struct value){VALUE_STRING, reject->text});
     (void)cJSON_AddRawToObject(entry, "text", buf_text(&text));
+    return true;
 }
 
 bool command_rejects(struct cli *cli, struct err *err)
@@ -95,17 +103,10 @@ bool command_rejects(struct cli *cli, struct err *err)
         outcome_list outcomes = {0};
         if (!history_list(job, 0, &outcomes, err))
             return false;
-        list_each (outcome, &outcomes) {
-            for (enum reject_stage stage = 0; stage < REJECT_STAGES && outcome->sequence; stage++) {
-                SCOPED(arena_free) struct arena arena = {0};
-                struct spool_reader *spool = spool_read(
-                    &arena, job->store, rejects_key(job->resource->name, outcome->sequence, stage));
-                for (struct reject reject; rejects_next(spool, &reject, err);)
-                    add_reject(cli, job, outcome->run_id, &reject, list);
-                if (!err_none(err))
-                    return false;
-            }
-        }
+        list_each (outcome, &outcomes)
+            if (!history_rejects(job, outcome, add_reject,
+                                 &(struct reject_list){job, list, cli->json}, err))
+                return false;
     }
     return cli_finish(cli, list->child ? "" : "No records have been set aside.\n");
 }

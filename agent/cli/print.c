@@ -4,7 +4,7 @@
 
 #include "agent/cli/cli.h"
 #include "agent/review/held.h"
-#include "agent/state/event.h"
+#include "agent/state/event_words.h"
 #include "agent/state/warnings.h"
 
 const char *cli_safe(const struct cli *cli, const char *text)

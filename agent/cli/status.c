@@ -53,8 +53,9 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
     struct grid notes = {.arena = arena, .indent = "  "};
     if (run_is_held(&status->queued.head))
         grid_add(&notes,
-                 arena_printf(arena, "%s was held %s. See `siphon drift show %s`.",
+                 arena_printf(arena, "%s was held %s: %s. See `siphon drift show %s`.",
                               status->queued.head.id, ago(arena, status->queued.head.held_at),
+                              run_reason(arena, &status->queued.head),
                               shell_word(arena, resource->name)));
     if (failure) {
         grid_add(&notes, arena_printf(arena, "Failing since %s: %s [%s]",

@@ -71,8 +71,18 @@ bool console_is_ours(const struct request *request)
                   : text_equal(request->method, "GET");
 }
 
+static void send_signed_out(const struct console *console, bool by_link, struct answer *answer)
+{
+    send_page("signed-out.html", 401, answer);
+    buf_printf(&answer->body, "<pre>sudo %s</pre>\n%s", console->command,
+               by_link
+                   ? "<p class=\"misfit\">The link that you followed is used up or too old.</p>\n"
+                   : "");
+}
+
 /* The key goes in the fragment, which a browser sends nowhere. */
-static void sign_in(const char *folder, const struct request *request, struct answer *answer)
+static void sign_in(const struct console *console, const char *folder,
+                    const struct request *request, struct answer *answer)
 {
     struct arena *arena = request->arena;
     struct err err = {0};
@@ -80,7 +90,7 @@ static void sign_in(const char *folder, const struct request *request, struct an
     if (!session_spend(folder, SESSION_LINK, request->path + strlen(SIGN_IN)) ||
         !(cookie = session_issue(arena, folder, SESSION_COOKIE, &err)) ||
         !(key = session_issue(arena, folder, SESSION_KEY, &err))) {
-        send_page("signed-out.html", 401, answer);
+        send_signed_out(console, request->path[strlen(SIGN_IN)], answer);
         return;
     }
     answer->status = 303;
@@ -126,11 +136,11 @@ void console_handle(const struct console *console, const struct request *request
     else if (!text_equal(request->method, "GET"))
         answer->status = 405;
     else if (str_starts(path, STR(SIGN_IN)))
-        sign_in(folder, request, answer);
+        sign_in(console, folder, request, answer);
     else if (str_skip(&path, STR("/static/"))) /* the same in every copy of Siphon */
         send_page(path.at, 200, answer);
     else if (!session_is_good(folder, SESSION_COOKIE, cookie_of(request)))
-        send_page("signed-out.html", 401, answer);
+        send_signed_out(console, false, answer);
     else {
         send_page("signed-in.html", 200, answer);
         buf_printf(&answer->body, "<script type=\"module\" src=\"%s\"></script>\n",

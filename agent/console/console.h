@@ -1,9 +1,10 @@
 /* The web consoles of a site and of a fleet. The files in `pages` are static, and get all that they
  * show by posting JSON to /api/NAME. console.c serves them to those whom session.c has signed in.
- * site.c answers a site's calls, with editor.c for the review of drift; home answers its own. */
+ * site.c answers a site's calls, with editor.c and outlook.c for the review of drift, and actions.c
+ * for a sync; home answers its own. */
 #pragma once
 
-#include "agent/gate/examine.h"
+#include "agent/review/accept.h"
 #include "agent/state/job.h"
 #include "platform/base/json.h"
 #include "platform/net/net.h"
@@ -17,8 +18,9 @@ struct console_call {
 };
 
 struct console {
-    const char *dir;    /* sessions are kept in a folder inside */
-    const char *script; /* that fills the one page, whatever its address */
+    const char *dir;     /* sessions are kept in a folder inside */
+    const char *command; /* that prints a link */
+    const char *script;  /* that fills the one page, whatever its address */
     bool (*answer)(const void *context, const struct console_call *, struct err *);
     const void *context;
 };
@@ -48,6 +50,15 @@ typedef bool site_call_fn(const struct job *, const struct console_call *, struc
 
 /* editor.c */
 site_call_fn editor_show, editor_save, editor_discard;
+
+/* outlook.c. The first adds `preview` or `noPreview`, and the second `rows`. */
+void outlook_add_preview(const struct job *, const struct decision *, const struct acceptance *,
+                         const struct limits *, cJSON *result);
+void outlook_add_rows(const struct job *, const struct decision *, cJSON *result);
+
+/* actions.c. The last logs the outcomes, and adds them as `runs`. */
+site_call_fn actions_sync, actions_progress;
+void actions_report(const struct job *, outcome_list, const struct console_call *);
 
 /* profile.c */
 site_call_fn profile_show;

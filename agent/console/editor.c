@@ -7,7 +7,6 @@
 #include "agent/review/discard.h"
 #include "agent/review/held.h"
 #include "agent/review/mapping_edit.h"
-#include "agent/review/preview.h"
 #include "agent/review/schema_history.h"
 #include "agent/shape/report.h"
 #include "agent/sync/sync.h"
@@ -17,7 +16,8 @@
 static struct decision decision_of(const struct console_call *call)
 {
     struct decision decision = {.stamp = json_text(call->body, "stamp"),
-                                .repair = cJSON_IsTrue(json_get(call->body, "repair"))};
+                                .repair = cJSON_IsTrue(json_get(call->body, "repair")),
+                                .deletes = json_count(call->body, "deletes")};
     const cJSON *each;
     cJSON_ArrayForEach (each, json_get(call->body, "renames")) {
         struct rename rename = {json_word(each, "from"), json_text(each, "to")};
@@ -26,6 +26,10 @@ static struct decision decision_of(const struct console_call *call)
         else
             texts_add(call->arena, &decision.corrections.denied, rename.from);
     }
+    cJSON_ArrayForEach (each, json_get(call->body, "orders"))
+        *list_add(call->arena, &decision.corrections.orders) = (struct field_order){
+            json_word(each, "field"),
+            text_equal(json_text(each, "order"), "mdy") ? ORDER_MDY : ORDER_DMY};
     cJSON_ArrayForEach (each, json_get(call->body, "columns"))
         *list_add(call->arena, &decision.edits) =
             (struct saved_column){.name = json_word(each, "name"),
@@ -72,14 +76,15 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
     const struct decision decision = decision_of(call);
     struct acceptance plan;
     struct held held;
-    struct err trouble = {0};
+    struct limits limits = {0};
     cJSON *result = call->result;
     if (!held_load(job, &held, err) || !accept_plan(job, &decision, &plan, err))
         return false;
     json_add_text(result, "stamp", plan.stamp);
     json_add_text(result, "heldStamp", held_stamp(job->arena, &plan.run));
     json_add_text(result, "destination", job->resource->destination.name);
-    json_add_text(result, "table", job->resource->output.table);
+    json_add_text(result, "table",
+                  destination_of(job->resource)->connect ? job->resource->output.table : NULL);
     if (held.run.id &&
         text_equal(held_stamp(job->arena, &held.run), json_text(result, "heldStamp"))) {
         held.detailed = true;
@@ -90,7 +95,7 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
     if (plan.examination)
         add_shapes(job, &plan, result);
     add_choices(job, &plan, result);
-    forecast_list forecasts = forecast_acceptance(job, &plan.model, &plan.mapping);
+    forecast_list forecasts = forecast_acceptance(job, &plan.model, &plan.mapping, &limits);
     forecast_json(result, &forecasts);
     cJSON *columns = json_add_array(result, "columns");
     list_each (column, &plan.mapping.columns)
@@ -100,22 +105,13 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
 
     /* Until the gate has looked, and what it found lost is accounted for, protected values could
      * show under a new name. */
-    cJSON *rows = json_add_array(result, "rows");
     if (!err_none(&plan.obstacle))
         json_add_error(json_add_object(result, "obstacle"), &plan.obstacle);
-    else if (plan.run.stage != STAGE_WAITING && !preview_json(job, &plan, rows, &trouble))
-        json_add_error(json_add_object(result, "noPreview"), &trouble);
+    else if (plan.run.stage != STAGE_WAITING)
+        outlook_add_preview(job, &decision, &plan, &limits, result);
+    if (err_none(&plan.obstacle) && run_is_held(&plan.run))
+        outlook_add_rows(job, &decision, result);
     return true;
-}
-
-static void resume(const struct job *job, const struct console_call *call)
-{
-    outcome_list outcomes = sync_resume(job);
-    cJSON *runs = json_add_array(call->result, "runs");
-    list_each (outcome, &outcomes) {
-        log_note("%s", job_describe(job, outcome));
-        job_outcome_json(runs, job, outcome);
-    }
 }
 
 bool editor_save(const struct job *job, const struct console_call *call, struct err *err)
@@ -128,19 +124,27 @@ bool editor_save(const struct job *job, const struct console_call *call, struct 
     log_note("%s: the console has saved %s", job->resource->name,
              acceptance.run_id ? acceptance.run_id : "the mapping");
     if (acceptance.run.id)
-        resume(job, call);
+        actions_report(job, sync_resume(job), call);
     return true;
 }
+
+static bool refuse_discard(const char *cause, struct err *err)
+{
+    err_set(err, ERR_OPERATOR, "accept.stale",
+            "the queue has changed, so nothing was discarded: %s", cause);
+    return err_hint(err, "Reload to see what is held now.");
+}
+
+#define DECIDED "that run is already decided"
 
 /* The page has asked, and says what it showed. */
 static bool is_as_shown(void *body, const struct job *job, const run_list *doomed, struct err *err)
 {
-    if (run_is_held(doomed->at) &&
-        text_equal(held_stamp(job->arena, doomed->at), json_text(body, "heldStamp")) &&
-        (cJSON_IsTrue(json_get(body, "skip")) || doomed->len == json_count(body, "runs")))
-        return true;
-    err_set(err, ERR_OPERATOR, "accept.stale", "the queue has changed, so nothing was discarded");
-    return err_hint(err, "Reload to see what is held now.");
+    if (!run_is_held(doomed->at) ||
+        !text_equal(held_stamp(job->arena, doomed->at), json_text(body, "heldStamp")))
+        return refuse_discard(DECIDED, err);
+    return cJSON_IsTrue(json_get(body, "skip")) || doomed->len == json_count(body, "runs") ||
+           refuse_discard("more runs have come behind it", err);
 }
 
 bool editor_discard(const struct job *job, const struct console_call *call, struct err *err)
@@ -151,10 +155,12 @@ bool editor_discard(const struct job *job, const struct console_call *call, stru
                         &(struct consent){is_as_shown, (void *)call->body}, &discarded, err) ||
         !queue_head(job, &head, err))
         return false;
+    if (!discarded.len)
+        return refuse_discard(DECIDED, err);
     list_each (run, &discarded)
         log_note("%s: the console has discarded %s", job->resource->name, run->id);
     json_add_count(call->result, "discarded", discarded.len);
     if (head.id)
-        resume(job, call);
+        actions_report(job, sync_resume(job), call);
     return true;
 }

@@ -6,10 +6,12 @@
 #include "agent/state/history.h"
 #include "agent/state/resources.h"
 #include "agent/status/status.h"
+#include "agent/sync/drivers.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
+#include "platform/base/text.h"
 
-enum { RUNS_CHARTED = 24 };
+enum { RUNS_CHARTED = 24, REJECTS_SHOWN = 200 };
 
 static void explain_warnings(struct arena *arena, const cJSON *owner, const warning_list *warnings)
 {
@@ -37,6 +39,18 @@ static void add_to_status(cJSON *entry, const struct job *job)
             job_outcome_json(runs, job, outcome);
 }
 
+/* The pages go on under the configuration that was good, and must not hide that the file is not. */
+static void add_problems(const struct job *job, cJSON *status)
+{
+    struct loader loader = {.arena = job->arena};
+    struct err err = {0};
+    cJSON *list = json_add_array(status, "problems");
+    if (!config_load(&loader, job->config->path, &drivers, &(struct config){0}, &err))
+        json_add_text(list, NULL, err.message);
+    list_each (problem, &loader.problems)
+        json_add_text(list, NULL, config_problem_text(&loader, job->config->path, problem));
+}
+
 static bool show_status(const struct job *job, const struct console_call *call, struct err *err)
 {
     const char *connection = json_text(call->body, "connection");
@@ -48,6 +62,7 @@ static bool show_status(const struct job *job, const struct console_call *call, 
     cJSON *status = status_json(job->arena, &site, connection ? STATUS_FIELDS : STATUS_MESSAGES);
     cJSON *entry = json_get(status, "resources")->child;
     explain_warnings(job->arena, status, &site.warnings);
+    add_problems(job, status);
     list_each (each, &site.resources) {
         add_to_status(entry, each->job);
         explain_warnings(job->arena, entry, &each->warnings);
@@ -57,7 +72,45 @@ static bool show_status(const struct job *job, const struct console_call *call, 
     return true;
 }
 
-/* By default the newest version beside the one that it came from. */
+struct rejects_page {
+    const struct console_call *call;
+    cJSON *list;
+    uint64_t count;
+};
+
+static bool add_reject(void *context, const struct outcome *run, const struct reject *reject)
+{
+    struct rejects_page *page = context;
+    struct arena *arena = page->call->arena;
+    uint64_t skipped = json_count(page->call->body, "skip");
+    if (++page->count <= skipped || page->count > skipped + REJECTS_SHOWN)
+        return page->count <= skipped;
+    cJSON *entry = json_add_object(page->list, NULL);
+    json_add_text(entry, "runId", run->run_id);
+    json_add_time(entry, "time", run->time);
+    json_add_text(entry, "file", arena_text(arena, reject->origin));
+    json_add_count(entry, "line", reject->line);
+    json_add_text(entry, "cause", arena_text(arena, reject->cause));
+    json_add_text(entry, "text", text_excerpt(arena, reject->text));
+    return true;
+}
+
+/* A page of bad records, of one run or of all from the newest. */
+static bool show_rejects(const struct job *job, const struct console_call *call, struct err *err)
+{
+    struct rejects_page page = {call, json_add_array(call->result, "rejects")};
+    const uint64_t last = json_count(call->body, "skip") + REJECTS_SHOWN;
+    const char *only = json_text(call->body, "run");
+    outcome_list runs = {0};
+    bool ok = history_list(job, 0, &runs, err);
+    for (size_t i = runs.len; ok && i-- && page.count <= last;)
+        if (!only || text_equal(only, runs.at[i].run_id))
+            ok = history_rejects(job, &runs.at[i], add_reject, &page, err);
+    json_add_flag(call->result, "more", page.count > last);
+    return ok;
+}
+
+/* By default the newest version that was not rejected, beside the one that it came from. */
 static bool show_history(const struct job *job, const struct console_call *call, struct err *err)
 {
     version_list versions = {0};
@@ -68,7 +121,8 @@ static bool show_history(const struct job *job, const struct console_call *call,
     const struct version *from = schema_history_find(&versions, json_count(call->body, "from"));
     if (!versions.len)
         return true;
-    to = to ? to : &versions.at[versions.len - 1];
+    for (size_t i = versions.len; !to && i--;)
+        to = i && versions.at[i].state == VERSION_REJECTED ? NULL : &versions.at[i];
     from = from ? from : schema_history_find(&versions, to->parent ? to->parent : to->number);
     json_add_count(call->result, "from", from ? from->number : 0);
     json_add_count(call->result, "to", to->number);
@@ -147,7 +201,8 @@ static bool answer_call(const void *context, const struct console_call *call, st
         {"test", test_destination, OF_SITE},    {"tables", list_tables, OF_SITE},
         {"history", show_history, OF_RESOURCE}, {"review", editor_show, OF_RESOURCE},
         {"save", editor_save, DECIDES},         {"discard", editor_discard, DECIDES},
-        {"profile", profile_show, OF_RESOURCE},
+        {"profile", profile_show, OF_RESOURCE}, {"rejects", show_rejects, OF_RESOURCE},
+        {"sync", actions_sync, DECIDES},        {"progress", actions_progress, OF_RESOURCE},
     };
     const struct site *site = context;
     const struct config *config = site->config;
@@ -193,6 +248,7 @@ void site_handle(const struct config *config, void (*wake)(const struct config *
         send_metrics(config, request->arena, answer);
     else
         console_handle(&(struct console){.dir = config->state_dir,
+                                         .command = "siphon console",
                                          .script = "/static/site.js",
                                          .answer = answer_call,
                                          .context = &(struct site){config, wake}},

@@ -66,17 +66,23 @@ static bool send_batch(struct receiver *receiver, struct buf *body, struct err *
     return true;
 }
 
+static void begin_batch(struct buf *body, const struct config_resource *resource,
+                        const char *run_id)
+{
+    add_text(body, "{\"type\":\"records\",\"orgId\":", str_of(resource->org_id));
+    add_text(body, ",\"connectionId\":", str_of(resource->connection_id));
+    add_text(body, ",\"resourceKey\":", str_of(resource->resource_key));
+    add_text(body, ",\"runId\":", str_of(run_id));
+    buf_add(body, STR(",\"records\":["));
+}
+
 static bool write_batches(struct destination *destination, const struct load *load, struct err *err)
 {
     struct receiver *receiver = (struct receiver *)destination;
     const struct config_resource *resource = receiver->resource;
     const struct webhook_options *options = resource->destination.options;
     SCOPED(buf_free) struct buf body = {0};
-    add_text(&body, "{\"type\":\"records\",\"orgId\":", str_of(resource->org_id));
-    add_text(&body, ",\"connectionId\":", str_of(resource->connection_id));
-    add_text(&body, ",\"resourceKey\":", str_of(resource->resource_key));
-    add_text(&body, ",\"runId\":", str_of(load->run_id));
-    buf_add(&body, STR(",\"records\":["));
+    begin_batch(&body, resource, load->run_id);
     const size_t head = body.len;
     uint64_t count = 0;
     for (struct row row; load->next(load->context, &row, err);) {
@@ -96,12 +102,20 @@ static bool write_batches(struct destination *destination, const struct load *lo
            (!count || (send_batch(receiver, &body, err) && load->confirm(load->context, err)));
 }
 
+/* Only a request shows whether the receiver takes the credentials, so it gets an empty batch. */
 static void test(struct probe *probe, const struct config_resource *resource, struct store *store)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct receiver *receiver =
         (struct receiver *)open_webhook(&arena, resource, store, true, &probe->err);
-    (void)probe_note(probe, "connect", receiver && webhook_reach(&receiver->hook, &probe->err));
+    if (!probe_note(probe, "connect", receiver && webhook_reach(&receiver->hook, &probe->err)))
+        return;
+    struct buf *body = crypto_buffer(&arena);
+    const char *id = arena_printf(&arena, "test_%s", crypto_random_hex(&arena, 16));
+    begin_batch(body, resource, id);
+    buf_add(body, STR("]}"));
+    (void)probe_note(probe, "post a batch of no records",
+                     webhook_post(&receiver->hook, id, buf_str(body), &probe->err));
 }
 
 const struct destination_driver webhook_destination = {

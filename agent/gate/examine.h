@@ -5,10 +5,18 @@
 #include "agent/state/queue.h"
 #include "agent/values/values.h"
 
-/* What the operator says of the guessed renames. */
+struct field_order {
+    const char *field; /* as the run names it */
+    enum date_order order;
+};
+
+typedef LIST(struct field_order) field_order_list;
+
+/* What the operator says of the guessed renames, and of how dates are to be read from now on. */
 struct corrections {
     rename_list renames;
     text_list denied;
+    field_order_list orders;
 };
 
 struct value_examination {

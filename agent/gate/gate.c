@@ -3,10 +3,12 @@
 #include "agent/gate/value_drift.h"
 #include "agent/shape/report.h"
 #include "agent/state/event.h"
+#include "agent/state/event_words.h"
 #include "agent/values/finding_report.h"
 #include "config/yaml_text.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
+#include "platform/base/text.h"
 
 static bool spoils_columns(const struct change *change)
 {
@@ -96,6 +98,15 @@ static bool is_quiet(const struct job *job, const struct examination *examinatio
                       shape_hash(job->arena, &examination->model.baseline.shape));
 }
 
+static bool renames_key(const struct examination *examination)
+{
+    list_each (pairing, &examination->comparison.pairings)
+        list_each (use, &examination->comparison.uses)
+            if (use->kind == USE_KEY && text_equal(use->field, pairing->from))
+                return true;
+    return false;
+}
+
 void gate_pass(const struct job *job, struct run *run, const struct examination *examination,
                bool accepted)
 {
@@ -104,6 +115,7 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     bool held = run->stage == STAGE_HELD;
     run->stage = STAGE_PASSED;
     run->gate.moved_baseline = true;
+    run->gate.renamed_key = renames_key(examination);
     run->gate.quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
     value_drift_learn(job, run, examination, accepted, &next);
@@ -115,12 +127,21 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     queue_save(job, run);
 }
 
+static const char *reason_for(struct arena *arena, const struct examination *examination)
+{
+    cJSON *data = json_object(arena);
+    report_event(data, &examination->drift);
+    findings_json(arena, data, &examination->values.findings);
+    return text_excerpt(arena, str_of(event_changes(arena, data)));
+}
+
 static void hold(const struct job *job, struct run *run, const struct examination *examination)
 {
     struct baseline next = gate_outcome(job, examination, true).baseline;
     run->stage = STAGE_HELD;
     run->held_at = clock_now();
     run->gate.findings = examination->values.findings.len;
+    run->gate.reason = reason_for(job->arena, examination);
     uint64_t version = record_version(job, run, &examination->model.baseline, &next, VERSION_HELD);
     if (examination->drift.changes.len)
         emit(job, "schema.drift", run, examination, version);

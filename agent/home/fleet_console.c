@@ -1,6 +1,6 @@
 #include "agent/home/home.h"
 
-#include "agent/state/event.h"
+#include "agent/state/event_words.h"
 
 enum { EVENTS_SHOWN = 100 };
 
@@ -41,6 +41,7 @@ void fleet_console_handle(void *context, const struct request *request, struct a
 {
     const struct fleet *fleet = context;
     console_handle(&(struct console){.dir = fleet->config->dir,
+                                     .command = "siphon home console",
                                      .script = "/static/fleet.js",
                                      .answer = answer_call,
                                      .context = fleet},

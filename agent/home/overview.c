@@ -96,24 +96,37 @@ bool overview_is_warned(const cJSON *site)
     return json_get(site, "warnings")->child && !text_equal(json_text(site, "state"), "revoked");
 }
 
+/* A site's state is its gravest, which can hide that it also holds a run. */
+static bool is_also_held(const cJSON *site)
+{
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, json_get(site, "trouble"))
+        if (json_text(entry, "heldRunId"))
+            return !text_equal(json_text(site, "state"), "held") &&
+                   !text_equal(json_text(site, "state"), "revoked");
+    return false;
+}
+
 const char *overview_summary(struct arena *arena, const cJSON *sites)
 {
     text_list parts = {0};
-    uint64_t alike = 0, all = 0, warned = 0;
+    uint64_t alike = 0, all = 0, warned = 0, held = 0;
     const cJSON *site;
     cJSON_ArrayForEach (site, sites) {
         const char *state = json_word(site, "state");
         alike++;
         all++;
         warned += overview_is_warned(site);
+        held += is_also_held(site);
         if (text_equal(state, json_text(site->next, "state")))
             continue;
         texts_add(arena, &parts, arena_printf(arena, "%s %s", text_count(arena, alike), state));
         alike = 0;
     }
     return arena_printf(
-        arena, "%s%s%s%s", text_plural(arena, all, "site"), all ? ": " : "",
+        arena, "%s%s%s%s%s", text_plural(arena, all, "site"), all ? ": " : "",
         texts_join(arena, &parts, ", "),
+        held ? arena_printf(arena, "; %s also held", text_count(arena, held)) : "",
         warned ? arena_printf(arena, "; %s with warnings", text_count(arena, warned)) : "");
 }
 
@@ -139,6 +152,8 @@ static void add_notes(struct arena *arena, text_list *notes, const cJSON *list, 
     cJSON_ArrayForEach (entry, list) {
         const char *resource = json_text(entry, "resourceKey");
         const char *word = json_word(entry, json_text(entry, "code") ? "code" : "state");
+        if (json_text(entry, "code") && json_text(entry, "heldRunId"))
+            word = arena_printf(arena, "%s and held", word);
         if (shown++ < TROUBLES_SHOWN)
             texts_add(arena, notes,
                       resource ? arena_printf(arena, "%s/%s %s%s", json_word(entry, "connectionId"),

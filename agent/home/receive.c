@@ -4,8 +4,9 @@
 
 #include "agent/home/home.h"
 #include "agent/state/event.h"
+#include "agent/state/event_words.h"
 
-enum { NAME_MOST = 200, NAMES_SHOWN = 20 };
+enum { NAME_MOST = 200 };
 
 static bool refuse(const char *what, struct err *err)
 {
@@ -24,55 +25,6 @@ static void stamp_site(cJSON *document, const char *site)
     json_add_text(document, "site", site);
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static bool is_renamed(const cJSON *data, const char *name)
-{
-    const cJSON *rename;
-    cJSON_ArrayForEach (rename, json_get(data, "renamed"))
-        if (text_equal(json_text(rename, "from"), name) ||
-            text_equal(json_text(rename, "to"), name))
-            return true;
-    return false;
-}
-
-/* The same for the same drift at any site: "orders: added x; renamed a → b". */
-static const char *describe_drift(struct arena *arena, const cJSON *data)
-{
-    static const char *const kinds[] = {"renamed", "removed", "emptied", "retyped", "added"};
-    text_list parts = {0};
-    bool few = cJSON_GetArraySize(json_get(data, "renamed")) <= 1000;
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        text_list names = {0};
-        const cJSON *entry;
-        cJSON_ArrayForEach (entry, json_get(data, kinds[i])) {
-            const char *name = json_word(entry, "name"), *from = json_text(entry, "from");
-            if (from || !few || !is_renamed(data, name))
-                texts_add(arena, &names,
-                          !from ? name
-                                : arena_printf(arena, "%s%s%s → %s", name, name[0] ? " " : "", from,
-                                               json_word(entry, "to")));
-        }
-        if (!names.len)
-            continue;
-        qsort(names.at, names.len, sizeof *names.at, by_text);
-        size_t more = names.len > NAMES_SHOWN ? names.len - NAMES_SHOWN : 0;
-        names.len -= more;
-        texts_add(arena, &parts,
-                  arena_printf(arena, "%s %s%s", kinds[i], texts_join(arena, &names, ", "),
-                               more ? arena_printf(arena, " and %zu more", more) : ""));
-    }
-    const cJSON *finding;
-    cJSON_ArrayForEach (finding, json_get(data, "findings"))
-        if (parts.len < NAMES_SHOWN)
-            texts_add(arena, &parts, event_finding_text(arena, finding));
-    return arena_printf(arena, "%s: %s", json_word(data, "resourceKey"),
-                        texts_join(arena, &parts, "; "));
-}
-
 static bool is_name(const char *text)
 {
     return text && text[0] && strlen(text) <= NAME_MOST;
@@ -81,6 +33,7 @@ static bool is_name(const char *text)
 static bool add_row(struct arena *arena, cJSON *rows, const char *site, const cJSON *event)
 {
     const char *type = json_text(event, "type"), *run = json_text(event, "runId");
+    const cJSON *data = json_get(event, "data");
     if (!is_name(json_text(event, "id")) || !is_name(type))
         return false;
     cJSON *row = json_add_object(rows, NULL);
@@ -89,7 +42,9 @@ static bool add_row(struct arena *arena, cJSON *rows, const char *site, const cJ
     json_add_text(row, "type", type);
     json_add_text(row, "run_id", is_name(run) ? run : NULL);
     if (text_equal(type, "schema.drift") || text_equal(type, "values.drift"))
-        json_add_text(row, "drift", describe_drift(arena, json_get(event, "data")));
+        json_add_text(row, "drift",
+                      arena_printf(arena, "%s: %s", json_word(data, "resourceKey"),
+                                   event_changes(arena, data)));
     json_add_copy(row, "event", event);
     stamp_site(row->child->prev, site);
     return true;

@@ -21,6 +21,14 @@ static bool is_rekeyed_by_zone(const struct changes_setup *setup, const struct c
            changes->mapping.key.len && changes->added && changes->added == changes->distinct;
 }
 
+/* The field that took the key's place may hold other values, and then no row is known again. */
+static bool is_rekeyed_by_rename(const struct changes_setup *setup, const struct changes *changes,
+                                 uint64_t left_over)
+{
+    return setup->run->gate.renamed_key && setup->run->complete && left_over &&
+           2 * changes->added > changes->distinct;
+}
+
 struct file_rows {
     uint64_t file_order, count;
 };
@@ -57,7 +65,8 @@ bool audit_keys(const struct changes_setup *setup, const struct changes *changes
         changes->live + changes->added - changes->counts.deleted - changes->distinct;
     receipt->zone = run->checkpoint.zone;
     receipt->respelled = left_over ? changes->respelled : 0;
-    if (is_rekeyed_by_file(setup, changes) || is_rekeyed_by_zone(setup, changes))
+    if (is_rekeyed_by_file(setup, changes) || is_rekeyed_by_zone(setup, changes) ||
+        is_rekeyed_by_rename(setup, changes, left_over))
         receipt->rekeyed_at = setup->ledger->now;
     else if (left_over || !changes->whole)
         receipt->rekeyed_at = setup->model->delivery.done.rekeyed_at;

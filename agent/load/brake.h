@@ -6,3 +6,7 @@
 /* Holds the run if need be, and sets its stage. */
 bool brake_apply(const struct job *, const struct receipt *done, const struct changes *,
                  struct run *, struct err *);
+
+/* What that goes by. `deletes` is 0 unless they are too many. */
+struct run_at_brake brake_judge(const struct job *, const struct receipt *done,
+                                const struct changes *, const struct run *);

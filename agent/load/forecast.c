@@ -1,12 +1,13 @@
 #include "agent/load/forecast.h"
 
+#include "agent/load/load.h"
 #include "agent/mapping/identity.h"
 #include "platform/base/clock.h"
 
 #define LONGEST_WAIT (5 * CLOCK_SECOND)
 
 static bool ask(const struct job *job, const struct model *model, const struct mapping *mapping,
-                forecast_list *forecasts, struct err *err)
+                forecast_list *forecasts, struct limits *limits, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const struct destination_driver *driver = destination_of(job->resource);
@@ -19,6 +20,8 @@ static bool ask(const struct job *job, const struct model *model, const struct m
     const struct expectation expected = model_expectation(model, &columns);
     struct destination *destination = driver->open(&arena, job->resource, job->store, true, err);
     bool ok = destination && driver->foresee(destination, &expected, &found, err);
+    if (destination)
+        *limits = destination->limits;
     list_each (forecast, &found)
         *list_add(job->arena, forecasts) = (struct forecast){
             arena_text(job->arena, str_of(forecast->text)),
@@ -39,19 +42,35 @@ bool forecast_next(const struct job *job, forecast_list *forecasts, struct err *
         before != identity_terms(&mapping.key, mapping.transform))
         list_add(job->arena, forecasts)->text =
             "the key has changed, so each record will get a new row in place of its old one";
-    return ask(job, &model, &mapping, forecasts, err);
+    return ask(job, &model, &mapping, forecasts, &(struct limits){0}, err);
+}
+
+/* A person is waiting for the answer. */
+static struct job hurried(const struct job *given)
+{
+    struct config_resource *resource = arena_copy(given->arena, given->resource, sizeof *resource);
+    struct job job = *given;
+    resource->timeout = resource->timeout < LONGEST_WAIT ? resource->timeout : LONGEST_WAIT;
+    job.resource = resource;
+    return job;
+}
+
+bool forecast_rows(const struct job *given, struct row_forecast *rows, struct err *err)
+{
+    const struct job job = hurried(given);
+    struct run head;
+    struct attempt attempt = {.job = &job, .runs = {&head, 1}};
+    return queue_head(&job, &head, err) && load_begin(&attempt, true, err) &&
+           load_foresee(&attempt, rows, err);
 }
 
 forecast_list forecast_acceptance(const struct job *given, const struct model *model,
-                                  const struct mapping *mapping)
+                                  const struct mapping *mapping, struct limits *limits)
 {
-    struct config_resource hurried = *given->resource;
-    struct job job = *given;
+    const struct job job = hurried(given);
     forecast_list forecasts = {0};
     struct err err = {0};
-    hurried.timeout = hurried.timeout < LONGEST_WAIT ? hurried.timeout : LONGEST_WAIT;
-    job.resource = &hurried;
-    if (!ask(&job, model, mapping, &forecasts, &err))
+    if (!ask(&job, model, mapping, &forecasts, limits, &err))
         list_add(job.arena, &forecasts)->text =
             arena_printf(job.arena, "the table could not be looked at: %s", err.message);
     return forecasts;

@@ -153,23 +153,45 @@ static bool forget_pending(struct attempt *attempt, struct err *err)
     return store_commit(job->store, err);
 }
 
+static struct changes_setup setup_for(struct attempt *attempt)
+{
+    uint64_t theirs = attempt->ledger.serial, ours = attempt->model.delivery.done.serial;
+    return (struct changes_setup){.job = attempt->job,
+                                  .model = &attempt->model,
+                                  .run = attempt->runs.at,
+                                  .run_count = attempt->runs.len,
+                                  .destination = attempt->destination,
+                                  .ledger = &attempt->ledger,
+                                  .generation = (theirs > ours ? theirs : ours) + 1,
+                                  .reload = attempt->standing == STANDING_RELOAD};
+}
+
+bool load_foresee(struct attempt *attempt, struct row_forecast *rows, struct err *err)
+{
+    const struct job *job = attempt->job;
+    const struct changes_setup setup = setup_for(attempt);
+    struct changes changes;
+    if (ledger_is_anothers(attempt->standing))
+        return ledger_refuse(job, attempt->standing, &attempt->ledger, err);
+    if (!forget_pending(attempt, err) || !changes_plan(&setup, &changes, err))
+        return false;
+    *rows = (struct row_forecast){
+        .counts = changes.counts,
+        .records = changes.distinct,
+        .added = changes.added,
+        .clashes = changes.clashes,
+        .brake = brake_judge(job, &attempt->model.delivery.done, &changes, setup.run),
+        .renamed_key = setup.run->gate.renamed_key};
+    return true;
+}
+
 bool load_runs(struct attempt *attempt, struct err *err)
 {
     const struct job *job = attempt->job;
     struct delivery *delivery = &attempt->model.delivery;
     const struct receipt *done = &delivery->done;
     struct run *run = attempt->runs.at;
-    const bool reload = attempt->standing == STANDING_RELOAD;
-    uint64_t serial =
-        (attempt->ledger.serial > done->serial ? attempt->ledger.serial : done->serial) + 1;
-    const struct changes_setup setup = {.job = job,
-                                        .model = &attempt->model,
-                                        .run = run,
-                                        .run_count = attempt->runs.len,
-                                        .destination = attempt->destination,
-                                        .ledger = &attempt->ledger,
-                                        .generation = serial,
-                                        .reload = reload};
+    const struct changes_setup setup = setup_for(attempt);
     struct changes changes;
     if (!forget_pending(attempt, err) || !changes_plan(&setup, &changes, err) ||
         !brake_apply(job, done, &changes, run, err))
@@ -179,7 +201,7 @@ bool load_runs(struct attempt *attempt, struct err *err)
 
     struct receipt receipt = {
         .run_id = run[attempt->runs.len - 1].id,
-        .serial = serial,
+        .serial = setup.generation,
         .reload = run->checkpoint.reload,
         .key_digest = changes.key_digest,
         .mode = job->resource->mode,
@@ -191,7 +213,7 @@ bool load_runs(struct attempt *attempt, struct err *err)
         .protected_ids = run->records ? changes.protection != NULL : done->protected_ids,
         .rehearsed = job->rehearsal,
     };
-    if (!write_rows(attempt, &changes, reload, &receipt, err))
+    if (!write_rows(attempt, &changes, setup.reload, &receipt, err))
         return false;
     changes_conclude(&changes);
     receipt.counts = changes.counts;
@@ -204,7 +226,7 @@ bool load_runs(struct attempt *attempt, struct err *err)
     struct ledger entry = {.site = job->config->site,
                            .state_id = state_id(job),
                            .run_id = receipt.run_id,
-                           .serial = serial,
+                           .serial = setup.generation,
                            .key = run->records ? changes_key_names(job->arena, &changes) : NULL};
     const struct destination_driver *driver = destination_of(job->resource);
     return store_commit(job->store, err) &&

@@ -7,6 +7,7 @@
  * the table. */
 #pragma once
 
+#include "agent/load/forecast.h"
 #include "agent/load/ledger.h"
 #include "agent/state/model.h"
 #include "agent/state/queue.h"
@@ -37,3 +38,6 @@ bool load_runs(struct attempt *, struct err *);
 
 /* Before load_runs, or in its place, when the standing is STANDING_RELOAD. */
 bool load_ask_for_reload(struct attempt *, struct err *);
+
+/* In place of load_runs, in a rehearsal: only works out which rows would change. */
+bool load_foresee(struct attempt *, struct row_forecast *, struct err *);

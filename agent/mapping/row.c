@@ -8,6 +8,7 @@ struct slot {
     size_t next_alike; /* another column from the same field, or MAP_NONE */
     struct value value;
     size_t start;
+    enum cast_result result;
     uint64_t results[CAST_RESULTS];
 };
 
@@ -86,7 +87,7 @@ size_t row_make(struct row_maker *maker, struct str record, struct row *row)
         bool written = result == CAST_OK || result == CAST_ALTERED;
         if (written && i < maker->count && !find_room(maker, slot, &room))
             result = CAST_NO_ROOM;
-        slot->results[result]++;
+        slot->results[slot->result = result]++;
         errors += result >= CAST_ALTERED;
         if (result >= CAST_ALTERED)
             keep_original(maker, slot->name, slot->value);
@@ -103,6 +104,11 @@ size_t row_make(struct row_maker *maker, struct str record, struct row *row)
     row->data = maker->cells[maker->count];
     row->errors = maker->errors.len ? buf_str(&maker->errors) : (struct str){0};
     return errors;
+}
+
+struct row_cell row_cell(const struct row_maker *maker, size_t column)
+{
+    return (struct row_cell){maker->slots[column].value, maker->slots[column].result};
 }
 
 const uint64_t *row_results(const struct row_maker *maker, size_t column)

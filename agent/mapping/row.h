@@ -32,5 +32,13 @@ struct row_maker *row_maker_open(struct arena *, const column_list *, bool with_
  */
 size_t row_make(struct row_maker *, struct str record, struct row *);
 
+/* What a column of the last row was made from, and how that went. */
+struct row_cell {
+    struct value value;
+    enum cast_result result;
+};
+
+struct row_cell row_cell(const struct row_maker *, size_t column);
+
 /* How often each result has come up for a column. The index past the last column is `data`. */
 const uint64_t *row_results(const struct row_maker *, size_t column);

@@ -26,6 +26,7 @@ static bool check_corrections(const struct job *job, const struct examination *e
 {
     const struct shape *baseline = &examination->model.baseline.shape, *run = &examination->shape;
     text_list olds = {0}, news = {0};
+    checked->orders = given->orders;
     list_each (name, &given->denied) {
         const struct field *known = shape_match(baseline, *name), *was = NULL;
         list_each (change, &examination->drift.changes)
@@ -155,10 +156,11 @@ static bool check_current(const struct job *job, const struct decision *decision
     const char *held = run_is_held(run) ? run->id : "none";
     plan->stamp =
         arena_printf(job->arena, "%s %" PRIu64 " %" PRIx64, held_stamp(job->arena, run),
-                     plan->model.baseline.version, model_read_settings(job, &plan->model));
+                     plan->model.baseline.version,
+                     hash_mix(job->config->digest, model_read_settings(job, &plan->model)));
     if (decision->stamp && !text_equal(decision->stamp, plan->stamp)) {
         err_set(err, ERR_OPERATOR, "accept.stale",
-                "the queue or the mapping has changed, so nothing was saved");
+                "the queue, the mapping or the configuration has changed, so nothing was saved");
         return err_hint(err, "Reload to see how things are now.");
     }
     if (!decision->run_id || (run_is_held(run) && text_equal(decision->run_id, held)))
@@ -262,12 +264,24 @@ bool accept_held(const struct job *job, const struct decision *decision, struct 
     if (decision->edits.len || plan->model.repairs.len)
         model_save_edits(job, &plan->model);
     if (plan->examination) {
+        plan->run.brake.deletes_accepted = decision->deletes;
         gate_pass(job, &plan->run, plan->examination, true);
     } else if (plan->run_id) {
         plan->deletes = plan->run.brake.deletes;
         release_brake(job, &plan->run);
     }
     return store_commit(job->store, err);
+}
+
+bool accept_foresee(const struct job *job, const struct decision *decision,
+                    struct row_forecast *rows, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct job copy = job_within(job, &arena);
+    struct acceptance plan;
+    copy.rehearsal = true;
+    return (copy.store = store_open_copy(&arena, job->store, job->resource->name, err)) &&
+           accept_held(&copy, decision, &plan, err) && forecast_rows(&copy, rows, err);
 }
 
 void accept_rehearse(const struct job *job, struct outcome *held)

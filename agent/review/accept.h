@@ -1,10 +1,11 @@
 /* What an operator decides. This file lets a held run through; the caller then resumes the sync.
  *
- * `held` is the report, `preview` its first rows, `discard` the other way out, `mapping_edit`
- * changes a column, and `schema_history` answers questions about earlier shapes. */
+ * `held` is the report, `preview` its rows as they would load, `discard` the other way out,
+ * `mapping_edit` changes a column, and `schema_history` answers questions about earlier shapes. */
 #pragma once
 
 #include "agent/gate/gate.h"
+#include "agent/load/forecast.h"
 
 /* What the operator has decided. Any of it may be left out. */
 struct decision {
@@ -12,13 +13,14 @@ struct decision {
     const char *stamp;  /* fails unless it is still a plan's */
     struct corrections corrections;
     bool repair;
+    uint64_t deletes;  /* that have been shown, and which the brake need not hold the run for */
     text_list exposed; /* fields that may load although they seem to have a hidden field's values */
     saved_list edits;  /* for mapping_edit_apply, under the names that accepting leaves */
 };
 
 /* What comes of it. Lives in the job's arena. */
 struct acceptance {
-    const char *stamp; /* of the run, the shape and the mapping that it started from */
+    const char *stamp; /* of the run, shape, mapping and configuration that it started from */
     struct run run;    /* the head of the queue; `id` is NULL if there is none */
     struct examination *examination; /* NULL unless the gate holds it */
     struct shape shape;              /* the run's */
@@ -38,6 +40,10 @@ bool accept_plan(const struct job *, const struct decision *, struct acceptance 
 
 /* The run and the edits are accepted together or not at all. */
 bool accept_held(const struct job *, const struct decision *, struct acceptance *, struct err *);
+
+/* Changes nothing: tries the decision on a copy of the state, and asks the destination. */
+bool accept_foresee(const struct job *, const struct decision *, struct row_forecast *,
+                    struct err *);
 
 /* For a dry run: gives a held outcome the counts that accepting would bring, if it can be accepted.
  */

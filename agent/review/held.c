@@ -28,7 +28,7 @@ void held_detail(const struct job *job, struct held *held)
     struct acceptance plan;
     held->detailed = true;
     if (accept_plan(job, &(struct decision){.run_id = held->run.id}, &plan, &(struct err){0}))
-        held->forecasts = forecast_acceptance(job, &plan.model, &plan.mapping);
+        held->forecasts = forecast_acceptance(job, &plan.model, &plan.mapping, &(struct limits){0});
 }
 
 const char *held_stamp(struct arena *arena, const struct run *run)
@@ -47,13 +47,6 @@ const char *shell_word(struct arena *arena, const char *word)
         buf_add(&quoted, *c == '\'' ? STR("'\\''") : (struct str){c, 1});
     }
     return plain ? word : arena_printf(arena, "'%s'", text_safe(arena, buf_str(&quoted)));
-}
-
-static const char *deletes_text(const struct job *job, const struct run *run)
-{
-    return arena_printf(job->arena, "%s of %s %s", text_count(job->arena, run->brake.deletes),
-                        text_plural(job->arena, run->brake.live, "row"),
-                        job->resource->mode == SYNC_OVERWRITE ? "fewer" : "would be deleted");
 }
 
 static void write_commands(const struct job *job, const struct held *held, struct buf *out)
@@ -119,7 +112,7 @@ void held_write(const struct job *job, const struct held *held, bool evidence, b
                    : "");
     struct grid grid = {.arena = arena, .indent = "  "};
     if (!held->examination)
-        grid_add(&grid, "DELETES", deletes_text(job, run),
+        grid_add(&grid, "DELETES", run_reason(arena, run),
                  run->brake.rekeyed ? "(the key has changed, so each record gets a new row)"
                  : run->brake.rescoped
                      ? "(row security has changed, so they may only be hidden)"

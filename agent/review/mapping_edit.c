@@ -63,7 +63,8 @@ static bool check_factors(const struct job *job, const struct model *model, stru
         if (column->origin == ORIGIN_OVERRIDE && column_unrepaired(column)->factor.digits &&
             !column_is_numeric(column->type.kind))
             return refuse(
-                "only a column of numbers takes a scale. Give it such a type, or --scale 1", err);
+                "only a column of numbers takes a scale. Give it such a type, or a scale of 1",
+                err);
     return true;
 }
 

@@ -21,12 +21,3 @@ bool event_last_number(struct store *, uint64_t *number, struct err *);
 
 /* Inside a transaction. Forgets some of the events up to `number` that are older than `before`. */
 void event_prune(struct store *, uint64_t number, int64_t before);
-
-/* Its data in a line: "paused; toVersion 4; removed a, b". */
-const char *event_summary(struct arena *, const cJSON *envelope);
-
-/* One of an event's `findings`, such as "scaled amount". */
-const char *event_finding_text(struct arena *, const cJSON *finding);
-
-/* "connection/resource", or "". */
-const char *event_subject(struct arena *, const cJSON *envelope);

@@ -68,3 +68,18 @@ bool history_list(const struct job *job, uint64_t limit, outcome_list *outcomes,
             *list_add(job->arena, outcomes) = outcome;
     return err_none(err) && queue_outcomes(job, outcomes, err);
 }
+
+bool history_rejects(const struct job *job, const struct outcome *run, history_reject_fn *take,
+                     void *context, struct err *err)
+{
+    for (enum reject_stage stage = 0; stage < REJECT_STAGES && run->sequence && err_none(err);
+         stage++) {
+        SCOPED(arena_free) struct arena arena = {0};
+        struct spool_reader *spool =
+            spool_read(&arena, job->store, rejects_key(job->resource->name, run->sequence, stage));
+        for (struct reject reject; rejects_next(spool, &reject, err);)
+            if (!take(context, run, &reject))
+                return true;
+    }
+    return err_none(err);
+}

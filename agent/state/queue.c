@@ -2,6 +2,7 @@
 
 #include "agent/state/history.h"
 #include "platform/base/clock.h"
+#include "platform/base/text.h"
 #include "storage/outbox.h"
 
 static const struct json_layout pairing_layout[] = {
@@ -37,6 +38,8 @@ static const struct json_layout run_layout[] = {
     {"replay", JSON_FLAG, AT(replay)},
     {"quiet", JSON_FLAG, AT(gate.quiet)},
     {"findings", JSON_COUNT, AT(gate.findings)},
+    {"reason", JSON_TEXT, AT(gate.reason)},
+    {"renamedKey", JSON_FLAG, AT(gate.renamed_key)},
     {"guessed", JSON_FLAG, AT(gate.guessed)},
     {"respelled", JSON_FLAG, AT(gate.respelled)},
     {"movedBaseline", JSON_FLAG, AT(gate.moved_baseline)},
@@ -176,4 +179,13 @@ struct outcome run_outcome(const struct run *run)
         .time = run->read_at,
         .sequence = run->sequence,
         .counts = {.read = run->records + run->unparsed, .rejected = run->unparsed}};
+}
+
+const char *run_reason(struct arena *arena, const struct run *run)
+{
+    if (run->stage == STAGE_BRAKED)
+        return arena_printf(arena, "%s of %s would be deleted",
+                            text_count(arena, run->brake.deletes),
+                            text_plural(arena, run->brake.live, "row"));
+    return run->gate.reason ? run->gate.reason : "its fields or values have changed";
 }

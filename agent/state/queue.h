@@ -12,7 +12,9 @@ struct run_at_gate {
     bool guessed, respelled, moved_baseline;
     bool quiet; /* it has passed, and brought nothing new */
     pairing_list guesses;
-    uint64_t findings; /* of value drift, when it was held */
+    uint64_t findings;  /* of value drift, when it was held */
+    const char *reason; /* in a line, as of then. NULL if an earlier version held it */
+    bool renamed_key;
 };
 
 struct run_at_brake {
@@ -102,3 +104,6 @@ void queue_remove(const struct job *, const struct run *, enum status, const str
 void queue_abandon(const struct job *, uint64_t sequence);
 
 struct outcome run_outcome(const struct run *);
+
+/* Why it is held, in a line of names and counts. */
+const char *run_reason(struct arena *, const struct run *);

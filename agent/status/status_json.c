@@ -38,6 +38,7 @@ static void add_queue(cJSON *entry, const struct resource_status *status)
     cJSON *held = json_add_object(entry, "held");
     json_add_text(held, "runId", head->id);
     json_add_time(held, "since", head->held_at);
+    json_add_text(held, "reason", run_reason(status->job->arena, head));
 }
 
 static void add_resource(cJSON *entry, const struct resource_status *status,

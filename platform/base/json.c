@@ -147,6 +147,16 @@ const char *json_word(const cJSON *object, const char *name)
     return json_text(object, name) ? json_text(object, name) : "";
 }
 
+text_list json_texts(struct arena *arena, const cJSON *object, const char *name)
+{
+    text_list texts = {0};
+    const cJSON *each;
+    cJSON_ArrayForEach (each, json_get(object, name))
+        if (cJSON_IsString(each))
+            texts_add(arena, &texts, each->valuestring);
+    return texts;
+}
+
 uint64_t json_count(const cJSON *object, const char *name)
 {
     const cJSON *item = json_get(object, name);

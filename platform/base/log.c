@@ -13,6 +13,7 @@ enum { PROGRESS_STRIDE = 4096, PROGRESS_MS = 100 };
 
 /* When the progress line was drawn, or 0. There is one terminal, so this is global. */
 static int64_t drawn_at;
+static int progress_file = -1;
 static enum { FOR_PERSON, FOR_FILE, FOR_JOURNAL } style;
 
 void log_as_service(void)
@@ -25,21 +26,31 @@ void log_as_service(void)
     style = text_equal(getenv("JOURNAL_STREAM"), stream) ? FOR_JOURNAL : FOR_FILE;
 }
 
+void log_progress_to(int file)
+{
+    progress_file = file;
+}
+
 void log_progress(const char *verb, const char *name, uint64_t done, uint64_t total)
 {
     if (done == 0 || done % PROGRESS_STRIDE || clock_steady() - drawn_at < PROGRESS_MS ||
-        style != FOR_PERSON || !isatty(STDERR_FILENO))
+        (progress_file < 0 && (style != FOR_PERSON || !isatty(STDERR_FILENO))))
         return;
     SCOPED(arena_free) struct arena arena = {0};
     const char *share = total ? arena_printf(&arena, " (%d%%)", (int)(done * 100 / total)) : "";
-    (void)fprintf(stderr, "\r%s %s: %s records%s\033[K", verb, text_safe(&arena, str_of(name)),
-                  text_count(&arena, done), share);
+    const char *line =
+        arena_printf(&arena, "%s %s: %s records%s", verb, text_safe(&arena, str_of(name)),
+                     text_count(&arena, done), share);
+    if (progress_file < 0)
+        (void)fprintf(stderr, "\r%s\033[K", line);
+    else
+        (void)!pwrite(progress_file, line, strlen(line) + 1, 0);
     drawn_at = clock_steady();
 }
 
 void log_progress_end(void)
 {
-    if (drawn_at)
+    if (drawn_at && progress_file < 0)
         (void)fputs("\r\033[K", stderr);
     drawn_at = 0;
 }

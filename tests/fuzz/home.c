@@ -1,7 +1,7 @@
 /* What home does with a request or a bundle. Its database is a stand-in that has no rows, and that
  * checks only that it is given text which Postgres would take. */
 #include "agent/home/home.h"
-#include "agent/state/event.h"
+#include "agent/state/event_words.h"
 #include "platform/base/text.h"
 #include "tests/fuzz/fuzz.h"
 

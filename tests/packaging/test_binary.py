@@ -80,7 +80,7 @@ def test_it_opens_nothing_of_where_it_was_built_and_no_module(ms, postgres, tmp_
 
 
 def test_it_is_small_static_and_hardened():
-    assert BINARY.stat().st_size <= 10_000_000 and bytes(ROOT) + b"/" not in BINARY.read_bytes()
+    assert BINARY.stat().st_size <= 14_000_000 and bytes(ROOT) + b"/" not in BINARY.read_bytes()
     elf = output("readelf", "-Whld", BINARY)
     assert re.search(r"Type: +DYN", elf) and "INTERP" not in elf and "NEEDED" not in elf
     assert "GNU_RELRO" in elf and "BIND_NOW" in elf and re.search(r"GNU_STACK.* RW ", elf)

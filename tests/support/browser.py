@@ -40,8 +40,12 @@ class Browser:
         return self.find(f"[id={json.dumps(id)}]")
 
     def click(self, id: str) -> None:
-        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", self.by_id(id))
-        self.by_id(id).click()
+        self.click_on(f"[id={json.dumps(id)}]")
+
+    def click_on(self, selector: str) -> None:
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})",
+                                   self.find(selector))
+        self.find(selector).click()
 
     def choose(self, id: str, text: str) -> None:
         next(option for option in self.by_id(id).find_elements("tag name", "option")
@@ -61,10 +65,39 @@ class Browser:
     def shows(self, *words: str) -> None:
         eventually(lambda: all(each in self.text for each in words), 20, lambda: self.text)
 
+    def in_view(self, selector: str) -> bool:
+        script = """const {top} = arguments[0].getBoundingClientRect();
+                    return top >= 0 && top < innerHeight"""
+        return bool(self.driver.execute_script(script, self.find(selector)))
+
+    def cells(self, selector: str) -> list[list[str]]:
+        """Of the rows of a table."""
+        script = """return [...arguments[0].tBodies[0].rows].map(
+                        row => [...row.cells].map(cell => cell.innerText.trim()))"""
+        return list(self.driver.execute_script(script, self.find(selector)))
+
+    @contextmanager
+    def hurried(self) -> Iterator[None]:
+        """Pages that are opened meanwhile refresh fifty times as often."""
+        added = self.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {
+            "source": "{const slow = setInterval; setInterval = (f, ms) => slow(f, ms / 50)}"})
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", added)
+
+    @contextmanager
+    def narrow(self) -> Iterator[None]:
+        self.driver.set_window_size(420, 600)
+        try:
+            yield
+        finally:
+            self.driver.set_window_size(1280, 900)
+
     def complaints(self) -> list[str]:
         """Errors in scripts and breaches of the content security policy."""
         return [entry["message"] for entry in self.driver.get_log("browser")
-                if entry["source"] != "network"]
+                if entry["source"] != "network" and "beforeunload" not in entry["message"]]
 
 
 @contextmanager
@@ -78,3 +111,17 @@ def console(installation: Installation) -> Iterator[str]:
         process.send_signal(signal.SIGINT)
         said = process.communicate(timeout=60)[1]
     assert process.returncode == 0 and "Sanitizer" not in said and "runtime error" not in said, said
+
+
+def beside(link: str, path: str) -> str:
+    return link.split("/sign-in")[0] + path
+
+
+@contextmanager
+def page(browser: Browser, installation: Installation, path: str = "/") -> Iterator[str]:
+    """Signs in and opens a page. Gives the address of the overview, without its slash."""
+    with console(installation) as link:
+        browser.open(link)
+        if path != "/":
+            browser.open(beside(link, path))
+        yield beside(link, "")

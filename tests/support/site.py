@@ -21,6 +21,12 @@ def items(ids: Iterable[Any], value: Any = "a") -> list[dict[str, Any]]:
     return [{"id": i, "v": value} for i in ids]
 
 
+def records(count: int = 30, **fields: str) -> list[dict[str, Any]]:
+    """Each field has values of its own, which begin with the text that is given for it."""
+    return [{"id": i, **{name: f"{prefix}-{i * 7919}" for name, prefix in fields.items()}}
+            for i in range(count)]
+
+
 class Installation:
     """A folder with a configuration, in which the binary is run."""
 
@@ -155,3 +161,11 @@ class Site(Installation):
         """Each live record's newest data."""
         return {row[0]: row[1] for row in
                 self.rows("external_id, data", "_siphon_deleted_at IS NULL")}
+
+
+def hold(site: Site, before: Iterable[Any], after: Iterable[Any]) -> str:
+    """Delivers one export, and gives the report on a second that must be held."""
+    site.export(before)
+    site.sync()
+    site.export(after)
+    return site.run("sync", exit=3).stdout

@@ -69,7 +69,8 @@ def test_every_kind_is_tested_without_a_trace(site):
                                                 "resources": {name: resource}}
         assert [test["name"] for test in site.json("test")["tests"]] == [
             "c", "api", "run", "warehouse", "hook"]
-        assert [request.body for request in web.requests] == [b"", b""]
+        assert [request.body and request.json()["records"] for request in web.requests] == [
+            b"", b"", [], []]
     assert sorted(path.name for path in site.folder.parent.rglob("*")) == [
         "exports", "r.jsonl", "siphon.yaml", "site"]
     assert [column["name"]

@@ -10,42 +10,13 @@ from urllib.parse import urlsplit
 import pytest
 from selenium.webdriver import Keys
 
-from tests.support.browser import Browser, console
+from tests.support.browser import beside, console
 from tests.support.postgres import PASSWORD, free_port
 from tests.support.service import eventually
+from tests.support.site import hold, records
 from tests.support.web import Web
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.complaints() == []
-    chromium.driver.get("about:blank")
-
-
-def records(count=30, **fields):
-    return [{"id": i, **{name: f"{prefix}-{i * 7919}" for name, prefix in fields.items()}}
-            for i in range(count)]
-
-
-def hold(site, before, after):
-    site.export(before)
-    site.sync()
-    site.export(after)
-    return site.run("sync", exit=3).stdout
-
-
-def beside(link, path):
-    return link.split("/sign-in")[0] + path
 
 
 def test_from_the_report_to_the_right_rows(pg, browser):
@@ -64,7 +35,7 @@ def test_from_the_report_to_the_right_rows(pg, browser):
         browser.choose("from-owner", "department_id")
         browser.choose("type-cost", "number")
         browser.click("map-shift")
-        browser.shows("V-7919", "S-7919", "1 of 10 does not fit")
+        browser.shows("V-7919", "S-7919", "1 of 30 does not fit")
         assert browser.find(".misfit s").text == "n/a" and pg.json("drift", "show")["held"]
         assert pg.resource_status()["overrides"] == []
         browser.click("save")
@@ -134,7 +105,7 @@ def test_a_page_is_stale_once_someone_else_has_changed_the_mapping(site, browser
         browser.click("save")
         browser.shows("has changed, so nothing was saved")
         browser.open(browser.driver.current_url)
-        browser.find("[aria-label='Remove the override of a']").click()
+        browser.click_on("[aria-label='Remove the override of a']")
         browser.choose("type-a", "json")
         browser.click("save")
         browser.shows("is delivered")
@@ -212,8 +183,9 @@ def test_a_mapping_is_edited_while_nothing_is_held(site, browser):
     with console(site) as link:
         browser.open(link)
         browser.open(beside(link, "/review/c/r"))
+        browser.choose("type-a", "with a size…")
         for text, words in ("text", "unknown type"), ("number(4,2)", "edited"):
-            browser.choose("type-a", "with a size…")
+            browser.press(Keys.CONTROL, "a")
             browser.press(text, Keys.ENTER)
             browser.shows(words)
         browser.click("save")

@@ -70,7 +70,7 @@ def test_a_warning_shows_but_changes_no_state_and_can_be_ignored(site):
     assert said.count("ok, with 1 warning") == 2 and "[values.unfit]" in said
     site.run("status", "--strict", exit=1)
     assert metric + ',code="values.unfit"} 1' in site.run("status", "--prometheus").stdout
-    assert "code values.unfit; count 1; fields v" in site.run("events").stdout
+    assert "did not fit, in 1 row (v) [values.unfit]" in site.run("events").stdout
     assert "secret" not in site.run("events", "--json").stdout
 
     site.configure(ignoreWarnings=["values.unfit"])

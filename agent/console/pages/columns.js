@@ -1,25 +1,24 @@
-// The editor's columns, and the preview of what they would hold.
+// The editor's columns.
 
 import {folded} from './shapes.js';
-import {
-  attrs, badge, button, card, el, empty, failure, muted, name, plural, prose, row, select, table,
-} from './ui.js';
+import {attrs, badge, button, card, count, el, empty, inFull, name, row, select, table} from './ui.js';
 
 const TYPES = ['string', 'integer', 'number', 'float', 'boolean', 'date', 'timestamp', 'json'];
 const MOST_OPTIONS = 10000;
 
-const misfits = ({plan}, column) => plan.rows.filter(cells => cells[plan.columns.indexOf(column)].trouble).length;
+const misfits = ({plan}, column) => plan.preview?.misfits[plan.columns.indexOf(column)] ?? 0;
 const isNew = (review, column) => review.edits.has(column.name) && !review.first.columns.some(each => each.name === column.name);
 
-const matters = (review, column) => review.edits.has(column.name) || misfits(review, column) > 0 ||
+export const matters = (review, column) => review.edits.has(column.name) || misfits(review, column) > 0 ||
+  review.typos.has(`type-${column.name}`) ||
   review.first.held?.changes.some(change => change.columns?.includes(column.name)) ||
   review.first.changes?.some(change => change.columns.includes(column.name) || change.name === column.from);
 
 // An edit with neither `from` nor `type` removes an override. One after that starts from what shows.
-function edit(review, column, values) {
+function edit(review, column, values, typed) {
   const earlier = review.edits.get(column.name);
   const base = !earlier ? {automatic: column.origin === 'auto'} : isRemoval(earlier) ? {from: column.from, type: column.type} : earlier;
-  return review.change(() => review.edits.set(column.name, {...base, ...values}));
+  return review.change(() => review.edits.set(column.name, {...base, ...values}), typed);
 }
 
 const isRemoval = ({from, type}) => !from && !type;
@@ -27,18 +26,25 @@ const isRemoval = ({from, type}) => !from && !type;
 // Where the keyboard goes if what had it is no longer there.
 const thenFocus = id => () => document.activeElement === document.body && document.getElementById(id)?.focus({preventScroll: true});
 
-const input = (id, label, value, onchange) =>
-  el('input', attrs({id, 'aria-label': label, value, spellcheck: 'false', onchange: event => onchange(event.target.value.trim())}));
+// What was typed and refused stays there, with a way back.
+function input(review, id, label, value, onchange) {
+  const typo = review.typos.get(id), revert = () => review.change(() => {}, {id});
+  return [el('input', attrs({
+    id, 'aria-label': label, value: typo?.text ?? value, spellcheck: 'false', 'aria-invalid': typo && 'true',
+    onchange: ({target}) => target.value.trim() === value ? revert() : onchange({id, text: target.value.trim()}),
+  })), typo && button('Take back', revert, {id: `revert-${id}`}, 'link')];
+}
 
 function nameCell(review, column) {
-  return !isNew(review, column) ? name(column.name) : input(`name-${column.name}`, 'Name of the new column', column.name, name => {
-    if (review.plan.columns.some(each => each.name.toLowerCase() === name.toLowerCase())) {
-      review.error = {message: `There is already a column \`${name}\`.`, hint: 'Point that one at the field instead.'};
+  return !isNew(review, column) ? name(column.name) : input(review, `name-${column.name}`, 'Name of the new column', column.name, typed => {
+    if (review.plan.columns.some(each => each !== column && each.name.toLowerCase() === typed.text.toLowerCase())) {
+      review.typos.set(typed.id, {...typed, error: {message: `There is already a column \`${typed.text}\`.`,
+        hint: 'Choose another name, or point that column at the field.'}});
       return review.draw();
     }
     return review.change(() => {
-      review.edits = new Map([...review.edits].map(([key, values]) => [key === column.name ? name : key, values]));
-    }).then(thenFocus(`from-${name}`));
+      review.edits = new Map([...review.edits].map(([key, values]) => [key === column.name ? typed.text : key, values]));
+    }, typed).then(thenFocus(`from-${typed.text}`));
   });
 }
 
@@ -55,15 +61,17 @@ function fieldCell(review, column, lazy) {
       node.value = column.from;
     }, {once: true});
   }
-  return node;
+  return [node, inFull(column.from)];
 }
 
 function typeCell(review, column) {
   const id = `type-${column.name}`, label = `Type of ${column.name}`;
   const options = [...new Set([...TYPES, column.type])].map(type => [type]);
+  const sized = () => input(review, id, label, '', typed => edit(review, column, {type: typed.text}, typed));
+  if (review.typos.has(id)) return sized();
   const node = select(id, label, [...options, ['', 'with a size…']], column.type, type => {
     if (type) return edit(review, column, {type});
-    const typed = input(id, label, '', type => type && edit(review, column, {type}));
+    const [typed] = sized();
     typed.onblur = () => typed.value.trim() || setTimeout(() => typed.isConnected && review.draw());
     typed.placeholder = 'number(12,2) or string(40)';
     node.replaceWith(typed);
@@ -77,7 +85,7 @@ function noteCell(review, column) {
   const undo = apply => () => review.change(apply).then(thenFocus('add-column'));
   return [
     review.plan.nullColumns.includes(column.name) && badge('turns NULL', 'bad'), ' ',
-    failed > 0 && badge(`${failed} of ${review.plan.rows.length} ${failed === 1 ? 'does' : 'do'} not fit`, 'bad'), ' ',
+    failed > 0 && badge(`${count(failed)} of ${count(review.plan.preview.records)} ${failed === 1 ? 'does' : 'do'} not fit`, 'bad'), ' ',
     edited ? [badge(isNew(review, column) ? 'new' : 'edited', 'good'), ' ',
       button('Undo', undo(() => review.edits.delete(column.name)), {'aria-label': `Undo ${column.name}`}, 'link')]
       : column.origin === 'override' && [badge('override'), ' ',
@@ -102,19 +110,4 @@ export function columnsCard(review) {
       el('p.foot', name(each), ' will no longer be mapped. ', button('Undo', () =>
         review.change(() => review.edits.delete(each)).then(thenFocus('add-column')), {}, 'link'))),
     toggle);
-}
-
-function previewCell({text, original, trouble}) {
-  return trouble ? el('span.misfit', el('s', original), el('small', prose(trouble))) : text ?? el('i.muted', 'NULL');
-}
-
-export function previewCard(review) {
-  const {columns, rows, noPreview, obstacle} = review.plan;
-  if (!columns.length || !(rows.length || noPreview || obstacle)) return null;
-  const order = [...columns.keys()];
-  if (columns.length > 8) order.sort((a, b) => !!matters(review, columns[b]) - !!matters(review, columns[a]));
-  return card('Preview', rows.length > 0 && muted(`the first ${plural(rows.length, 'record')}, as they would load`),
-    noPreview && failure(noPreview.error), obstacle && empty('Records are shown once the lost field is accounted for.'),
-    rows.length > 0 && table(order.map(i => el('div.field', name(columns[i].name), muted(columns[i].type))),
-      rows.map(cells => order.map(i => previewCell(cells[i]))), 'plain.preview'));
 }

@@ -1,7 +1,7 @@
 // Testing destinations, and browsing their tables.
 
 import {
-  attrs, badge, button, call, card, el, empty, failure, fill, heading, link, main, muted, name, path,
+  attrs, badge, button, call, card, el, empty, failure, fill, heading, hintOf, link, main, muted, name, path,
   plural, prose, search, table,
 } from './ui.js';
 
@@ -11,7 +11,7 @@ function destinationCard({name: destination, type, resources, hasTables}) {
     fill(result, empty('Testing…'));
     fill(result, await call('test', {destination}).then(({checks}) => el('ul.checks', checks.map(({ok, note, need, error}) =>
       el('li', badge(note ? 'note' : ok ? 'ok' : 'failed'), el('div', prose(need),
-        error && el('p.muted', prose(error.message), ` [${error.code}]`, el('br'), prose(error.hint)))))), failure));
+        error && el('p.muted', prose(error.message), ` [${error.code}]`, el('br'), hintOf(error)))))), failure));
   }
   return card([destination, ' ', badge(type)],
     [button('Test', test, {'aria-label': `Test ${destination}`}), ' ',
@@ -36,8 +36,10 @@ function tableDetails({name: title, columns}, open) {
 
 export async function destination(destination) {
   const list = el('div');
-  let tables = [];
-  function show(words) {
+  let tables, words = '';
+  function show() {
+    if (!tables) return;
+
     const found = tables.filter(each =>
       [each, ...each.columns].some(named => named.name.toLowerCase().includes(words)));
     const schemas = [...new Set(found.map(each => each.schema))];
@@ -46,6 +48,7 @@ export async function destination(destination) {
       return card(schema, muted(plural(own.length, 'table')), own.map(each => tableDetails(each, found.length === 1)));
     }), !found.length && el('section.card', empty(words ? 'No table or column has such a name.' : 'It has no tables yet.')));
   }
-  fill(main, heading(destination, [link('/destinations', 'Destinations')], null, search('Find a table or column', show)), list);
-  await call('tables', {destination}).then(answer => { tables = answer.tables; show(''); }, error => fill(list, failure(error)));
+  fill(main, heading(destination, [link('/destinations', 'Destinations')], null, search('Find a table or column', typed => show(words = typed))), list);
+  fill(list, el('section.card', empty('Loading its tables…')));
+  await call('tables', {destination}).then(answer => { tables = answer.tables; show(); }, error => fill(list, failure(error)));
 }

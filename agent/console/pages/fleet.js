@@ -1,11 +1,12 @@
 // The fleet, and one of its sites. What a site reports is not trusted to have the right form.
 
 import {
-  ago, badge, button, call, card, count, el, empty, fill, heading, link, main, moment, muted, name,
-  path, plural, route, search, size, span, table, tile, tone,
+  ago, badge, button, call, card, count, el, empty, fill, heading, keepFresh, link, main, moment, muted, name,
+  path, plural, prose, reveal, route, search, size, span, table, tile, tone,
 } from './ui.js';
 
 const PAGE = 100, DRIFTS = 5, NAMED = 6, EXPIRING_DAYS = 14;
+const GRAVITY = ['silent', 'failing', 'cloned', 'expired', 'held', 'stale', 'warned'], CALM = ['queued', 'new', 'ok', 'revoked'];
 
 const contact = site => site.lastContact ? `${span(site.secondsSinceContact)} ago` : 'never';
 
@@ -15,63 +16,85 @@ function expiry({certificateDaysLeft: days}) {
   return days < EXPIRING_DAYS ? badge(text, days < 0 ? 'bad' : 'warn') : text;
 }
 
-const isWarned = site => site.warnings.length > 0 && site.state !== 'revoked';
-const stateOf = site => [badge(site.state), isWarned(site) && [' ', badge(plural(site.warnings.length, 'warning'), 'warn')]];
+// All that a site is at once, of which its `state` is only the gravest.
+const statesOf = site => site.state === 'revoked' ? [site.state] : [...new Set([
+  site.state, site.trouble.some(each => each.heldRunId) && 'held', site.duplicate && 'cloned',
+  site.certificateDaysLeft < 0 && 'expired', site.warnings.length > 0 && 'warned',
+].filter(Boolean))];
+
+const stateOf = site => statesOf(site).map(each =>
+  [each === 'warned' ? badge(plural(site.warnings.length, 'warning'), 'warn') : badge(each), ' ']);
+
+const wordsOf = site => [site.site, site.orgId, site.version, site.note, statesOf(site),
+  [...site.trouble, ...site.warnings].map(each => [`${each.connectionId}/${each.resourceKey}`, each.state, each.code]),
+].flat(Infinity).join(' ').toLowerCase();
 
 const siteLink = site => link(path('site', site), site);
 
+// The search and the filters are kept in the address, so that Back finds them again.
 async function fleet() {
-  const {fleet: {sites, drifts}} = await call('sites');
-  const view = {words: '', state: null, drift: null, sites: PAGE, drifts: DRIFTS};
-  const [states, groups, list] = [el('div.tiles'), el('div'), el('div')];
-  const show = values => {
-    Object.assign(view, {sites: PAGE}, values);
+  const view = {words: '', state: '', drift: '', ...Object.fromEntries(new URLSearchParams(location.search))};
+  const shown = {sites: PAGE, drifts: DRIFTS};
+  const [top, states, groups, list] = [el('div'), el('div.tiles'), el('div'), el('div')];
+  const sitesCard = card('Sites', search('Find a site, state or error', words => show({words}), view.words), list);
+  let sites, drifts;
+  function show(values) {
+    Object.assign(view, values);
+    shown.sites = PAGE;
+    history.replaceState(null, '', `/?${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`);
     draw();
-  };
-  const more = (what, left, step) => left > 0 && el('p.foot', button(`Show more (${count(left)} left)`,
-    () => show({sites: view.sites, [what]: view[what] + step}), {id: `more-${what}`}, 'link'));
+    reveal(sitesCard);
+  }
+  const more = (what, left) => left > 0 && el('p.foot', button(`Show more (${count(left)} left)`,
+    () => draw(shown[what] += PAGE), {id: `more-${what}`}, 'link'));
 
   function stateTile(state) {
     const chosen = view.state === state;
-    return button([el('span.muted', state), el('strong', count(sites.filter(site => site.state === state).length))],
-      () => show({state: chosen ? null : state}), {id: `state-${state}`, 'aria-pressed': String(chosen)}, `tile.${tone(state)}`);
+    return button([el('span.muted', state), el('strong', count(sites.filter(site => site.states.includes(state)).length))],
+      () => show({state: chosen ? '' : state}), {id: `state-${state}`, 'aria-pressed': String(chosen)}, `tile.${tone(state)}`);
   }
 
   function driftRow(drift, i) {
-    const chosen = view.drift === drift, rest = drift.sites.length - NAMED;
+    const chosen = view.drift === drift.drift, rest = drift.sites.length - NAMED;
     return el('li', el('div', name(drift.drift),
       el('p', drift.sites.slice(0, NAMED).map((site, i) => [i ? ', ' : '', siteLink(site)]), rest > 0 && muted(` and ${count(rest)} more`))),
     el('div.actions', drift.held.length > 0 && badge(`${count(drift.held.length)} held`, 'warn'),
-      button(plural(drift.sites.length, 'site'), () => show({drift: chosen ? null : drift}),
+      button(plural(drift.sites.length, 'site'), () => show({drift: chosen ? '' : drift.drift}),
         {id: `drift-${i}`, 'aria-pressed': String(chosen)}, 'small')));
   }
 
   function draw() {
-    const drifted = view.drift && new Set(view.drift.sites);
-    const found = sites.filter(site => (!view.state || site.state === view.state) && (!drifted || drifted.has(site.site)) &&
-      `${site.site} ${site.orgId ?? ''} ${site.version ?? ''} ${site.note}`.toLowerCase().includes(view.words));
-    fill(states, [...new Set(sites.map(site => site.state))].map(stateTile));
+    const drifted = view.drift && new Set(drifts.find(each => each.drift === view.drift)?.sites);
+    const found = sites.filter(site => (!view.state || site.states.includes(view.state)) && (!drifted || drifted.has(site.site)) &&
+      view.words.split(' ').every(word => site.words.includes(word)));
+    const troubled = sites.filter(site => site.states.some(state => GRAVITY.includes(state))).length;
+    fill(top, heading(troubled ? `${plural(troubled, 'site')} need${troubled === 1 ? 's' : ''} you`
+      : sites.length ? 'All is well' : 'No sites yet', [], `${plural(sites.length, 'site')} in the fleet`));
+    fill(states, [...GRAVITY, ...CALM].filter(state => state === view.state || sites.some(site => site.states.includes(state))).map(stateTile));
     fill(groups, drifts.length > 0 && card('Drift across sites', muted('holding a run, or under a week old'),
-      el('ul.groups', drifts.slice(0, view.drifts).map(driftRow)), more('drifts', drifts.length - view.drifts, PAGE)));
+      el('ul.groups', drifts.slice(0, shown.drifts).map(driftRow)), more('drifts', drifts.length - shown.drifts)));
     fill(list, found.length ? table(['Site', 'State', 'Last contact', 'Version', 'Certificate', 'Trouble'],
-      found.slice(0, view.sites).map(site =>
+      found.slice(0, shown.sites).map(site =>
         [siteLink(site.site), stateOf(site), contact(site), site.version, expiry(site), site.note && muted(site.note)]))
-      : sites.length ? empty('No site matches.') : empty('Enrol the first with ', name('siphon home token SITE'), '.'),
-    more('sites', found.length - view.sites, PAGE));
+      : sites.length ? empty('No site matches. ', link('/', 'Show all.')) : empty('Enrol the first with ', name('siphon home token SITE'), '.'),
+    more('sites', found.length - shown.sites));
   }
 
-  const troubled = sites.filter(site => ['silent', 'failing', 'held', 'stale'].includes(site.state) || isWarned(site)).length;
-  fill(main, heading(troubled ? `${plural(troubled, 'site')} need${troubled === 1 ? 's' : ''} you`
-    : sites.length ? 'All is well' : 'No sites yet', [], `${plural(sites.length, 'site')} in the fleet`),
-  states, groups, card('Sites', sites.length > 0 && search('Find a site, version or error', words => show({words})), list));
-  draw();
+  await keepFresh(async () => {
+    ({fleet: {sites, drifts}} = await call('sites'));
+    for (const site of sites) Object.assign(site, {states: statesOf(site), words: wordsOf(site)});
+    const rank = site => Math.min(...site.states.map(state => [...GRAVITY, ...CALM].indexOf(state)));
+    sites.sort((a, b) => rank(a) - rank(b));
+    draw();
+    if (!top.isConnected) fill(main, top, states, groups, sitesCard);
+  });
 }
 
 function resourcesTable(resources) {
-  return table(['Resource', 'State', 'Last success', 'Queued#', 'Shape', 'Error'], resources.map(each => [
-    `${each?.connectionId}/${each?.resourceKey}`, badge(each?.state), ago(each?.lastSuccess),
+  return table(['Resource', 'State', 'Last success', 'Queued#', 'Shape', 'Trouble'], resources.map(each => [
+    `${each?.connectionId}/${each?.resourceKey}`, [badge(each?.state), each?.held && each.state !== 'held' && [' ', badge('held')]], ago(each?.lastSuccess),
     each?.queued?.runs ? plural(each.queued.records, 'record') : muted('–'),
-    each?.shapeVersion ? `version ${each.shapeVersion}` : muted('–'), each?.error?.code && name(each.error.code),
+    each?.shapeVersion ? `version ${each.shapeVersion}` : muted('–'), [each?.error?.code && [name(each.error.code), ' '], each?.held?.reason && String(each.held.reason)],
   ]));
 }
 
@@ -89,13 +112,13 @@ async function site(which) {
       tile('Version', site.version ?? '–', site.orgId && `organisation ${site.orgId}`),
       tile('Certificate', expiry(site), site.certificateExpiresAt && `until ${site.certificateExpiresAt.slice(0, 10)}`),
       status?.outbox && tile('Outbox', size(status.outbox.bytes), `of ${size(status.outbox.maxBytes)}; ${size(status.disk?.freeBytes)} of disk free`)),
-    isWarned(site) && card('Warnings', null, warningsTable(site.warnings)),
+    statesOf(site).includes('warned') && card('Warnings', null, warningsTable(site.warnings)),
     card('Health', status && muted(`as of ${moment(status.timestamp)}`),
       resources.length ? resourcesTable(resources) : empty('It has reported no resources yet.')),
     card('Events', events.length > 0 && muted('newest first'), events.length
-      ? table(['Time', 'Type', 'Resource', 'Details'], events.reverse().map(event =>
-        [el('time', moment(event.time)), badge(event.type), event.subject, event.summary]))
+      ? table(['Time', 'Type', 'Resource', 'Event'], events.reverse().map(event =>
+        [el('time', moment(event.time)), badge(event.type), event.subject, prose(event.summary)]))
       : empty('No events yet.')));
 }
 
-route({'': fleet, site}, {Fleet: '/'});
+route({'': fleet, site: which => keepFresh(() => site(which))}, {Fleet: '/'});

@@ -3,7 +3,7 @@
 import {badges, folded, labels, side, sideBySide} from './shapes.js';
 import {
   attrs, badge, button, call, card, el, empty, failure, fill, heading, link, main, moment, muted, name,
-  path, select, table, tone,
+  path, reveal, select, table, tone,
 } from './ui.js';
 
 const NAMED = 4;
@@ -31,15 +31,15 @@ export async function history(connection, key) {
     draw();
   }
 
-  function choose(values) {
+  function choose(values, place) {
     Object.assign(choice, {from: shown.from, to: shown.to}, values);
     window.history.replaceState(null, '', `?${new URLSearchParams(choice)}`);
-    load().catch(error => fill(main, top, failure(error)));
+    load().then(() => place && reveal(document.getElementById(place)), error => fill(main, top, failure(error)));
   }
 
   const timeline = () => el('ol.timeline', [...shown.versions].reverse().map(version =>
     el(`li.${tone(version.state)}`,
-      button(`Version ${version.version}`, () => choose({from: 0, to: version.version}),
+      button(`Version ${version.version}`, () => choose({from: 0, to: version.version}, 'compare'),
         {id: `version-${version.version}`, 'aria-current': version.version === shown.to && 'true'}, 'link'),
       ' ', version.state !== 'accepted' && badge(version.state),
       el('div.muted', moment(version.time)), summary(version))));
@@ -67,7 +67,7 @@ export async function history(connection, key) {
 
   function draw() {
     fill(main, top, shown.versions.length
-      ? el('div.split', card('Versions', null, timeline()), el('div', comparison(), trace()))
+      ? el('div.split', card('Versions', null, timeline()), el('div', attrs({id: 'compare'}), comparison(), trace()))
       : el('section.card', empty('The first run that reads a record makes version 1.')));
   }
 

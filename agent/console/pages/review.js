@@ -1,17 +1,21 @@
 // The drift review and mapping editor. The page keeps only the operator's decision; after each
 // change of it, Siphon says what would come of that, and the page is drawn anew.
 
-import {columnsCard, previewCard} from './columns.js';
+import {columnsCard} from './columns.js';
+import {datesCard, previewCard, rowNotices, rowsLine, warningsOf} from './outlook.js';
+import {outcomeNotice} from './runs.js';
 import {folded, labels, side, sideBySide} from './shapes.js';
 import {
-  ago, attrs, badge, button, call, card, count, el, failure, fill, heading, link, main, muted, name,
-  notice, path, plural, prose, select,
+  ago, ask, attrs, badge, button, call, card, el, failure, fill, heading, hintOf, inFull, link, main, muted, name,
+  names, notice, path, plural, prose, select,
 } from './ui.js';
 import {findingsCard} from './values.js';
 
 class Review {
   renames = new Map(); // an old field, and its new name or null
   edits = new Map();   // a column, and its `from` and `type`
+  orders = new Map();  // a field, and the order of its day and month
+  typos = new Map();   // an input, and the `text` in it that was refused with `error`
   repair = false;
   unfolded = {};
   turn = 0;
@@ -24,26 +28,33 @@ class Review {
 
   get decision() {
     return {
-      resource: this.resource, stamp: this.first.stamp, repair: this.repair,
-      renames: [...this.renames].map(([from, to]) => ({from, to})),
+      resource: this.resource, stamp: this.first.stamp, repair: this.repair, deletes: this.plan.rows?.braked,
+      orders: [...this.orders].map(([field, order]) => ({field, order})),      renames: [...this.renames].map(([from, to]) => ({from, to})),
       columns: [...this.edits].map(([name, {from, type}]) => ({name, from, type})),
     };
   }
 
-  // A change that Siphon refuses is taken back, so that the page always shows what would be saved.
-  change(apply) {
-    return this.pending = this.propose(apply);
+  get edited() {
+    return this.repair || [this.renames, this.edits, this.orders, this.typos].some(each => each.size);
   }
 
-  async propose(apply) {
+  // A change that Siphon refuses is taken back, so that the page always shows what would be saved.
+  // If it was typed, the input `id` keeps the text, and nothing is saved until that is mended.
+  change(apply, typed) {
+    return this.pending = this.propose(apply, typed);
+  }
+
+  async propose(apply, typed) {
     const turn = ++this.turn;
-    this.agreed ??= [new Map(this.renames), new Map(this.edits), this.repair];
+    this.agreed ??= {renames: new Map(this.renames), edits: new Map(this.edits), orders: new Map(this.orders), repair: this.repair};
     apply();
     main.ariaBusy = 'true';
+    fill(this.said, muted('Checking the whole run…'));
     const [plan, error] = await call('review', this.decision).then(plan => [plan], error => [this.plan, error]);
+    if (typed && error && error.code !== 'accept.stale') this.typos.set(typed.id, {text: typed.text, error});
+    else this.typos.delete(typed?.id);
     if (turn !== this.turn) return;
-    if (error) [this.renames, this.edits, this.repair] = this.agreed;
-    Object.assign(this, {plan, error, agreed: null});
+    Object.assign(this, error && this.agreed, {plan, error: this.typos.has(typed?.id) ? null : error, agreed: null});
     main.ariaBusy = null;
     this.draw();
   }
@@ -68,7 +79,7 @@ class Review {
     const open = !this.renames.has(from) && (to || change.lost && !['key', 'cursor'].includes(change.lost));
     return {
       right: el('div.field', select(`fate-${from}`, `What became of ${from}`, [['', '(gone)'], ...news], to ?? '',
-        value => this.rename(from, value || null)), line.to && side(line.to).lastChild),
+        value => this.rename(from, value || null)), line.to && side(line.to).lastChild, inFull(to)),
       more: [
         guess?.evidence && [el('strong.score', `${Math.round(guess.similarity * 100)}% alike`), ' '],
         open && button(to ? 'Confirm' : 'Confirm it is gone', () =>
@@ -107,7 +118,7 @@ class Review {
       detail: [
         fate.more, !line.from && this.adopt(line.to.name),
         changes.map(({reason, lost}) => [reason && el('p.muted', prose(reason)), lost && el('p.muted', 'named by ', name(lost))]),
-        line.from && columns.length > 0 && el('p.muted', 'feeds ', columns.map((each, i) => [i ? ', ' : '', name(each)])),
+        line.from && columns.length > 0 && el('p.muted', 'feeds ', names(columns)),
       ],
     };
   }
@@ -123,9 +134,11 @@ class Review {
   }
 
   tableCard() {
-    const {forecast, table} = this.plan;
-    return forecast.length > 0 && card(['What happens to table ', name(table)], null, el('ul.checks', forecast.map(({text, error}) =>
-      el('li', error && badge('waits', 'warn'), el('div', prose(error?.message ?? text), error && el('p.muted', prose(error.hint)))))));
+    const {forecast, table, destination, rows} = this.plan;
+    const lines = [...rows ? [rowsLine(rows, table)] : [], ...forecast];
+    return lines.length > 0 && card(table ? ['What happens to table ', name(table)] : `What ${destination} gets`, null,
+      el('ul.checks', lines.map(({text, error}) => el('li', error && badge('waits', 'warn'),
+        el('div', prose(error?.message ?? text), error && el('p.muted', hintOf(error)))))));
   }
 
   top() {
@@ -134,7 +147,8 @@ class Review {
       [link('/', 'Overview'), link(path('connection', this.connection), this.connection)],
       held ? [plural(held.records, 'record'), ` for ${destination}, held `, ago(held.heldSince), ' as ', name(held.runId),
         held.runsBehind > 0 && `, with ${plural(held.runsBehind, 'run')} behind it`]
-        : ['No run is held. These are the columns of ', name(table), ` in ${destination}.`]);
+        : ['No run is held. ', table ? ['These are the columns of ', name(table), ` in ${destination}.`]
+          : `${destination} gets each record whole, so there are no columns.`]);
   }
 
   // The buttons outlive each drawing, so that a click which ends an edit still lands.
@@ -142,57 +156,65 @@ class Review {
     const {held} = this.first;
     this.discard = held && button('Discard…', () => this.askToDiscard(), {id: 'discard'}, 'danger');
     this.save = button(held ? 'Save and resume' : 'Save', async () => {
-      const pending = main.ariaBusy;
+      const warned = () => JSON.stringify(warningsOf(this.plan).map(each => el('p', each).textContent)), shown = warned();
       await this.pending;
-      if (!(pending && this.error) && !this.save.disabled) this.finish('save', this.decision);
+      if (!this.save.disabled && warned() === shown) this.finish('save', this.decision);
     }, {id: 'save'}, 'primary');
     fill(main, this.top(), this.content, el('div.bar', this.said, el('div.actions', this.discard, this.save)));
     this.draw();
+    this.guardEdits();
+  }
+
+  guardEdits() {
+    onbeforeunload = event => { if (this.edited) event.preventDefault(); };
+    document.onclick = event => {
+      const target = event.target.closest('a[href^="/"]');
+      if (!target || !this.edited || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      ask('Leave without saving?', el('p', 'What you have chosen on this page is lost.'), button('Stay', null, {autofocus: true}),
+        button('Leave', () => this.leave(() => location.assign(target.href)), {id: 'leave'}, 'danger'));
+    };
+  }
+
+  leave(go) {
+    onbeforeunload = document.onclick = null;
+    go();
   }
 
   outlook() {
-    const {obstacle, nullColumns} = this.plan, role = obstacle?.error.code.match(/(key|cursor)_lost/)?.[1];
-    if (obstacle) {
-      return notice('warn', prose(obstacle.error.message), role
-        ? prose(`Choose its new name above, set \`${role}\` in the configuration, or discard the run.`)
-        : obstacle.error.code === 'accept.leak' ? prose('Discard the run, or `drop` or `hash` that field too.')
-        : obstacle.error.code === 'repair.outdated' ? prose(obstacle.error.hint)
-        : 'Say above what became of it.');
+    const {obstacle} = this.plan, [typo] = this.typos.values(), warnings = warningsOf(this.plan);
+    if (this.error) {
+      return failure(this.error, this.error.code === 'accept.stale' || this.error.unsure
+        ? button('Reload', () => this.leave(() => location.reload()))
+        : button('Go on without it', () => this.change(() => {}), {id: 'dismiss'}));
     }
-    return nullColumns.length ? ['Will turn NULL: ', nullColumns.map((each, i) => [i ? ', ' : '', name(each)])]
+    if (typo) return failure(typo.error);
+    if (obstacle) return notice('warn', prose(obstacle.error.message), hintOf(obstacle.error));
+    return warnings.length ? el('ul.warnings', attrs({role: 'status'}), warnings.map(each => el('li', each)))
       : muted(this.first.held ? 'Nothing is loaded until you save.' : 'A change applies from the next sync.');
   }
 
   draw() {
-    const {held} = this.first, stale = this.error?.code === 'accept.stale';
-    const brake = held?.changes.find(each => each.kind === 'DELETES');
-    fill(this.content,
-      brake && notice('bad', `This run would delete ${count(brake.deletes)} of ${plural(brake.liveRows, 'row')}`,
-        brake.keyChanged ? 'The key has changed, so each record gets a new row. Resume if that is meant.'
-          : brake.rowSecurity ? 'Row security has changed, so they may only be hidden. Resume if that is meant.'
-          : 'Resume if the source has really lost them. Discard it if the export was cut short.'),
-      findingsCard(this), this.plan.fields && (this.first.changes.length > 0 || !held?.findings.length) && this.shapeCard(),
-      this.tableCard(), columnsCard(this), previewCard(this));
-    fill(this.said, this.error ? failure(this.error, stale && button('Reload', () => location.reload())) : this.outlook());
-    this.save.disabled = stale || !!this.plan.obstacle || !held && !this.edits.size;
-    if (held) this.discard.disabled = stale;
+    const {held, table} = this.first;
+    fill(this.content, rowNotices(this), findingsCard(this),
+      this.plan.fields && (this.first.changes.length > 0 || !held?.findings.length) && this.shapeCard(),
+      datesCard(this), this.tableCard(), table && columnsCard(this), previewCard(this));
+    for (const id of this.typos.keys()) if (!document.getElementById(id)) this.typos.delete(id);
+    fill(this.said, this.outlook());
+    this.save.disabled = !!this.error || this.typos.size > 0 || !!this.plan.obstacle || !held && !this.edits.size;
+    if (held) this.discard.disabled = this.error?.code === 'accept.stale';
   }
 
   askToDiscard() {
     const {held: {records, runsBehind}, heldStamp} = this.first;
-    const discard = skip => () => {
-      dialog.close();
-      this.finish('discard', {resource: this.resource, heldStamp, skip, runs: runsBehind + 1});
-    };
-    const dialog = el('dialog', attrs({'aria-labelledby': 'question', onclose: () => dialog.remove()}),
-      el('h2', attrs({id: 'question'}), runsBehind ? `Discard ${plural(runsBehind + 1, 'run')}?` : `Discard ${plural(records, 'record')}?`),
-      el('p', 'The next sync reads the source again from before. What the source no longer has is lost.'),
-      el('p.muted', 'Skipping discards only the held run, and does not read its file again, so those records are never loaded.'),
-      el('div.actions', button('Keep', () => dialog.close(), {autofocus: true}),
-        button('Skip this run', discard(true), {id: 'skip'}, 'danger'),
-        button('Discard', discard(false), {id: 'discard-all'}, 'danger')));
-    document.body.append(dialog);
-    dialog.showModal();
+    const discard = skip => () => this.finish('discard', {resource: this.resource, heldStamp, skip, runs: runsBehind + 1});
+    ask(runsBehind ? `Discard ${plural(runsBehind + 1, 'run')}?` : `Discard ${plural(records, 'record')}?`, [
+      el('p', el('strong', 'Discard'), ' goes back: the next sync reads the source again, and is held again unless that has ',
+        'been corrected. What the source no longer has is lost.'),
+      el('p', el('strong', 'Skip'), ' goes on without the held run: it is not read again, so its records are never loaded ',
+        'unless the source brings them anew.', runsBehind > 0 && ' The runs behind it stay.'),
+    ], button('Keep', null, {autofocus: true}), button('Skip this run', discard(true), {id: 'skip'}, 'danger'),
+    button('Discard', discard(false), {id: 'discard-all'}, 'danger'));
   }
 
   async finish(action, body) {
@@ -200,23 +222,22 @@ class Review {
     for (const each of main.querySelectorAll('button, select, input')) each.disabled = true;
     fill(this.said, 'Working. A large run takes a while…');
     try {
-      this.conclude(await call(action, body));
+      const answer = await call(action, body);
+      this.leave(() => this.conclude(answer, body.skip));
     } catch (error) {
-      this.error = error.code ? error : {...error, hint: 'It may have been done all the same. Reload to see.'};
+      this.error = error.code ? error : {...error, unsure: true, hint: 'It may have been done all the same. Reload to see.'};
       this.draw();
     }
     main.ariaBusy = null;
   }
 
-  conclude({runs = [], discarded}) {
-    const again = el('a.button.primary', attrs({href: location.pathname}), 'Review');
-    fill(main, heading(discarded === undefined ? 'Saved' : `Discarded ${plural(discarded, 'run')}`,
+  conclude({runs = [], discarded}, skipped) {
+    fill(main, heading(discarded ? `${skipped ? 'Skipped' : 'Discarded'} ${plural(discarded, 'run')}` : 'Saved',
       [link('/', 'Overview'), link(path('connection', this.connection), this.connection)], this.resource),
-    runs.map(run => run.error ? [notice('warn', `${run.runId} is safe in the outbox, but not delivered`), failure(run.error)]
-      : run.status === 'held' ? notice('warn', `${run.runId} is held too`, null, again)
-      : notice(run.status === 'delivered' ? 'good' : 'plain', `${run.runId} is ${run.status}`,
-        run.status === 'delivered' && `${count(run.read)} read, ${count(run.written)} written, ` +
-          `${count(run.deleted)} deleted, ${count(run.castErrors)} did not fit.`)),
+    discarded && notice(skipped ? 'warn' : 'plain', skipped
+      ? `${plural(this.first.held.records, 'record')} will not be loaded, and will not be read again`
+      : 'The next sync reads the source again'),
+    runs.map(run => outcomeNotice(run, this.connection, this.key)),
     el('p', el('a.button', attrs({href: '/'}), 'Back to the overview')));
     main.focus();
   }

@@ -3,13 +3,14 @@
 import {destination, destinations} from './destinations.js';
 import {history} from './history.js';
 import {review} from './review.js';
+import {rejects, rejectsLink, runsTable, syncControl} from './runs.js';
 import {
-  ago, attrs, badge, call, card, count, el, empty, fill, heading, link, main, moment, muted, name,
+  ago, attrs, badge, call, card, count, el, empty, fill, heading, hintOf, keepFresh, link, main, moment, muted, name,
   notice, path, plural, prose, route, size, span, table, tile, tone,
 } from './ui.js';
 import {profileCard, repairsNote} from './values.js';
 
-const REFRESH = 15000, BARS = 24, PROFILES_OPEN = 5;
+const BARS = 24, PROFILES_OPEN = 5;
 const GRAVITY = ['held', 'failing', 'stale', 'queued', 'new', 'ok'];
 
 const titleOf = resource => `${resource.connection}/${resource.resourceKey}`;
@@ -30,29 +31,63 @@ function chart(runs) {
       }));
 }
 
-const warningsOf = (title, {warnings}) => warnings.map(({code, message, hint, since}) =>
-  notice('warn', [`${title}: `, prose(message)], [prose(hint), ' ', muted('Raised ', ago(since), ` [${code}]`)]));
+const warningsOf = (title, owner) => owner.warnings.map(({code, message, hint, since}) =>
+  notice('warn', [`${title}: `, prose(message)], [prose(hint), ' ', muted('Raised ', ago(since), ` [${code}]`)],
+    code === 'records.rejected' && rejectsLink(owner.connection, owner.resourceKey, null, 'See the bad records')));
 
-const stateOf = ({state, warnings}) =>
-  [badge(state), warnings.length > 0 && [' ', badge(plural(warnings.length, 'warning'), 'warn')]];
+const hasSkipped = ({runs}) => runs.findLast(run => ['delivered', 'skipped'].includes(run.status))?.status === 'skipped';
+
+const stateOf = resource => [
+  badge(resource.state), resource.held && resource.state !== 'held' && [' ', badge('held')], hasSkipped(resource) && [' ', badge('skipped')],
+  resource.warnings.length > 0 && [' ', badge(plural(resource.warnings.length, 'warning'), 'warn')],
+];
 
 function troublesOf(resource) {
   const {held, queued, error} = resource;
   return [
-    held && notice('warn', `${titleOf(resource)} is held for review`,
+    held && notice('warn', `${titleOf(resource)} is held: ${held.reason}`,
       [`${plural(queued.records, 'record')} in ${plural(queued.runs, 'run')}, held `, ago(held.since),
         '. Nothing of that has been loaded.'],
       action('Review', pageOf('review', resource), 'primary')),
     error && notice('bad', `${titleOf(resource)} is failing`,
-      [prose(error.message), '. ', prose(error.hint), ' ', muted(`[${error.code}]`)]),
+      [prose(error.message), '. ', hintOf(error), ' ', muted(`[${error.code}]`)]),
     resource.state === 'stale' && notice('warn', `${titleOf(resource)} is stale`,
       ['Its source last changed ', ago(resource.lastChange), '.']),
     ...warningsOf(titleOf(resource), resource),
   ].filter(Boolean);
 }
 
+const skippedNotice = resource => hasSkipped(resource) && notice('plain', `${titleOf(resource)} lacks a run that was skipped`,
+  'Its records were not loaded. The next delivery ends this note.');
+
 function channelsOf(status) {
   return [['Home', status.home], ['Webhook', status.webhook]].filter(([, channel]) => channel);
+}
+
+const problemsNotice = ({problems}) => problems.length > 0 && notice('bad', 'The configuration is broken', [
+  problems.map(each => [prose(each), el('br')]), prose('These pages go by the last good one, and `siphon sync` fails until it is corrected.')]);
+
+function siteTroubles(status) {
+  const expiry = status.home?.certificateExpiresAt;
+  return [
+    problemsNotice(status), ...warningsOf(status.site, status),
+    Date.parse(expiry) < Date.parse(status.timestamp) && notice('bad', `The certificate for home expired on ${expiry.slice(0, 10)}`,
+      prose('At home, run `siphon home token` for this site, which lets it renew.')),
+    ...channelsOf(status).map(([title, {error}]) => error && notice('bad', `${title} cannot be reached`,
+      [prose(error.message), '. ', hintOf(error)])),
+    ...status.outbox.orphans.map(orphan => notice('warn', `${orphan} has queued runs, but is no longer configured`,
+      'Configure it again to deliver or discard them.')),
+  ].filter(Boolean);
+}
+
+function verdict(status) {
+  const {resources} = status, troubled = resources.filter(resource => troublesOf(resource).length).length;
+  return troubled ? `${plural(troubled, 'resource')} need${troubled === 1 ? 's' : ''} you`
+    : status.problems.length ? 'The configuration needs you'
+    : siteTroubles(status).length ? 'The service needs you'
+    : resources.some(hasSkipped) ? 'Nothing is waiting for you'
+    : resources.some(resource => resource.state !== 'new') ? 'All is well'
+    : resources.length ? 'Nothing has run yet' : 'Nothing is configured yet';
 }
 
 function tiles(status) {
@@ -79,38 +114,15 @@ function connectionCard(connection, resources) {
 async function overview() {
   const {status} = await call('status');
   const resources = status.resources.sort((a, b) => gravity(a) - gravity(b));
-  const troubled = resources.filter(resource => troublesOf(resource).length).length;
   const connections = [...new Set(resources.map(resource => resource.connection))];
   fill(main,
-    heading(troubled ? `${plural(troubled, 'resource')} need${troubled === 1 ? 's' : ''} you`
-                     : status.warnings.length ? 'The service needs you'
-                     : resources.some(resource => resource.state !== 'new') ? 'All is well'
-                     : resources.length ? 'Nothing has run yet' : 'Nothing is configured yet', [],
-      `${plural(resources.length, 'resource')} in ${plural(connections.length, 'connection')}`),
-    warningsOf(status.site, status), resources.map(troublesOf),
-    channelsOf(status).map(([title, {error}]) => error && notice('bad', `${title} cannot be reached`,
-      [prose(error.message), '. ', prose(error.hint)])),
-    status.outbox.orphans.map(orphan => notice('warn', `${orphan} has queued runs, but is no longer configured`,
-      'Configure it again to deliver or discard them.')),
+    heading(verdict(status), [], `${plural(resources.length, 'resource')} in ${plural(connections.length, 'connection')}`),
+    siteTroubles(status), resources.map(troublesOf), resources.map(skippedNotice),
     tiles(status),
     connections.map(each => connectionCard(each, resources.filter(resource => resource.connection === each))),
     !resources.length && el('section.card', empty('Add a connection to ', name('siphon.yaml'), ', or start one with ',
       name('siphon init --from FILE'), '.')));
 }
-
-// While Siphon is away the page stays as it was, and says so.
-function keepFresh() {
-  setInterval(() => document.hidden || overview().catch(() => {
-    main.querySelector('h1').textContent = 'Siphon does not answer, so this is out of date';
-  }), REFRESH);
-}
-
-const runsTable = runs => table(
-  ['Time', 'Status', 'Read#', 'Written#', 'Deleted#', 'Rejected#', 'Did not fit#'],
-  runs.slice(-6).reverse().map(run => [
-    moment(run.time), [badge(run.status), run.error && [' ', muted(run.error.code)]],
-    ...[run.read, run.written, run.deleted, run.rejected, run.castErrors].map(n => n ? count(n) : muted(0)),
-  ]), 'plain');
 
 const fieldsTable = resource => table(['Field', 'Type', 'Nullable', 'Present#'], resource.fields.map(field => [
   [link(`${pageOf('history', resource)}?field=${encodeURIComponent(field.name)}#trace`, name(field.name)),
@@ -119,14 +131,14 @@ const fieldsTable = resource => table(['Field', 'Type', 'Nullable', 'Present#'],
   `${Math.floor(field.presence * 1000) / 10}%`,
 ]), 'plain.tall');
 
-function resourceSection(resource, index) {
+function resourceSection(resource, {sync, profile}) {
   const changed = resource.shapeVersion > 1 ? 'last changed' : 'first seen';
   return el('section.resource', attrs({id: resource.resourceKey}),
     el('div.heading', el('h2', resource.resourceKey, ' ', stateOf(resource)), el('div.actions',
-      action('History', pageOf('history', resource)), action('Mapping', pageOf('review', resource)))),
-    troublesOf(resource),
+      sync.start, action('History', pageOf('history', resource)), action('Mapping', pageOf('review', resource)))),
+    sync.report, troublesOf(resource), skippedNotice(resource),
     card('Recent runs', muted(`to ${resource.destination}; last success `, ago(resource.lastSuccess)),
-      resource.runs.length ? runsTable(resource.runs) : empty('No runs yet.')),
+      resource.runs.length ? runsTable(resource.connection, resource.resourceKey, resource.runs) : empty('No runs yet.')),
     card('Change detection',
       resource.shapeVersion > 0 && muted(`${plural(resource.fields.length, 'field')}, version ${resource.shapeVersion}, `,
         `${changed} ${moment(resource.shapeChangedAt)}`),
@@ -134,18 +146,27 @@ function resourceSection(resource, index) {
       resource.followed.length > 0 && el('p.foot', 'Follows ',
         resource.followed.map(({from, to}, i) => [i ? ', ' : '', name(from), ' → ', name(to)])),
       repairsNote(resource.repairs)),
-    resource.shapeVersion > 0 && profileCard(titleOf(resource), index < PROFILES_OPEN));
+    resource.shapeVersion > 0 && profile);
 }
 
 async function connection(connection) {
-  const {status: {resources}} = await call('status', {connection});
-  fill(main, heading(connection, [link('/', 'Overview')], `${resources[0].source} source, ${plural(resources.length, 'resource')}`),
-    resources.map(resourceSection));
+  const lasting = new Map(); // of each resource, the parts that a new drawing takes over
+  function partsOf(resource, index) {
+    const key = resource.resourceKey, parts = lasting.get(key) ?? {sync: syncControl(connection, key, draw)};
+    if (!parts.profile || parts.lastChange !== resource.lastChange) parts.profile = profileCard(titleOf(resource), index < PROFILES_OPEN);
+    return lasting.set(key, Object.assign(parts, {lastChange: resource.lastChange})).get(key);
+  }
+  async function draw() {
+    const {status} = await call('status', {connection}), {resources} = status;
+    fill(main, heading(connection, [link('/', 'Overview')], `${resources[0].source} source, ${plural(resources.length, 'resource')}`),
+      problemsNotice(status), resources.map((each, i) => resourceSection(each, partsOf(each, i))));
+  }
+  await keepFresh(draw);
   document.getElementById(decodeURIComponent(location.hash.slice(1)))?.scrollIntoView();
 }
 
 route({
-  '': () => overview().then(keepFresh),
-  destinations: which => which ? destination(which) : destinations(),
-  connection, review, history,
+  '': () => keepFresh(overview),
+  destinations: (which = '') => which ? destination(which) : destinations(),
+  connection, review, history, rejects,
 }, {Overview: '/', Destinations: '/destinations'});

@@ -1,5 +1,6 @@
 // What every page is made with. Text only ever becomes text nodes, never markup.
 
+const REFRESH = 15000, TYPING_PAUSE = 1000, LONG_NAME = 24;
 const SVG = new Set(['svg', 'rect', 'title']);
 
 // el('a.button', attrs({href: '/'}), 'text', child, [more]). Children that are null or false are left out.
@@ -27,6 +28,7 @@ export const button = (text, onclick, more = {}, kind = '') =>
   el(`button.${kind}`, attrs({type: 'button', onclick, ...more}), text);
 export const name = text => el('code', text);
 export const muted = (...text) => el('span.muted', text);
+export const names = list => list.map((each, i) => [i ? ', ' : '', name(each)]);
 export const empty = (...text) => el('p.empty', text);
 
 // A message of Siphon's, in which `this` is code.
@@ -35,9 +37,9 @@ export const prose = text => String(text).split('`').map((part, i) => i % 2 ? na
 const TONES = {
   good: ['ok', 'delivered', 'accepted', 'added', 'running', 'run.recovered', 'drift.accepted'],
   warn: ['held', 'stale', 'queued', 'renamed', 'retyped', 'type', 'schema.drift', 'values.drift', 'deletes.held',
-         'source.stale'],
+         'source.stale', 'skipped', 'warned', 'warning.raised'],
   bad: ['failing', 'failed', 'silent', 'removed', 'emptied', 'run.failed', 'site.silent',
-        'site.duplicate'],
+        'site.duplicate', 'cloned', 'expired'],
 };
 export const tone = word => Object.keys(TONES).find(key => TONES[key].includes(word)) ?? 'plain';
 export const badge = (word, kind = tone(word)) => el(`span.badge.${kind}`, word);
@@ -91,8 +93,23 @@ export const notice = (kind, title, text, action) =>
   el(`div.notice.${kind}`, attrs({role: kind === 'bad' ? 'alert' : 'status'}),
     el('div', el('strong', title), text && el('p', text)), action);
 
+// In place of hints that speak of flags, which a page has none of.
+const HINTS = {
+  'mapping.invalid': 'Correct it, or take the edit back.',
+  'mapping.unknown_field': 'Choose one of the fields in the list.',
+  'accept.conflict': 'Each old field can become one new field. To feed a column from another field, change it under Columns.',
+  'accept.unknown_field': 'Reload to see the fields as they are now.',
+  'accept.key_lost': 'Choose its new name above, set `key` in the configuration, or discard the run.',
+  'accept.cursor_lost': 'Choose its new name above, set `cursor` in the configuration, or discard the run.',
+  'accept.protected_lost': 'Say above what became of it.',
+  'accept.leak': 'Discard the run, or `drop` or `hash` that field too.',
+  'repair.outdated': 'Repair the columns again, or discard the run. To load it as it is, first end the repair with `siphon mapping unset`.',
+  'repair.lost': 'Restore a newer backup, or give the column its field or scale with `siphon mapping set`.',
+};
+export const hintOf = ({code, hint}) => prose(HINTS[code] ?? hint ?? '');
+
 export const failure = (error, action) =>
-  notice('bad', prose(error.message), [prose(error.hint ?? ''), ' ', error.code && muted(`[${error.code}]`)], action);
+  notice('bad', prose(error.message), [hintOf(error), ' ', error.code && muted(`[${error.code}]`)], action);
 
 export function heading(title, trail = [], detail = null, ...actions) {
   document.title = `${title} · Siphon`;
@@ -102,23 +119,69 @@ export function heading(title, trail = [], detail = null, ...actions) {
     el('div.actions', actions));
 }
 
+// Typing in a list steps through its options, so the choice counts once the typing has paused.
 export function select(id, label, options, value, onchange) {
-  const node = el('select', attrs({id, 'aria-label': label, onchange: () => onchange(node.value)}),
-    options.map(([value, text]) => el('option', attrs({value}), text ?? value)));
+  let typing = null;
+  const commit = () => {
+    clearTimeout(typing);
+    typing = null;
+    node.title = node.selectedOptions[0]?.text ?? '';
+    if (node.value !== String(value)) onchange(value = node.value);
+  };
+  const node = el('select', attrs({
+    id, 'aria-label': label, onchange: () => typing || commit(), onblur: () => typing && commit(),
+    onkeydown: ({key}) => {
+      if (key === 'Enter' && typing) return commit();
+      if (key.length > 1) return;
+      clearTimeout(typing);
+      typing = setTimeout(commit, TYPING_PAUSE);
+    },
+  }), options.map(([value, text]) => el('option', attrs({value}), text ?? value)));
   node.value = value;
+  node.title = node.selectedOptions[0]?.text ?? '';
   return node;
 }
 
-export const search = (label, oninput) => el('input', attrs({
-  type: 'search', placeholder: label, 'aria-label': label,
+// A list shows only the start of a long name, and a phone has no way to hover.
+export const inFull = text => text?.length > LONG_NAME && el('small.muted.full', name(text));
+
+export const search = (label, oninput, value = '') => el('input', attrs({
+  type: 'search', placeholder: label, 'aria-label': label, value,
   oninput: event => oninput(event.target.value.trim().toLowerCase()),
 }));
 
-// Replaces what a node holds, and leaves the keyboard where it was.
+// `choices` are buttons. Each of them also closes it.
+export function ask(question, text, ...choices) {
+  const dialog = el('dialog', attrs({'aria-labelledby': 'question', onclose: () => dialog.remove()}),
+    el('h2', attrs({id: 'question'}), question), text,
+    el('div.actions', attrs({onclick: event => event.target.matches('button') && dialog.close()}), choices));
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+// Replaces what a node holds, and leaves the keyboard and the scrolled tables where they were.
 export function fill(node, ...content) {
-  const focused = document.activeElement?.id;
+  const focused = document.activeElement?.id, scrolled = () => [...node.querySelectorAll('.scroll')];
+  const places = scrolled().map(each => [each.scrollLeft, each.scrollTop]);
   node.replaceChildren(...el('div', content).childNodes);
+  if (scrolled().length === places.length) scrolled().forEach((each, i) => each.scrollTo(...places[i]));
   if (focused) document.getElementById(focused)?.focus({preventScroll: true});
+}
+
+// For a click whose effect is elsewhere on the page.
+export function reveal(node) {
+  const {top} = node.getBoundingClientRect();
+  if (top < 0 || top > innerHeight * .7) node.scrollIntoView();
+}
+
+// Draws now and then again and again. While Siphon is away the page stays as it was, and says so.
+export async function keepFresh(draw) {
+  await draw();
+  const again = () => document.hidden || draw().catch(() => {
+    main.querySelector('h1').textContent = 'Siphon does not answer, so this is out of date';
+  });
+  setInterval(again, REFRESH);
+  document.addEventListener('visibilitychange', again);
 }
 
 export const main = document.querySelector('main');
@@ -129,7 +192,7 @@ export async function call(name, body = {}) {
   }).catch(() => {
     throw {message: 'Siphon did not answer.', hint: 'See that it and your tunnel are up, and reload.'};
   });
-  if (answer.status === 401) location.replace('/static/signed-out.html');
+  if (answer.status === 401) location.replace('/sign-in/');
   const result = await answer.json().catch(() => ({}));
   if (!answer.ok) throw result.error ?? {message: `Siphon answered ${answer.status}.`, hint: 'Try again.'};
   if (result.site) document.getElementById('site').textContent = result.site;
@@ -143,7 +206,10 @@ export async function route(pages, menu) {
     localStorage.setItem('key', location.hash.slice('#key='.length));
     history.replaceState(null, '', '/');
   }
-  document.getElementById('sign-out').onclick = () => call('sign-out').then(() => location.reload());
+  document.getElementById('sign-out').onclick = () => call('sign-out').then(() => location.reload(), error => {
+    main.prepend(failure({...error, message: `You are still signed in. ${error.message}`}));
+    scrollTo(0, 0);
+  });
   document.querySelector('nav').prepend(
     ...Object.entries(menu).map(([text, href]) => el('a', attrs({href}), text)));
   for (const each of document.querySelectorAll('nav a')) {
@@ -151,7 +217,8 @@ export async function route(pages, menu) {
   }
   try {
     const [first, ...rest] = location.pathname.slice(1).split('/').map(decodeURIComponent);
-    if (!Object.hasOwn(pages, first)) throw {message: 'There is no such page.'};
+    if (!Object.hasOwn(pages, first) || rest.filter(Boolean).length < pages[first].length) throw {message: 'There is no such page.'};
+    fill(main, empty('Loading…'));
     await pages[first](...rest);
   } catch (error) {
     fill(main, heading('Nothing to show'), failure(error, el('a.button', attrs({href: '/'}), 'Overview')));

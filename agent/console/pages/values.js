@@ -1,6 +1,6 @@
 // Value drift: the findings of a held run, and each field's profile over the last runs.
 
-import {attrs, badge, button, call, card, count, el, empty, failure, fill, moment, muted, name, plural, prose, table} from './ui.js';
+import {attrs, badge, button, call, card, count, el, empty, failure, fill, moment, muted, name, names, plural, prose, table} from './ui.js';
 
 const amount = number => number.toLocaleString('en', {maximumSignificantDigits: 6});
 const valueOf = (point, number) => point.dates ? new Date(number * 1000).toISOString().slice(0, 10) : amount(number);
@@ -40,7 +40,7 @@ const finding = (each, profiles) => el('div.finding',
   el('div.finding-head',
     el('div', badge(each.kind.toLowerCase(), each.pauses ? 'bad' : 'warn'), ' ', name(each.name), el('p', prose(each.note)),
       each.leaks ? el('p.misfit', "A dropped or hashed field's values would load in the clear.")
-        : each.columns.length > 0 && el('p.muted', 'feeds ', each.columns.map((column, i) => [i ? ', ' : '', name(column)]))),
+        : each.columns.length > 0 && el('p.muted', 'feeds ', names(each.columns))),
     history(each, profiles)),
   each.examples.length > 0 && table(['Record', 'Field', 'Before', 'After'],
     each.examples.map(({key, field, before, after}) => [shown(key ?? undefined), shown(field), shown(before), shown(after)]), 'plain'));
