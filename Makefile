@@ -1,6 +1,6 @@
 # make             builds build/siphon
 # make demo        shows a held run, with no server
-# make demo-fleet  shows a home and three sites
+# make demo-fleet  shows a home, four sites, and one decision for all of them
 # make test        the quick linters, the unit tests and the system tests
 # make test-rest   what CI runs after that: clang-tidy, sanitizers, fuzzing, torture, the packages
 # make static      builds build/static/siphon, which needs no library
@@ -22,7 +22,7 @@ STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) \
 	chromium chromium-driver clang-format curl faketime firefox-esr flake8 git iproute2 libcmocka-dev \
-	libcsv-dev mypy nginx-light procps python3-jsonschema python3-openssl \
+	libcsv-dev mypy nginx-light procps python3-aiosmtpd python3-jsonschema python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
 	python3-typeshed python3-yaml shellcheck sqlfluff strace time tshark tzdata
 REST_PACKAGES := $(TEST_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
@@ -148,7 +148,12 @@ system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules
 LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap command_source connections files \
 	home http_source postgres_source saved service sqlserver_login state upgrade values)
 
-shipped: build/dist/SHA256SUMS $(SYSTEM_NEEDS)
+# Only unpacked, since installing it would start a server.
+build/prometheus/usr/bin/promtool:
+	mkdir -p build/prometheus
+	cd build/prometheus && apt-get -qq download prometheus && dpkg-deb -x prometheus_*.deb .
+
+shipped: build/dist/SHA256SUMS $(SYSTEM_NEEDS) build/prometheus/usr/bin/promtool
 	SIPHON=build/static/siphon $(PYTEST) tests/packaging $(LIBRARY_TESTS)
 
 tidy: $(patsubst %.c,build/tidy/%.ok,$(C_SOURCES))

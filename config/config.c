@@ -5,12 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "config/assemble.h"
 #include "config/tables.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/os/file.h"
-
-enum { CONFIG_MOST = 4 << 20 };
 
 #define AT(member) offsetof(struct config, member)
 
@@ -31,6 +30,9 @@ const struct option site_options[] = {
     {"webhook", option_webhook, AT(webhook)},
     {"home", option_home, AT(home)},
     {"console", option_console, AT(console)},
+    {"alerts", option_alerts, AT(alerts)},
+    {.key = "include"},
+    {.key = "vars"},
     {.key = "destinations"},
     {.key = "connections"},
     {0},
@@ -43,6 +45,7 @@ const struct option connection_options[] = {
      .detail = extraction_options},
     {"source", .flags = OPTION_REQUIRED},
     {.key = "destination"},
+    {.key = "defaults"},
     {.key = "resources"},
     {0},
 };
@@ -138,7 +141,11 @@ static void read_connection(struct loader *loader, const struct node_item *item,
     list_each (entry, &resources->items) {
         struct config_resource resource = shared;
         check_name(loader, entry->key);
-        resource_read(loader, config, entry, &resource);
+        resource_read(
+            loader, config,
+            &(struct node_item){
+                entry->key, assemble_resource(loader, entry->value, node_get(node, "defaults"))},
+            &resource);
         *list_add(loader->arena, &config->resources) = resource;
     }
 }
@@ -166,7 +173,7 @@ void config_parse(struct loader *loader, struct str text, const struct config_dr
     char *host = arena_alloc(loader->arena, HOST_NAME_MAX + 1);
     config->site = gethostname(host, HOST_NAME_MAX) == 0 ? host : "localhost";
     options_preset(loader, site_options, config);
-    const struct node *root = node_parse(loader, text);
+    const struct node *root = assemble(loader, text, &config->shared_digest);
     if (!root)
         return;
     config->digest = root->digest;
@@ -200,7 +207,7 @@ const char *config_locate(const char *given)
 
 bool config_read(struct loader *loader, const char *path, struct buf *text, struct err *err)
 {
-    loader->folder = file_folder(loader->arena, path);
+    loader->folder = file_folder(loader->arena, loader->path = path);
     if (file_read(path, CONFIG_MOST, text))
         return true;
     err_set(err, ERR_USAGE, "config.unreadable", "cannot read the configuration %s: %s", path,
@@ -223,21 +230,22 @@ bool config_is_outdated(const struct config *config)
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buf_free) struct buf text = {0};
     struct loader loader = {&arena};
-    const struct node *root =
-        file_read(config->path, CONFIG_MOST, &text) ? node_parse(&loader, buf_str(&text)) : NULL;
+    const struct node *root = config_read(&loader, config->path, &text, &(struct err){0})
+                                  ? assemble(&loader, buf_str(&text), &(uint64_t){0})
+                                  : NULL;
     return !root || loader.problems.len || root->digest != config->digest;
 }
 
-const char *config_problem_text(const struct loader *loader, const char *path,
-                                const struct problem *problem)
+const char *config_problem_text(const struct loader *loader, const struct problem *problem)
 {
-    return arena_printf(loader->arena, "%s:%zu: %s", path, problem->line, problem->text);
+    return arena_printf(loader->arena, "%s:%zu: %s", problem->file ? problem->file : loader->path,
+                        problem->line, problem->text);
 }
 
 bool config_refuse_problems(const struct loader *loader, const char *path, struct err *err)
 {
     list_each (problem, &loader->problems)
-        log_note("%s", config_problem_text(loader, path, problem));
+        log_note("%s", config_problem_text(loader, problem));
     if (!loader->problems.len)
         return true;
     err_set(err, ERR_USAGE, "config.invalid", "%s has %s", path,

@@ -1,9 +1,11 @@
 /* This folder turns siphon.yaml into validated structs, all in the loader's arena. node.c parses
- * the YAML, option.c reads a map by a table of its keys, and the other files each hold the tables
- * and rules of one section. Sources and destinations hand down their own tables, and get their own
- * structs back. The same tables make docs/siphon.schema.json: run `make schema` after a change. */
+ * the YAML, assemble.c joins its files, option.c reads a map by a table of its keys, and the other
+ * files each hold the tables and rules of one section. Sources and destinations hand down their own
+ * tables, and get their own structs back. The same tables make docs/siphon.schema.json: run `make
+ * schema` after a change. */
 #pragma once
 
+#include "config/alert.h"
 #include "config/check.h"
 #include "config/column.h"
 #include "config/extraction.h"
@@ -98,10 +100,12 @@ struct config {
     uint64_t outbox_size, outbox_per_resource;
     int64_t history;
     uint64_t parallel;
-    uint64_t digest; /* of its keys and values, whatever their order and the comments */
-    bool unattended; /* set by the service */
+    uint64_t digest;        /* of its keys and values, whatever their order and the comments */
+    uint64_t shared_digest; /* the same at sites that differ only in `site` and `vars` */
+    bool unattended;        /* set by the service */
     struct config_webhook webhook;
     struct config_home home;
+    alert_list alerts;
     struct net_address console;
     text_list secret_variables; /* of the environment, which no child process may see */
     LIST(struct config_endpoint) destinations;
@@ -129,7 +133,7 @@ bool config_is_outdated(const struct config *);
 bool config_read(struct loader *, const char *path, struct buf *text, struct err *);
 
 /* "siphon.yaml:3: …" */
-const char *config_problem_text(const struct loader *, const char *path, const struct problem *);
+const char *config_problem_text(const struct loader *, const struct problem *);
 
 /* Logs the loader's problems, and fails if there are any. */
 bool config_refuse_problems(const struct loader *, const char *path, struct err *);

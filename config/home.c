@@ -27,17 +27,19 @@ static void read_hostnames(struct loader *loader, const struct option *option,
 
 static const struct option home_options[] = {
     {"listen", option_listen, AT(listen), ":8470"},
-    {"hostnames", read_hostnames, AT(hostnames), .flags = OPTION_REQUIRED},
+    {"hostnames", read_hostnames, AT(hostnames)},
     {"dsn", option_dsn, AT(dsn), .flags = OPTION_REQUIRED, .detail = &db_postgres},
     {"dir", option_path, AT(dir), "ca"},
     {"tls", option_tls, AT(tls)},
     {"webhook", option_webhook, AT(webhook)},
+    {"alerts", option_alerts, AT(alerts)},
+    {"history", option_duration, AT(history)},
     {"console", option_console, AT(console)},
     {0},
 };
 
-bool home_config_load(struct arena *arena, const char *path, struct home_config *config,
-                      struct err *err)
+bool home_config_load(struct arena *arena, const char *path, bool is_home,
+                      struct home_config *config, struct err *err)
 {
     SCOPED(buf_free) struct buf text = {0};
     struct loader loader = {.arena = arena, .storeless = true};
@@ -49,5 +51,7 @@ bool home_config_load(struct arena *arena, const char *path, struct home_config 
     if (root)
         options_read(&loader, "home's configuration", root,
                      &(struct option_group){home_options, config}, 1);
+    if (root && is_home && !node_get(root, "hostnames"))
+        node_problem(&loader, root, "home's configuration needs the key `hostnames`");
     return config_refuse_problems(&loader, path, err) || err_hint(err, "Correct the lines above.");
 }

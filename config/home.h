@@ -1,6 +1,7 @@
 /* The configuration of home, the receiver for a fleet. */
 #pragma once
 
+#include "config/alert.h"
 #include "config/uplink.h"
 
 #define HOME_CONFIG "/etc/siphon/home.yaml"
@@ -12,7 +13,11 @@ struct home_config {
     struct config_secret dsn;
     struct config_tls tls;
     struct config_webhook webhook;
+    alert_list alerts;
+    int64_t history; /* 0 keeps every event */
 };
 
-/* Fails if the file cannot be read or has problems, which it logs. */
-bool home_config_load(struct arena *, const char *path, struct home_config *, struct err *);
+/* Fails if the file cannot be read or has problems, which it logs. On an operator's machine, which
+ * `is_home` is not, `dsn` is enough. */
+bool home_config_load(struct arena *, const char *path, bool is_home, struct home_config *,
+                      struct err *);

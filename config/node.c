@@ -25,19 +25,22 @@ void node_problem(struct loader *loader, const struct node *at, const char *form
     buf_vprintf(&text, format, args);
     va_end(args);
     list_each (problem, &loader->problems)
-        if (problem->line == at->line && text_equal(problem->text, buf_text(&text)))
+        if (problem->line == at->line && problem->file == at->file &&
+            text_equal(problem->text, buf_text(&text)))
             return;
     if (loader->problems.len == MOST_PROBLEMS)
         return;
     struct problem *slot = list_add(loader->arena, &loader->problems);
-    for (; slot > loader->problems.at && slot[-1].line > at->line; slot--)
+    for (; slot > loader->problems.at && slot[-1].file == at->file && slot[-1].line > at->line;
+         slot--)
         slot[0] = slot[-1];
-    *slot = (struct problem){at->line, arena_text(loader->arena, buf_str(&text))};
+    *slot = (struct problem){at->file, at->line, arena_text(loader->arena, buf_str(&text))};
 }
 
 static const struct node *give_up(struct parse *parse, yaml_mark_t where, const char *why)
 {
-    node_problem(parse->loader, &(struct node){.line = where.line + 1}, "%s", why);
+    node_problem(parse->loader, &(struct node){.file = parse->loader->file, .line = where.line + 1},
+                 "%s", why);
     parse->failed = true;
     return NULL;
 }
@@ -68,10 +71,52 @@ static bool step(struct parse *parse)
 
 static const struct node *read_node(struct parse *, size_t depth);
 
+struct node *node_like(struct arena *arena, const struct node *model)
+{
+    const struct node empty = {.kind = model->kind == NODE_LIST ? NODE_LIST : NODE_MAP,
+                               .file = model->file,
+                               .line = model->line,
+                               .text = ""};
+    return arena_copy(arena, &empty, sizeof empty);
+}
+
+void node_add(struct arena *arena, struct node *node, struct node_item item)
+{
+    node->digest += hash_mix(item.key ? item.key->digest : node->items.len, item.value->digest);
+    node->size += 1 + item.value->size;
+    *list_add(arena, &node->items) = item;
+}
+
+void node_inherit(struct arena *arena, struct node *map, const struct node *from)
+{
+    SCOPED(arena_free) struct arena briefly = {0};
+    struct map keys = {0};
+    list_each (item, &map->items)
+        map_put(&briefly, &keys, 0, str_of(item->key->text), 0);
+    list_each (item, &from->items)
+        if (map_get(&keys, 0, str_of(item->key->text)) == MAP_NONE)
+            node_add(arena, map, *item);
+}
+
+/* YAML's `<<`. The map's own keys win, and then those of the earlier maps in a list. */
+static void merge(struct parse *parse, struct node *map, const struct node *given)
+{
+    size_t count = given->kind == NODE_LIST ? given->items.len : 1;
+    for (size_t i = 0; i < count; i++) {
+        const struct node *from = given->kind == NODE_LIST ? given->items.at[i].value : given;
+        if (from->kind == NODE_MAP)
+            node_inherit(parse->loader->arena, map, from);
+        else
+            node_problem(parse->loader, from,
+                         "`<<` takes a map such as *anchor, or a list of them");
+    }
+}
+
 static void read_items(struct parse *parse, struct node *node, size_t depth)
 {
     struct arena *arena = parse->loader->arena;
     struct map keys = {0};
+    const struct node *merged = NULL;
     while (step(parse) && parse->event.type != YAML_SEQUENCE_END_EVENT &&
            parse->event.type != YAML_MAPPING_END_EVENT) {
         const struct node *key = node->kind == NODE_MAP ? read_node(parse, depth) : NULL;
@@ -87,15 +132,19 @@ static void read_items(struct parse *parse, struct node *node, size_t depth)
         }
         if (key)
             map_put(arena, &keys, 0, str_of(key->text), key->line);
-        node->digest += hash_mix(key ? key->digest : node->items.len, value->digest);
-        *list_add(arena, &node->items) = (struct node_item){key, value};
-        if ((node->size += 1 + value->size) > MOST_VALUES) {
+        if (key && key->plain && text_equal(key->text, "<<"))
+            merged = value;
+        else
+            node_add(arena, node, (struct node_item){key, value});
+        if (node->size + (merged ? merged->size : 0) > MOST_VALUES) {
             (void)give_up(parse, parse->event.start_mark,
                           "with its aliases written out, the file passes the limit of 1,000,000 "
                           "values here. Split it, or use `fields: auto`");
             return;
         }
     }
+    if (merged)
+        merge(parse, node, merged);
 }
 
 static const struct node *read_node(struct parse *parse, size_t depth)
@@ -112,7 +161,8 @@ static const struct node *read_node(struct parse *parse, size_t depth)
                              "a value that starts with * names an anchor. Quote it");
     }
     struct node *node = arena_alloc(arena, sizeof *node);
-    *node = (struct node){.line = event->start_mark.line + 1, .text = ""};
+    *node =
+        (struct node){.file = parse->loader->file, .line = event->start_mark.line + 1, .text = ""};
     const yaml_char_t *name = event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
                               : event->type == YAML_MAPPING_START_EVENT
                                   ? event->data.mapping_start.anchor

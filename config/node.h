@@ -7,6 +7,7 @@ enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 
 struct node {
     enum node_kind kind;
+    const char *file; /* NULL unless it is an included one */
     size_t line;
     const char *text; /* "" unless a scalar */
     bool plain;       /* written without quotes */
@@ -21,6 +22,7 @@ struct node_item {
 };
 
 struct problem {
+    const char *file; /* as in the node */
     size_t line;
     const char *text;
 };
@@ -28,6 +30,8 @@ struct problem {
 struct loader {
     struct arena *arena;
     const char *folder;   /* where relative paths start */
+    const char *file;     /* the included one that is being parsed */
+    const char *path;     /* of the main file. Text from elsewhere includes nothing */
     const char *endpoint; /* the name of the source or destination being read */
     bool storeless;       /* there is no state to keep secrets in */
     text_list secret_variables;
@@ -41,5 +45,12 @@ const struct node *node_parse(struct loader *, struct str text);
 const struct node *node_get(const struct node *map, const char *key);
 bool node_is_null(const struct node *);
 
-/* Keeps the problems in order of line, each once. */
+/* A map or a list to fill with node_add, which has the place of `model` and its kind. */
+struct node *node_like(struct arena *, const struct node *model);
+void node_add(struct arena *, struct node *, struct node_item);
+
+/* Adds those items of `from` whose keys the map lacks. */
+void node_inherit(struct arena *, struct node *map, const struct node *from);
+
+/* Keeps each file's problems in order of line, each once. */
 PRINTF(3, 4) void node_problem(struct loader *, const struct node *at, const char *format, ...);

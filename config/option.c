@@ -210,6 +210,27 @@ void option_choice(struct loader *loader, const struct option *option, const str
     option_unknown(loader, option->key, node, &valid);
 }
 
+void option_choices(struct loader *loader, const struct option *option, const struct node *node,
+                    void *to)
+{
+    size_t count = node->kind == NODE_LIST ? node->items.len : 1;
+    *(unsigned *)to = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned chosen = 0;
+        option_choice(loader, option, node->kind == NODE_LIST ? node->items.at[i].value : node,
+                      &chosen);
+        *(unsigned *)to |= 1U << chosen;
+    }
+}
+
+void option_paths(struct loader *loader, const struct option *option, const struct node *node,
+                  void *to)
+{
+    option_texts(loader, option, node, to);
+    list_each (path, (text_list *)to)
+        *path = file_join(loader->arena, loader->folder, *path);
+}
+
 void option_section(struct loader *loader, const struct option *option, const struct node *node,
                     void *to)
 {

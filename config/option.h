@@ -60,6 +60,8 @@ option_fn option_count;    /* uint64_t */
 option_fn option_size;     /* uint64_t, bytes */
 option_fn option_duration; /* int64_t, milliseconds */
 option_fn option_choice;   /* an enum: the index into its CHOICES */
+option_fn option_choices;  /* unsigned: a bit for each of its CHOICES that is listed */
+option_fn option_paths;    /* text_list, as option_path gives them */
 option_fn option_section;  /* a struct with the table `detail` */
 
 bool option_parse_duration(const char *text, int64_t *duration);

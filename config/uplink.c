@@ -19,10 +19,21 @@ void option_webhook(struct loader *loader, const struct option *option, const st
         node_problem(loader, node, "`timeout` must be more than 0");
 }
 
+const char *const order_action_names[] = {"accept", "reject", "sync", "cancel"};
+
+static const struct option orders_options[] = {
+    {"allow", option_choices, offsetof(struct config_orders, allowed), .flags = OPTION_REQUIRED,
+     CHOICES("accept", "reject", "sync")},
+    {"operators", option_paths, offsetof(struct config_orders, operators),
+     .flags = OPTION_REQUIRED},
+    {0},
+};
+
 const struct option uplink_options[] = {
     WEB_OPTIONS(0),
     {"heartbeat", option_duration, offsetof(struct config_home, heartbeat), "60s"},
     {"offline", option_flag, offsetof(struct config_home, offline)},
+    {"orders", option_section, offsetof(struct config_home, orders), .detail = orders_options},
     {0},
 };
 

@@ -22,4 +22,4 @@ put 644 share/bash-completion/completions/siphon $from/completion.bash
 put 644 share/man/man1/siphon.1 build/man/siphon.1
 put 644 share/man/man5/siphon.yaml.5 build/man/siphon.yaml.5
 put 644 share/siphon/siphon.yaml $from/siphon.yaml
-install -m 644 -t "$to/share/siphon" $from/home.yaml docs/siphon.schema.json
+install -m 644 -t "$to/share/siphon" $from/home.yaml $from/prometheus-rules.yaml docs/siphon.schema.json

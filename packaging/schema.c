@@ -2,7 +2,8 @@
  *
  * The tables give the keys, choices and defaults. What a reader accepts is code, so `readers` says
  * it again here, and one that is missing ends the program. The schema must never refuse what Siphon
- * takes, so rules that span several keys are left to `siphon check`. */
+ * takes, so rules that span several keys are left to `siphon check`. It cannot know what `vars`
+ * fill in. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -59,6 +60,8 @@ static const struct reader {
     {option_escape, .json = REF("text")},
     {option_schedule, .json = REF("text")},
     {option_texts, .json = REF("texts")},
+    {option_paths, .json = REF("texts")},
+    {option_alerts, .json = "{'type': ['array', 'null'], 'items': " REF("alert") "}"},
     {option_ignore, .json = REF("texts")},
     {option_flag, .json = REF("flag")},
     {option_setting, .json = REF("flag")},
@@ -97,6 +100,9 @@ static const struct reader {
     {option_paging, .table = http_paging_options},
     {.key = "destinations", .json = MAP_OF(REF("destination"))},
     {.key = "connections", .json = MAP_OF(REF("connection"))},
+    {.key = "include", .json = REF("texts")},
+    {.key = "vars", .json = MAP_OF(REF("scalar"))},
+    {.key = "defaults", .json = "{'type': ['object', 'null']}"},
     {.key = "source", .json = REF("source")},
     {.key = "destination", .json = REF("scalar")},
     {.key = "resources", .json = "{'type': ['object', 'null']}"},
@@ -155,12 +161,17 @@ static cJSON *choice(const struct schema *schema, const char *const *names, cons
     return value;
 }
 
-static void define_choices(const struct schema *schema, const char *name, const cJSON *one)
+static cJSON *choices(const struct schema *schema, const cJSON *one)
 {
     const char *json = json_line(schema->arena, one);
-    define(
-        schema, name,
+    return parse(
+        schema,
         arena_printf(schema->arena, "{'anyOf': [%s, {'type': 'array', 'items': %s}]}", json, json));
+}
+
+static void define_choices(const struct schema *schema, const char *name, const cJSON *one)
+{
+    json_add_copy(schema->definitions, name, choices(schema, one));
 }
 
 static cJSON *map_of(const struct schema *, const struct option *const *tables);
@@ -171,6 +182,8 @@ static cJSON *accepted_by(const struct schema *schema, const struct option *opti
 {
     if (option->read == option_choice)
         return choice(schema, option->detail, NULL);
+    if (option->read == option_choices)
+        return choices(schema, choice(schema, option->detail, NULL));
     if (option->read == option_section)
         return share(schema, option->key, MAP(schema, option->detail));
     for (const struct reader *reader = readers; reader < readers + COUNT(readers); reader++)
@@ -255,7 +268,8 @@ static void define_connection(const struct schema *schema)
                           (*at)->cursors ? cursor_options : NULL));
         const char *branch = arena_printf(
             schema->arena,
-            "{'if': {'required': ['source'], 'properties': {'source': %s}},"
+            "{'if': {'required': ['source'], 'not': {'required': ['defaults']}, 'properties': "
+            "{'source': %s}},"
             " 'then': {'properties': {'resources': {'additionalProperties': " REF("%s") "}}}}",
             has_type(schema, *at), name);
         json_add_copy(cases, NULL, parse(schema, branch));
@@ -327,6 +341,9 @@ int main(void)
     define_column(&schema);
     define_step(&schema);
     json_add_copy(schema.definitions, "check", MAP(&schema, check_options));
+    cJSON *alerts = json_add_array(json_add_object(schema.definitions, "alert"), "anyOf");
+    json_add_copy(alerts, NULL, MAP(&schema, alert_options, email_options));
+    json_add_copy(alerts, NULL, MAP(&schema, alert_options, chat_options));
     define_endpoint(&schema, "source", drivers.sources);
     define_endpoint(&schema, "destination", drivers.destinations);
     define_connection(&schema);

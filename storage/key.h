@@ -8,8 +8,12 @@ enum key_table {
     TABLE_KEYRING = 'K',     /* the format's version and the wrapped data keys */
     TABLE_SECRET = 'S',      /* secret */
     TABLE_EVENT = 'E',       /* "", number */
-    TABLE_CHANNEL = 'C',     /* "home" or "webhook" */
+    TABLE_CHANNEL = 'C',     /* its name */
     TABLE_CREDENTIALS = 'I', /* "" */
+    TABLE_ORDER = 'O',       /* "", digest of the order's id */
+    TABLE_ALERTS = 'A',      /* "", digest of whom they reach */
+    TABLE_SETTLED = 'z',     /* resource, digest of the order's id */
+    TABLE_CHANGE = 'c',      /* resource */
     TABLE_CHECKSUM = 'T',    /* resource */
     TABLE_READING = 'r',     /* resource */
     TABLE_CHECKPOINT = 'm',  /* resource, keyed digest of the checkpoint's name */

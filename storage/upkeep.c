@@ -1,6 +1,8 @@
 #include "storage/upkeep.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -121,6 +123,11 @@ bool upkeep_compact(const char *folder, const char *key_file, struct err *err)
     return store && (!store_exists(store) || copy_over(store, key_file, path, err));
 }
 
+static const char *restored_path(struct arena *arena, const char *folder)
+{
+    return file_join(arena, folder, "restored");
+}
+
 bool upkeep_restore(struct arena *arena, int backup, const char *folder, const char *key_file,
                     const char **kept, struct err *err)
 {
@@ -140,5 +147,16 @@ bool upkeep_restore(struct arena *arena, int backup, const char *folder, const c
                               : NULL;
     if (*kept && link(path, *kept) != 0)
         return err_system(err, "state.io", "keep the present state as", *kept);
+    if (!file_replace(restored_path(&briefly, folder),
+                      str_of(arena_printf(&briefly, "%" PRId64 "\n", clock_now())), 0600))
+        return err_system(err, "state.io", "write in", folder);
     return place(draft.path, path, err);
+}
+
+int64_t upkeep_restored_at(const char *folder)
+{
+    enum { LONGEST = 64 };
+    SCOPED(arena_free) struct arena arena = {0};
+    const char *text = file_text(&arena, restored_path(&arena, folder), LONGEST);
+    return text ? strtoll(text, NULL, 10) : 0;
 }

@@ -21,3 +21,6 @@ bool upkeep_compact(const char *folder, const char *key_file, struct err *);
 /* `backup` is open for reading. `*kept` names the state that was there, or is NULL. */
 bool upkeep_restore(struct arena *, int backup, const char *folder, const char *key_file,
                     const char **kept, struct err *);
+
+/* When a backup was last put in that folder, or 0. The state itself cannot know. */
+int64_t upkeep_restored_at(const char *folder);

@@ -34,8 +34,12 @@ static const struct {
     [FLAG_STRICT] = {"--strict", NULL, "also exit with 1 while a warning stands"},
     [FLAG_REQUEST] = {"--request", "FILE", "offline: write a request to carry to home"},
     [FLAG_ACCEPT] = {"--accept", "FILE", "offline: take what `siphon home sign` printed"},
-    [FLAG_DAYS] = {"--days", "N", "how long it lasts: 7 for a token, 1095 for a certificate"},
+    [FLAG_DAYS] = {"--days", "N",
+                   "how long it lasts: 7 for a token, 30 for an order, 1095 for a certificate"},
     [FLAG_LISTEN] = {"--listen", "ADDRESS", "a loopback address and port, if not `console.listen`"},
+    [FLAG_KEY] = {"--key", "FILE", "the operator's key, which signs orders"},
+    [FLAG_DRIFT] = {"--drift", "ID", "every site that this change holds"},
+    [FLAG_STANDING] = {"--standing", NULL, "also approve it for sites that meet it later"},
 };
 
 const char *cli_flag(const struct cli *cli, enum flag flag)
@@ -61,6 +65,34 @@ bool cli_number(const char *what, const char *text, uint64_t *number, struct err
 bool cli_flag_number(const struct cli *cli, enum flag flag, uint64_t *number, struct err *err)
 {
     return !cli_flag(cli, flag) || cli_number(flags[flag].name, cli_flag(cli, flag), number, err);
+}
+
+bool cli_flag_days(const struct cli *cli, int64_t *life, struct err *err)
+{
+    enum { MOST_DAYS = 7300 };
+    uint64_t days = (uint64_t)(*life / CLOCK_DAY);
+    if (!cli_flag_number(cli, FLAG_DAYS, &days, err))
+        return false;
+    if (days >= 1 && days <= MOST_DAYS)
+        return (*life = (int64_t)days * CLOCK_DAY);
+    err_set(err, ERR_USAGE, "usage.value", "--days is out of range");
+    return err_hint(err, "Give 1 to %d.", MOST_DAYS);
+}
+
+bool cli_flag_renames(const struct cli *cli, rename_list *renames, text_list *denied,
+                      struct err *err)
+{
+    *denied = cli->flags[FLAG_NO_RENAME];
+    list_each (given, &cli->flags[FLAG_RENAME]) {
+        const char *equals = strchr(*given, '=');
+        if (!equals || equals == *given || !equals[1]) {
+            err_set(err, ERR_USAGE, "usage.value", "--rename takes OLD=NEW, not `%s`", *given);
+            return err_hint(err, "Quote it if a name has spaces: --rename 'Old name=New name'.");
+        }
+        *list_add(cli->arena, renames) = (struct rename){
+            arena_text(cli->arena, (struct str){*given, (size_t)(equals - *given)}), equals + 1};
+    }
+    return true;
 }
 
 static bool take_flag(struct cli *cli, char ***rest, struct err *err)

@@ -30,6 +30,7 @@ bool command_check(struct cli *cli, struct err *err)
     cJSON *errors = json_add_array(cli->result, "errors");
     list_each (problem, &loader.problems) {
         cJSON *entry = json_add_object(errors, NULL);
+        json_add_text(entry, "file", problem->file ? problem->file : config->path);
         json_add_count(entry, "line", problem->line);
         json_add_text(entry, "message", problem->text);
     }

@@ -42,6 +42,9 @@ enum flag {
     FLAG_ACCEPT,
     FLAG_DAYS,
     FLAG_LISTEN,
+    FLAG_KEY,
+    FLAG_DRIFT,
+    FLAG_STANDING,
     FLAG_COUNT,
 };
 
@@ -50,8 +53,9 @@ enum needs {
     NEEDS_CONFIG = 1,
     NEEDS_STATE = 2 | NEEDS_CONFIG,
     NEEDS_STATE_MADE = 4 | NEEDS_STATE,
-    NEEDS_CALLER = 8, /* its files are the caller's, so root stays root once the state is open */
-    NEEDS_FLEET = 16, /* home's configuration and tables */
+    NEEDS_CALLER = 8,  /* its files are the caller's, so root stays root once the state is open */
+    NEEDS_TABLES = 16, /* home's, and its configuration */
+    NEEDS_FLEET = 1024 | NEEDS_TABLES, /* and its authority */
     NEEDS_FLEET_MADE = 32 | NEEDS_FLEET,
     NEEDS_TARGET = 64 | NEEDS_STATE, /* a job for each resource that its first operand names */
     NEEDS_ONE_TARGET = 128 | NEEDS_TARGET,
@@ -102,6 +106,12 @@ bool cli_number(const char *what, const char *text, uint64_t *number, struct err
 /* Leaves `*number` alone if the flag was not given. */
 bool cli_flag_number(const struct cli *, enum flag, uint64_t *number, struct err *);
 
+/* The same for --days, into milliseconds. */
+bool cli_flag_days(const struct cli *, int64_t *life, struct err *);
+
+/* --rename and --no-rename. */
+bool cli_flag_renames(const struct cli *, rename_list *, text_list *denied, struct err *);
+
 /* setup.c. Reading fails only if the file cannot be read; its problems are left in `loader`. */
 bool setup_command(struct cli *, const struct command *, struct err *);
 bool setup_read_config(struct cli *, struct loader *, struct err *);
@@ -129,6 +139,9 @@ void cli_report(struct cli *, const struct job *, const outcome_list *, cJSON *r
 /* One value from standard input, which a terminal does not show. */
 bool cli_read_secret(const char *prompt, struct buf *value);
 
+/* Fails with "nothing was `undone`" unless the answer is yes. */
+bool cli_confirm(struct arena *, const char *question, const char *undone, struct err *);
+
 /* A `struct consent` that asks on the terminal, unless --yes was given. */
 bool cli_ask(void *cli, const struct job *, const run_list *doomed, struct err *);
 
@@ -143,4 +156,7 @@ command_fn command_secret_rotate, command_serve, command_enroll, command_report_
 command_fn command_state_verify, command_state_backup, command_state_restore, command_state_compact;
 command_fn command_console, command_home_console;
 command_fn command_home_init, command_home_serve, command_home_token, command_home_sign;
+command_fn command_home_keygen, command_home_accept, command_home_reject, command_home_sync;
+command_fn command_home_orders, command_home_cancel, command_home_export, command_report_import;
+command_fn command_home_test;
 command_fn command_home_revoke, command_home_import, command_home_sites, command_home_events;

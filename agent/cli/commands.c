@@ -1,6 +1,7 @@
 #include "agent/cli/cli.h"
 
 #define F(name) (1U << FLAG_##name)
+#define SIGNS (F(KEY) | F(DAYS) | F(YES))
 
 /* In `operands`, a word in brackets may be left out. */
 const struct command commands[] = {
@@ -63,6 +64,8 @@ const struct command commands[] = {
      .needs = NEEDS_STATE_MADE | NEEDS_CALLER, .flags = F(REQUEST) | F(ACCEPT)},
     {"report export", "FILE", "write a signed bundle of events and health", command_report_export,
      .needs = NEEDS_STATE | NEEDS_CALLER},
+    {"report import", "FILE", "carry out the orders that `siphon home export` wrote",
+     command_report_import, .needs = NEEDS_STATE | NEEDS_CALLER | MAKES_EVENTS},
     {"console", "", "print a sign-in link to the web pages, and serve them if need be",
      command_console, .needs = NEEDS_CONFIG, .flags = F(LISTEN)},
     {"home init", "", "make home's certificate authority and tables", command_home_init,
@@ -77,10 +80,27 @@ const struct command commands[] = {
      .needs = NEEDS_FLEET},
     {"home import", "FILE", "take in a bundle", command_home_import, .needs = NEEDS_FLEET},
     {"home sites", "[SITE]", "show which sites need a person, and the drift they share",
-     command_home_sites, .needs = NEEDS_FLEET},
+     command_home_sites, .needs = NEEDS_TABLES},
     {"home events", "[SITE]", "list the fleet's events, oldest first", command_home_events,
-     .needs = NEEDS_FLEET, .flags = F(LIMIT)},
+     .needs = NEEDS_TABLES, .flags = F(LIMIT)},
+    {"home keygen", "NAME", "write an operator's key pair, NAME.key and NAME.pub",
+     command_home_keygen},
+    {"home accept", "[SITE] [TARGET]", "order a site, or all that one change holds, to accept",
+     command_home_accept, .needs = NEEDS_TABLES,
+     .flags = SIGNS | F(DRIFT) | F(STANDING) | F(RENAME) | F(NO_RENAME) | F(REPAIR)},
+    {"home reject", "SITE TARGET", "order a site to discard a held run", command_home_reject,
+     .needs = NEEDS_TABLES, .flags = SIGNS | F(SKIP)},
+    {"home sync", "SITE [TARGET]", "order a site to sync", command_home_sync, .needs = NEEDS_TABLES,
+     .flags = SIGNS},
+    {"home orders", "[SITE]", "show what became of each order", command_home_orders,
+     .needs = NEEDS_TABLES},
+    {"home cancel", "ID", "take an order or a standing approval back", command_home_cancel,
+     .needs = NEEDS_TABLES, .flags = F(KEY)},
+    {"home export", "SITE FILE", "write the orders for an air-gapped site", command_home_export,
+     .needs = NEEDS_FLEET},
+    {"home test", "", "send a trial by each of home's alerts", command_home_test,
+     .needs = NEEDS_TABLES},
     {"home console", "", "print a sign-in link to the fleet's page, and serve it if need be",
-     command_home_console, .needs = NEEDS_FLEET, .flags = F(LISTEN)},
+     command_home_console, .needs = NEEDS_TABLES, .flags = F(LISTEN) | F(KEY)},
     {0},
 };

@@ -3,6 +3,7 @@
 
 #include "agent/cli/cli.h"
 #include "agent/console/console.h"
+#include "agent/home/decide.h"
 #include "agent/home/home.h"
 #include "agent/service/service.h"
 #include "agent/sync/drivers.h"
@@ -25,7 +26,8 @@ static bool choose_address(const struct cli *cli, const char *usual, struct net_
 static bool offer(struct cli *cli, const char *dir, const struct net_address *address,
                   struct server_setup setup, struct err *err)
 {
-    bool serves = console_listen(cli->arena, dir, address, &setup, err);
+    bool serves = (file_make_folder(dir, 0700) || err_system(err, "console.io", "make", dir)) &&
+                  console_listen(cli->arena, dir, address, &setup, err);
     if (!serves && !text_equal(err->code, "console.served"))
         return false;
     *err = (struct err){0};
@@ -72,11 +74,27 @@ bool command_console(struct cli *cli, struct err *err)
            service_make_state(config, err) && offer(cli, config->state_dir, &address, setup, err);
 }
 
+/* Whoever has a session can sign, so those are kept beside the key, where home cannot add one. */
+static bool offer_with_key(struct cli *cli, struct server_setup setup, struct err *err)
+{
+    struct operator_key *signer = arena_alloc(cli->arena, sizeof *signer);
+    struct home_config *config = arena_copy(cli->arena, cli->fleet->config, sizeof *config);
+    struct net_address address = {0};
+    config->dir = file_folder(cli->arena, cli_flag(cli, FLAG_KEY));
+    cli->fleet->config = config;
+    cli->fleet->signer = signer;
+    return operator_key_read(cli->arena, cli_flag(cli, FLAG_KEY), signer, err) &&
+           choose_address(cli, "127.0.0.1:7472", &address, err) &&
+           offer(cli, config->dir, &address, setup, err);
+}
+
 bool command_home_console(struct cli *cli, struct err *err)
 {
     const struct home_config *config = cli->fleet->config;
     struct net_address address = config->console;
     struct server_setup setup = {.handle = fleet_console_handle, .context = cli->fleet};
+    if (cli_flag(cli, FLAG_KEY))
+        return offer_with_key(cli, setup, err);
     return choose_address(cli, "127.0.0.1:7471", &address, err) &&
            offer(cli, config->dir, &address, setup, err);
 }

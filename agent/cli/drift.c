@@ -27,16 +27,8 @@ bool command_drift_show(struct cli *cli, struct err *err)
 
 static bool read_corrections(struct cli *cli, struct corrections *corrections, struct err *err)
 {
-    corrections->denied = cli->flags[FLAG_NO_RENAME];
-    list_each (given, &cli->flags[FLAG_RENAME]) {
-        const char *equals = strchr(*given, '=');
-        if (!equals || equals == *given || !equals[1]) {
-            err_set(err, ERR_USAGE, "usage.value", "--rename takes OLD=NEW, not `%s`", *given);
-            return err_hint(err, "Quote it if a name has spaces: --rename 'Old name=New name'.");
-        }
-        *list_add(cli->arena, &corrections->renames) = (struct rename){
-            arena_text(cli->arena, (struct str){*given, (size_t)(equals - *given)}), equals + 1};
-    }
+    if (!cli_flag_renames(cli, &corrections->renames, &corrections->denied, err))
+        return false;
     bool particular = corrections->denied.len || corrections->renames.len ||
                       cli_flag(cli, FLAG_RUN) || cli_flag(cli, FLAG_REPAIR) ||
                       cli_flag(cli, FLAG_EXPOSE);

@@ -1,22 +1,12 @@
 /* The commands that run a fleet. */
 #include "agent/home/home.h"
 #include "agent/cli/cli.h"
+#include "agent/orders/change.h"
 #include "platform/os/file.h"
 
-enum { REQUEST_MOST = 64 * 1024, EVENTS_SHOWN = 100, SITES_NAMED = 8, MOST_DAYS = 7300 };
+enum { REQUEST_MOST = 64 * 1024, EVENTS_SHOWN = 100, SITES_NAMED = 8 };
 
 #define OFFLINE_LIFE (1095 * CLOCK_DAY)
-
-static bool read_days(const struct cli *cli, int64_t *life, struct err *err)
-{
-    uint64_t days = (uint64_t)(*life / CLOCK_DAY);
-    if (!cli_flag_number(cli, FLAG_DAYS, &days, err))
-        return false;
-    if (days >= 1 && days <= MOST_DAYS)
-        return (*life = (int64_t)days * CLOCK_DAY);
-    err_set(err, ERR_USAGE, "usage.value", "--days is out of range");
-    return err_hint(err, "Give 1 to %d.", MOST_DAYS);
-}
 
 bool command_home_init(struct cli *cli, struct err *err)
 {
@@ -39,7 +29,7 @@ bool command_home_token(struct cli *cli, struct err *err)
     struct fleet *fleet = cli->fleet;
     int64_t life = REGISTRY_TOKEN_LIFE;
     const char *token = NULL;
-    if (!read_days(cli, &life, err) || !fleet_begin(fleet, err) ||
+    if (!cli_flag_days(cli, &life, err) || !fleet_begin(fleet, err) ||
         !fleet_end(fleet, registry_token(fleet, cli->arena, cli_operand(cli), life, &token, err),
                    err))
         return false;
@@ -56,7 +46,7 @@ bool command_home_sign(struct cli *cli, struct err *err)
     struct x509_facts facts = {0};
     if (!request)
         return err_system(err, "home.io", "read", cli_operand(cli));
-    if (!read_days(cli, &life, err) || !fleet_begin(fleet, err) ||
+    if (!cli_flag_days(cli, &life, err) || !fleet_begin(fleet, err) ||
         !fleet_end(fleet, registry_sign(fleet, cli->arena, request, life, cli->result, err), err))
         return false;
     const char *cert = json_text(cli->result, "certificate");
@@ -102,20 +92,62 @@ bool command_home_import(struct cli *cli, struct err *err)
                    text_plural(cli->arena, added, "new event"), text_count(cli->arena, known));
 }
 
+/* "graz, porto, …" */
+static const char *first_sites(struct arena *arena, const cJSON *group)
+{
+    text_list names = json_texts(arena, group, "sites");
+    bool more = names.len > SITES_NAMED;
+    names.len = more ? SITES_NAMED : names.len;
+    return arena_printf(arena, "%s%s", texts_join(arena, &names, ", "), more ? ", …" : "");
+}
+
+static const char *site_count(struct arena *arena, const cJSON *group)
+{
+    return text_plural(arena, (uint64_t)cJSON_GetArraySize(json_get(group, "sites")), "site");
+}
+
 static void print_drift(struct grid *grid, const cJSON *drift)
 {
     struct arena *arena = grid->arena;
-    const cJSON *sites = json_get(drift, "sites"), *site;
-    int count = cJSON_GetArraySize(sites);
-    text_list names = {0};
-    cJSON_ArrayForEach (site, sites)
-        if (names.len < SITES_NAMED)
-            texts_add(arena, &names, site->valuestring);
     grid_add(grid, json_word(drift, "drift"));
     grid_add(grid,
-             arena_printf(arena, "  %s, %d held: %s%s", text_plural(arena, (uint64_t)count, "site"),
-                          cJSON_GetArraySize(json_get(drift, "held")),
-                          texts_join(arena, &names, ", "), count > SITES_NAMED ? ", …" : ""));
+             arena_printf(arena, "  %s, %d held: %s", site_count(arena, drift),
+                          cJSON_GetArraySize(json_get(drift, "held")), first_sites(arena, drift)));
+    if (json_text(drift, "id"))
+        grid_add(grid, arena_printf(arena, "  id %s", json_text(drift, "id")));
+}
+
+static void print_configs(struct arena *arena, const cJSON *configs)
+{
+    struct grid grid = {.arena = arena, .indent = "  "};
+    const cJSON *each;
+    cJSON_ArrayForEach (each, configs)
+        grid_add(&grid, json_word(each, "configHash"), site_count(arena, each),
+                 first_sites(arena, each));
+    if (grid.rows.len < 2)
+        return;
+    printf("\nThe sites' configurations differ:\n");
+    grid_print(&grid);
+}
+
+/* Of the one site that was named. */
+static void print_changes(struct arena *arena, const cJSON *site)
+{
+    const cJSON *resource;
+    cJSON_ArrayForEach (resource, json_get(json_get(site, "status"), "resources")) {
+        const cJSON *change = json_get(json_get(resource, "held"), "change");
+        struct grid grid = {.arena = arena, .indent = "  "};
+        text_list lines = change_lines(arena, change, true);
+        if (!change)
+            continue;
+        list_each (line, &lines)
+            grid_add(&grid, *line);
+        grid_add(&grid, change_effect(arena, change));
+        printf("\n%s/%s is held by %s:\n",
+               text_safe(arena, str_of(json_word(change, "connection"))),
+               text_safe(arena, str_of(json_word(change, "resource"))), change_id(arena, change));
+        grid_print(&grid);
+    }
 }
 
 bool command_home_sites(struct cli *cli, struct err *err)
@@ -147,6 +179,10 @@ bool command_home_sites(struct cli *cli, struct err *err)
     if (text && drifts.rows.len) {
         printf("\nDrift that holds a run, or is less than a week old:\n");
         grid_print(&drifts);
+    }
+    if (text) {
+        print_configs(arena, json_get(cli->result, "configs"));
+        print_changes(arena, json_get(cli->result, "sites")->child);
     }
     return true;
 }

@@ -1,12 +1,18 @@
 #include "agent/inspect/inspect.h"
 
+#include "agent/alert/alert.h"
 #include "agent/cli/cli.h"
+#include "agent/home/fleet.h"
 #include "agent/uplink/uplink.h"
 
+/* Alerts reach people, so they get a trial only when they are named. */
 static bool is_chosen(const struct cli *cli, enum channel_kind kind)
 {
-    return channel_is_online(&cli->config, kind) &&
-           (!cli->operands.len || text_equal(cli->operands.at[0], channel_names[kind]));
+    const struct config *config = &cli->config;
+    return (channel_is_online(config, kind) ||
+            (kind == CHANNEL_HOME && config->home.orders.allowed)) &&
+           (cli->operands.len ? text_equal(cli->operands.at[0], channel_names[kind])
+                              : kind != CHANNEL_ALERTS);
 }
 
 static bool choose(struct cli *cli, endpoint_list *endpoints, struct err *err)
@@ -63,11 +69,35 @@ static void report_probe(struct cli *cli, const struct probe *probe, cJSON *entr
         grid_print(&grid);
 }
 
+static void report_channel(struct cli *cli, enum channel_kind kind, const struct probe *probe,
+                           cJSON *tests)
+{
+    cJSON *entry = json_add_object(tests, NULL);
+    json_add_text(entry, "name", channel_names[kind]);
+    json_add_text(entry, "role", "events");
+    json_add_text(entry, "type", channel_names[kind]);
+    if (!cli->json)
+        printf("%s (events)\n", channel_names[kind]);
+    report_probe(cli, probe, entry);
+}
+
+bool command_home_test(struct cli *cli, struct err *err)
+{
+    struct probe probe = {.arena = cli->arena};
+    (void)probe_note(&probe, "use home's tables", true);
+    alert_test(&probe, &(struct alerter){"home"}, &cli->fleet->config->alerts);
+    report_channel(cli, CHANNEL_ALERTS, &probe, json_add_array(cli->result, "tests"));
+    json_add_flag(cli->result, "ok", cli->exit == EXIT_DONE);
+    return cli_finish(cli,
+                      cli->fleet->config->alerts.len ? "" : "Home's file has no `alerts`.\n") &&
+           err_none(err);
+}
+
 bool command_test(struct cli *cli, struct err *err)
 {
     endpoint_list endpoints;
     if (!choose(cli, &endpoints, err) && !is_chosen(cli, CHANNEL_HOME) &&
-        !is_chosen(cli, CHANNEL_WEBHOOK))
+        !is_chosen(cli, CHANNEL_WEBHOOK) && !is_chosen(cli, CHANNEL_ALERTS))
         return false;
     *err = (struct err){0};
     cJSON *tests = json_add_array(cli->result, "tests");
@@ -82,14 +112,12 @@ bool command_test(struct cli *cli, struct err *err)
         if (!is_chosen(cli, kind))
             continue;
         struct probe probe = {.arena = cli->arena};
-        cJSON *entry = json_add_object(tests, NULL);
-        json_add_text(entry, "name", channel_names[kind]);
-        json_add_text(entry, "role", "events");
-        json_add_text(entry, "type", channel_names[kind]);
-        if (!cli->json)
-            printf("%s (events)\n", channel_names[kind]);
-        send_test(&probe, &cli->config, cli->store, kind);
-        report_probe(cli, &probe, entry);
+        if (kind == CHANNEL_ALERTS)
+            alert_test(&probe, &(struct alerter){cli->config.site, cli->store},
+                       &cli->config.alerts);
+        else
+            send_test(&probe, &cli->config, cli->store, kind);
+        report_channel(cli, kind, &probe, tests);
     }
     json_add_flag(cli->result, "ok", cli->exit == EXIT_DONE);
     return cli_finish(cli, "");

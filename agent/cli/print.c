@@ -130,6 +130,21 @@ void cli_report(struct cli *cli, const struct job *job, const outcome_list *outc
             warning_log(job->resource->name, warning);
 }
 
+bool cli_confirm(struct arena *arena, const char *question, const char *undone, struct err *err)
+{
+    char line[16] = "";
+    (void)fprintf(stderr, "%s [y/N] ", question);
+    bool answered = fgets(line, sizeof line, stdin);
+    const char *answer = text_fold(arena, str_of(line));
+    if (!answered || !isatty(STDIN_FILENO))
+        (void)fputc('\n', stderr);
+    if (text_equal(answer, "y") || text_equal(answer, "yes"))
+        return true;
+    err_set(err, answered ? ERR_OPERATOR : ERR_USAGE, "usage.unconfirmed", "nothing was %s",
+            undone);
+    return err_hint(err, "Answer y, or add --yes.");
+}
+
 bool cli_ask(void *cli, const struct job *job, const run_list *doomed, struct err *err)
 {
     if (cli_flag(cli, FLAG_YES) || job->rehearsal)
@@ -137,15 +152,9 @@ bool cli_ask(void *cli, const struct job *job, const run_list *doomed, struct er
     list_each (run, doomed)
         log_note("  %s  %s, read %s UTC", run->id, text_plural(job->arena, run->records, "record"),
                  clock_text(job->arena, run->read_at));
-    (void)fprintf(stderr, "Discard %s of %s? What the source no longer has is lost. [y/N] ",
-                  text_plural(job->arena, doomed->len, "run"), job->resource->name);
-    char line[16] = "";
-    bool answered = fgets(line, sizeof line, stdin);
-    const char *answer = text_fold(job->arena, str_of(line));
-    if (!answered || !isatty(STDIN_FILENO))
-        (void)fputc('\n', stderr);
-    if (text_equal(answer, "y") || text_equal(answer, "yes"))
-        return true;
-    err_set(err, answered ? ERR_OPERATOR : ERR_USAGE, "usage.unconfirmed", "nothing was discarded");
-    return err_hint(err, "Answer y, or add --yes.");
+    return cli_confirm(
+        job->arena,
+        arena_printf(job->arena, "Discard %s of %s? What the source no longer has is lost.",
+                     text_plural(job->arena, doomed->len, "run"), job->resource->name),
+        "discarded", err);
 }

@@ -49,14 +49,17 @@ static bool open_fleet(struct cli *cli, const struct command *command, struct er
 {
     const char *path = cli_flag(cli, FLAG_CONFIG) ? cli_flag(cli, FLAG_CONFIG) : HOME_CONFIG;
     struct home_config *config = arena_alloc(cli->arena, sizeof *config);
-    bool create = needs(command, NEEDS_FLEET_MADE);
-    if (!home_config_load(cli->arena, path, config, err))
+    enum fleet_use use = needs(command, NEEDS_FLEET_MADE) ? FLEET_CREATE
+                         : needs(command, NEEDS_FLEET)    ? FLEET_WHOLE
+                                                          : FLEET_TABLES;
+    if (!home_config_load(cli->arena, path, use != FLEET_TABLES, config, err))
         return false;
     const char *folder =
         file_exists(config->dir) ? config->dir : file_folder(cli->arena, config->dir);
-    bool serves = command->run == command_home_serve || command->run == command_home_console;
+    bool serves = command->run == command_home_serve ||
+                  (command->run == command_home_console && !cli_flag(cli, FLAG_KEY));
     return file_become_owner(folder, serves, err) &&
-           (cli->fleet = fleet_open(cli->arena, config, create, err)) && file_become_caller(err);
+           (cli->fleet = fleet_open(cli->arena, config, use, err)) && file_become_caller(err);
 }
 
 bool setup_command(struct cli *cli, const struct command *command, struct err *err)
@@ -64,7 +67,7 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
     struct loader loader;
     const struct config *config = &cli->config;
     if (!needs(command, NEEDS_CONFIG))
-        return !needs(command, NEEDS_FLEET) || open_fleet(cli, command, err);
+        return !needs(command, NEEDS_TABLES) || open_fleet(cli, command, err);
     if (!setup_read_config(cli, &loader, err))
         return false;
     if (loader.problems.len && file_is_locked(status_service_lock(cli->arena, config)))

@@ -99,9 +99,13 @@ static void print_channel(const struct cli *cli, const struct site_status *site,
     const struct channel *channel = &site->channels[kind];
     const char *unsent = text_plural(arena, site->unsent[kind], "event");
     struct grid notes = {.arena = arena, .indent = "  "};
-    printf(channel_is_online(site->config, kind) ? "%s: last reached %s, %s to send.\n"
-                                                 : "%s: last bundle %s, %s since.\n",
-           kind == CHANNEL_HOME ? "Home" : "Webhook", ago(arena, channel->last_contact), unsent);
+    if (kind == CHANNEL_ALERTS)
+        printf("Alerts: last sent %s.\n", ago(arena, channel->last_contact));
+    else
+        printf(channel_is_online(site->config, kind) ? "%s: last reached %s, %s to send.\n"
+                                                     : "%s: last bundle %s, %s since.\n",
+               kind == CHANNEL_HOME ? "Home" : "Webhook", ago(arena, channel->last_contact),
+               unsent);
     if (kind == CHANNEL_HOME && site->cert.name)
         grid_add(&notes, arena_printf(arena, "The certificate of %s %s %s.", site->cert.name,
                                       site->cert.until > site->now ? "lasts until" : "expired on",

@@ -1,6 +1,7 @@
 #include "agent/sync/sync.h"
 
 #include "agent/cli/cli.h"
+#include "agent/orders/orders.h"
 #include "agent/review/accept.h"
 #include "agent/review/held.h"
 
@@ -29,7 +30,7 @@ bool command_sync(struct cli *cli, struct err *err)
         outcome_list outcomes = {0};
         struct held held = {0};
         if (prepare(cli, &job, err))
-            outcomes = sync_resource(&job, cli_flag(cli, FLAG_FULL));
+            outcomes = orders_attend(&job, sync_resource(&job, cli_flag(cli, FLAG_FULL)), NULL);
         else if (err->kind == ERR_USAGE)
             return false;
         else

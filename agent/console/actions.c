@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "agent/console/console.h"
+#include "agent/orders/orders.h"
 #include "agent/sync/sync.h"
 #include "platform/base/clock.h"
 #include "platform/base/hash.h"
@@ -35,7 +36,7 @@ bool actions_sync(const struct job *job, const struct console_call *call, struct
         return err_hint(err, "Wait for it.");
     }
     log_progress_to(file_own(job->arena, open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)));
-    actions_report(job, sync_resource(job, false), call);
+    actions_report(job, orders_attend(job, sync_resource(job, false), NULL), call);
     return true;
 }
 

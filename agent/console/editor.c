@@ -81,12 +81,12 @@ bool editor_show(const struct job *job, const struct console_call *call, struct 
     if (!held_load(job, &held, err) || !accept_plan(job, &decision, &plan, err))
         return false;
     json_add_text(result, "stamp", plan.stamp);
-    json_add_text(result, "heldStamp", held_stamp(job->arena, &plan.run));
+    json_add_text(result, "heldStamp", run_stamp(job->arena, &plan.run));
     json_add_text(result, "destination", job->resource->destination.name);
     json_add_text(result, "table",
                   destination_of(job->resource)->connect ? job->resource->output.table : NULL);
     if (held.run.id &&
-        text_equal(held_stamp(job->arena, &held.run), json_text(result, "heldStamp"))) {
+        text_equal(run_stamp(job->arena, &held.run), json_text(result, "heldStamp"))) {
         held.detailed = true;
         held_json(job, &held, json_add_object(result, "held"));
         if (held.examination && !held.examination->values.leaks)
@@ -141,7 +141,7 @@ static bool refuse_discard(const char *cause, struct err *err)
 static bool is_as_shown(void *body, const struct job *job, const run_list *doomed, struct err *err)
 {
     if (!run_is_held(doomed->at) ||
-        !text_equal(held_stamp(job->arena, doomed->at), json_text(body, "heldStamp")))
+        !text_equal(run_stamp(job->arena, doomed->at), json_text(body, "heldStamp")))
         return refuse_discard(DECIDED, err);
     return cJSON_IsTrue(json_get(body, "skip")) || doomed->len == json_count(body, "runs") ||
            refuse_discard("more runs have come behind it", err);

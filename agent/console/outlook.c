@@ -37,7 +37,7 @@ static void add_dates(const struct job *job, const struct decision *decision,
     json_add_flag(entry, "chosen", chosen);
     json_add_flag(entry, "doubt",
                   !(configured || borne_out) ||
-                      dates_have_turned(plan->examination, column->source));
+                      (plan->examination && dates_have_turned(plan->examination, column->source)));
 }
 
 static void add_row(const struct preview_row *row, size_t columns, cJSON *entry)
@@ -73,7 +73,7 @@ void outlook_add_preview(const struct job *job, const struct decision *decision,
     list_each (column, columns) {
         const struct preview_column *seen = &preview.columns[column - columns->at];
         json_add_count(misfits, NULL, seen->misfits);
-        if (!seen->two_ways || !plan->examination || !column->source ||
+        if (!seen->two_ways || !run_is_held(&plan->run) || !column->source ||
             texts_have(&dated, column->source))
             continue;
         texts_add(job->arena, &dated, column->source);
@@ -88,15 +88,16 @@ void outlook_add_rows(const struct job *job, const struct decision *decision, cJ
     struct err err = {0};
     if (!accept_foresee(job, decision, &rows, &err)) {
         json_add_error(entry, &err);
+        json_add_flag(entry, "fails", err.kind == ERR_DATA);
         return;
     }
     json_pack(entry, counts_layout, &rows.counts);
     json_add_count(entry, "live", rows.brake.live);
-    json_add_count(entry, "records", rows.records);
+    json_add_count(entry, "changed", rows.changed);
+    json_add_count(entry, "keyless", rows.keyless);
     json_add_count(entry, "added", rows.added);
     json_add_count(entry, "clashes", rows.clashes);
     json_add_count(entry, "braked", rows.brake.deletes);
-    json_add_flag(entry, "keyChanged", rows.brake.rekeyed);
-    json_add_flag(entry, "keyRenamed", rows.renamed_key);
+    json_add_flag(entry, "otherKey", rows.other_key);
     json_add_flag(entry, "rowSecurity", rows.brake.rescoped);
 }

@@ -9,6 +9,7 @@
 #include "agent/sync/drivers.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
+#include "platform/base/metrics.h"
 #include "platform/base/text.h"
 
 enum { RUNS_CHARTED = 24, REJECTS_SHOWN = 200 };
@@ -28,7 +29,6 @@ static void add_to_status(cJSON *entry, const struct job *job)
 {
     const struct config_resource *resource = job->resource;
     outcome_list outcomes = {0};
-    json_add_text(entry, "connection", resource->connection);
     json_add_text(entry, "source", resource->source.driver->type);
     json_add_text(entry, "destination", resource->destination.name);
     json_add_texts(entry, "key", &resource->key);
@@ -48,7 +48,7 @@ static void add_problems(const struct job *job, cJSON *status)
     if (!config_load(&loader, job->config->path, &drivers, &(struct config){0}, &err))
         json_add_text(list, NULL, err.message);
     list_each (problem, &loader.problems)
-        json_add_text(list, NULL, config_problem_text(&loader, job->config->path, problem));
+        json_add_text(list, NULL, config_problem_text(&loader, problem));
 }
 
 static bool show_status(const struct job *job, const struct console_call *call, struct err *err)
@@ -76,6 +76,7 @@ struct rejects_page {
     const struct console_call *call;
     cJSON *list;
     uint64_t count;
+    bool hides; /* a bad record cannot be transformed, and would show what `drop` or `hash` names */
 };
 
 static bool add_reject(void *context, const struct outcome *run, const struct reject *reject)
@@ -91,7 +92,7 @@ static bool add_reject(void *context, const struct outcome *run, const struct re
     json_add_text(entry, "file", arena_text(arena, reject->origin));
     json_add_count(entry, "line", reject->line);
     json_add_text(entry, "cause", arena_text(arena, reject->cause));
-    json_add_text(entry, "text", text_excerpt(arena, reject->text));
+    json_add_text(entry, "text", page->hides ? NULL : text_excerpt(arena, reject->text));
     return true;
 }
 
@@ -102,6 +103,8 @@ static bool show_rejects(const struct job *job, const struct console_call *call,
     const uint64_t last = json_count(call->body, "skip") + REJECTS_SHOWN;
     const char *only = json_text(call->body, "run");
     outcome_list runs = {0};
+    list_each (step, &job->resource->transform)
+        page.hides |= step->kind == STEP_DROP || step->kind == STEP_HASH;
     bool ok = history_list(job, 0, &runs, err);
     for (size_t i = runs.len; ok && i-- && page.count <= last;)
         if (!only || text_equal(only, runs.at[i].run_id))
@@ -190,18 +193,32 @@ struct site {
     void (*wake)(const struct config *);
 };
 
+/* The file may have a `drop` or a destination that the configuration in use knows nothing of. */
+static bool refuse_outdated(const struct config *config, struct err *err)
+{
+    err_set(err, ERR_OPERATOR, "config.outdated",
+            "%s has changed and is not in use, so nothing was done", config->path);
+    return err_hint(
+        err, "Correct it if `siphon check` finds a problem. If the service runs, reload it.");
+}
+
 static bool answer_call(const void *context, const struct console_call *call, struct err *err)
 {
     static const struct {
         const char *name;
         site_call_fn *run;
-        enum { OF_SITE, OF_RESOURCE, DECIDES } kind; /* a decision is of a resource too */
+        enum {
+            OF_SITE,
+            OF_RESOURCE,
+            SHOWS_RECORDS,
+            DECIDES
+        } kind; /* each after the second is of a resource too */
     } calls[] = {
         {"status", show_status, OF_SITE},       {"destinations", list_destinations, OF_SITE},
         {"test", test_destination, OF_SITE},    {"tables", list_tables, OF_SITE},
-        {"history", show_history, OF_RESOURCE}, {"review", editor_show, OF_RESOURCE},
+        {"history", show_history, OF_RESOURCE}, {"review", editor_show, SHOWS_RECORDS},
         {"save", editor_save, DECIDES},         {"discard", editor_discard, DECIDES},
-        {"profile", profile_show, OF_RESOURCE}, {"rejects", show_rejects, OF_RESOURCE},
+        {"profile", profile_show, OF_RESOURCE}, {"rejects", show_rejects, SHOWS_RECORDS},
         {"sync", actions_sync, DECIDES},        {"progress", actions_progress, OF_RESOURCE},
     };
     const struct site *site = context;
@@ -217,6 +234,8 @@ static bool answer_call(const void *context, const struct console_call *call, st
             continue;
         if (calls[i].kind != OF_SITE && !job.resource)
             return console_unknown("resource", name, err);
+        if (calls[i].kind >= SHOWS_RECORDS && config_is_outdated(config))
+            return refuse_outdated(config, err);
         job.store = store_open(call->arena, config->state_dir, config->key_file, false, err);
         bool ok = job.store && calls[i].run(&job, call, err);
         if (ok && calls[i].kind == DECIDES)
@@ -232,8 +251,7 @@ static void send_metrics(const struct config *config, struct arena *arena, struc
     struct err err = {0};
     struct store *store = store_open(arena, config->state_dir, config->key_file, false, &err);
     if (store && status_of_site(arena, config, store, NULL, clock_now(), &site, &err)) {
-        *answer =
-            (struct answer){.status = 200, .type = "text/plain; version=0.0.4; charset=utf-8"};
+        *answer = (struct answer){.status = 200, .type = METRICS_TYPE};
         status_metrics(&site, &answer->body);
     } else {
         answer->status = 500;

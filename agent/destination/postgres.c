@@ -274,6 +274,7 @@ const struct destination_driver postgres_destination = {
                .check = check},
     .open = open_postgres,
     TABLE_DRIVER,
+    .foresee = table_foresee,
     .test = postgres_destination_test,
     .connect = table_connect,
 };

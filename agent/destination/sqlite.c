@@ -146,6 +146,7 @@ const struct destination_driver sqlite_destination = {
     .config = {.type = "sqlite", .options = sqlite_options, .size = sizeof(struct sqlite_options)},
     .open = open_sqlite,
     TABLE_DRIVER,
+    .foresee = table_foresee,
     .test = test,
     .connect = connect_sqlite,
 };

@@ -93,6 +93,19 @@ static struct destination *open_sqlserver(struct arena *arena,
     return table && (read_only || sqlserver_prepare(table, err)) ? &table->destination : NULL;
 }
 
+static bool foresee(struct destination *destination, const struct expectation *expected,
+                    forecast_list *forecasts, struct err *err)
+{
+    struct table *table = (struct table *)destination;
+    size_t coming = 0;
+    if (!table_foresee(destination, expected, forecasts, err))
+        return false;
+    list_each (column, expected->columns)
+        coming += column->type.kind != COLUMN_STRING && column->type.kind != COLUMN_JSON &&
+                  !table_column(table, column->name);
+    return sqlserver_measure_room(table, coming, err);
+}
+
 const struct destination_driver sqlserver_destination = {
     .config = {.type = "sqlserver",
                .options = sqlserver_options,
@@ -101,6 +114,7 @@ const struct destination_driver sqlserver_destination = {
                .adapt_resource = adapt_resource},
     .open = open_sqlserver,
     TABLE_DRIVER,
+    .foresee = foresee,
     .test = sqlserver_test,
     .connect = table_connect,
 };

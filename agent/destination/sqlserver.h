@@ -52,6 +52,9 @@ bool sqlserver_refresh_views(struct table *, struct err *);
 /* sqlserver_merge.c. The type of the column that a column's cells are loaded into. */
 const char *sqlserver_load_type(const struct table *, struct column_type);
 
+/* Sets the limits of a row's texts, with room for `coming` more columns that are no text. */
+bool sqlserver_measure_room(struct table *, size_t coming, struct err *);
+
 /* Makes and fills #siphon_stage. */
 bool sqlserver_stage(struct table *, const struct load *, bool bulk, struct err *);
 

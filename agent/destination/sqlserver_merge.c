@@ -32,9 +32,9 @@ bool sqlserver_stage(struct table *table, const struct load *load, bool bulk, st
 
 /* A row holds 8,060 bytes, where a text that has moved out still leaves 24. What the definition
  * takes is counted in bits. The reserve is for the row's header and Siphon's own texts. */
-static bool measure_room(struct table *table, struct err *err)
+bool sqlserver_measure_room(struct table *table, size_t coming, struct err *err)
 {
-    enum { ROW_SIZE = 8060, POINTER = 24, RESERVE = 48 + 6 * POINTER };
+    enum { ROW_SIZE = 8060, POINTER = 24, RESERVE = 48 + 6 * POINTER, WIDEST = 18 };
     const char *bits;
     if (!table_ask(table, NULL, &bits, 1, err,
                    "SELECT SUM(1 + CASE WHEN TYPE_NAME(user_type_id) = 'bit' THEN 1 "
@@ -42,7 +42,7 @@ static bool measure_room(struct table *table, struct err *err)
                    "THEN 16 ELSE 8 * max_length END) "
                    "FROM sys.columns WHERE object_id = OBJECT_ID($6)"))
         return false;
-    size_t taken = RESERVE + (bits ? strtoul(bits, NULL, 10) / 8 : 0);
+    size_t taken = RESERVE + coming * WIDEST + (bits ? strtoul(bits, NULL, 10) / 8 : 0);
     table->destination.limits.text_room = taken < ROW_SIZE ? ROW_SIZE - taken : 1;
     table->destination.limits.text_pointer = POINTER;
     return true;
@@ -56,7 +56,8 @@ static bool stage(struct merge *merge, struct err *err)
     merge->match = table_sql(table, "%s AND t.%s = %s AND t._siphon_id_length = %s", table->mine,
                              table->keys[KEY_ID], STAGED_ID, STAGED_LENGTH);
     merge->newest = "t._siphon_run_id = s._siphon_version";
-    return measure_room(table, err) && sqlserver_stage(table, merge->load, bulk, err) &&
+    return sqlserver_measure_room(table, 0, err) &&
+           sqlserver_stage(table, merge->load, bulk, err) &&
            (merge->created || table->resource->mode != SYNC_APPEND ||
             table_run(table, err,
                       "UPDATE s SET _siphon_version = (SELECT TOP (1) t._siphon_run_id "

@@ -182,5 +182,4 @@ bool table_write(struct destination *, const struct load *, struct err *);
 /* The members of a `struct destination_driver` that every SQL database has alike. */
 #define TABLE_DRIVER                                                                               \
     .begin = table_begin, .list = table_list, .write = table_write, .commit = table_commit,        \
-    .mend = table_mend, .find_unfit = table_find_unfit, .count_older = table_count_older,          \
-    .foresee = table_foresee
+    .mend = table_mend, .find_unfit = table_find_unfit, .count_older = table_count_older

@@ -106,17 +106,13 @@ bool examine_old(const struct job *job, const struct run *run, bool *served, str
     return examination;
 }
 
-/* The baseline learns the order as it would from the values, so a later turn is held again. */
-static void settle_orders(struct drift *drift, const field_order_list *orders)
+bool examine_settle_orders(struct shape *shape, const field_order_list *orders)
 {
-    list_each (given, orders) {
-        list_each (field, &drift->next.fields) {
-            if (text_equal(field->name, given->field)) {
+    list_each (given, orders)
+        list_each (field, &shape->fields)
+            if (text_equal(field->name, given->field))
                 field->notation.orders = 1U << given->order;
-                drift->resettled = true;
-            }
-        }
-    }
+    return orders->len;
 }
 
 struct examination *examine(const struct job *job, struct run *run,
@@ -141,7 +137,8 @@ struct examination *examine(const struct job *job, struct run *run,
     list_each (guess, &run->gate.guesses)
         add_pairing(job->arena, comparison, *guess, corrections);
     examination->drift = drift_compare(job->arena, comparison);
-    settle_orders(&examination->drift, &corrections->orders);
+    examination->drift.resettled |=
+        examine_settle_orders(&examination->drift.next, &corrections->orders);
     drift_judge(job->arena, &examination->drift, comparison, &job->resource->drift);
     examination->pauses = examination->drift.pauses;
     return value_drift_examine(job, run, examination, err) ? examination : NULL;

@@ -48,3 +48,7 @@ bool examine_old(const struct job *, const struct run *, bool *served, struct er
 /* Fails if the configuration has since come to name a key or a protected field that a run which has
  * passed lacks. With `strict`, even a field that might only be rare. */
 bool examine_again(const struct job *, const struct run *, bool strict, struct err *);
+
+/* Has a baseline learn the orders as it would from the values, so that a later turn is held again.
+ * Returns whether there were any. */
+bool examine_settle_orders(struct shape *, const field_order_list *);

@@ -73,6 +73,8 @@ static void emit(const struct job *job, const char *type, const struct run *run,
     json_add_count(event.data, "fromVersion", examination->model.baseline.version);
     json_add_count(event.data, "toVersion", version);
     report_event(event.data, &examination->drift);
+    if (run->brake.deletes_accepted)
+        json_add_count(event.data, "deletes", run->brake.deletes_accepted);
     if (examination->values.findings.len && text_equal(type, "drift.accepted"))
         findings_json(job->arena, event.data, &examination->values.findings);
     event_put(job, event);
@@ -98,12 +100,20 @@ static bool is_quiet(const struct job *job, const struct examination *examinatio
                       shape_hash(job->arena, &examination->model.baseline.shape));
 }
 
-static bool renames_key(const struct examination *examination)
+/* The field that takes the key's place may hold other values, unless its own have shown it the
+ * same. */
+static bool replaces_key(const struct run *run, const struct examination *examination)
 {
-    list_each (pairing, &examination->comparison.pairings)
+    list_each (pairing, &examination->comparison.pairings) {
+        bool key = false, proven = false;
         list_each (use, &examination->comparison.uses)
-            if (use->kind == USE_KEY && text_equal(use->field, pairing->from))
-                return true;
+            key |= use->kind == USE_KEY && text_equal(use->field, pairing->from);
+        list_each (guess, &run->gate.guesses)
+            proven |= guess->proven && text_equal(guess->from, pairing->from) &&
+                      text_equal(guess->to, pairing->to);
+        if (key && !proven)
+            return true;
+    }
     return false;
 }
 
@@ -115,7 +125,7 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     bool held = run->stage == STAGE_HELD;
     run->stage = STAGE_PASSED;
     run->gate.moved_baseline = true;
-    run->gate.renamed_key = renames_key(examination);
+    run->gate.renamed_key = replaces_key(run, examination);
     run->gate.quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
     value_drift_learn(job, run, examination, accepted, &next);

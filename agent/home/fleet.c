@@ -25,6 +25,20 @@ static const char *const definition[] = {
     "CREATE TABLE about (format integer NOT NULL, authority text NOT NULL)",
 };
 
+/* Made when they are found missing. A home that knows nothing of them still works beside them, so
+ * the format stays the same. */
+static const char *const additions[] = {
+    "ALTER TABLE sites ADD config_hash text, ADD renewal_request text, ADD renewal_key text, ADD "
+    "renewal text",
+    "CREATE TABLE changes (id text PRIMARY KEY, drift text NOT NULL, change json NOT NULL)",
+    "CREATE TABLE alerts (digest text PRIMARY KEY, memory text NOT NULL)",
+    "CREATE TABLE orders (id text PRIMARY KEY, site text, action text NOT NULL, target text, "
+    "change text, operator text NOT NULL, issued_at timestamptz NOT NULL, "
+    "expires_at timestamptz NOT NULL, body text NOT NULL, signature text NOT NULL, "
+    "fate text NOT NULL DEFAULT 'waiting', code text, used_by text[] NOT NULL DEFAULT '{}')",
+    "CREATE INDEX ON orders (site) WHERE fate = 'waiting'",
+};
+
 void fleet_close(struct fleet *fleet)
 {
     arena_free(&fleet->connection);
@@ -60,6 +74,37 @@ bool fleet_ask(struct fleet *fleet, struct arena *arena, struct db_query query, 
                size_t count, struct err *err)
 {
     return connect_fleet(fleet, err) && db_ask(fleet->db, arena, query, cells, count, err);
+}
+
+struct reader {
+    void (*each)(void *context, const cJSON *);
+    void *context;
+};
+
+static bool read_row(void *context, const struct str *cells, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct reader *reader = context;
+    const cJSON *row = json_parse(&arena, cells[0]);
+    if (row)
+        reader->each(reader->context, row);
+    return err_none(err);
+}
+
+static void collect(void *array, const cJSON *row)
+{
+    json_add_copy(array, NULL, row);
+}
+
+bool fleet_each_json(struct fleet *fleet, struct db_query query,
+                     void (*each)(void *, const cJSON *), void *context, struct err *err)
+{
+    return fleet_each(fleet, query, read_row, &(struct reader){each, context}, err);
+}
+
+bool fleet_collect(struct fleet *fleet, struct db_query query, cJSON *array, struct err *err)
+{
+    return fleet_each_json(fleet, query, collect, array, err);
 }
 
 /* A connection that has been idle may have been lost meanwhile. */
@@ -100,7 +145,23 @@ static bool define(struct fleet *fleet, struct arena *arena, bool has_schema, st
                            err);
 }
 
-static bool check_about(struct fleet *fleet, struct arena *arena, struct err *err)
+static bool extend(struct fleet *fleet, struct arena *arena, struct err *err)
+{
+    const char *found;
+    if (!fleet_run(fleet, (struct db_query){"SELECT pg_advisory_xact_lock(8470, 1)"}, err) ||
+        !fleet_ask(fleet, arena,
+                   (struct db_query){"SELECT 1 FROM pg_tables WHERE schemaname = 'siphon_home' AND "
+                                     "tablename = 'orders'"},
+                   &found, 1, err))
+        return false;
+    for (size_t i = 0; !found && i < COUNT(additions); i++)
+        if (!fleet_run(fleet, (struct db_query){additions[i]}, err))
+            return false;
+    return true;
+}
+
+static bool check_about(struct fleet *fleet, struct arena *arena, enum fleet_use use,
+                        struct err *err)
 {
     const char *about[2];
     if (!fleet_ask(fleet, arena, (struct db_query){"SELECT format, authority FROM about"}, about, 2,
@@ -110,7 +171,7 @@ static bool check_about(struct fleet *fleet, struct arena *arena, struct err *er
         err_set(err, ERR_OPERATOR, "home.newer", "a newer Siphon has written home's tables");
         return err_hint(err, "Install that version here too.");
     }
-    if (text_equal(about[1], fleet->authority.fingerprint))
+    if (use == FLEET_TABLES || text_equal(about[1], fleet->authority.fingerprint))
         return true;
     err_set(err, ERR_OPERATOR, "home.authority",
             "the database belongs to a certificate authority that is not in %s",
@@ -118,23 +179,24 @@ static bool check_about(struct fleet *fleet, struct arena *arena, struct err *er
     return err_hint(err, "Copy that folder from the home that made it, or from its backup.");
 }
 
-static bool prepare(struct fleet *fleet, struct arena *arena, bool create, struct err *err)
+static bool prepare(struct fleet *fleet, struct arena *arena, enum fleet_use use, struct err *err)
 {
     const char *found[2];
-    if ((create &&
+    if ((use == FLEET_CREATE &&
          !fleet_run(fleet, (struct db_query){"SELECT pg_advisory_xact_lock(8470, 1)"}, err)) ||
         !fleet_ask(fleet, arena,
                    (struct db_query){"SELECT to_regclass('about'), to_regnamespace('siphon_home')"},
                    found, 2, err))
         return false;
-    if (!found[0] && !create) {
+    if (!found[0] && use != FLEET_CREATE) {
         err_set(err, ERR_OPERATOR, "home.uninitialised", "the database has no tables for home");
         return err_hint(err, "Run `siphon home init`, or correct `dsn`.");
     }
-    if (found[0] && !authority_exists(fleet->config))
-        return check_about(fleet, arena, err);
-    return authority_open(arena, fleet, err) &&
-           (found[0] ? check_about(fleet, arena, err) : define(fleet, arena, found[1], err));
+    if (use != FLEET_TABLES && (!found[0] || authority_exists(fleet->config)) &&
+        !authority_open(arena, fleet, err))
+        return false;
+    return (found[0] ? check_about(fleet, arena, use, err) : define(fleet, arena, found[1], err)) &&
+           extend(fleet, arena, err);
 }
 
 static void close_fleet(void *fleet)
@@ -142,12 +204,12 @@ static void close_fleet(void *fleet)
     fleet_close(fleet);
 }
 
-struct fleet *fleet_open(struct arena *arena, const struct home_config *config, bool create,
+struct fleet *fleet_open(struct arena *arena, const struct home_config *config, enum fleet_use use,
                          struct err *err)
 {
     struct fleet *fleet = arena_own(arena, arena_alloc(arena, sizeof *fleet), close_fleet);
     fleet->config = config;
-    if (fleet_end(fleet, fleet_begin(fleet, err) && prepare(fleet, arena, create, err), err))
+    if (fleet_end(fleet, fleet_begin(fleet, err) && prepare(fleet, arena, use, err), err))
         return fleet;
     if (text_equal(err->code, "postgres.permission"))
         err_set_hint(err, "Home's user needs CONNECT on the database, and CREATE on it or to own "

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/home.h"
+#include "platform/base/json.h"
 #include "platform/db/db.h"
 #include "platform/net/x509.h"
 
@@ -17,10 +18,14 @@ struct fleet {
     struct authority authority;
     struct arena connection;
     struct db *db;
+    const struct operator_key *signer; /* with which the console may give orders, or NULL */
 };
 
-/* With `create`, makes the authority and the tables if they are missing. Closes with the arena. */
-struct fleet *fleet_open(struct arena *, const struct home_config *, bool create, struct err *);
+/* Without the authority, as on an operator's machine; with it; or making what is missing. */
+enum fleet_use { FLEET_TABLES, FLEET_WHOLE, FLEET_CREATE };
+
+/* Closes with the arena. */
+struct fleet *fleet_open(struct arena *, const struct home_config *, enum fleet_use, struct err *);
 
 /* Undoes an open transaction. */
 void fleet_close(struct fleet *);
@@ -33,6 +38,11 @@ bool fleet_run(struct fleet *, struct db_query, struct err *);
 bool fleet_each(struct fleet *, struct db_query, db_row_fn *, void *context, struct err *);
 bool fleet_ask(struct fleet *, struct arena *, struct db_query, const char **cells, size_t count,
                struct err *);
+
+/* For a query whose one column is JSON: gives each row to `each`, or adds it to `array`. */
+bool fleet_each_json(struct fleet *, struct db_query, void (*each)(void *context, const cJSON *),
+                     void *context, struct err *);
+bool fleet_collect(struct fleet *, struct db_query, cJSON *array, struct err *);
 
 bool fleet_begin(struct fleet *, struct err *);
 
@@ -56,3 +66,4 @@ struct stream_tls *authority_tls(struct arena *, const struct fleet *, struct er
 /* Of a row of `sites`, in SQL. */
 #define FLEET_PATIENCE "(3 * heartbeat_seconds + 2) * interval '1s'"
 #define FLEET_DUPLICATE "coalesce(duplicate_at > now() - 3 * " FLEET_PATIENCE ", false)"
+#define FLEET_ISO(column) "to_char(" column ", 'YYYY-MM-DD\"T\"HH24:MI:SS.MS\"Z\"')"

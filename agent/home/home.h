@@ -1,6 +1,8 @@
 /* Home, which a fleet of sites reports to. serve.c runs its processes, routes.c answers the sites,
  * and fleet_console.c the pages. They work on the tables of fleet.h: registry.c says who belongs,
- * with certificates from authority.c; receive.c files what they send; overview.c sums that up. */
+ * with certificates from authority.c; receive.c files what they send; overview.c sums that up, and
+ * fleet_metrics.c and troubles.c do so for Prometheus and for alerts. decide.h has an operator's
+ * orders, which dispatch.c hands on. */
 #pragma once
 
 #include "agent/console/console.h"
@@ -38,6 +40,13 @@ bool registry_renew(struct fleet *, struct arena *, enum x509_trust, const struc
 bool registry_admit(struct fleet *, struct arena *, enum x509_trust, const struct x509_facts *peer,
                     struct err *);
 
+/* Adds the next `certificate` of an air-gapped site, which is null until one is due. */
+bool registry_renew_offline(struct fleet *, struct arena *, const char *site, cJSON *answer,
+                            struct err *);
+
+/* Fails unless there is such a site. */
+bool registry_knows(struct fleet *, struct arena *, const char *site, struct err *);
+
 /* Ends every certificate and token that the site has been given so far. */
 bool registry_revoke(struct fleet *, struct arena *, const char *site, struct err *);
 
@@ -63,9 +72,30 @@ bool receive_bundle(struct fleet *, struct arena *, const struct bundle *, const
  * `watched` milliseconds. Silence from before may have been home's own. */
 bool receive_note_silence(struct fleet *, int64_t watched, struct err *);
 
+/* Forgets some of the events that are older than `history`, and need no forwarding. */
+bool receive_prune(struct fleet *, struct err *);
+
+/* dispatch.c. Orders on their way. */
+
+/* Adds the `orders` that wait for a site, with `standing` also those for the whole fleet. */
+bool dispatch_waiting(struct fleet *, const char *site, bool standing, cJSON *answer, struct err *);
+
+/* Does nothing unless the event is about an order. */
+bool dispatch_note_fate(struct fleet *, struct arena *, const char *site, const cJSON *event,
+                        struct err *);
+
+/* Adds `orders`, oldest first: those of a site and the standing ones, or with NULL all. */
+bool dispatch_list(struct fleet *, const char *site, cJSON *result, struct err *);
+
+/* troubles.c. Of several homes, only one sends alerts. */
+bool troubles_alert(struct fleet *, struct err *);
+
+/* fleet_metrics.c */
+bool fleet_metrics(struct fleet *, struct buf *out, struct err *);
+
 /* overview.c. Questions about the fleet, and words for the answers. */
 
-/* Adds `sites` and `drifts`, with what needs a person first. `site` is NULL for all; one
+/* Adds `sites`, `drifts` and `configs`, with what needs a person first. `site` is NULL for all; one
  * that is named also has its whole `status`. */
 bool overview_sites(struct fleet *, const char *site, cJSON *result, struct err *);
 

@@ -6,17 +6,15 @@
 
 enum { TROUBLES_SHOWN = 3 };
 
-#define ISO(column) "to_char(" column ", 'YYYY-MM-DD\"T\"HH24:MI:SS.MS\"Z\"')"
-
-#define LAST_CONTACT ISO("last_contact")
-#define EXPIRY ISO("certificate_expires_at")
+#define LAST_CONTACT FLEET_ISO("last_contact")
+#define EXPIRY FLEET_ISO("certificate_expires_at")
 
 static const char sites_query[] =
     "SELECT json_build_object('site', site, 'state', shown, 'orgId', org_id, 'version', version, "
     "'lastContact', " LAST_CONTACT ", 'certificateExpiresAt', " EXPIRY ", "
     "'secondsSinceContact', floor(extract(epoch FROM now() - last_contact)), "
     "'certificateDaysLeft', floor(extract(epoch FROM certificate_expires_at - now()) / 86400), "
-    "'duplicate', " FLEET_DUPLICATE ", 'trouble', trouble, "
+    "'configHash', config_hash, 'duplicate', " FLEET_DUPLICATE ", 'trouble', trouble, "
     "'status', CASE WHEN site = $1 THEN status END) "
     "FROM (SELECT *, CASE WHEN revoked THEN 'revoked' "
     "WHEN last_contact < now() - " FLEET_PATIENCE " THEN 'silent' "
@@ -25,43 +23,36 @@ static const char sites_query[] =
     "ORDER BY array_position('{silent,failing,held,stale,queued,new,ok,revoked}', shown), "
     "json_array_length(trouble) = 0 AND shown = 'ok', site";
 
-/* Drift counts for a week, and for as long as it holds a run. */
+/* Drift counts for a week, and for as long as it holds a run. A run that its site has described
+ * goes by the change's id. Of the others there are only events, which go by their words; once such
+ * a run has passed, it is listed with the one change that has those words. */
 static const char drifts_query[] =
-    "WITH held AS (SELECT e.drift, e.site FROM sites s, json_array_elements(s.trouble) t, events e "
-    "WHERE e.site = s.site AND e.run_id = t->>'heldRunId' "
-    "AND e.drift IS NOT NULL AND NOT s.revoked), "
-    "found AS (SELECT drift, site, bool_or(held) AS held FROM (SELECT *, true AS held FROM held "
-    "UNION ALL SELECT drift, site, false FROM events WHERE drift IS NOT NULL AND "
-    "received_at > now() - interval '7 days') d WHERE $1 IS NULL OR site = $1 "
-    "GROUP BY drift, site) "
-    "SELECT json_build_object('drift', drift, 'sites', json_agg(site ORDER BY site), 'held', "
-    "coalesce(json_agg(site ORDER BY site) FILTER (WHERE held), '[]')) FROM found GROUP BY drift "
-    "ORDER BY count(*) FILTER (WHERE held) DESC, count(*) DESC, drift";
+    "WITH holds AS (SELECT site, t->>'heldRunId' AS run_id, t->>'changeId' AS id FROM sites, "
+    "json_array_elements(trouble) t WHERE t->>'heldRunId' IS NOT NULL AND NOT revoked), "
+    "named AS (SELECT drift, min(id) AS id FROM changes GROUP BY drift HAVING count(*) = 1), "
+    "found AS (SELECT drift, id, site, bool_or(held) AS held FROM ("
+    "SELECT drift, id, site, true AS held FROM holds JOIN changes USING (id) "
+    "UNION ALL SELECT drift, NULL, site, true FROM holds JOIN events USING (site, run_id) "
+    "WHERE holds.id IS NULL AND drift IS NOT NULL "
+    "UNION ALL SELECT drift, named.id, site, false FROM events e LEFT JOIN named USING (drift) "
+    "WHERE drift IS NOT NULL AND received_at > now() - interval '7 days' AND NOT EXISTS "
+    "(SELECT FROM holds WHERE holds.site = e.site AND holds.run_id = e.run_id)"
+    ") d WHERE $1 IS NULL OR site = $1 GROUP BY drift, id, site) "
+    "SELECT json_build_object('drift', drift, 'id', id, 'sites', json_agg(site ORDER BY site), "
+    "'held', "
+    "coalesce(json_agg(site ORDER BY site) FILTER (WHERE held), '[]')) FROM found GROUP BY drift, "
+    "id "
+    "ORDER BY count(*) FILTER (WHERE held) DESC, count(*) DESC, drift, id";
 
-struct reader {
-    void (*each)(void *context, const cJSON *);
-    void *context;
-};
-
-static bool read_row(void *context, const struct str *cells, struct err *err)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    const struct reader *reader = context;
-    const cJSON *row = json_parse(&arena, cells[0]);
-    if (row)
-        reader->each(reader->context, row);
-    return err_none(err);
-}
-
-static void collect(void *array, const cJSON *row)
-{
-    json_add_copy(array, NULL, row);
-}
+static const char configs_query[] =
+    "SELECT json_build_object('configHash', config_hash, 'sites', json_agg(site ORDER BY site)) "
+    "FROM sites WHERE config_hash IS NOT NULL AND NOT revoked AND ($1 IS NULL OR site = $1) "
+    "GROUP BY config_hash ORDER BY count(*) DESC, config_hash";
 
 /* Warnings are stored among the troubles, as those that have no state. */
 static void collect_site(void *array, const cJSON *row)
 {
-    collect(array, row);
+    json_add_copy(array, NULL, row);
     cJSON *site = ((cJSON *)array)->child->prev, *warnings = json_add_array(site, "warnings");
     cJSON *trouble = cJSON_GetObjectItemCaseSensitive(site, "trouble");
     for (cJSON *entry = trouble->child, *next; entry; entry = next) {
@@ -73,22 +64,24 @@ static void collect_site(void *array, const cJSON *row)
 
 bool overview_sites(struct fleet *fleet, const char *site, cJSON *result, struct err *err)
 {
-    return fleet_each(fleet, fleet_sql(sites_query, site), read_row,
-                      &(struct reader){collect_site, json_add_array(result, "sites")}, err) &&
-           fleet_each(fleet, fleet_sql(drifts_query, site), read_row,
-                      &(struct reader){collect, json_add_array(result, "drifts")}, err);
+    return fleet_each_json(fleet, fleet_sql(sites_query, site), collect_site,
+                           json_add_array(result, "sites"), err) &&
+           fleet_collect(fleet, fleet_sql(drifts_query, site), json_add_array(result, "drifts"),
+                         err) &&
+           fleet_collect(fleet, fleet_sql(configs_query, site), json_add_array(result, "configs"),
+                         err);
 }
 
 bool overview_events(struct fleet *fleet, const char *site, uint64_t limit,
                      void (*each)(void *, const cJSON *), void *context, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    return fleet_each(
+    return fleet_each_json(
         fleet,
         fleet_sql("SELECT event FROM (SELECT number, event FROM events WHERE $1 IS NULL OR "
                   "site = $1 ORDER BY number DESC LIMIT $2::bigint) e ORDER BY number",
                   site, limit ? arena_printf(&arena, "%" PRIu64, limit) : NULL),
-        read_row, &(struct reader){each, context}, err);
+        each, context, err);
 }
 
 bool overview_is_warned(const cJSON *site)

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "agent/home/home.h"
+#include "agent/orders/change.h"
 #include "agent/state/event.h"
 #include "agent/state/event_words.h"
+#include "platform/base/text.h"
 
 enum { NAME_MOST = 200 };
 
@@ -79,6 +81,9 @@ bool receive_events(struct fleet *fleet, struct arena *arena, const char *site, 
     cJSON_ArrayForEach (event, events)
         if (!add_row(arena, rows, site, event))
             return refuse("each event needs an `id` and a `type` of up to 200 bytes", err);
+    cJSON_ArrayForEach (event, events)
+        if (!dispatch_note_fate(fleet, arena, site, event, err))
+            return false;
     return insert_rows(fleet, arena, rows, added, err);
 }
 
@@ -99,14 +104,41 @@ static void add_warnings(cJSON *trouble, const cJSON *owner)
     }
 }
 
+/* Returns its id, which is never taken on a site's word, or NULL if there is no change. */
+static const char *add_change(struct arena *arena, cJSON *changes, const cJSON *change)
+{
+    if (!cJSON_IsObject(change))
+        return NULL;
+    cJSON *row = json_add_object(changes, NULL);
+    json_add_text(row, "id", change_id(arena, change));
+    json_add_text(row, "drift", change_summary(arena, change));
+    json_add_copy(row, "change", change);
+    return json_text(row, "id");
+}
+
+/* They are kept, so that one can be approved after its runs have gone. */
+static bool keep_changes(struct fleet *fleet, struct arena *arena, const cJSON *changes,
+                         struct err *err)
+{
+    return !changes->child ||
+           fleet_run(
+               fleet,
+               fleet_sql("INSERT INTO changes SELECT * FROM json_populate_recordset(NULL::changes, "
+                         "$1::json) ORDER BY id ON CONFLICT DO NOTHING",
+                         json_line(arena, changes)),
+               err);
+}
+
 /* What `home sites` needs, so that it does not have to read every site's whole status. */
-static const char *digest_status(struct arena *arena, const char *site, const cJSON *status)
+static const char *digest_status(struct arena *arena, const char *site, const cJSON *status,
+                                 cJSON *changes)
 {
     cJSON *row = json_object(arena), *trouble = json_add_array(row, "trouble");
     const cJSON *resource;
     json_add_text(row, "org_id", json_text(status, "orgId"));
     json_add_text(row, "version", json_text(status, "version"));
     json_add_text(row, "state", json_text(status, "state"));
+    json_add_text(row, "config_hash", json_text(status, "configHash"));
     json_add_copy(row, "status", status);
     stamp_site(row->child->prev, site);
     add_warnings(trouble, status);
@@ -121,13 +153,17 @@ static const char *digest_status(struct arena *arena, const char *site, const cJ
         json_add_text(entry, "state", state);
         json_add_text(entry, "code", json_text(json_get(resource, "error"), "code"));
         json_add_text(entry, "heldRunId", json_text(json_get(resource, "held"), "runId"));
+        json_add_text(entry, "reason", json_text(json_get(resource, "held"), "reason"));
+        json_add_text(entry, "changeId",
+                      add_change(arena, changes, json_get(json_get(resource, "held"), "change")));
     }
     return json_line(arena, row);
 }
 
+#define STATUS_COLUMNS "org_id, version, state, trouble, status, config_hash"
 #define SET_STATUS                                                                                 \
-    "UPDATE sites SET (org_id, version, state, trouble, status) = (SELECT org_id, version, "       \
-    "state, trouble, status FROM json_populate_record(NULL::sites, $2::json)), "
+    "UPDATE sites SET (" STATUS_COLUMNS ") = (SELECT " STATUS_COLUMNS                              \
+    " FROM json_populate_record(NULL::sites, $2::json)), "
 
 /* A restarted service never comes back. An instance that does has been running beside another. */
 static bool note_instance(struct fleet *fleet, struct arena *arena, const char *site,
@@ -156,14 +192,16 @@ bool receive_heartbeat(struct fleet *fleet, struct arena *arena, const char *sit
 {
     if (!cJSON_IsObject(status))
         return refuse("a heartbeat must be a JSON object", err);
+    cJSON *changes = json_add_array(json_object(arena), "rows");
     uint64_t seconds = json_count(json_get(status, "home"), "heartbeatSeconds");
     return fleet_run(fleet,
                      fleet_sql(SET_STATUS
                                "reported_at = now(), silent = false, heartbeat_seconds = "
                                "least($3::float8, 86400) WHERE site = $1",
-                               site, digest_status(arena, site, status),
+                               site, digest_status(arena, site, status, changes),
                                arena_printf(arena, "%" PRIu64, seconds ? seconds : 60)),
                      err) &&
+           keep_changes(fleet, arena, changes, err) &&
            (!instance ||
             note_instance(fleet, arena, site, json_text(status, "orgId"), instance, err));
 }
@@ -190,6 +228,13 @@ bool receive_bundle(struct fleet *fleet, struct arena *arena, const struct bundl
         return false;
     if (!json_text(bundle->status, "timestamp"))
         return refuse("the bundle has no status", err);
+    cJSON *changes = json_add_array(json_object(arena), "rows");
+    struct x509_facts asked;
+    const char *request =
+        bundle->request && text_valid_len(str_of(bundle->request)) == strlen(bundle->request) &&
+                x509_read_request(arena, bundle->request, &asked)
+            ? bundle->request
+            : NULL;
     bool offline = cJSON_IsTrue(json_get(json_get(bundle->status, "home"), "offline"));
     return receive_events(fleet, arena, *site, bundle->events, added, err) &&
            fleet_run(
@@ -198,13 +243,18 @@ bool receive_bundle(struct fleet *fleet, struct arena *arena, const struct bundl
                          "reported_at = $3::timestamptz, revoked = false, last_contact = "
                          "greatest(last_contact, least($3::timestamptz, now())), "
                          "certificate_expires_at = $4::timestamptz, heartbeat_seconds = "
-                         "CASE WHEN NOT $5::boolean THEN heartbeat_seconds END WHERE site = $1 AND "
+                         "CASE WHEN NOT $5::boolean THEN heartbeat_seconds END, "
+                         "renewal = CASE WHEN renewal_key = $8 THEN renewal END, renewal_key = $8, "
+                         "renewal_request = (SELECT $6 FROM certificates WHERE fingerprint = $7) "
+                         "WHERE site = $1 AND "
                          "coalesce(reported_at NOT BETWEEN $3::timestamptz AND now(), true) "
                          "AND reported_at IS DISTINCT FROM $3::timestamptz",
-                         *site, digest_status(arena, *site, bundle->status),
+                         *site, digest_status(arena, *site, bundle->status, changes),
                          json_text(bundle->status, "timestamp"), clock_iso(arena, signer.until),
-                         offline ? "t" : "f"),
-               err);
+                         offline ? "t" : "f", request, signer.fingerprint,
+                         request ? asked.key_digest : NULL),
+               err) &&
+           keep_changes(fleet, arena, changes, err);
 }
 
 static bool note_silent(void *rows, const struct str *cells, struct err *err)
@@ -228,4 +278,19 @@ bool receive_note_silence(struct fleet *fleet, int64_t watched, struct err *err)
                   arena_printf(&arena, "%" PRId64 " seconds", watched / CLOCK_SECOND));
     return fleet_each(fleet, query, note_silent, rows, err) &&
            insert_rows(fleet, &arena, rows, &(uint64_t){0}, err);
+}
+
+/* A few at a time, so that no transaction is long. */
+bool receive_prune(struct fleet *fleet, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    return !fleet->config->history ||
+           fleet_run(
+               fleet,
+               fleet_sql(
+                   "DELETE FROM events WHERE number IN (SELECT number FROM events WHERE NOT unsent "
+                   "ORDER BY number LIMIT 1000) AND received_at < now() - $1::interval",
+                   arena_printf(&arena, "%" PRId64 " seconds",
+                                fleet->config->history / CLOCK_SECOND)),
+               err);
 }

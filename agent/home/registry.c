@@ -1,5 +1,7 @@
 #include "agent/home/home.h"
 
+#include <stdlib.h>
+
 #include "platform/base/log.h"
 
 #define USE_TOKEN "UPDATE tokens SET used_by = $2 WHERE "
@@ -180,19 +182,52 @@ bool registry_renew(struct fleet *fleet, struct arena *arena, enum x509_trust tr
                : refuse_expired(peer->name, err);
 }
 
-bool registry_revoke(struct fleet *fleet, struct arena *arena, const char *site, struct err *err)
+bool registry_knows(struct fleet *fleet, struct arena *arena, const char *site, struct err *err)
 {
     const char *known;
     if (!fleet_ask(fleet, arena, fleet_sql("SELECT 1 FROM sites WHERE site = $1 FOR UPDATE", site),
-                   &known, 1, err))
-        return false;
-    if (known)
-        return fleet_run(
-            fleet,
-            fleet_sql("WITH ended AS (DELETE FROM tokens WHERE site = $1) UPDATE sites "
-                      "SET revoked = true, revoked_at = clock_timestamp() WHERE site = $1",
-                      site),
-            err);
+                   &known, 1, err) ||
+        known)
+        return err_none(err);
     err_set(err, ERR_USAGE, "home.site", "home knows no site `%s`", site);
     return err_hint(err, "See `siphon home sites`.");
+}
+
+bool registry_revoke(struct fleet *fleet, struct arena *arena, const char *site, struct err *err)
+{
+    return registry_knows(fleet, arena, site, err) &&
+           fleet_run(fleet,
+                     fleet_sql("WITH ended AS (DELETE FROM tokens WHERE site = $1) UPDATE sites "
+                               "SET revoked = true, revoked_at = clock_timestamp(), renewal = "
+                               "NULL, renewal_request = NULL WHERE site = $1",
+                               site),
+                     err);
+}
+
+/* It is kept until the site shows that it has it, in case a file is lost on the way. */
+bool registry_renew_offline(struct fleet *fleet, struct arena *arena, const char *site,
+                            cJSON *answer, struct err *err)
+{
+    enum { RENEWAL, REQUEST, SECONDS, CELLS };
+    const char *cells[CELLS];
+    if (!fleet_ask(fleet, arena,
+                   fleet_sql("SELECT renewal, CASE WHEN expires_at - now() < (expires_at - "
+                             "issued_at) / 3 THEN renewal_request END, "
+                             "round(extract(epoch FROM expires_at - issued_at)) FROM sites JOIN "
+                             "certificates USING (site) "
+                             "WHERE site = $1 AND NOT revoked "
+                             "ORDER BY issued_at DESC LIMIT 1 FOR UPDATE OF sites",
+                             site),
+                   cells, CELLS, err))
+        return false;
+    if (cells[RENEWAL] || !cells[REQUEST]) {
+        json_add_text(answer, "certificate", cells[RENEWAL]);
+        return true;
+    }
+    return certify(fleet, arena, site, cells[REQUEST],
+                   strtoll(cells[SECONDS], NULL, 10) * CLOCK_SECOND, answer, err) &&
+           fleet_run(fleet,
+                     fleet_sql("UPDATE sites SET renewal = $2 WHERE site = $1", site,
+                               json_text(answer, "certificate")),
+                     err);
 }

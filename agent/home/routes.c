@@ -30,9 +30,15 @@ static bool post_events(const struct exchange *exchange, struct err *err)
 static bool post_heartbeat(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
+    const cJSON *allowed =
+        json_get(json_get(exchange->body, "home"), "orders"); /* NULL if it knows of no orders */
+    text_list actions = json_texts(exchange->arena, json_get(exchange->body, "home"), "orders");
     return admit(exchange, err) &&
            receive_heartbeat(exchange->fleet, exchange->arena, request->peer.name, exchange->body,
-                             request_header(request, "Siphon-Instance"), err);
+                             request_header(request, "Siphon-Instance"), err) &&
+           (!allowed || dispatch_waiting(exchange->fleet, request->peer.name,
+                                         texts_have(&actions, order_action_names[ORDER_ACCEPT]),
+                                         exchange->result, err));
 }
 
 static bool get_authority(const struct exchange *exchange, struct err *err)

@@ -1,18 +1,27 @@
-/* `siphon home serve`: a process for each core answers sites, one watches for silence, and one
- * forwards events. Any that ends is started again. */
+/* `siphon home serve`: a process for each core answers sites, one watches for silence and prunes,
+ * one forwards events, and one sends alerts. Any that ends is started again. */
 #include "agent/home/home.h"
 
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/alert/alert.h"
 #include "agent/connect/webhook.h"
 #include "platform/base/log.h"
 #include "platform/base/version.h"
 #include "platform/os/child.h"
 #include "platform/os/file.h"
 
-enum { WATCHER, FORWARDER, CONSOLE, FIRST_LISTENER, MOST_LISTENERS = 8, MOST_PASSED_OVER = 20 };
+enum {
+    WATCHER,
+    FORWARDER,
+    ALERTER,
+    CONSOLE,
+    FIRST_LISTENER,
+    MOST_LISTENERS = 8,
+    MOST_PASSED_OVER = 20
+};
 
 struct home {
     struct arena *arena;
@@ -39,7 +48,8 @@ static _Noreturn void watch(struct fleet *fleet)
             since = now;
         before = now;
         if (!fleet_end(fleet,
-                       fleet_begin(fleet, &err) && receive_note_silence(fleet, now - since, &err),
+                       fleet_begin(fleet, &err) && receive_note_silence(fleet, now - since, &err) &&
+                           receive_prune(fleet, &err),
                        &err))
             since = clock_steady();
         log_if_new(&last, &err);
@@ -107,16 +117,27 @@ static _Noreturn void forward(struct fleet *fleet)
     }
 }
 
+static _Noreturn void alert(struct fleet *fleet)
+{
+    for (struct err last = {0};; clock_sleep(alert_interval(&fleet->config->alerts))) {
+        struct err err = {0};
+        if (!troubles_alert(fleet, &err))
+            fleet_close(fleet);
+        log_if_new(&last, &err);
+    }
+}
+
 static void start(struct home *home, size_t role)
 {
     const struct server_setup *setup = role == CONSOLE ? &home->console : &home->setup;
     if ((role == FORWARDER && !home->fleet->config->webhook.web.url.place) ||
+        (role == ALERTER && !home->fleet->config->alerts.len) ||
         (role == CONSOLE && !home->fleet->config->console.text))
         return;
     if ((home->children[role] = child_fork(role >= CONSOLE ? setup->listener : -1)))
         return;
     if (role < CONSOLE)
-        (role == WATCHER ? watch : forward)(home->fleet);
+        (role == WATCHER ? watch : role == FORWARDER ? forward : alert)(home->fleet);
     for (struct server *server = server_open(home->arena, setup);;)
         server_step(server, -1, CLOCK_SECOND);
 }

@@ -21,12 +21,11 @@ static bool is_rekeyed_by_zone(const struct changes_setup *setup, const struct c
            changes->mapping.key.len && changes->added && changes->added == changes->distinct;
 }
 
-/* The field that took the key's place may hold other values, and then no row is known again. */
-static bool is_rekeyed_by_rename(const struct changes_setup *setup, const struct changes *changes,
-                                 uint64_t left_over)
+/* Whether the key was renamed to a field under which most records meet no row, or another's. */
+static bool is_rekeyed_by_rename(const struct run *run, const struct changes *changes)
 {
-    return setup->run->gate.renamed_key && setup->run->complete && left_over &&
-           2 * changes->added > changes->distinct;
+    return run->gate.renamed_key && run->complete && changes->live &&
+           2 * (changes->added + changes->changed) > changes->distinct && changes->added;
 }
 
 struct file_rows {
@@ -66,7 +65,7 @@ bool audit_keys(const struct changes_setup *setup, const struct changes *changes
     receipt->zone = run->checkpoint.zone;
     receipt->respelled = left_over ? changes->respelled : 0;
     if (is_rekeyed_by_file(setup, changes) || is_rekeyed_by_zone(setup, changes) ||
-        is_rekeyed_by_rename(setup, changes, left_over))
+        (left_over && is_rekeyed_by_rename(run, changes)))
         receipt->rekeyed_at = setup->ledger->now;
     else if (left_over || !changes->whole)
         receipt->rekeyed_at = setup->model->delivery.done.rekeyed_at;

@@ -7,11 +7,11 @@
 
 struct row_forecast {
     struct counts counts;
-    uint64_t records; /* of different keys */
-    uint64_t added;   /* those of them that have no row yet */
+    uint64_t added;   /* records that have no row yet */
     uint64_t clashes; /* records that lose out to a different one with their key */
     struct run_at_brake brake;
-    bool renamed_key;
+    uint64_t changed, keyless; /* as in struct changes */
+    bool other_key;            /* the rows there may not be known again */
 };
 
 /* Of the run at the head of the queue, which has passed the gate. The job is a rehearsal. */

@@ -177,11 +177,13 @@ bool load_foresee(struct attempt *attempt, struct row_forecast *rows, struct err
         return false;
     *rows = (struct row_forecast){
         .counts = changes.counts,
-        .records = changes.distinct,
+
         .added = changes.added,
         .clashes = changes.clashes,
         .brake = brake_judge(job, &attempt->model.delivery.done, &changes, setup.run),
-        .renamed_key = setup.run->gate.renamed_key};
+        .changed = changes.changed,
+        .keyless = changes.keyless,
+        .other_key = changes.live && (changes.rekeyed || setup.run->gate.renamed_key)};
     return true;
 }
 

@@ -149,15 +149,28 @@ static void find_null_columns(const struct job *job, const struct examination *e
     }
 }
 
+static const char *stamp_of(const struct job *job, const struct run *head,
+                            const struct model *model)
+{
+    return arena_printf(job->arena, "%s %" PRIu64 " %" PRIx64, run_stamp(job->arena, head),
+                        model->baseline.version,
+                        hash_mix(job->config->digest, model_read_settings(job, model)));
+}
+
+bool accept_stamp(const struct job *job, const char **stamp, struct err *err)
+{
+    struct run head;
+    struct model model;
+    return queue_head(job, &head, err) && model_load(job, &model, err) &&
+           (*stamp = stamp_of(job, &head, &model));
+}
+
 static bool check_current(const struct job *job, const struct decision *decision,
                           struct acceptance *plan, struct err *err)
 {
     const struct run *run = &plan->run;
     const char *held = run_is_held(run) ? run->id : "none";
-    plan->stamp =
-        arena_printf(job->arena, "%s %" PRIu64 " %" PRIx64, held_stamp(job->arena, run),
-                     plan->model.baseline.version,
-                     hash_mix(job->config->digest, model_read_settings(job, &plan->model)));
+    plan->stamp = stamp_of(job, run, &plan->model);
     if (decision->stamp && !text_equal(decision->stamp, plan->stamp)) {
         err_set(err, ERR_OPERATOR, "accept.stale",
                 "the queue, the mapping or the configuration has changed, so nothing was saved");
@@ -197,6 +210,9 @@ bool accept_plan(const struct job *job, const struct decision *decision, struct 
               ? plan_drift(job, &decision->corrections, plan, err)
               : !run->id || queue_shape(job, run->sequence, &plan->shape, err)))
         return false;
+    if (run->stage == STAGE_BRAKED)
+        plan->model.baseline.resettled +=
+            examine_settle_orders(&plan->model.baseline.shape, &decision->corrections.orders);
     if (plan->examination && decision->repair &&
         !repair_make(job, run, plan->examination, &plan->model, err))
         return false;
@@ -267,9 +283,15 @@ bool accept_held(const struct job *job, const struct decision *decision, struct 
         plan->run.brake.deletes_accepted = decision->deletes;
         gate_pass(job, &plan->run, plan->examination, true);
     } else if (plan->run_id) {
+        if (decision->deletes)
+            plan->run.brake.deletes = decision->deletes;
         plan->deletes = plan->run.brake.deletes;
+        if (decision->corrections.orders.len)
+            baseline_replace(job, &plan->model.baseline);
         release_brake(job, &plan->run);
     }
+    if (decision->witness.note)
+        decision->witness.note(decision->witness.context, job);
     return store_commit(job->store, err);
 }
 

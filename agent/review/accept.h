@@ -7,6 +7,12 @@
 #include "agent/gate/gate.h"
 #include "agent/load/forecast.h"
 
+/* Writes in the transaction that carries a decision out, so that both happen or neither. */
+struct witness {
+    void (*note)(void *context, const struct job *);
+    void *context;
+};
+
 /* What the operator has decided. Any of it may be left out. */
 struct decision {
     const char *run_id; /* fails unless this is the held run */
@@ -16,6 +22,7 @@ struct decision {
     uint64_t deletes;  /* that have been shown, and which the brake need not hold the run for */
     text_list exposed; /* fields that may load although they seem to have a hidden field's values */
     saved_list edits;  /* for mapping_edit_apply, under the names that accepting leaves */
+    struct witness witness;
 };
 
 /* What comes of it. Lives in the job's arena. */
@@ -34,6 +41,9 @@ struct acceptance {
     uint64_t deletes;
     uint64_t acknowledged; /* findings that had been loaded, when nothing was held */
 };
+
+/* That a plan would have now. */
+bool accept_stamp(const struct job *, const char **stamp, struct err *);
 
 /* Changes nothing. */
 bool accept_plan(const struct job *, const struct decision *, struct acceptance *, struct err *);

@@ -102,6 +102,8 @@ bool discard_queued(const struct job *job, bool skip, const struct consent *cons
         return true;
     store_begin(job->store);
     remove_runs(job, discarded, skip);
+    if (consent->note)
+        consent->note(consent->context, job);
     return store_commit(job->store, err);
 }
 

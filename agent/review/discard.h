@@ -7,6 +7,7 @@
 struct consent {
     bool (*ask)(void *context, const struct job *, const run_list *doomed, struct err *);
     void *context;
+    void (*note)(void *context, const struct job *); /* as a witness's; may be NULL */
 };
 
 /* Discards the queue and rewinds the source, or with `skip` only its head and does not. */

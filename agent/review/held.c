@@ -1,7 +1,5 @@
 #include "agent/review/held.h"
 
-#include <inttypes.h>
-
 #include "agent/load/forecast.h"
 #include "agent/review/accept.h"
 #include "agent/review/findings.h"
@@ -29,13 +27,6 @@ void held_detail(const struct job *job, struct held *held)
     held->detailed = true;
     if (accept_plan(job, &(struct decision){.run_id = held->run.id}, &plan, &(struct err){0}))
         held->forecasts = forecast_acceptance(job, &plan.model, &plan.mapping, &(struct limits){0});
-}
-
-const char *held_stamp(struct arena *arena, const struct run *run)
-{
-    return run_is_held(run)
-               ? arena_printf(arena, "%s %d %" PRIu64, run->id, run->stage, run->brake.deletes)
-               : "";
 }
 
 const char *shell_word(struct arena *arena, const char *word)

@@ -19,9 +19,6 @@ bool held_load(const struct job *, struct held *, struct err *);
  * do to the table. */
 void held_detail(const struct job *, struct held *);
 
-/* Of the head of a queue. It differs when another run is held, or the same for another reason. */
-const char *held_stamp(struct arena *, const struct run *);
-
 /* The report. `evidence` adds the grounds for each rename. */
 void held_write(const struct job *, const struct held *, bool evidence, bool colour,
                 struct buf *out);

@@ -1,13 +1,13 @@
 #include "agent/service/service.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 
+#include "agent/alert/alert.h"
 #include "agent/console/console.h"
 #include "agent/service/task.h"
 #include "agent/state/resources.h"
@@ -24,6 +24,7 @@
 
 #define STOP_PATIENCE (5 * CLOCK_SECOND)
 #define STAND_IN_PATIENCE (2 * CLOCK_SECOND)
+#define ALERT_PATIENCE (30 * CLOCK_SECOND) /* an e-mail that is cut off would never arrive */
 
 /* The configuration and the tasks that come of it: all that a reload replaces. */
 struct plan {
@@ -50,18 +51,20 @@ static void close_plan(struct plan *plan)
     free(plan);
 }
 
-static void add_channels(struct plan *plan, int64_t heartbeat, int64_t now)
+static void add_channels(struct plan *plan, bool lasting, int64_t now)
 {
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++) {
-        bool beats = kind == CHANNEL_HOME && heartbeat;
+        int64_t interval = !lasting                 ? 0
+                           : kind == CHANNEL_HOME   ? plan->config.home.heartbeat
+                           : kind == CHANNEL_ALERTS ? alert_interval(&plan->config.alerts)
+                                                    : 0;
         if (channel_is_online(&plan->config, kind))
             *list_add(&plan->arena, &plan->tasks) =
                 (struct task){.name = channel_names[kind],
-
                               .channel = kind,
-                              .timetable = {.interval = beats ? heartbeat : 0,
+                              .timetable = {.interval = interval,
                                             .longest_pause = CLOCK_MINUTE,
-                                            .due = {beats ? now + CLOCK_SECOND : NEVER, now}}};
+                                            .due = {interval ? now + CLOCK_SECOND : NEVER, now}}};
     }
 }
 
@@ -86,7 +89,7 @@ static struct plan *open_plan(const char *path, int64_t now, struct err *err)
                                         .longest_pause = 15 * CLOCK_MINUTE,
                                         .due = {interval ? now : NEVER, now}}};
     }
-    add_channels(plan, plan->config.home.heartbeat, now);
+    add_channels(plan, true, now);
     return plan;
 }
 
@@ -189,7 +192,7 @@ static void tick(struct service *service, int64_t now)
     bool edited = service->compare_at && service->compare_at <= now;
     service->compare_at = edited ? 0 : service->compare_at;
     list_each (task, &service->plan->tasks) {
-        if (edited || (task->resource ? touched : stored))
+        if (edited || (task->resource ? touched : stored && task->channel != CHANNEL_ALERTS))
             timetable_ask(&task->timetable, WORK_PART, now);
         if (task->resource && schedule_fires(&task->resource->schedule, service->last_wall, wall))
             timetable_ask(&task->timetable, WORK_WHOLE, now);
@@ -239,11 +242,11 @@ static bool reap(struct plan *plan, int64_t now)
 }
 
 /* Lets the children work for that long. Ending one loses nothing. */
-static void wind_down(struct plan *plan, int64_t patience)
+static void wind_down(struct plan *plan, int64_t patience, int64_t for_alerts)
 {
-    int64_t now = clock_steady(), last = now + patience + STOP_PATIENCE;
+    int64_t now = clock_steady(), last = now + for_alerts + STOP_PATIENCE;
     list_each (task, &plan->tasks)
-        task->deadline = now + patience;
+        task->deadline = now + (task->channel == CHANNEL_ALERTS ? for_alerts : patience);
     while (reap(plan, now) && (now = clock_steady()) < last)
         clock_sleep(5);
 }
@@ -312,7 +315,7 @@ bool service_run(const char *config_path, struct err *err)
         child_notify("READY=1");
         loop(&service);
         child_notify("STOPPING=1");
-        wind_down(service.plan, STOP_PATIENCE);
+        wind_down(service.plan, STOP_PATIENCE, STOP_PATIENCE);
         log_note("stopped");
     }
     arena_free(&service.listening);
@@ -324,12 +327,12 @@ void service_stand_in(const struct config *config)
 {
     struct plan plan = {.config = *config};
     const char *lock = status_service_lock(&plan.arena, config);
-    add_channels(&plan, 0, 0);
+    add_channels(&plan, false, 0);
     if (file_is_locked(lock))
-        (void)utimensat(AT_FDCWD, lock, NULL, 0);
+        task_wake_service(config);
     else if (file_exists(store_path(&plan.arena, config->state_dir)))
         list_each (task, &plan.tasks)
             task_start(task, config, NULL, clock_steady());
-    wind_down(&plan, STAND_IN_PATIENCE);
+    wind_down(&plan, STAND_IN_PATIENCE, ALERT_PATIENCE);
     arena_free(&plan.arena);
 }

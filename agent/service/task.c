@@ -4,10 +4,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/alert/alert.h"
 #include "agent/state/warnings.h"
+#include "agent/status/status.h"
 #include "agent/uplink/uplink.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
@@ -33,6 +36,12 @@ static void explain_end(const struct task *task, struct err *err)
     err_set_hint(err, "Nothing is lost. See whether the machine ran out of memory.");
 }
 
+void task_wake_service(const struct config *config)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    (void)utimensat(AT_FDCWD, status_service_lock(&arena, config), NULL, 0);
+}
+
 static void work_on_channel(const struct task *task, const struct job *job, const char *instance,
                             struct report *report)
 {
@@ -47,6 +56,8 @@ static void work_on_channel(const struct task *task, const struct job *job, cons
     report->retry_after = err.retry_after;
     if (task->channel != CHANNEL_HOME)
         return;
+    if (sender.orders.taken)
+        task_wake_service(job->config);
     if (sender.sent)
         report->again_in[WORK_WHOLE] = FOLLOW_UP;
     report->failed[task->work] = report->failed[WORK_PART];
@@ -74,6 +85,8 @@ static void work(const struct task *task, const struct config *config, const cha
         work_record_failure(&job, task->work, &err);
     } else if (task->resource) {
         work_on_resource(&job, task->work, report);
+    } else if (task->channel == CHANNEL_ALERTS) {
+        (void)alert_site(&job, &err); /* its interval is soon enough to try again */
     } else {
         work_on_channel(task, &job, instance, report);
     }

@@ -30,6 +30,9 @@ void task_supervise(struct task *, int64_t now);
 /* Once the child has been reaped. */
 void task_end(struct task *, int status, int64_t now);
 
+/* Has the service look at every resource's queue and orders. */
+void task_wake_service(const struct config *);
+
 /* work.c, in the child. */
 void work_on_resource(const struct job *, enum work, struct report *);
 void work_record_failure(const struct job *, enum work, const struct err *);

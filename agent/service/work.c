@@ -2,6 +2,7 @@
  * nothing, a failure that is not new, and a run that was held before are not logged. */
 #include "agent/service/task.h"
 
+#include "agent/orders/orders.h"
 #include "agent/review/held.h"
 #include "agent/state/health.h"
 #include "agent/state/history.h"
@@ -61,6 +62,7 @@ void work_on_resource(const struct job *job, enum work work, struct report *repo
         outcomes = sync_resume(job);
     else if (stale_after)
         update_health(job, &(struct health_news){0}, NULL);
+    outcomes = orders_attend(job, outcomes, NULL);
     log_outcomes(job, &outcomes, &before, began);
 
     (void)health_load(job, &after, &err);

@@ -2,7 +2,7 @@
 
 #include "agent/state/event.h"
 
-const char *const channel_names[CHANNELS] = {"home", "webhook"};
+const char *const channel_names[CHANNELS] = {"home", "webhook", "alerts"};
 
 static const struct json_layout channel_layout[] = {
     {"sent", JSON_COUNT, offsetof(struct channel, sent)},
@@ -15,6 +15,8 @@ static const struct json_layout channel_layout[] = {
 
 bool channel_is_online(const struct config *config, enum channel_kind kind)
 {
+    if (kind == CHANNEL_ALERTS)
+        return config->alerts.len;
     return (kind == CHANNEL_HOME ? &config->home.web : &config->webhook.web)->url.place;
 }
 
@@ -42,7 +44,7 @@ void channel_prune(struct store *store, const struct config *config, int64_t bef
 {
     SCOPED(arena_free) struct arena arena = {0};
     uint64_t sent = UINT64_MAX;
-    for (enum channel_kind kind = 0; kind < CHANNELS; kind++) {
+    for (enum channel_kind kind = 0; kind < CHANNEL_ALERTS; kind++) {
         struct channel channel;
         if (!channel_is_used(config, kind))
             continue;
@@ -51,4 +53,21 @@ void channel_prune(struct store *store, const struct config *config, int64_t bef
             sent = channel.sent;
     }
     event_prune(store, sent, before);
+}
+
+const cJSON *channel_load_alert(struct arena *arena, struct store *store,
+                                const struct config_alert *alert, struct err *err)
+{
+    SCOPED(buf_free) struct buf text = {0};
+    return store_get(store, key_at(TABLE_ALERTS, "", alert->digest), &text, err)
+               ? json_parse(arena, buf_str(&text))
+               : NULL;
+}
+
+bool channel_save_alert(struct store *store, const struct config_alert *alert, const char *json,
+                        struct err *err)
+{
+    store_begin(store);
+    store_put(store, key_at(TABLE_ALERTS, "", alert->digest), str_of(json));
+    return store_commit(store, err);
 }

@@ -1,9 +1,9 @@
-/* The two ways by which events leave a site, and how far each has got. */
+/* The ways by which news leaves a site, and how far each has got. Alerts take no events. */
 #pragma once
 
 #include "agent/state/job.h"
 
-enum channel_kind { CHANNEL_HOME, CHANNEL_WEBHOOK, CHANNELS };
+enum channel_kind { CHANNEL_HOME, CHANNEL_WEBHOOK, CHANNEL_ALERTS, CHANNELS };
 
 extern const char *const channel_names[CHANNELS];
 
@@ -27,3 +27,9 @@ bool channel_save(struct store *, enum channel_kind, const struct channel *, str
 
 /* Inside a transaction. Forgets events older than `history` that no channel still has to send. */
 void channel_prune(struct store *, const struct config *, int64_t before);
+
+/* What those whom an alert reaches have been told, or NULL. It is saved in its own transaction. */
+const cJSON *channel_load_alert(struct arena *, struct store *, const struct config_alert *,
+                                struct err *);
+bool channel_save_alert(struct store *, const struct config_alert *, const char *json,
+                        struct err *);

@@ -74,7 +74,7 @@ static const char *acceptance_words(struct arena *arena, const cJSON *data)
 {
     const char *changes = event_changes(arena, data);
     if (json_get(data, "deletes"))
-        changes = arena_printf(arena, "it deletes %s",
+        changes = arena_printf(arena, "%s%sit deletes %s", changes, changes[0] ? "; " : "",
                                text_plural(arena, json_count(data, "deletes"), "row"));
     return changes[0] ? changes : "the configuration now allows it";
 }
@@ -133,6 +133,14 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
         return arena_printf(arena, "Warned that %s", warning_words(arena, data));
     if (text_equal(type, "warning.cleared"))
         return arena_printf(arena, "The warning %s has ended", json_word(data, "code"));
+    if (text_equal(type, "order.done"))
+        return arena_printf(arena, "Carried out the order of %s to %s", json_word(data, "operator"),
+                            json_word(data, "action"));
+    if (text_equal(type, "order.refused"))
+        return arena_printf(arena, "Refused an order of %s [%s]",
+                            json_text(data, "operator") ? json_text(data, "operator")
+                                                        : "an unknown operator",
+                            json_word(data, "code"));
     if (text_equal(type, "site.silent"))
         return arena_printf(arena, "Has not been heard from since %s",
                             time_words(arena, data, "lastContact"));

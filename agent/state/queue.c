@@ -1,5 +1,7 @@
 #include "agent/state/queue.h"
 
+#include <inttypes.h>
+
 #include "agent/state/history.h"
 #include "platform/base/clock.h"
 #include "platform/base/text.h"
@@ -188,4 +190,27 @@ const char *run_reason(struct arena *arena, const struct run *run)
                             text_count(arena, run->brake.deletes),
                             text_plural(arena, run->brake.live, "row"));
     return run->gate.reason ? run->gate.reason : "its fields or values have changed";
+}
+
+const char *run_stamp(struct arena *arena, const struct run *run)
+{
+    return run_is_held(run)
+               ? arena_printf(arena, "%s %d %" PRIu64, run->id, run->stage, run->brake.deletes)
+               : "";
+}
+
+const cJSON *queue_load_change(const struct job *job, const struct run *head, struct err *err)
+{
+    SCOPED(buf_free) struct buf text = {0};
+    const cJSON *kept =
+        run_is_held(head) && store_get(job->store, job_key(job, TABLE_CHANGE), &text, err)
+            ? json_parse(job->arena, buf_str(&text))
+            : NULL;
+    return text_equal(json_text(kept, "stamp"), run_stamp(job->arena, head)) ? kept : NULL;
+}
+
+void queue_save_change(const struct job *job, const struct run *head, cJSON *document)
+{
+    json_add_text(document, "stamp", run_stamp(job->arena, head));
+    store_put(job->store, job_key(job, TABLE_CHANGE), str_of(json_line(job->arena, document)));
 }

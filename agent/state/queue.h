@@ -14,7 +14,7 @@ struct run_at_gate {
     pairing_list guesses;
     uint64_t findings;  /* of value drift, when it was held */
     const char *reason; /* in a line, as of then. NULL if an earlier version held it */
-    bool renamed_key;
+    bool renamed_key;   /* to a field that is not known to have the same values */
 };
 
 struct run_at_brake {
@@ -107,3 +107,11 @@ struct outcome run_outcome(const struct run *);
 
 /* Why it is held, in a line of names and counts. */
 const char *run_reason(struct arena *, const struct run *);
+
+/* Of the head of a queue. It differs when another run is held, or the same for another reason. */
+const char *run_stamp(struct arena *, const struct run *);
+
+/* A document with the `change` that holds the head, as home gets it. NULL if there is none, or it
+ * is of another run. It is saved inside a transaction. */
+const cJSON *queue_load_change(const struct job *, const struct run *head, struct err *);
+void queue_save_change(const struct job *, const struct run *head, cJSON *document);

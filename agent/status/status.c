@@ -54,6 +54,8 @@ static void add_resource(struct site_status *site, const struct job *job, bool w
     if (!health_load(job, &status->health, &err) || !load_model(status, with_shape, &err) ||
         !queue_backlog(job, &status->queued, &err) || !warnings_load(job, &status->warnings, &err))
         status->health.delivery = failure_of(job->arena, &err);
+    status->change =
+        json_get(queue_load_change(job, &status->queued.head, &(struct err){0}), "change");
     site->all_warnings += status->warnings.len;
     int64_t lag = site->now - status->health.last_success;
     status->lag = !status->health.last_success ? -1 : lag > 0 ? lag / CLOCK_SECOND : 0;
@@ -75,7 +77,7 @@ static void add_channel(struct arena *arena, struct site_status *site, struct st
                                                      &(struct credentials){0}, &site->cert, &err)))
         channel->failure = failure_of(arena, &err);
     uint64_t gone = channel_is_online(site->config, kind) ? channel->sent : channel->exported;
-    site->unsent[kind] = last > gone ? last - gone : 0;
+    site->unsent[kind] = last > gone && kind != CHANNEL_ALERTS ? last - gone : 0;
 }
 
 bool status_of_site(struct arena *arena, const struct config *config, struct store *store,

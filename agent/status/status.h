@@ -34,6 +34,7 @@ struct resource_status {
     struct shape shape;     /* the baseline's, only if a target was named */
     struct version version; /* only the number and time of the baseline's */
     struct backlog queued;
+    const cJSON *change; /* that holds the head, or NULL */
 };
 
 struct site_status {

@@ -1,6 +1,8 @@
 /* The document that `status --json` prints, and that heartbeats and bundles carry. */
 #include "agent/status/status.h"
 
+#include <inttypes.h>
+
 #include "agent/mapping/repair_report.h"
 #include "agent/shape/report.h"
 #include "platform/base/clock.h"
@@ -23,7 +25,10 @@ static void add_warnings(cJSON *entry, const warning_list *warnings)
         warning_json(json_add_object(list, NULL), warning);
 }
 
-static void add_queue(cJSON *entry, const struct resource_status *status)
+/* Of all the changes in one heartbeat, which home takes up to 4 MiB of. */
+enum { CHANGES_MOST = 2 << 20 };
+
+static void add_queue(cJSON *entry, const struct resource_status *status, size_t *room)
 {
     const struct run *head = &status->queued.head;
     cJSON *queued = json_add_object(entry, "queued");
@@ -39,13 +44,19 @@ static void add_queue(cJSON *entry, const struct resource_status *status)
     json_add_text(held, "runId", head->id);
     json_add_time(held, "since", head->held_at);
     json_add_text(held, "reason", run_reason(status->job->arena, head));
+    size_t size = status->change ? strlen(json_line(status->job->arena, status->change)) : SIZE_MAX;
+    if (size > *room)
+        return;
+    json_add_copy(held, "change", status->change);
+    *room -= size;
 }
 
 static void add_resource(cJSON *entry, const struct resource_status *status,
-                         enum status_detail detail)
+                         enum status_detail detail, size_t *room)
 {
     json_add_text(job_identify(status->job, entry), "state",
                   status_condition_names[status->condition]);
+    json_add_text(entry, "connection", status->job->resource->connection);
     json_add_time(entry, "lastSuccess", status->health.last_success);
     json_add_time(entry, "lastChange", status->health.last_change);
     json_add_time(entry, "failingSince", status->health.failing_since);
@@ -55,7 +66,7 @@ static void add_resource(cJSON *entry, const struct resource_status *status,
         json_add_count(entry, "lagSeconds", (uint64_t)status->lag);
     add_error(entry, health_failure(&status->health), detail);
     add_warnings(entry, &status->warnings);
-    add_queue(entry, status);
+    add_queue(entry, status, room);
     json_add_count(entry, "shapeVersion", status->version.number);
     json_add_time(entry, "shapeChangedAt", status->version.time);
     report_renames_json(entry, "followed", &status->followed);
@@ -76,7 +87,8 @@ static void add_channel(cJSON *result, const struct site_status *site, enum chan
     }
     cJSON *entry = json_add_object(result, channel_names[kind]);
     json_add_time(entry, "lastContact", channel->last_contact);
-    json_add_count(entry, "unsentEvents", site->unsent[kind]);
+    if (kind != CHANNEL_ALERTS)
+        json_add_count(entry, "unsentEvents", site->unsent[kind]);
     add_error(entry, &channel->failure, detail);
     if (kind != CHANNEL_HOME)
         return;
@@ -84,6 +96,10 @@ static void add_channel(cJSON *result, const struct site_status *site, enum chan
     json_add_number(entry, "heartbeatSeconds", (double)home->heartbeat / CLOCK_SECOND);
     json_add_time(entry, "certificateExpiresAt", site->cert.until);
     json_add_number(entry, "clockSkewSeconds", channel->skew);
+    cJSON *allowed = json_add_array(entry, "orders");
+    for (enum order_action action = 0; action < ORDER_CANCEL; action++)
+        if (home->orders.allowed >> action & 1)
+            json_add_text(allowed, NULL, order_action_names[action]);
 }
 
 cJSON *status_json(struct arena *arena, const struct site_status *site, enum status_detail detail)
@@ -93,6 +109,7 @@ cJSON *status_json(struct arena *arena, const struct site_status *site, enum sta
     json_add_text(result, "orgId", config->org_id);
     json_add_text(result, "site", config->site);
     json_add_text(result, "version", SIPHON_VERSION);
+    json_add_text(result, "configHash", arena_printf(arena, "%016" PRIx64, config->shared_digest));
     json_add_time(result, "timestamp", site->now);
     json_add_text(result, "state", status_condition_names[site->condition]);
     add_warnings(result, &site->warnings);
@@ -105,7 +122,8 @@ cJSON *status_json(struct arena *arena, const struct site_status *site, enum sta
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         add_channel(result, site, kind, detail);
     cJSON *list = json_add_array(result, "resources");
+    size_t room = CHANGES_MOST;
     list_each (status, &site->resources)
-        add_resource(json_add_object(list, NULL), status, detail);
+        add_resource(json_add_object(list, NULL), status, detail, &room);
     return result;
 }

@@ -1,6 +1,7 @@
 #include "agent/uplink/uplink.h"
 
 #include "agent/state/event.h"
+#include "agent/state/resources.h"
 #include "agent/status/status.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
@@ -13,15 +14,28 @@ enum { BUNDLE_FORMAT = 1, EVENTS_MOST = BUNDLE_MOST / 4 };
 #define CERTIFICATE "\n-----BEGIN CERTIFICATE-----"
 #define SIGNATURE "Signature: "
 
+/* In base64 once more, so that the JSON still ends at the first line of dashes. */
+static void add_request(cJSON *content, const char *request)
+{
+    SCOPED(buf_free) struct buf encoded = {0};
+    crypto_base64(str_of(request), &encoded);
+    json_add_text(content, "renewalRequest", buf_text(&encoded));
+}
+
 static bool write_content(struct arena *arena, const struct config *config, struct store *store,
                           struct buf *out, uint64_t *count, uint64_t *last, struct err *err)
 {
     struct site_status site;
+    job_list jobs = resources_select(arena, config, store, NULL);
+    list_each (job, &jobs)
+        (void)orders_publish(job, &(struct err){0}); /* damage shows in the status */
     if (!status_of_site(arena, config, store, NULL, clock_now(), &site, err))
         return false;
     cJSON *content = json_object(arena);
     json_add_count(content, "siphonBundle", BUNDLE_FORMAT);
     json_add_copy(content, "status", status_json(arena, &site, STATUS_CODES));
+    if (config->home.offline && !config->home.web.tls.cert)
+        add_request(content, enroll_request(arena, store, site.cert.name, err));
     cJSON *events = json_add_array(content, "events");
     size_t bytes = 0;
     for (const cJSON *event; bytes < EVENTS_MOST && event_next(arena, store, last, &event, err);
@@ -104,6 +118,9 @@ bool bundle_read(struct arena *arena, struct str given, struct bundle *bundle, s
     }
     const cJSON *content = json_parse(arena, (struct str){text, (size_t)(cert - text)});
     bundle->status = json_get(content, "status");
+    SCOPED(buf_free) struct buf request = {0};
+    (void)crypto_unbase64(str_of(json_word(content, "renewalRequest")), &request);
+    bundle->request = request.len ? arena_text(arena, buf_str(&request)) : NULL;
     bundle->events = json_get(content, "events");
     if (json_count(content, "siphonBundle") == BUNDLE_FORMAT)
         return true;

@@ -64,6 +64,37 @@ bool enroll_accept(struct arena *arena, struct store *store, const char *text,
     return adopt(arena, store, text, ca ? ca : "", NULL, facts, err);
 }
 
+/* Orders name a site by its certificate, so home must not be able to give it another name. */
+static bool check_name(struct arena *arena, const char *cert, const char *site, struct err *err)
+{
+    struct x509_facts facts;
+    if (!x509_read(arena, cert, &facts, NULL) || text_equal(facts.name, site))
+        return true;
+    err_set(err, ERR_OPERATOR, "enroll.certificate",
+            "home has sent a certificate for %s, and this is %s", facts.name, site);
+    return err_hint(err, "Find out who runs that home. To change the site's name, enrol it again.");
+}
+
+bool enroll_take_renewal(struct arena *arena, struct store *store, const char *cert, bool *renewed,
+                         struct err *err)
+{
+    struct credentials was;
+    struct x509_facts own, next;
+    if (!credentials_load(arena, store, &was, err))
+        return false;
+    *renewed = was.own.cert && was.next_key &&
+               x509_is_pair((struct x509_pair){cert, was.next_key}) &&
+               x509_read(arena, was.own.cert, &own, NULL);
+    if (*renewed && x509_verify(cert, was.ca) != X509_TRUSTED) {
+        err_set(
+            err, ERR_OPERATOR, "enroll.certificate",
+            "the certificate is not from this site's home, or not good by this machine's clock");
+        return err_hint(err, "Check the clock, and export the file again at home.");
+    }
+    return !*renewed || (check_name(arena, cert, own.name, err) &&
+                         adopt(arena, store, cert, was.ca, NULL, &next, err));
+}
+
 static bool ask(struct home_client *client, struct store *store, const char *site,
                 const char *token, struct x509_facts *facts, struct err *err)
 {
@@ -76,6 +107,7 @@ static bool ask(struct home_client *client, struct store *store, const char *sit
         json_add_text(body, "token", token);
     return request &&
            home_client_call(client, token ? "/v1/enroll" : "/v1/renew", body, &answer, err) &&
+           check_name(arena, json_word(answer, "certificate"), site, err) &&
            adopt(arena, store, json_word(answer, "certificate"), json_word(answer, "ca"),
                  token ? crypto_sha256_hex(arena, str_of(token)) : NULL, facts, err);
 }

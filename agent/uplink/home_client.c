@@ -2,7 +2,7 @@
 
 #include "platform/base/clock.h"
 
-enum { ANSWER_MOST = 64 * 1024 };
+enum { ANSWER_MOST = 1 << 20 };
 
 bool home_client_open(struct arena *arena, const struct config *config, struct store *store,
                       bool as_site, struct home_client *client, struct err *err)

@@ -51,6 +51,14 @@ static bool send_batch(struct sender *sender, struct home_client client, struct 
            confirm(sender, list->child ? number : sender->last, err);
 }
 
+/* The header has whole seconds. */
+static void note_skew(struct sender *sender, const struct home_client *client)
+{
+    int64_t date = http_date(client->web.http), skew = (clock_now() - date - 500) / CLOCK_SECOND;
+    if (date)
+        sender->channel.skew = (double)skew;
+}
+
 static bool send_heartbeat(struct sender *sender, struct home_client *client, struct err *err)
 {
     struct site_status site;
@@ -60,8 +68,16 @@ static bool send_heartbeat(struct sender *sender, struct home_client *client, st
                         err))
         return false;
     site.channels[CHANNEL_HOME].failure = (struct failure){0}; /* or else it does not arrive */
-    return home_client_call(client, "/v1/heartbeat",
-                            status_json(sender->arena, &site, STATUS_CODES), NULL, err);
+    const struct job job = {
+        .arena = sender->arena, .config = sender->config, .store = sender->store};
+    const cJSON *answer;
+    if (!home_client_call(client, "/v1/heartbeat", status_json(sender->arena, &site, STATUS_CODES),
+                          &answer, err))
+        return false;
+    note_skew(sender, client); /* for the orders to be judged by */
+    return !cJSON_GetArraySize(json_get(answer, "orders")) ||
+           (channel_save(sender->store, CHANNEL_HOME, &sender->channel, err) &&
+            orders_take(&job, json_get(answer, "orders"), &sender->orders, err));
 }
 
 /* A certificate that cannot be renewed still serves until it expires. */
@@ -79,11 +95,7 @@ static bool send_to_home(struct sender *sender, struct err *err)
         ok = send_batch(sender, client, err);
     if (ok && sender->instance)
         (void)send_heartbeat(sender, &client, err);
-
-    /* The header has whole seconds. */
-    int64_t date = http_date(client.web.http), skew = (clock_now() - date - 500) / CLOCK_SECOND;
-    if (date)
-        sender->channel.skew = (double)skew;
+    note_skew(sender, &client);
     if (err_none(err))
         *err = renewal;
     return err_none(err);
@@ -130,8 +142,14 @@ void send_test(struct probe *probe, const struct config *config, struct store *s
         (void)probe_note(probe, "connect",
                          webhook_open(&arena, &config->webhook, store, &hook, err) &&
                              webhook_reach(&hook, err));
-    else
+    else if (!config->home.offline)
         (void)probe_note(probe, "connect with this site's certificate",
                          home_client_open(&arena, config, store, true, &client, err) &&
                              home_client_call(&client, "/v1/events", none, NULL, err));
+    if (kind == CHANNEL_HOME)
+        list_each (path, &config->home.orders.operators)
+            (void)probe_note(probe,
+                             arena_printf(probe->arena, "read the key of operator %s",
+                                          order_operator(&arena, *path)),
+                             orders_read_key(&arena, *path, err));
 }

@@ -5,6 +5,7 @@
 
 #include "agent/connect/probe.h"
 #include "agent/connect/web.h"
+#include "agent/orders/orders.h"
 #include "agent/state/channel.h"
 #include "agent/state/credentials.h"
 
@@ -21,6 +22,7 @@ struct sender {
     /* The rest starts zeroed. */
     uint64_t sent, last; /* how many events have gone; and the newest when it began */
     struct channel channel;
+    struct orders_taken orders; /* that came in the answer to a heartbeat */
 };
 
 /* Keeps how it went for `status`, and logs a change in that. Does nothing while another process is
@@ -65,6 +67,10 @@ const char *enroll_request(struct arena *, struct store *, const char *site, str
 /* Only once a third or less of the certificate's life is left. The client then uses the new one. */
 bool enroll_renew(struct home_client *, struct store *, int64_t now, struct err *);
 
+/* A certificate that was carried back. One that this site has had before is no failure. */
+bool enroll_take_renewal(struct arena *, struct store *, const char *cert, bool *renewed,
+                         struct err *);
+
 /* bundle.c. A report that is carried out of an air-gapped site: indented JSON with its health and
  * events, the site's certificate, and a last line that signs all before it. */
 enum { BUNDLE_MOST = 64 << 20 };
@@ -75,7 +81,8 @@ bool bundle_export(struct arena *, const struct config *, struct store *, const 
 
 struct bundle {
     const cJSON *status, *events;
-    const char *cert; /* that signed it, and is still to be verified */
+    const char *request; /* for the next certificate, or NULL */
+    const char *cert;    /* that signed it, and is still to be verified */
 };
 
 bool bundle_read(struct arena *, struct str text, struct bundle *, struct err *);

@@ -66,13 +66,16 @@ siphon -c home.yaml home serve 2>>home.log &
 services=$!
 await listening cat home.log
 
-say "Three sites enrol with a token each, and start their service."
-for site in graz lyon porto; do
-    mkdir $site
-    cp "$here/monday.csv" $site/workorders.csv
-    cat >$site/siphon.yaml <<END
-site: $site
-home: { url: "https://localhost:$port", heartbeat: 2s }
+say "An operator makes a key. A site takes orders only from the keys that its own file lists."
+show keygen dana
+
+# lay_out SITE HOW_IT_REACHES_HOME
+lay_out() {
+    mkdir "$1"
+    cp "$here/monday.csv" "$1/workorders.csv"
+    cat >"$1/siphon.yaml" <<END
+site: $1
+home: { $2, orders: { allow: [accept], operators: [../dana.pub] } }
 connections:
   cmms:
     source: { type: file }
@@ -80,17 +83,54 @@ connections:
     resources:
       workorders: { path: workorders.csv, key: id, settle: 1s, output: { fields: auto } }
 END
+}
+
+mine() {
+    siphon -c mine/siphon.yaml "$@"
+}
+
+carry_bundle() {
+    mine report export mine.bundle >/dev/null
+    home import mine.bundle >/dev/null
+}
+
+say "Three sites enrol with a token, and start their service. The mine is air-gapped, and enrols by file."
+for site in graz lyon porto; do
+    lay_out $site "url: \"https://localhost:$port\", heartbeat: 2s"
     home token $site | siphon -c $site/siphon.yaml enroll
     siphon -c $site/siphon.yaml serve 2>$site.log &
     services="$services $!"
 done
-await "3 ok" home sites
+lay_out mine "offline: true"
+mine enroll --request mine.request >/dev/null
+home sign mine.request >mine.certificate
+mine enroll --accept mine.certificate
+mine sync >/dev/null
+carry_bundle
+await "4 ok" home sites
 show sites
 
-say "An upgrade changes the export at two of them."
-cp "$here/tuesday.csv" graz/workorders.csv
-cp "$here/tuesday.csv" porto/workorders.csv
-await "2 held" home sites
+say "An upgrade changes the export at three of them."
+for site in graz mine porto; do cp "$here/tuesday.csv" $site/workorders.csv; done
+mine sync >/dev/null || [ $? -eq 3 ]
+carry_bundle
+await "3 held: " home sites
 show sites
+
+say "One signed decision releases them, and stands for the sites that upgrade later."
+show accept --drift "$(home sites | sed -n 's/^ *id //p')" --standing --key dana.key --yes
+
+say "A file takes it across the air gap, and the next bundle brings the result back."
+show export mine mine.orders
+echo "mine$ siphon report import mine.orders"
+mine report import mine.orders
+carry_bundle
+await "4 ok" home sites
+
+say "Now lyon is upgraded, and passes under the standing approval."
+cp "$here/tuesday.csv" lyon/workorders.csv
+await "used at 1 site" home orders
+await "4 ok" home sites
+show orders
 echo
-show events
+show sites

@@ -59,7 +59,10 @@ build_mbedTLS() {
 
 # Siphon names the trusted authorities itself.
 build_curl() {
-    with_cmake -DCMAKE_BUILD_TYPE=MinSizeRel -DHTTP_ONLY=ON -DCURL_USE_MBEDTLS=ON \
+    for unused in DICT FILE FTP GOPHER IMAP IPFS LDAP LDAPS MQTT POP3 RTSP SMB TELNET TFTP; do
+        set -- "$@" "-DCURL_DISABLE_$unused=ON"
+    done
+    with_cmake "$@" -DCMAKE_BUILD_TYPE=MinSizeRel -DCURL_USE_MBEDTLS=ON \
         -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none \
         -DCURL_USE_PKGCONFIG=OFF -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF -DUSE_LIBIDN2=OFF \
         -DUSE_NGHTTP2=OFF -DCURL_BROTLI=OFF -DCURL_ZSTD=OFF -DCURL_ZLIB=OFF \

@@ -11,3 +11,7 @@ dir: /var/lib/siphon-home/ca
 # Its Postgres database. Make the file with
 #     sudo install -m 640 -g siphon-home /dev/null /etc/siphon/home.dsn
 #dsn: { file: /etc/siphon/home.dsn }
+
+# Who is told of trouble at the sites. `sudo siphon home test` sends a trial.
+#alerts:
+#  - { type: email, smtp: "smtp://mail.example:587", from: siphon@example.org, to: [ops@example.org] }

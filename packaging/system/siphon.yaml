@@ -35,3 +35,7 @@ destinations:
 
 # Where drift and health are reported, after `sudo siphon enroll`.
 #home: { url: "https://home.example:8470" }
+
+# Who is told of trouble. `sudo siphon test alerts` sends a trial.
+#alerts:
+#  - { type: email, smtp: "smtp://mail.example:587", from: siphon@example.org, to: [ops@example.org] }

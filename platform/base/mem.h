@@ -1,5 +1,6 @@
 /* What all of Siphon is written with: bytes (str.h, buf.h), errors (err.h), UTF-8 and its like
- * (text.h, encoding.h), output (json.h, grid.h, log.h), time (clock.h), and hash.h and map.h.
+ * (text.h, encoding.h), output (json.h, grid.h, log.h, metrics.h), time (clock.h), and hash.h and
+ * map.h.
  *
  * This is memory. Allocation does not fail: the process exits with status 1, which the state
  * survives as it survives a kill. An arena owns everything taken from it until arena_free. */

@@ -1,9 +1,7 @@
 #include "platform/net/http.h"
 
-#include <curl/curl.h>
-
 #include "platform/base/clock.h"
-#include "platform/net/x509.h"
+#include "platform/net/easy.h"
 
 #define CONNECT_PATIENCE (15 * CLOCK_SECOND)
 
@@ -91,17 +89,6 @@ static void end_exchange(struct http *http)
     *http = (struct http){.multi = http->multi, .easy = http->easy, .body = http->body};
 }
 
-/* With these options and values, libcurl fails only when it cannot allocate. */
-#define SET(http, option, value)                                                                   \
-    mem_check(curl_easy_setopt((http)->easy, option, value) ? NULL : (http))
-
-/* With its NUL, which is how mbedTLS tells PEM from DER. */
-static void set_pem(struct http *http, CURLoption option, const char *pem)
-{
-    if (pem)
-        SET(http, option, (&(struct curl_blob){(void *)pem, strlen(pem) + 1, CURL_BLOB_NOCOPY}));
-}
-
 static void add_header(struct http *http, const char *header)
 {
     http->headers = mem_check(curl_slist_append(http->headers, header));
@@ -113,31 +100,23 @@ static void begin_exchange(struct http *http, const struct http_request *request
     add_header(http, "Expect:");
     list_each (header, &request->headers)
         add_header(http, *header);
-    SET(http, CURLOPT_URL, request->url);
-    SET(http, CURLOPT_HTTPHEADER, http->headers);
-    SET(http, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    SET(http, CURLOPT_USERAGENT, "siphon");
-    SET(http, CURLOPT_PROXY, request->proxy ? request->proxy : "");
-    SET(http, CURLOPT_NOPROXY, "");
-    SET(http, CURLOPT_TIMEOUT_MS,
-        (long)(request->timeout < INT32_MAX ? request->timeout : INT32_MAX));
-    SET(http, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_PATIENCE);
-    SET(http, CURLOPT_TCP_KEEPALIVE, 1L);
-    SET(http, CURLOPT_ERRORBUFFER, http->why);
-    SET(http, CURLOPT_WRITEFUNCTION, receive);
-    SET(http, CURLOPT_WRITEDATA, http);
-    SET(http, CURLOPT_CAINFO, request->tls.ca || request->tls.unverified ? NULL : x509_host_file());
-    SET(http, CURLOPT_CAPATH, NULL);
-    if (request->tls.unverified) {
-        SET(http, CURLOPT_SSL_VERIFYPEER, 0L);
-        SET(http, CURLOPT_SSL_VERIFYHOST, 0L);
-    }
-    set_pem(http, CURLOPT_CAINFO_BLOB, request->tls.ca);
-    set_pem(http, CURLOPT_SSLCERT_BLOB, request->tls.cert);
-    set_pem(http, CURLOPT_SSLKEY_BLOB, request->tls.key);
+    EASY_SET(http->easy, CURLOPT_URL, request->url);
+    EASY_SET(http->easy, CURLOPT_HTTPHEADER, http->headers);
+    EASY_SET(http->easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    EASY_SET(http->easy, CURLOPT_USERAGENT, "siphon");
+    EASY_SET(http->easy, CURLOPT_PROXY, request->proxy ? request->proxy : "");
+    EASY_SET(http->easy, CURLOPT_NOPROXY, "");
+    EASY_SET(http->easy, CURLOPT_TIMEOUT_MS,
+             (long)(request->timeout < INT32_MAX ? request->timeout : INT32_MAX));
+    EASY_SET(http->easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_PATIENCE);
+    EASY_SET(http->easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    EASY_SET(http->easy, CURLOPT_ERRORBUFFER, http->why);
+    EASY_SET(http->easy, CURLOPT_WRITEFUNCTION, receive);
+    EASY_SET(http->easy, CURLOPT_WRITEDATA, http);
+    easy_set_tls(http->easy, &request->tls);
     if (request->body.at) {
-        SET(http, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
-        SET(http, CURLOPT_POSTFIELDS, request->body.at);
+        EASY_SET(http->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
+        EASY_SET(http->easy, CURLOPT_POSTFIELDS, request->body.at);
     }
     mem_check(curl_multi_add_handle(http->multi, http->easy) ? NULL : http);
 }
@@ -154,7 +133,7 @@ long http_send(struct http *http, const struct http_request *request, struct err
 bool http_reach(struct http *http, const struct http_request *request, struct err *err)
 {
     begin_exchange(http, request);
-    SET(http, CURLOPT_CONNECT_ONLY, 1L);
+    EASY_SET(http->easy, CURLOPT_CONNECT_ONLY, 1L);
     return advance(http, err);
 }
 

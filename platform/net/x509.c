@@ -227,12 +227,44 @@ void x509_sign(const char *key, struct str text, struct buf *signature)
     signature->len += len;
 }
 
+static bool verify(mbedtls_pk_context *key, struct str text, struct str signature)
+{
+    uint8_t digest[CRYPTO_DIGEST_SIZE];
+    crypto_sha256(text, digest);
+    return !mbedtls_pk_verify(key, MBEDTLS_MD_SHA256, digest, sizeof digest,
+                              (const uint8_t *)signature.at, signature.len);
+}
+
 bool x509_is_signed(const char *cert, struct str text, struct str signature)
 {
     SCOPED(arena_free) struct arena arena = {0};
     mbedtls_x509_crt *signer = x509_parse_chain(&arena, cert);
-    uint8_t digest[CRYPTO_DIGEST_SIZE];
-    crypto_sha256(text, digest);
-    return signer && !mbedtls_pk_verify(&signer->pk, MBEDTLS_MD_SHA256, digest, sizeof digest,
-                                        (const uint8_t *)signature.at, signature.len);
+    return signer && verify(&signer->pk, text, signature);
+}
+
+const char *x509_public_key(struct arena *arena, const char *key)
+{
+    enum { PEM_MOST = 4096 };
+    mbedtls_pk_context *parsed = x509_parse_key(arena, key);
+    uint8_t *pem = arena_alloc(arena, PEM_MOST);
+    return parsed && !mbedtls_pk_write_pubkey_pem(parsed, pem, PEM_MOST) ? (const char *)pem : NULL;
+}
+
+static mbedtls_pk_context *parse_public_key(struct arena *arena, const char *text)
+{
+    mbedtls_pk_context *key = arena_own(arena, arena_alloc(arena, sizeof *key), close_key);
+    return mbedtls_pk_parse_public_key(key, PEM(text)) ? NULL : key;
+}
+
+bool x509_is_public_key(const char *text)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    return parse_public_key(&arena, text);
+}
+
+bool x509_is_signed_by(const char *public_key, struct str text, struct str signature)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    mbedtls_pk_context *key = parse_public_key(&arena, public_key);
+    return key && verify(key, text, signature);
 }

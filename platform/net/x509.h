@@ -45,6 +45,11 @@ enum x509_trust x509_verify(const char *cert, const char *authorities);
 void x509_sign(const char *key, struct str text, struct buf *signature);
 bool x509_is_signed(const char *cert, struct str text, struct str signature);
 
+/* The public half of a private key. */
+const char *x509_public_key(struct arena *, const char *key);
+bool x509_is_public_key(const char *text);
+bool x509_is_signed_by(const char *public_key, struct str text, struct str signature);
+
 enum x509_role { X509_AUTHORITY, X509_SERVER, X509_CLIENT };
 
 struct x509_order {

@@ -9,6 +9,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from tests.support.home import Home
 from tests.support.pki import Identity
@@ -34,16 +35,60 @@ def resident_mb(pids: list[int]) -> float:
                if line.startswith("VmRSS:")) / 1000
 
 
-def beat(home: Home, identity: Identity, body: str, due: float) -> float:
-    """As a real site does, on a new connection. Returns how late the answer came."""
-    time.sleep(max(0, due - time.monotonic()))
+def call(home: Home, identity: Identity, path: str, body: str) -> Any:
+    """As a real site does, on a new connection."""
     context = ssl.create_default_context(cafile=home.ca)
     context.load_cert_chain(*identity)
     connection = http.client.HTTPSConnection("localhost", home.port, context=context)
-    connection.request("POST", "/v1/heartbeat", body, {"Siphon-Instance": "1"})
-    assert connection.getresponse().status == 200
+    connection.request("POST", path, body, {"Siphon-Instance": "1"})
+    answer = connection.getresponse()
+    assert answer.status == 200
+    content = json.load(answer)
     connection.close()
+    return content
+
+
+def beat(home: Home, identity: Identity, body: str, due: float) -> float:
+    """Returns how late the answer came."""
+    time.sleep(max(0, due - time.monotonic()))
+    call(home, identity, "/v1/heartbeat", body)
     return time.monotonic() - due
+
+
+def percentiles(waits: list[float]) -> str:
+    waits = sorted(waits)
+    return (f"median {waits[len(waits) // 2] * 1000:.0f} ms, "
+            f"99th percentile {waits[len(waits) * 99 // 100] * 1000:.0f} ms")
+
+
+def decide(home: Home, site: Site, identities: list[Identity], pool: ThreadPoolExecutor) -> None:
+    """All are held by one change. Each reports its order done, and is then well again."""
+    well = json.dumps(site.status())
+    site.export([{"id": 1}])
+    site.run("sync", exit=3)
+    held, count = json.dumps(site.status()), len(identities)
+    reached: dict[int, float] = {}
+    began = time.monotonic()
+
+    def visit(turn: int) -> float:
+        due, n = began + turn * HEARTBEAT / count, turn % count
+        time.sleep(max(0, due - time.monotonic()))
+        answer = call(home, identities[n], "/v1/heartbeat", well if n in reached else held)
+        late = time.monotonic() - due
+        for order in answer["orders"]:
+            if json.loads(order["order"])["site"]:
+                reached[n] = time.monotonic()
+                done = {"id": order["id"], "type": "order.done", "data": {"orderId": order["id"]}}
+                call(home, identities[n], "/v1/events", json.dumps({"events": [done]}))
+        return late
+
+    waits = pool.map(visit, range(count * 3))
+    time.sleep(HEARTBEAT + 1)
+    change, decided = home.change(), time.monotonic()
+    home.order("accept", "--drift", change, "--standing")
+    signed = time.monotonic()
+    print(f"one decision: signed in {signed - decided:.1f} s; answer: {percentiles(list(waits))}\n"
+          f"  reached {len(reached):,} sites in {max(reached.values()) - decided:.0f} s")
 
 
 def run(home: Home, site: Site, count: int) -> None:
@@ -54,17 +99,17 @@ def run(home: Home, site: Site, count: int) -> None:
     site.connection["resources"] = {f"r{n}": site.resource for n in range(5)}
     with home.serve() as receiver:
         home.enroll(site)
+        home.trust(site)
         with site.serve() as agent, ThreadPoolExecutor(32) as pool:
             time.sleep(10)
             body, began = json.dumps(site.status()), time.monotonic()
             before = cpu_seconds(receiver), cpu_seconds(agent)
-            waits = sorted(pool.map(
+            waits = list(pool.map(
                 lambda n: beat(home, identities[n % count], body, began + n * HEARTBEAT / count),
                 range(count * ROUNDS)))
             span = time.monotonic() - began
             print(f"home, {count:,} sites for {span:.0f} s, heartbeats of {len(body):,} bytes\n"
-                  f"  answer: median {waits[len(waits) // 2] * 1000:.0f} ms, "
-                  f"99th percentile {waits[len(waits) * 99 // 100] * 1000:.0f} ms\n"
+                  f"  answer: {percentiles(waits)}\n"
                   f"  {(cpu_seconds(receiver) - before[0]) / span:.0%} of a core, "
                   f"{resident_mb([receiver.process.pid, *receiver.children()]):.0f} MB resident\n"
                   f"idle service: {(cpu_seconds(agent) - before[1]) / span:.3%} of a core, "
@@ -78,6 +123,7 @@ def run(home: Home, site: Site, count: int) -> None:
             site.run("sync")
             eventually(lambda: home.events("schema.drift"))
             print(f"from a sync with drift to `home events`: {time.monotonic() - began:.1f} s")
+            decide(home, site, identities, pool)
 
 
 def main() -> None:

@@ -101,9 +101,9 @@ class Browser:
 
 
 @contextmanager
-def console(installation: Installation) -> Iterator[str]:
+def console(installation: Installation, *options: str) -> Iterator[str]:
     """Serves the pages, and gives the sign-in link."""
-    process = installation.start("console", "--listen", f"127.0.0.1:{free_port()}")
+    process = installation.start("console", "--listen", f"127.0.0.1:{free_port()}", *options)
     assert process.stdout
     try:
         yield process.stdout.readline().strip()

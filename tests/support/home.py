@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from tests.support.pki import Authority, Identity
 from tests.support.postgres import Postgres, free_port
 from tests.support.site import BINARY, Installation, Site
+from tests.support.warehouse import SqliteWarehouse
 
 
 class Home(Installation):
@@ -31,6 +32,36 @@ class Home(Installation):
         site.config["home"] = {"url": self.url, **settings}
         site.run("enroll", stdin=self.token(site.config["site"]))
 
+    def sign_offline(self, site: Site, *options: str) -> None:
+        site.config["home"] = {"offline": True}
+        site.run("enroll", "--request", str(self.folder / "request"))
+        (site.folder / "answer").write_text(self.run("sign", "request", *options).stdout)
+        site.run("enroll", "--accept", "answer")
+
+    def hear(self, site: Site) -> None:
+        """Carries a bundle."""
+        site.run("report", "export", str(self.folder / "bundle"))
+        self.run("import", "bundle")
+
+    def trust(self, site: Site, *allow: str) -> None:
+        """Has the site take orders that are signed with ops.key."""
+        if not (self.folder / "ops.key").exists():
+            self.run("keygen", "ops")
+        site.config["home"]["orders"] = {"allow": list(allow or ["accept", "reject", "sync"]),
+                                         "operators": [str(self.folder / "ops.pub")]}
+
+    def order(self, *args: str) -> list[str]:
+        """Signs with ops.key, and gives the ids."""
+        return [order["id"] for order in self.json(*args, "--key", "ops.key")["orders"]]
+
+    def change(self) -> str:
+        """The id of the one that holds runs."""
+        (found,) = [drift["id"] for drift in self.json("sites")["drifts"] if drift["held"]]
+        return str(found)
+
+    def fates(self) -> list[tuple[str, str | None]]:
+        return [(order["state"], order["code"]) for order in self.json("orders")["orders"]]
+
     def events(self, kind: str | None = None) -> list[Any]:
         events = map(json.loads, self.run("events", "--json").stdout.splitlines())
         return [event for event in events if kind in (None, event["type"])]
@@ -51,3 +82,10 @@ class Home(Installation):
              "@-", "-w", "%{http_code}", self.url + path], check=True, stdout=subprocess.PIPE,
             input=body if isinstance(body, bytes) else json.dumps(body).encode()).stdout
         return int(said[-3:]), json.loads(said[:-3] or "null")
+
+
+def another(tmp_path: Path, name: str) -> Site:
+    (tmp_path / name).mkdir()
+    site = Site(tmp_path / name / "site", SqliteWarehouse(tmp_path / name))
+    site.config["site"] = name
+    return site

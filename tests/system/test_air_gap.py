@@ -11,13 +11,6 @@ from tests.support.home import Home
 ISOLATED = ["unshare", "-n", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 
 
-def enroll(site, home, *options):
-    site.config["home"] = {"offline": True}
-    site.run("enroll", "--request", str(home.folder / "request"))
-    (site.folder / "answer").write_text(home.run("sign", "request", *options).stdout)
-    site.run("enroll", "--accept", "answer")
-
-
 def export(site, home, name):
     """After making some drift."""
     for record in {"id": 1}, {"id": 1, name: 1}:
@@ -32,7 +25,7 @@ def test_a_site_with_only_loopback_reports_by_bundle(site, home):
     if subprocess.run([*ISOLATED, "true"]).returncode:
         pytest.skip("this machine allows no network namespace")
     site.command = ISOLATED + site.command
-    enroll(site, home)
+    home.sign_offline(site)
     *_, newest = (export(site, home, name) for name in ["older", "lost", "newest"])
     assert json.loads(newest.read_text().partition("-----")[0])["events"] == site.events()
     assert home.json("import", "newest")["added"] == 5
@@ -44,7 +37,7 @@ def test_a_site_with_only_loopback_reports_by_bundle(site, home):
 
 
 def test_an_event_stays_until_it_has_been_in_two_bundles(site, home):
-    enroll(site, home)
+    home.sign_offline(site)
     site.config["history"] = "1ms"
     export(site, home, "lost")
     first = site.events()
@@ -55,7 +48,7 @@ def test_an_event_stays_until_it_has_been_in_two_bundles(site, home):
 
 
 def test_an_altered_bundle_is_refused_but_one_saved_by_windows_is_not(site, home):
-    enroll(site, home, "--days", "2")
+    home.sign_offline(site, "--days", "2")
     path, chance = export(site, home, "bundle"), random.Random(1)
     good = path.read_bytes()
     places = [*chance.sample(range(len(good) - 1), 25), *range(len(good) - 5, len(good) - 1)]
@@ -72,7 +65,7 @@ def test_a_bundle_needs_a_good_certificate(site, home, tmp_path, postgres):
     site.config["home"] = {"offline": True}
     site.fails("home.unenrolled", "report", "export", "bundle")
     stranger = Home(tmp_path / "stranger", postgres)
-    enroll(site, stranger)
+    stranger.sign_offline(site)
     export(site, home, "foreign")
     home.fails("home.certificate", "import", "foreign")
 
@@ -84,7 +77,7 @@ def test_a_bundle_needs_a_good_certificate(site, home, tmp_path, postgres):
     export(site, home, "expired")
     home.fails("home.expired", "import", "expired")
 
-    enroll(site, home)
+    home.sign_offline(site)
     export(site, home, "revoked")
     home.run("revoke", "plant-7")
     home.fails("home.revoked", "import", "revoked")

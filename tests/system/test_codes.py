@@ -52,7 +52,7 @@ def test_every_composed_code_is_known():
     areas = "|".join({code.split(".")[0] for code in listed("codes.md")})
     by_area = found(rf'"((?:{areas})\.\w*%s\w*|%s\.[a-z]+)"', sources())
     by_call = found(r'err_(?:set\([^,;]+,|system\()[^,;]+,\s*\w*printf\([^";]+"([^"]*)"', sources())
-    assert (by_area | by_call) - {"%s.new"} == set(TEMPLATES)
+    assert (by_area | by_call) - {"%s.new", "%s.key", "%s.pub"} == set(TEMPLATES)
 
 
 def test_the_words_of_a_lost_role():

@@ -96,6 +96,62 @@ def test_another_field_as_the_key(site, browser, deletes, warning, live):
     assert site.warnings() == ({} if deletes else {"keys.changed": (30, [])})
 
 
+def test_a_key_whose_values_overlap_the_old_ones(site, browser):
+    hold(site, records(100, a="A"), [{"seq": 139 - each["id"], "a": each["a"]}
+                                     for each in records(100, a="A")])
+    with page(browser, site, REVIEW):
+        browser.choose("fate-id", "seq")
+        browser.shows("Another key: 40 rows will be added, and 60 overwritten")
+        browser.click("save")
+        browser.shows("is delivered")
+    assert "keys.changed" in site.warnings()
+
+
+def test_a_key_that_the_configuration_changes_or_that_records_lack(site, browser):
+    site.configure(path="r-*.jsonl", files="new")
+    site.export(records(a="A", b="B"), "r-1.jsonl")
+    site.sync()
+    site.export([{"id": 30}, *records(a="A")], "r-2.jsonl")
+    site.sync(exit=3)
+    site.configure(key="a")
+    with page(browser, site, REVIEW) as overview:
+        browser.shows("The run cannot be loaded like this", "[read.bad_record]")
+        assert not browser.by_id("save").is_enabled()
+        site.configure(maxBadRecords=1)
+        site.save()
+        browser.open(overview + REVIEW)
+        browser.shows("Another key: 30 rows will be added", "1 bad record will be left out")
+
+
+def test_the_order_of_dates_is_set_for_a_run_that_the_brake_holds(site, browser):
+    site.configure(detectDeletes=True)
+    site.fields(due="date")
+    hold(site, [{"id": f"old{i}", "due": f"{day:%d/%m/%Y}"} for i, day in enumerate(DAYS)],
+         [{"id": str(day), "due": f"{day:%m/%d/%Y}"} for day in EITHER_WAY])
+    with page(browser, site, REVIEW):
+        browser.shows("would delete 200", "could be read either way")
+        browser.click("mdy-due")
+        browser.click("save")
+        browser.shows("is delivered")
+    assert [id for id, due in site.rows("external_id, due", "_siphon_deleted_at IS NULL")
+            if id == str(due)] == list(map(str, EITHER_WAY))
+
+
+def test_nothing_is_shown_or_done_under_a_configuration_that_is_not_the_files(site, browser):
+    hold(site, records(a="A"), records(b="A", ssn="Marker"))
+    with page(browser, site, REVIEW) as overview:
+        site.configure(transform=[{"drop": ["ssn"]}], syncMode="overwite")
+        site.save()
+        browser.click("save")
+        browser.shows("[config.outdated]")
+        browser.open(overview + REVIEW)
+        assert "[config.outdated]" in browser.text and "Marker" not in browser.text
+        browser.open(overview + "/connection/c")
+        browser.click("sync-r")
+        browser.shows("[config.outdated]")
+    assert "Marker" not in str(site.live())
+
+
 def test_a_rename_with_deletes_shows_both_and_saves_both(site, browser):
     site.configure(detectDeletes=True)
     site.fields(a="string")
@@ -105,7 +161,7 @@ def test_a_rename_with_deletes_shows_both_and_saves_both(site, browser):
         assert "80 of 100 rows will be deleted" in beside_save(browser)
         browser.click("save")
         browser.shows("is delivered", "80 deleted")
-    assert len(site.live()) == 20
+    assert len(site.live()) == 20 and site.events("drift.accepted")[0]["data"]["deletes"] == 80
 
 
 def test_the_brake_on_an_overwrite_gives_the_rows_that_go(site, browser):
@@ -202,6 +258,10 @@ def test_bad_records_are_listed(site, browser):
         browser.open(home + "/connection/c")
         browser.follow("251")
         browser.shows("Bad records of r", "Show all runs")
+        site.configure(transform=[{"drop": ["v"]}])
+        site.save()
+        browser.open(home + "/rejects/c/r")
+        assert "not shown" in browser.text and "no key</b>" not in browser.text
 
 
 def test_the_preview_knows_the_limits_of_sql_server(ms, browser):
@@ -215,6 +275,17 @@ def test_the_preview_knows_the_limits_of_sql_server(ms, browser):
         browser.click("save")
         browser.shows("is delivered", "1 did not fit")
     assert ms.rows("n, s") == [(None, "ab"), (2, "😀😀")]
+
+
+def test_the_preview_knows_how_much_a_row_of_sql_server_holds(ms, browser):
+    names = [f"t{n}" for n in range(330)]
+    ms.fields(**dict.fromkeys(names, "string"))
+    hold(ms, [{"id": 1, "old": 1, **dict.fromkeys(names, "a")}],
+         [{"id": 1, **dict.fromkeys(names, "a" * 50)}])
+    with page(browser, ms, REVIEW):
+        foretold = int(beside_save(browser).split(" values will not fit")[0].split()[-1])
+        browser.click("save")
+        browser.shows("is delivered", f"{foretold} did not fit")
 
 
 def test_a_review_into_a_webhook(site, browser):

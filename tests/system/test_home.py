@@ -10,13 +10,11 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.home import Home
+from tests.support.home import Home, another
 from tests.support.pki import Authority
 from tests.support.postgres import PASSWORD, free_port
 from tests.support.relay import Proxy
 from tests.support.service import eventually
-from tests.support.site import Site
-from tests.support.warehouse import SqliteWarehouse
 from tests.support.web import Answer, Web
 
 
@@ -27,13 +25,6 @@ def drift(site, name):
         site.sync()
     site.export([{**site.live()["1"], name: 1}])
     site.sync()
-
-
-def another(tmp_path, name):
-    (tmp_path / name).mkdir()
-    site = Site(tmp_path / name / "site", SqliteWarehouse(tmp_path / name))
-    site.config["site"] = name
-    return site
 
 
 def error(site):
@@ -306,7 +297,8 @@ def test_sites_shows_trouble_first_and_groups_the_same_drift(home, tmp_path):
             services.enter_context(site.serve())
         eventually(lambda: list(home.states().items()) == [
             ("e", "failing"), ("b", "held"), ("c", "held"), ("d", "held"), ("a", "ok")])
-    assert home.json("sites")["drifts"] == [
+    drifts = home.json("sites")["drifts"]
+    assert len({drift.pop("id") for drift in drifts}) == 2 and drifts == [
         {"drift": "r: renamed v → w", "sites": ["b", "c"], "held": ["b", "c"]},
         {"drift": "r: renamed v → x", "sites": ["d"], "held": ["d"]}]
     said = home.run("sites").stdout
@@ -349,3 +341,18 @@ def test_no_value_and_no_secret_leaves_the_site(pg, home):
                 for table in ("sites", "events")] + [request.body for request in hook.requests])
     left += (pg.folder / "bundle").read_text()
     assert left.count("postgres.refused") >= 5 and "marker" not in left and PASSWORD not in left
+
+
+@pytest.mark.parametrize("history, left", [(None, ["old", "new"]), ("1d", ["new"])])
+def test_home_prunes_events_only_when_asked(home, history, left):
+    home.config.update({"history": history} if history else {})
+    with home.serve():
+        events = [{"id": id, "type": "x"} for id in ("old", "new")]
+        home.curl("/v1/events", {"events": events}, home.authority().issue("graz"))
+    home.postgres.query(home.database, "UPDATE siphon_home.events SET received_at = "
+                        "now() - interval '2 days' WHERE id = 'old'")
+    with home.serve():
+        home.curl("/v1/heartbeat", {"home": {"heartbeatSeconds": 1}},
+                  home.authority().issue("graz"))
+        eventually(lambda: home.events("site.silent"))  # so the watcher has been round
+    assert [event["id"] for event in home.events("x")] == left

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.home import Home
 from tests.support.service import eventually
-from tests.support.site import ROOT, items
+from tests.support.site import ROOT, hold, items
 from tests.support.warehouse import SqliteWarehouse
 from tests.support.web import Answer, Web
 
@@ -176,3 +176,31 @@ def test_a_site_and_a_home_may_differ_in_version(site, tmp_path, postgres, older
         with site.serve():
             eventually(lambda: home.states() == {"plant-7": "ok"})
             eventually(lambda: older == "site" or home.events("warning.raised"))
+
+
+@pytest.mark.parametrize("older", ["site", "home"])
+def test_orders_wait_for_both_to_be_upgraded(site, tmp_path, postgres, older):
+    home = Home(tmp_path / "home", postgres, RELEASE)
+    home.command[0] = site.command[0]
+    site.configure(settle="0s")
+    with released(site if older == "site" else home), home.serve():
+        home.enroll(site, heartbeat="1s")
+        hold(site, orders(30), orders(31, "department"))
+        with site.serve():
+            eventually(lambda: home.states() == {"plant-7": "held"})
+            assert "dept → department" in home.run("sites").stdout
+    home.trust(site)
+    with home.serve(), site.serve():
+        home.order("accept", "--drift", eventually(lambda: home.json("sites")["drifts"][0]["id"]))
+        eventually(lambda: len(site.live()) == 31)
+
+
+@pytest.mark.parametrize("older", ["site", "home"])
+def test_a_bundle_crosses_versions(site, tmp_path, postgres, older):
+    home = Home(tmp_path / "home", postgres, RELEASE)
+    home.command[0] = site.command[0]
+    with released(site if older == "site" else home):
+        home.sign_offline(site)
+        hold(site, orders(30), orders(31, "department"))
+        home.hear(site)
+        assert home.states() == {"plant-7": "held"}

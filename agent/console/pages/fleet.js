@@ -1,5 +1,6 @@
 // The fleet, and one of its sites. What a site reports is not trusted to have the right form.
 
+import {ordersCard, propose} from './orders.js';
 import {
   ago, badge, button, call, card, count, el, empty, fill, heading, keepFresh, link, main, moment, muted, name,
   path, plural, prose, reveal, route, search, size, span, table, tile, tone,
@@ -25,9 +26,11 @@ const statesOf = site => site.state === 'revoked' ? [site.state] : [...new Set([
 const stateOf = site => statesOf(site).map(each =>
   [each === 'warned' ? badge(plural(site.warnings.length, 'warning'), 'warn') : badge(each), ' ']);
 
-const wordsOf = site => [site.site, site.orgId, site.version, site.note, statesOf(site),
+const wordsOf = site => [site.site, site.orgId, site.version, site.configHash, site.note, statesOf(site),
   [...site.trouble, ...site.warnings].map(each => [`${each.connectionId}/${each.resourceKey}`, each.state, each.code]),
 ].flat(Infinity).join(' ').toLowerCase();
+
+const said = el('div'); // of the last order
 
 const siteLink = site => link(path('site', site), site);
 
@@ -37,7 +40,7 @@ async function fleet() {
   const shown = {sites: PAGE, drifts: DRIFTS};
   const [top, states, groups, list] = [el('div'), el('div.tiles'), el('div'), el('div')];
   const sitesCard = card('Sites', search('Find a site, state or error', words => show({words}), view.words), list);
-  let sites, drifts;
+  let sites, drifts, configs, operator;
   function show(values) {
     Object.assign(view, values);
     shown.sites = PAGE;
@@ -55,16 +58,18 @@ async function fleet() {
   }
 
   function driftRow(drift, i) {
-    const chosen = view.drift === drift.drift, rest = drift.sites.length - NAMED;
+    const chosen = view.drift === (drift.id ?? drift.drift), rest = drift.sites.length - NAMED;
     return el('li', el('div', name(drift.drift),
       el('p', drift.sites.slice(0, NAMED).map((site, i) => [i ? ', ' : '', siteLink(site)]), rest > 0 && muted(` and ${count(rest)} more`))),
     el('div.actions', drift.held.length > 0 && badge(`${count(drift.held.length)} held`, 'warn'),
-      button(plural(drift.sites.length, 'site'), () => show({drift: chosen ? '' : drift.drift}),
-        {id: `drift-${i}`, 'aria-pressed': String(chosen)}, 'small')));
+      button(plural(drift.sites.length, 'site'), () => show({drift: chosen ? '' : drift.id ?? drift.drift}),
+        {id: `drift-${i}`, 'aria-pressed': String(chosen)}, 'small'),
+      drift.id && button('Review…', () => propose({action: 'accept', change: drift.id, standing: !drift.held.length}, operator, said),
+        {id: `review-${i}`}, 'small')));
   }
 
   function draw() {
-    const drifted = view.drift && new Set(drifts.find(each => each.drift === view.drift)?.sites);
+    const drifted = view.drift && new Set(drifts.find(each => (each.id ?? each.drift) === view.drift)?.sites);
     const found = sites.filter(site => (!view.state || site.states.includes(view.state)) && (!drifted || drifted.has(site.site)) &&
       view.words.split(' ').every(word => site.words.includes(word)));
     const troubled = sites.filter(site => site.states.some(state => GRAVITY.includes(state))).length;
@@ -72,7 +77,12 @@ async function fleet() {
       : sites.length ? 'All is well' : 'No sites yet', [], `${plural(sites.length, 'site')} in the fleet`));
     fill(states, [...GRAVITY, ...CALM].filter(state => state === view.state || sites.some(site => site.states.includes(state))).map(stateTile));
     fill(groups, drifts.length > 0 && card('Drift across sites', muted('holding a run, or under a week old'),
-      el('ul.groups', drifts.slice(0, shown.drifts).map(driftRow)), more('drifts', drifts.length - shown.drifts)));
+      el('ul.groups', drifts.slice(0, shown.drifts).map(driftRow)), more('drifts', drifts.length - shown.drifts)),
+    configs.length > 1 && card('Configurations', muted('apart from each site\'s name and variables'), el('ul.groups', configs.slice(0, NAMED).map(each =>
+      el('li', name(each.configHash), button(plural(each.sites.length, 'site'), () => {
+        sitesCard.querySelector('input').value = each.configHash;
+        show({words: each.configHash});
+      }, {id: `config-${each.configHash}`}, 'small'))))));
     fill(list, found.length ? table(['Site', 'State', 'Last contact', 'Version', 'Certificate', 'Trouble'],
       found.slice(0, shown.sites).map(site =>
         [siteLink(site.site), stateOf(site), contact(site), site.version, expiry(site), site.note && muted(site.note)]))
@@ -81,20 +91,21 @@ async function fleet() {
   }
 
   await keepFresh(async () => {
-    ({fleet: {sites, drifts}} = await call('sites'));
+    ({fleet: {sites, drifts, configs}, operator} = await call('sites'));
     for (const site of sites) Object.assign(site, {states: statesOf(site), words: wordsOf(site)});
     const rank = site => Math.min(...site.states.map(state => [...GRAVITY, ...CALM].indexOf(state)));
     sites.sort((a, b) => rank(a) - rank(b));
     draw();
-    if (!top.isConnected) fill(main, top, states, groups, sitesCard);
+    if (!top.isConnected) fill(main, top, said, states, groups, sitesCard);
   });
 }
 
-function resourcesTable(resources) {
+function resourcesTable(resources, order) {
   return table(['Resource', 'State', 'Last success', 'Queued#', 'Shape', 'Trouble'], resources.map(each => [
     `${each?.connectionId}/${each?.resourceKey}`, [badge(each?.state), each?.held && each.state !== 'held' && [' ', badge('held')]], ago(each?.lastSuccess),
     each?.queued?.runs ? plural(each.queued.records, 'record') : muted('–'),
-    each?.shapeVersion ? `version ${each.shapeVersion}` : muted('–'), [each?.error?.code && [name(each.error.code), ' '], each?.held?.reason && String(each.held.reason)],
+    each?.shapeVersion ? `version ${each.shapeVersion}` : muted('–'), [each?.error?.code && [name(each.error.code), ' '], each?.held?.reason && String(each.held.reason),
+      each?.held?.change && el('div.actions', order('Review…', 'accept', each), order('Discard…', 'reject', each))],
   ]));
 }
 
@@ -104,9 +115,12 @@ const warningsTable = warnings => table(['Resource', 'Warning', 'Since', 'Count#
 ]));
 
 async function site(which) {
-  const {fleet: {sites: [site]}, events} = await call('sites', {site: which});
+  const {fleet: {sites: [site]}, events, orders, operator} = await call('sites', {site: which});
+  const order = (text, action, resource) => (operator || action === 'accept') && button(text, () => propose(
+    {action, site: which, target: resource && `${resource.connection}/${resource.resourceKey}`}, operator, said),
+  {id: `${action}-${resource?.resourceKey ?? 'all'}`}, 'small');
   const status = site.status, resources = Array.isArray(status?.resources) ? status.resources : [];
-  fill(main, heading(site.site, [link('/', 'Fleet')], [stateOf(site), ' ', site.note]),
+  fill(main, heading(site.site, [link('/', 'Fleet')], [stateOf(site), ' ', site.note], order('Sync now…', 'sync')), said,
     el('div.tiles',
       tile('Last contact', contact(site), site.lastContact && moment(site.lastContact)),
       tile('Version', site.version ?? '–', site.orgId && `organisation ${site.orgId}`),
@@ -114,7 +128,8 @@ async function site(which) {
       status?.outbox && tile('Outbox', size(status.outbox.bytes), `of ${size(status.outbox.maxBytes)}; ${size(status.disk?.freeBytes)} of disk free`)),
     statesOf(site).includes('warned') && card('Warnings', null, warningsTable(site.warnings)),
     card('Health', status && muted(`as of ${moment(status.timestamp)}`),
-      resources.length ? resourcesTable(resources) : empty('It has reported no resources yet.')),
+      resources.length ? resourcesTable(resources, order) : empty('It has reported no resources yet.')),
+    ordersCard(orders),
     card('Events', events.length > 0 && muted('newest first'), events.length
       ? table(['Time', 'Type', 'Resource', 'Event'], events.reverse().map(event =>
         [el('time', moment(event.time)), badge(event.type), event.subject, prose(event.summary)]))

@@ -9,29 +9,33 @@ import {
 const ORDERS = {dmy: 'Day first', mdy: 'Month first'};
 const NAMED = 3;
 
-const isStranger = rows => rows?.keyRenamed && rows.live > 0 && 2 * rows.added > rows.records;
 const deletesText = ({deleted, live}) => `${count(deleted)} of ${plural(live, 'row')}`;
 
 // Without the destination, the brake's own count is the best there is.
 function brakeOf({rows, held}) {
   const stored = held?.changes.find(each => each.kind === 'DELETES');
-  return rows?.braked ? {...rows, deleted: rows.braked}
+  return rows?.braked && rows.deleted ? rows
     : stored && (!rows || rows.error) && {...stored, deleted: stored.deletes, live: stored.liveRows};
 }
 
+const hasOtherKey = rows => rows?.otherKey && rows.added + rows.changed > 0;
+
 export function rowNotices({plan, connection, key}) {
-  const {rows, held} = plan, brake = brakeOf(plan);
+  const {rows, held} = plan, brake = brakeOf(plan), after = rows?.live + rows?.added - rows?.deleted;
   return [
+    rows?.fails && failure(rows.error),
+    hasOtherKey(rows) && notice('bad', `Under another key, ${plural(rows.added, 'record')} would get a new row, and ` +
+      `${plural(rows.changed, 'row')} would be overwritten, perhaps by another record`,
+    [after > rows.live && `The table would grow from ${count(rows.live)} rows to ${count(after)}. `,
+      "If these are the same records as before, choose the field that has the old key's values."]),
     brake && notice('bad', `This run would delete ${deletesText(brake)}`,
-      brake.keyChanged || isStranger(rows) ? 'The key has changed, so each record gets a new row. Resume if that is meant.'
+      brake.keyChanged || brake.otherKey ? 'The key has changed, so each record gets a new row. Resume if that is meant.'
         : brake.rowSecurity ? 'Row security has changed, so they may only be hidden. Resume if that is meant.'
         : 'Resume if the source has really lost them. Discard it if the export was cut short.'),
-    isStranger(rows) && !rows.deleted && notice('bad', `Under that key, ${count(rows.added)} of ${plural(rows.records, 'record')} match no row`,
-      `They would be added beside the rows that are there, and the table would grow from ${count(rows.live)} rows to ` +
-      `${count(rows.live + rows.added)}. If they are the same records, choose the field that has the old key's values.`),
     rows?.clashes > 0 && notice('warn', `${plural(rows.clashes, 'record')} would lose out to a different one with the same key`),
-    rows?.rejected > 0 && notice('warn', `${plural(rows.rejected, 'bad record')} cannot be loaded`,
-      ['No row is deleted meanwhile. ', rejectsLink(connection, key, held.runId, 'See them.')]),
+    rows?.rejected > 0 && notice('warn', `${plural(rows.rejected, 'bad record')} cannot be loaded`, [
+      rows.keyless > 0 && `${count(rows.keyless)} without the key. `, 'No row is deleted meanwhile. ',
+      rows.rejected > rows.keyless && rejectsLink(connection, key, held.runId, 'See them.')]),
   ];
 }
 
@@ -48,9 +52,10 @@ export function warningsOf(plan) {
   const misfits = preview?.misfits.reduce((sum, each) => sum + each, 0), rest = misfit.length - NAMED;
   return [
     brake && `${deletesText(brake)} will be deleted`,
-    isStranger(rows) && !rows.deleted && `${plural(rows.added, 'record')} will be added beside the old rows`,
+    hasOtherKey(rows) && `Another key: ${plural(rows.added, 'row')} will be added, and ${count(rows.changed)} overwritten`,
+    rows?.rejected > 0 && `${plural(rows.rejected, 'bad record')} will be left out`,
     rows?.clashes > 0 && `${plural(rows.clashes, 'record')} will be left out for a repeated key`,
-    rows?.error && 'The destination could not say which rows change',
+    rows?.error && (rows.fails ? 'The run cannot be loaded like this' : 'The destination could not say which rows change'),
     plan.noPreview && 'The records could not be checked',
     misfits > 0 && [`${plural(misfits, 'value')} will not fit, in `, names(misfit.slice(0, NAMED)), rest > 0 && ` and ${count(rest)} more`],
     ...(preview?.dates ?? []).filter(each => each.doubt && each.order && !each.chosen).map(each =>

@@ -29,7 +29,8 @@ class Review {
   get decision() {
     return {
       resource: this.resource, stamp: this.first.stamp, repair: this.repair, deletes: this.plan.rows?.braked,
-      orders: [...this.orders].map(([field, order]) => ({field, order})),      renames: [...this.renames].map(([from, to]) => ({from, to})),
+      orders: [...this.orders].map(([field, order]) => ({field, order})),
+      renames: [...this.renames].map(([from, to]) => ({from, to})),
       columns: [...this.edits].map(([name, {from, type}]) => ({name, from, type})),
     };
   }
@@ -201,7 +202,7 @@ class Review {
       datesCard(this), this.tableCard(), table && columnsCard(this), previewCard(this));
     for (const id of this.typos.keys()) if (!document.getElementById(id)) this.typos.delete(id);
     fill(this.said, this.outlook());
-    this.save.disabled = !!this.error || this.typos.size > 0 || !!this.plan.obstacle || !held && !this.edits.size;
+    this.save.disabled = !!this.error || this.typos.size > 0 || !!this.plan.obstacle || !!this.plan.rows?.fails || !held && !this.edits.size;
     if (held) this.discard.disabled = this.error?.code === 'accept.stale';
   }
 

@@ -58,7 +58,7 @@ export async function rejects(connection, key) {
       ['They were set aside, and the rest was loaded or waits. Correct them at the source. ', run && rejectsLink(connection, key, null, 'Show all runs.')]),
     [...new Set(all.map(each => each.runId))].map(id => all.filter(each => each.runId === id)).map(own =>
       card(name(own[0].runId), muted(moment(own[0].time)), table(['File', 'Line#', 'Cause', 'Record'],
-        own.map(each => [each.file, count(each.line), prose(each.cause), name(each.text)]), 'stacks.rejects'))),
+        own.map(each => [each.file, count(each.line), prose(each.cause), each.text === null ? muted(prose('not shown, because of `drop` or `hash`')) : name(each.text)]), 'stacks.rejects'))),
     !all.length && el('section.card', empty('No records have been set aside.')),
     page.more && el('p', button('Show more', () => more().catch(error => main.append(failure(error))), {id: 'more'})));
   }

@@ -61,11 +61,11 @@ const skippedNotice = resource => hasSkipped(resource) && notice('plain', `${tit
   'Its records were not loaded. The next delivery ends this note.');
 
 function channelsOf(status) {
-  return [['Home', status.home], ['Webhook', status.webhook]].filter(([, channel]) => channel);
+  return [['Home', status.home], ['Webhook', status.webhook], ['Alerts', status.alerts]].filter(([, channel]) => channel);
 }
 
 const problemsNotice = ({problems}) => problems.length > 0 && notice('bad', 'The configuration is broken', [
-  problems.map(each => [prose(each), el('br')]), prose('These pages go by the last good one, and `siphon sync` fails until it is corrected.')]);
+  problems.map(each => [prose(each), el('br')]), prose('These pages go by an earlier one, and decide nothing until it is corrected.')]);
 
 function siteTroubles(status) {
   const expiry = status.home?.certificateExpiresAt;
@@ -73,7 +73,7 @@ function siteTroubles(status) {
     problemsNotice(status), ...warningsOf(status.site, status),
     Date.parse(expiry) < Date.parse(status.timestamp) && notice('bad', `The certificate for home expired on ${expiry.slice(0, 10)}`,
       prose('At home, run `siphon home token` for this site, which lets it renew.')),
-    ...channelsOf(status).map(([title, {error}]) => error && notice('bad', `${title} cannot be reached`,
+    ...channelsOf(status).map(([title, {error}]) => error && notice('bad', `${title} cannot be ${title === 'Alerts' ? 'sent' : 'reached'}`,
       [prose(error.message), '. ', hintOf(error)])),
     ...status.outbox.orphans.map(orphan => notice('warn', `${orphan} has queued runs, but is no longer configured`,
       'Configure it again to deliver or discard them.')),
@@ -98,7 +98,7 @@ function tiles(status) {
       `of ${size(maxBytes)}`),
     tile('Disk', size(status.disk.freeBytes), 'free where the state is'),
     channelsOf(status).map(([title, channel]) => tile(title, ago(channel.lastContact),
-      `${plural(channel.unsentEvents, 'event')} to ${channel.offline ? 'export' : 'send'}`)));
+      title === 'Alerts' ? 'was the last one sent' : `${plural(channel.unsentEvents, 'event')} to ${channel.offline ? 'export' : 'send'}`)));
 }
 
 function connectionCard(connection, resources) {

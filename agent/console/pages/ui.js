@@ -35,11 +35,11 @@ export const empty = (...text) => el('p.empty', text);
 export const prose = text => String(text).split('`').map((part, i) => i % 2 ? name(part) : part);
 
 const TONES = {
-  good: ['ok', 'delivered', 'accepted', 'added', 'running', 'run.recovered', 'drift.accepted'],
+  good: ['ok', 'delivered', 'accepted', 'added', 'running', 'run.recovered', 'drift.accepted', 'done', 'order.done'],
   warn: ['held', 'stale', 'queued', 'renamed', 'retyped', 'type', 'schema.drift', 'values.drift', 'deletes.held',
          'source.stale', 'skipped', 'warned', 'warning.raised'],
   bad: ['failing', 'failed', 'silent', 'removed', 'emptied', 'run.failed', 'site.silent',
-        'site.duplicate', 'cloned', 'expired'],
+        'site.duplicate', 'cloned', 'expired', 'refused', 'order.refused'],
 };
 export const tone = word => Object.keys(TONES).find(key => TONES[key].includes(word)) ?? 'plain';
 export const badge = (word, kind = tone(word)) => el(`span.badge.${kind}`, word);

@@ -35,3 +35,7 @@ connections:
     source: { type: command, env: { A: b } }
     destination: p
     resources: { r: { command: [a, b], format: json, records: a } }
+vars: { plant: "7" }
+alerts:
+  - &mail { type: email, smtp: "smtp://mail:587", from: a@b, to: ["ops-${plant}@b"], when: [held] }
+  - { <<: *mail, remind: 1h }
