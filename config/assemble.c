@@ -6,6 +6,7 @@
 #include "config/option.h"
 #include "platform/base/hash.h"
 #include "platform/base/map.h"
+#include "platform/base/text.h"
 #include "platform/os/file.h"
 
 enum { DESTINATIONS, CONNECTIONS, VARS, SECTIONS };
@@ -98,16 +99,39 @@ static void include(struct assembly *assembly, const struct node *node)
     }
 }
 
+/* What `${name}` would be if it were left as it is. */
+enum place { ANYWHERE, IN_ROWS, IN_NAME_OR_FILTER };
+
+/* Elsewhere it may be meant for a shell. In rows too, unless a variable seems lost or misspelt. */
+static void check_unknown(struct assembly *assembly, const struct node *node, struct str name,
+                          enum place place)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    text_list known = {0};
+    if (!place || assembly->loader->problems.len)
+        return;
+    list_each (item, &assembly->sections[VARS]->items)
+        texts_add(&arena, &known, item->key->text);
+    assembly->filled += known.len;
+    const char *word = arena_text(&arena, name);
+    if (place == IN_NAME_OR_FILTER || !known.len || text_nearest(word, &known))
+        node_problem(assembly->loader, node, "`vars` has no `%s`. Define it, or correct the name",
+                     word);
+}
+
 /* What a variable brings is not searched again. */
-static const struct node *fill_text(struct assembly *assembly, const struct node *node)
+static const struct node *fill_text(struct assembly *assembly, const struct node *node,
+                                    enum place place)
 {
     SCOPED(buf_free) struct buf text = {0};
     struct node filled = *node;
     const char *rest = node->text;
     for (const char *open, *close; assembly->filled <= FILLED_MOST && (open = strstr(rest, "${")) &&
                                    (close = strchr(open, '}'));) {
-        size_t index =
-            map_get(&assembly->names, VARS, (struct str){open + 2, (size_t)(close - open - 2)});
+        const struct str name = {open + 2, (size_t)(close - open - 2)};
+        size_t index = map_get(&assembly->names, VARS, name);
+        if (index == MAP_NONE)
+            check_unknown(assembly, node, name, place);
         const struct node *value =
             index == MAP_NONE ? NULL : assembly->sections[VARS]->items.at[index].value;
         buf_add(&text, (struct str){rest, (size_t)(open - rest)});
@@ -124,14 +148,25 @@ static const struct node *fill_text(struct assembly *assembly, const struct node
     return arena_copy(assembly->loader->arena, &filled, sizeof filled);
 }
 
-static const struct node *fill(struct assembly *assembly, const struct node *node)
+static enum place place_under(const struct node *key, enum place outer, bool top)
+{
+    const char *name = key ? key->text : "";
+    if (text_equal(name, top ? "site" : outer ? "filter" : NULL))
+        return IN_NAME_OR_FILTER;
+    return !outer && (text_equal(name, "transform") || text_equal(name, "output")) ? IN_ROWS
+                                                                                   : outer;
+}
+
+static const struct node *fill(struct assembly *assembly, const struct node *node, enum place place,
+                               bool top)
 {
     if (node->kind == NODE_SCALAR)
-        return fill_text(assembly, node);
+        return fill_text(assembly, node, place);
     struct node *filled = node_like(assembly->loader->arena, node);
     list_each (item, &node->items) {
-        struct node_item next = {item->key ? fill(assembly, item->key) : NULL,
-                                 fill(assembly, item->value)};
+        struct node_item next = {
+            item->key ? fill(assembly, item->key, place, false) : NULL,
+            fill(assembly, item->value, place_under(item->key, place, top), false)};
         if (next.key) /* two keys may have come to be the same */
             add_named(assembly, (size_t)filled, filled, next);
         else
@@ -172,30 +207,63 @@ const struct node *assemble(struct loader *loader, struct str text, uint64_t *sh
         add_under(arena, whole, "site", node_get(root, "site"));
 
     list_each (item, &assembly.sections[VARS]->items)
-        if (item->value->kind != NODE_SCALAR)
+        if (item->value->kind != NODE_SCALAR || (item->value->plain && !item->value->text[0]))
             (void)option_is_text(loader, item->key->text, item->value);
-    const struct node *filled = assembly.sections[VARS]->items.len ? fill(&assembly, whole) : whole;
+    const struct node *filled = node_get(root, "vars") || node_get(root, "include")
+                                    ? fill(&assembly, whole, ANYWHERE, true)
+                                    : whole;
     if (assembly.filled > FILLED_MOST)
         node_problem(loader, root,
                      "with its `vars` filled in, the configuration passes the limit of 64 MiB");
     return filled;
 }
 
+static bool names_field(const struct node *names, const char *field)
+{
+    list_each (item, &names->items)
+        if (text_equal(item->value->text, field))
+            return true;
+    return text_equal(names->text, field);
+}
+
+/* A resource's step reads as if it met the field's own values. */
+static void check_hashed(struct loader *loader, const struct node *own, const struct node *hashed)
+{
+    list_each (step, &own->items) {
+        const struct node *hash = node_get(node_get(step->value, "hash"), "fields"),
+                          *field = hash ? hash : node_get(node_get(step->value, "filter"), "field");
+        for (size_t i = 0; field && i <= field->items.len; i++) {
+            const char *name = i ? field->items.at[i - 1].value->text : field->text;
+            if (name[0] && names_field(hashed, name))
+                node_problem(loader, field,
+                             "`defaults` has hashed `%s` before this step. Remove one of them, or "
+                             "move the `hash` here",
+                             name);
+        }
+    }
+}
+
 /* The steps of both run, so that a resource's own cannot undo a `drop` or `hash` for all. */
-static const struct node *join_steps(struct arena *arena, const struct node *own,
+static const struct node *join_steps(struct loader *loader, const struct node *own,
                                      const struct node *inherited)
 {
+    struct arena *arena = loader->arena;
     struct node *joined = node_like(arena, inherited);
-    list_each (item, &inherited->items)
+    list_each (item, &inherited->items) {
+        const struct node *hashed = node_get(node_get(item->value, "hash"), "fields");
+        if (hashed)
+            check_hashed(loader, own, hashed);
         node_add(arena, joined, *item);
+    }
     list_each (item, &own->items)
         node_add(arena, joined, *item);
     return joined;
 }
 
-static const struct node *overlay(struct arena *arena, const struct node *own,
+static const struct node *overlay(struct loader *loader, const struct node *own,
                                   const struct node *inherited)
 {
+    struct arena *arena = loader->arena;
     static const char *nested[] = {"output", "extraction", "schemaDrift", "valueDrift"};
     if (!inherited || inherited->kind != NODE_MAP || (own->kind != NODE_MAP && !node_is_null(own)))
         return own;
@@ -203,10 +271,10 @@ static const struct node *overlay(struct arena *arena, const struct node *own,
     list_each (item, &own->items) {
         const struct node *value = item->value, *other = node_get(inherited, item->key->text);
         if (texts_have(&(text_list){nested, COUNT(nested)}, item->key->text))
-            value = overlay(arena, value, other);
+            value = overlay(loader, value, other);
         else if (text_equal(item->key->text, "transform") && other && other->kind == NODE_LIST &&
                  (value->kind == NODE_LIST || node_is_null(value)))
-            value = join_steps(arena, value, other);
+            value = join_steps(loader, value, other);
         node_add(arena, map, (struct node_item){item->key, value});
     }
     node_inherit(arena, map, inherited);
@@ -216,7 +284,6 @@ static const struct node *overlay(struct arena *arena, const struct node *own,
 const struct node *assemble_resource(struct loader *loader, const struct node *own,
                                      const struct node *defaults)
 {
-    return defaults && option_is_map(loader, "defaults", defaults)
-               ? overlay(loader->arena, own, defaults)
-               : own;
+    return defaults && option_is_map(loader, "defaults", defaults) ? overlay(loader, own, defaults)
+                                                                   : own;
 }

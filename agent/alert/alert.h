@@ -14,6 +14,7 @@ struct trouble {
     enum trouble_kind kind;
     const char *title;  /* "cmms/workorders is held" */
     const char *detail; /* what happened and what to do */
+    text_list cases;    /* such as the sites that have it. A new one is news, if not at once */
 };
 
 typedef LIST(struct trouble) trouble_list;

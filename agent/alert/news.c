@@ -5,7 +5,7 @@
 #include "platform/base/text.h"
 
 /* They keep a message within what Slack and Teams take. */
-enum { PARAGRAPHS_MOST = 12, TITLE_BYTES = 200, DETAIL_BYTES = 600 };
+enum { PARAGRAPHS_MOST = 12, TITLE_BYTES = 200, DETAIL_BYTES = 600, REST_BYTES = 2400 };
 
 /* A trouble that comes back within a day must be gone this many times as long to count as over. */
 enum { PATIENCE_GROWS = 8 };
@@ -18,6 +18,7 @@ struct episode {
     bool due;                        /* it has lasted long enough to be told */
     bool over;                       /* and all has been told */
     uint64_t returns;
+    text_list cases; /* that have been told */
 };
 
 struct memory {
@@ -27,15 +28,11 @@ struct memory {
 #define AT(member) offsetof(struct episode, member)
 
 static const struct json_layout episode_layout[] = {
-    {"key", JSON_TEXT, AT(key)},
-    {"title", JSON_TEXT, AT(title)},
-    {"since", JSON_COUNT, AT(since)},
-    {"goneAt", JSON_COUNT, AT(gone_at)},
-    {"toldAt", JSON_COUNT, AT(told_at)},
-    {"due", JSON_FLAG, AT(due)},
-    {"over", JSON_FLAG, AT(over)},
-    {"returns", JSON_COUNT, AT(returns)},
-    {0},
+    {"key", JSON_TEXT, AT(key)},         {"title", JSON_TEXT, AT(title)},
+    {"since", JSON_COUNT, AT(since)},    {"goneAt", JSON_COUNT, AT(gone_at)},
+    {"toldAt", JSON_COUNT, AT(told_at)}, {"due", JSON_FLAG, AT(due)},
+    {"over", JSON_FLAG, AT(over)},       {"returns", JSON_COUNT, AT(returns)},
+    {"cases", JSON_TEXTS, AT(cases)},    {0},
 };
 
 static const struct json_layout memory_layout[] = {
@@ -110,7 +107,8 @@ static struct memory observe(struct arena *arena, const struct config_alert *ale
 struct draft {
     struct arena *arena;
     struct message message;
-    uint64_t count, ended;
+    text_list rest; /* the headings that found no room for their text */
+    uint64_t count;
 };
 
 static void add(struct draft *draft, const char *heading, const char *text)
@@ -120,28 +118,52 @@ static void add(struct draft *draft, const char *heading, const char *text)
     if (draft->count <= PARAGRAPHS_MOST)
         texts_add(draft->arena, &draft->message.paragraphs,
                   arena_printf(draft->arena, "%s\n%s", heading, text));
+    else
+        texts_add(draft->arena, &draft->rest, heading);
 }
 
-static void tell_begun(struct draft *draft, struct episode *episode, const struct trouble *trouble,
-                       int64_t now)
+/* The told cases and those of the trouble, each once. */
+static text_list all_cases(struct arena *arena, const struct episode *episode,
+                           const struct trouble *trouble)
+{
+    const text_list *both[] = {&episode->cases, &trouble->cases};
+    struct map seen = {0};
+    text_list all = {0};
+    for (size_t i = 0; i < COUNT(both); i++) {
+        list_each (each, both[i]) {
+            if (map_get(&seen, 0, str_of(*each)) == MAP_NONE)
+                texts_add(arena, &all, *each);
+            map_put(arena, &seen, 0, str_of(*each), 0);
+        }
+    }
+    return all;
+}
+
+static void tell_lasting(struct draft *draft, const struct config_alert *alert,
+                         struct episode *episode, const struct trouble *trouble, int64_t now)
 {
     struct arena *arena = draft->arena;
-    add(draft,
-        episode->told_at ? arena_printf(arena, "Reminder: %s", episode->title) : episode->title,
+    const text_list cases = all_cases(arena, episode, trouble);
+    bool news =
+        !episode->told_at || (cases.len > episode->cases.len &&
+                              has_lasted(episode->told_at, alert->after * PATIENCE_GROWS, now));
+    if (!news && !(alert->remind && has_lasted(episode->told_at, alert->remind, now)))
+        return;
+    add(draft, news ? episode->title : arena_printf(arena, "Reminder: %s", episode->title),
         arena_printf(arena, "%s Since %s UTC.", shortened(arena, trouble->detail, DETAIL_BYTES),
                      clock_format(arena, episode->since, "%F %R")));
     episode->told_at = now;
+    episode->cases = cases;
 }
 
 static void tell_ended(struct draft *draft, struct episode *episode, int64_t now)
 {
     struct arena *arena = draft->arena;
     add(draft, arena_printf(arena, "Over: %s", episode->title),
-        arena_printf(arena, "It lasted from %s to %s UTC%s. Nothing needs doing.",
+        arena_printf(arena, "It lasted from %s to %s UTC%s.",
                      clock_format(arena, episode->since, "%F %R"),
                      clock_format(arena, episode->gone_at, "%F %R"),
                      episode->told_at ? "" : ", while no alert could be sent"));
-    draft->ended++;
     episode->told_at = now;
     episode->over = true;
 }
@@ -159,20 +181,17 @@ struct news news_of(struct arena *arena, const struct config_alert *alert, const
     memory = observe(arena, alert, &memory, troubles, &present, now);
     struct news news = {.unsent = memory_text(arena, &memory)};
     list_each (episode, &memory.episodes)
-        if (episode->due && !episode->gone_at &&
-            (!episode->told_at ||
-             (alert->remind && has_lasted(episode->told_at, alert->remind, now))))
-            tell_begun(&draft, episode, &troubles->at[map_get(&present, 0, str_of(episode->key))],
-                       now);
+        if (episode->due && !episode->gone_at)
+            tell_lasting(&draft, alert, episode,
+                         &troubles->at[map_get(&present, 0, str_of(episode->key))], now);
     list_each (episode, &memory.episodes)
         if (!episode->over && episode->gone_at &&
             has_lasted(episode->gone_at, calm_for(alert, episode), now))
             tell_ended(&draft, episode, now);
-    if (draft.count > PARAGRAPHS_MOST)
+    if (draft.rest.len)
         texts_add(arena, &draft.message.paragraphs,
-                  arena_printf(arena, "And %s more. Of all these, %s are over.",
-                               text_count(arena, draft.count - PARAGRAPHS_MOST),
-                               text_count(arena, draft.ended)));
+                  arena_printf(arena, "And %s more\n%s.", text_count(arena, draft.rest.len),
+                               shortened(arena, texts_join(arena, &draft.rest, "; "), REST_BYTES)));
     news.message = draft.message;
     news.message.subject = arena_printf(
         arena, "Siphon %s: %s%s", shortened(arena, sender, TITLE_BYTES),

@@ -24,14 +24,17 @@ static void add_resource(struct arena *arena, const struct resource_status *stat
     const char *name = status->job->resource->name, *word = shell_word(arena, name);
     const struct failure *failure = health_failure(&status->health);
     const struct run *head = &status->queued.head;
+    text_list holds = {0};
+    texts_add(arena, &holds, arena_printf(arena, "%s %d", head->id ? head->id : "", head->stage));
     if (run_is_held(head))
         *list_add(arena, troubles) =
-            (struct trouble){arena_printf(arena, "held %s %s", name, run_reason(arena, head)),
-                             TROUBLE_HELD, arena_printf(arena, "%s is held", name),
+            (struct trouble){arena_printf(arena, "held %s", name), TROUBLE_HELD,
+                             arena_printf(arena, "%s is held", name),
                              arena_printf(arena,
                                           "Why: %s. Nothing new is loaded until someone decides. "
                                           "Run `siphon drift show %s` at the site.",
-                                          run_reason(arena, head), word)};
+                                          run_reason(arena, head), word),
+                             holds};
     if (failure)
         *list_add(arena, troubles) =
             (struct trouble){arena_printf(arena, "failing %s", name), TROUBLE_FAILING,

@@ -50,8 +50,9 @@ static bool confirm(struct cli *cli, const struct proposal *proposal, struct err
         return true;
     (void)fflush(stdout);
     return cli_confirm(cli->arena,
-                       arena_printf(cli->arena, "Sign the order to %s?",
-                                    order_action_names[proposal->order.action]),
+                       arena_printf(cli->arena, "Sign the order to %s%s?",
+                                    order_action_names[proposal->order.action],
+                                    proposal->standing ? ", and a standing approval" : ""),
                        "signed", err);
 }
 
@@ -123,6 +124,29 @@ bool command_home_cancel(struct cli *cli, struct err *err)
                    cli_operand(cli));
 }
 
+static const char *fate_note(struct arena *arena, const cJSON *order)
+{
+    text_list parts = {0}, refusers = json_texts(arena, order, "refusedAt");
+    uint64_t uses = (uint64_t)cJSON_GetArraySize(json_get(order, "doneAt"));
+    bool cancelled = text_equal(json_text(order, "state"), "cancelled");
+    if (!json_text(order, "site"))
+        texts_add(arena, &parts,
+                  arena_printf(arena,
+                               cJSON_IsTrue(json_get(order, "standing")) ? "standing; used at %s"
+                                                                         : "heard at %s",
+                               text_plural(arena, uses, "site")));
+    if (json_text(order, "code") && refusers.len)
+        texts_add(arena, &parts,
+                  json_text(order, "site") && !cancelled
+                      ? json_text(order, "code")
+                      : arena_printf(arena, "%srefused at %s [%s]",
+                                     cancelled ? "its cancelling was " : "",
+                                     refusers.len > 1 ? text_plural(arena, refusers.len, "site")
+                                                      : refusers.at[0],
+                                     json_text(order, "code")));
+    return texts_join(arena, &parts, "; ");
+}
+
 bool command_home_orders(struct cli *cli, struct err *err)
 {
     struct arena *arena = cli->arena;
@@ -132,14 +156,12 @@ bool command_home_orders(struct cli *cli, struct err *err)
     grid_add(&cli->table, "ORDER", "SITE", "ACTION", "OF", "OPERATOR", "EXPIRES", "STATE", "");
     cJSON_ArrayForEach (each, json_get(cli->result, "orders")) {
         bool standing = cJSON_IsTrue(json_get(each, "standing"));
-        uint64_t uses = (uint64_t)cJSON_GetArraySize(json_get(each, "doneAt"));
-        grid_add(
-            &cli->table, json_word(each, "id"),
-            json_text(each, "site") ? json_text(each, "site") : "(any)", json_word(each, "action"),
-            json_word(each, standing ? "change" : "target"), json_word(each, "operator"),
-            arena_printf(arena, "%.10s", json_word(each, "expiresAt")), json_word(each, "state"),
-            standing ? arena_printf(arena, "standing; used at %s", text_plural(arena, uses, "site"))
-                     : json_word(each, "code"));
+        grid_add(&cli->table, json_word(each, "id"),
+                 json_text(each, "site") ? json_text(each, "site") : "(any)",
+                 json_word(each, "action"), json_word(each, standing ? "change" : "target"),
+                 json_word(each, "operator"),
+                 arena_printf(arena, "%.10s", json_word(each, "expiresAt")),
+                 json_word(each, "state"), fate_note(arena, each));
     }
     return cli_print(cli, "No orders yet.");
 }

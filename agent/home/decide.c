@@ -145,11 +145,35 @@ static uint64_t harm_of(const cJSON *change)
            json_count(json_get(change, "misfits"), "values");
 }
 
-/* Of many sites it lists the first few, and every one at which something would be lost. */
+static const char *order_words(const struct proposal *proposal)
+{
+    struct arena *arena = proposal->arena;
+    const struct order *order = &proposal->order;
+    text_list parts = {0};
+    texts_add(arena, &parts, order_action_names[order->action]);
+    list_each (rename, &order->renames)
+        texts_add(arena, &parts, arena_printf(arena, "follow %s → %s", rename->from, rename->to));
+    list_each (name, &order->denied)
+        texts_add(arena, &parts,
+                  arena_printf(arena, "take %s as gone, so that its columns turn NULL", *name));
+    if (order->repair)
+        texts_add(arena, &parts, "repair the columns");
+    if (order->action == ORDER_REJECT)
+        texts_add(arena, &parts,
+                  order->skip ? "the run's records are not read again"
+                              : "the source is read again");
+    return arena_printf(arena, "The order: %s.", texts_join(arena, &parts, "; "));
+}
+
+/* Of many sites it lists the first few, and every one at which something would be lost. A site has
+ * foretold only what comes of accepting the change as it is. */
 text_list decide_lines(const struct proposal *proposal)
 {
     struct arena *arena = proposal->arena;
     text_list lines = {0};
+    const struct order *order = &proposal->order;
+    bool plain = order->action == ORDER_ACCEPT && !order->repair && !order->renames.len &&
+                 !order->denied.len;
     uint64_t unlisted = 0, closed = 0;
     if (proposal->change && !proposal->addressees.len)
         add_change_lines(arena, &lines, proposal->change, false);
@@ -165,17 +189,21 @@ text_list decide_lines(const struct proposal *proposal)
         else
             texts_add(arena, &lines,
                       arena_printf(arena, "At %s, %s: %s", each->site, each->run_id,
-                                   change_effect(arena, each->change)));
+                                   plain ? change_effect(arena, each->change)
+                                         : text_plural(arena, json_count(each->change, "records"),
+                                                       "record")));
     }
     if (unlisted)
         texts_add(arena, &lines,
                   arena_printf(arena, "And at %s, which report no deletes and no misfits.",
                                text_plural(arena, unlisted, "more site")));
     if (closed)
-        texts_add(
-            arena, &lines,
-            arena_printf(arena, "Of these sites, %s had not allowed `%s` by their last report.",
-                         text_count(arena, closed), order_action_names[proposal->order.action]));
+        texts_add(arena, &lines,
+                  arena_printf(arena,
+                               "Of these sites, %s had not allowed `%s` by their last report.",
+                               text_count(arena, closed), order_action_names[order->action]));
+    if (!plain && order->action != ORDER_SYNC)
+        texts_add(arena, &lines, order_words(proposal));
     return lines;
 }
 
@@ -243,8 +271,9 @@ bool decide_cancel(struct fleet *fleet, struct arena *arena, const char *id,
     struct order doomed;
     cJSON *rows = json_add_array(json_object(arena), "rows");
     if (!fleet_ask(fleet, arena,
-                   fleet_sql("UPDATE orders SET fate = 'cancelled' WHERE id = $1 AND fate = "
-                             "'waiting' AND action <> 'cancel' RETURNING body",
+                   fleet_sql("UPDATE orders SET fate = 'cancelled', code = NULL, refused_by = '{}' "
+                             "WHERE id = $1 AND fate IN "
+                             "('waiting', 'cancelled') AND action <> 'cancel' RETURNING body",
                              id),
                    &text, 1, err))
         return false;

@@ -35,7 +35,8 @@ static const char *const additions[] = {
     "CREATE TABLE orders (id text PRIMARY KEY, site text, action text NOT NULL, target text, "
     "change text, operator text NOT NULL, issued_at timestamptz NOT NULL, "
     "expires_at timestamptz NOT NULL, body text NOT NULL, signature text NOT NULL, "
-    "fate text NOT NULL DEFAULT 'waiting', code text, used_by text[] NOT NULL DEFAULT '{}')",
+    "fate text NOT NULL DEFAULT 'waiting', code text, used_by text[] NOT NULL DEFAULT '{}', "
+    "refused_by text[] NOT NULL DEFAULT '{}')",
     "CREATE INDEX ON orders (site) WHERE fate = 'waiting'",
 };
 

@@ -77,7 +77,9 @@ static bool give_orders(struct fleet *fleet, const struct console_call *call, st
         return console_unknown("call", call->name, err);
     if (!propose(fleet, call, &proposal, err))
         return false;
-    const text_list lines = decide_lines(&proposal),
+    struct proposal as_shown = proposal; /* the repair is chosen beside them */
+    as_shown.order.repair = false;
+    const text_list lines = decide_lines(&as_shown),
                     shown = json_texts(call->arena, call->body, "lines");
     if (text_equal(texts_join(call->arena, &lines, "\n"), texts_join(call->arena, &shown, "\n")))
         return decide_sign(fleet, &proposal, fleet->signer, call->result, err);

@@ -107,6 +107,8 @@ static void add_site(void *context, const cJSON *row)
 static void name_sites(struct arena *arena, struct trouble *trouble, text_list sites)
 {
     size_t count = sites.len;
+    if (!strstr(trouble->key, "held chg_")) /* one decision serves all who meet a change */
+        trouble->cases = sites;
     sites.len = count < SITES_NAMED ? count : SITES_NAMED;
     trouble->title = arena_printf(arena, "%s at %s", trouble->title,
                                   count > 1 ? text_plural(arena, count, "site") : sites.at[0]);

@@ -117,6 +117,14 @@ static bool check_held(const struct job *job, struct duty *duty, bool *applies, 
            refuse_other("the run would delete more rows than were shown", err);
 }
 
+/* Nobody has seen what this run would lose, so a standing approval must find that it is nothing. */
+static bool loses_nothing(const struct job *job, const struct acceptance *plan)
+{
+    cJSON *effects = json_object(job->arena);
+    orders_add_misfits(job, plan, effects);
+    return json_get(effects, "misfits") && !json_count(json_get(effects, "misfits"), "values");
+}
+
 /* The plan's stamp is from before the change was looked at, and accepting insists on it. */
 static bool accept(const struct job *job, struct duty *duty, bool *applies, struct err *err)
 {
@@ -129,6 +137,7 @@ static bool accept(const struct job *job, struct duty *duty, bool *applies, stru
         return false;
     return accept_plan(job, &decision, &plan, err) &&
            check_protection(job, duty, &decision, &plan, err) &&
+           (!order_is_standing(order) || (*applies = loses_nothing(job, &plan))) &&
            accept_held(job, &decision, &plan, err);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/orders/order.h"
+#include "agent/review/accept.h"
 #include "agent/review/held.h"
 
 /* take.c */
@@ -13,7 +14,7 @@ struct orders_taken {
  * A refusal is logged and becomes an event, the first time. The job has no resource. */
 bool orders_take(const struct job *, const cJSON *list, struct orders_taken *, struct err *);
 
-/* Whether it may be carried out now, by the site's file as it is now. `*operator` is set once the
+/* Whether it may be carried out now, by the site's file as it is now. `*signer` is set once the
  * signature is found good. */
 bool orders_check(const struct job *, const char *text, const char *signature, struct order *,
                   const char **signer, struct err *);
@@ -31,6 +32,9 @@ outcome_list orders_attend(const struct job *, outcome_list, uint64_t *refused);
 
 /* publish.c. The first has what the id is made of, and the counts that cost nothing. */
 cJSON *orders_describe(const struct job *, const struct held *);
+
+/* Adds `misfits`, with its `values` and `columns`, unless the run cannot be gone through. */
+void orders_add_misfits(const struct job *, const struct acceptance *plan, cJSON *change);
 
 /* Keeps the description of the held run for `status`, with what accepting would do. That takes two
  * passes over the run, so it is not done again until something has changed. */

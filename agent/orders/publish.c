@@ -76,7 +76,7 @@ cJSON *orders_describe(const struct job *job, const struct held *held)
     return change;
 }
 
-static void add_misfits(const struct job *job, const struct acceptance *plan, cJSON *change)
+void orders_add_misfits(const struct job *job, const struct acceptance *plan, cJSON *change)
 {
     struct limits limits = {0};
     struct preview preview;
@@ -103,7 +103,7 @@ static bool add_effects(const struct job *job, cJSON *change)
     struct row_forecast forecast;
     if (!accept_plan(job, &as_it_is, &plan, &(struct err){0}) || !err_none(&plan.obstacle))
         return true;
-    add_misfits(job, &plan, change);
+    orders_add_misfits(job, &plan, change);
     if (!accept_foresee(job, &as_it_is, &forecast, &(struct err){0}))
         return false;
     cJSON *rows = json_add_object(change, "rows");

@@ -31,6 +31,26 @@ def test_a_hold_is_mailed_once_and_so_is_its_end(site, mail):
     assert mail.messages[0]["To"] == "ops@acme.example" and not mail.messages[0].defects
 
 
+def test_a_second_hold_is_told_and_the_first_is_not_over(site, mail):
+    site.config["alerts"] = [mail.settings]
+    site.configure(detectDeletes=True)
+    with mail:
+        hold(site, BEFORE, AFTER[:15])
+        site.accept(exit=3)
+    assert mail.subjects == ["Siphon plant-7: c/r is held"] * 2
+    assert "15 of 30 rows" in mail.messages[1].get_content()
+
+
+def test_one_failing_site_does_not_hide_the_next(home, mail):
+    home.config["alerts"] = [{**mail.settings, "when": ["failing"]}]
+    failing = {"state": "failing", "resources": [{"resourceKey": "r", "state": "failing"}]}
+    with mail, home.serve():
+        for count, name in enumerate(["graz", "porto"], 1):
+            home.curl("/v1/heartbeat", failing, home.authority().issue(name))
+            eventually(lambda: len(mail.messages) == count)
+    assert "graz, porto" in mail.messages[1].get_content()
+
+
 def test_an_alert_outlasts_an_outage_and_a_kill(site, mail):
     site.config["alerts"] = [mail.settings]
     hold(site, BEFORE, AFTER)

@@ -298,6 +298,36 @@ def test_a_standing_approval_covers_that_change_once(plant, home, tmp_path):
     assert same.held() == RENAME and not more.events("order.refused")
 
 
+def test_a_standing_approval_loses_no_value(home, tmp_path):
+    first, late = sites = [join(another(tmp_path, name), home) for name in ("first", "late")]
+    for site in sites:
+        site.fields(v="integer")
+    held(first, home, items(range(30), 3), items(range(30), "3"))
+    home.order("accept", "--drift", home.change(), "--standing")
+    carry(home, late)
+    held(late, home, items(range(30), 3), items(range(30), "3 pcs"))
+    assert [drift["held"] for drift in home.json("sites")["drifts"]] == [["first", "late"]]
+
+
+def test_a_correction_is_shown_before_it_is_signed(plant, home):
+    said = home.run("accept", "plant-7", "c/r", "--no-rename", "dept", "--key", "ops.key").stdout
+    assert "take dept as gone" in said and "would be deleted" not in said
+
+
+def test_a_cancelling_that_is_refused_shows_and_can_be_repeated(plant, home, tmp_path):
+    _, standing = home.order("accept", "--drift", home.change(), "--standing")
+    late = join(another(tmp_path, "late"), home)
+    carry(home, late)
+    home.run("keygen", "other")
+    home.run("cancel", standing, "--key", "other.key")
+    carry(home, late, exit=1)
+    home.hear(late)
+    assert "its cancelling was refused at late" in home.run("orders").stdout
+    home.order("cancel", standing)
+    carry(home, late, exit=1)
+    hold(late, BEFORE, AFTER)
+
+
 @pytest.mark.parametrize("end", ["cancel", "expiry"])
 def test_a_standing_approval_ends(plant, home, tmp_path, end):
     _, standing = home.order("accept", "--drift", home.change(), "--standing", "--days", "2")
@@ -306,7 +336,7 @@ def test_a_standing_approval_ends(plant, home, tmp_path, end):
     if end == "cancel":
         shutil.copy(post(home, "late"), home.folder / "old")
         home.order("cancel", standing)
-        home.fails("home.order", "cancel", standing, "--key", "ops.key")
+        home.fails("home.order", "cancel", "ord_1", "--key", "ops.key")
         assert ("cancelled", None) in home.fates()
         carry(home, late)
         late.run("report", "import", str(home.folder / "old"))

@@ -59,13 +59,21 @@ def test_moving_settings_to_defaults_reloads_nothing(site):
     (SHARED.replace("key: id", "kee: id"), 5, "kee"),
     (SHARED.replace("path: r.jsonl", "path: [r"), 11, ""),
     (SHARED + "destinations: { warehouse: { type: sqlite } }\n", 15, "siphon.yaml:4"),
-    (SHARED + "stateDir: x\n", 15, "belongs in the main file")],
-    ids=["key", "syntax", "twice", "misplaced"])
+    (SHARED + "stateDir: x\n", 15, "belongs in the main file"),
+    (SHARED.replace('plant: "${plant}"', 'plant: "${plnt}"'), 11, "`vars` has no `plnt`"),
+    (SHARED.replace("{ drop: [pin] }", "{ hash: { fields: [pin], key: { env: K } } }").replace(
+        "[{ set:", "[{ filter: { field: pin, notIn: [1] } }, { set:"), 11, "has hashed `pin`")],
+    ids=["key", "syntax", "twice", "misplaced", "misspelt", "hashed"])
 def test_a_mistake_names_its_own_file_and_line(site, shared, line, words):
     said = lay_out(site, shared=shared).problems()
     assert f"conf.d/cmms.yaml:{line}: " in said and words in said, said
     problem = site.json("check", exit=2)["errors"][0]
     assert problem["file"].endswith("cmms.yaml") and problem["line"] == line
+
+
+def test_a_forgotten_file_of_vars_is_noticed(site):
+    (lay_out(site).folder / "conf.d" / "vars.yaml").unlink()
+    assert "`vars` has no `plant`" in site.problems()
 
 
 def test_a_missing_file_is_a_mistake_unless_a_pattern_names_it(site):

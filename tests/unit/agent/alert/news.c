@@ -50,5 +50,5 @@ TEST(a_thousand_troubles_make_one_short_message)
     const struct message message =
         news_of(arena, &(struct config_alert){.when = ~0U}, "s", NULL, &troubles, 1).message;
     assert_string_equal(message.subject, "Siphon s: Held, and 999 more");
-    assert_in_range(strlen(texts_join(arena, &message.paragraphs, "")), 1, 12000);
+    assert_in_range(strlen(texts_join(arena, &message.paragraphs, "")), 1, 15000);
 }
