@@ -13,7 +13,7 @@
 # make format      lays the C out as the linter wants it
 
 BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcurl4-openssl-dev \
-	libhttp-parser-dev liblmdb-dev libmbedtls-dev libpq-dev libsqlite3-dev libssl-dev \
+	libhttp-parser-dev liblmdb-dev libmariadb-dev libmbedtls-dev libpq-dev libsqlite3-dev libssl-dev \
 	libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
 BENCH_PACKAGES := $(BUILD_PACKAGES) postgresql python3-cryptography python3-psycopg2
@@ -22,7 +22,7 @@ STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) \
 	chromium chromium-driver clang-format curl faketime firefox-esr flake8 git iproute2 libcmocka-dev \
-	libcsv-dev mypy nginx-light procps python3-aiosmtpd python3-jsonschema python3-openssl \
+	libcsv-dev mariadb-server mypy nginx-light python3-pymysql procps python3-aiosmtpd python3-jsonschema python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
 	python3-typeshed python3-yaml shellcheck sqlfluff strace time tshark tzdata
 REST_PACKAGES := $(TEST_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
@@ -40,7 +40,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmiss
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Each of the thousands of runs in the system tests then starts a fifth sooner. For gcc.
 SANITIZE_LINK := $(SANITIZE) -no-pie -static-libasan -static-libubsan
-LDLIBS := -lcjson -lcrypto -lcurl -lhttp_parser -llmdb -lmbedtls -lmbedx509 -lmbedcrypto \
+LDLIBS := -lcjson -lcrypto -lcurl -lhttp_parser -llmdb -lmariadb -lmbedtls -lmbedx509 -lmbedcrypto \
 	-lpq -lsqlite3 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
 
 BUILDS := plain sanitized static fuzz covered
@@ -145,8 +145,8 @@ system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules
 	$(IN_MEMORY) SIPHON=build/sanitized/siphon $(PYTEST) $(SYSTEM_TESTS)
 
 # The static binary has its own glibc, iconv, TLS, curl and database clients. These tests lean on them.
-LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap command_source connections files \
-	home http_source postgres_source saved service sqlserver_login state upgrade values)
+LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap alerts command_source connections files \
+	home http_source mysql_source postgres_source saved service sqlserver_login state upgrade values)
 
 # Only unpacked, since installing it would start a server.
 build/prometheus/usr/bin/promtool:
@@ -166,12 +166,13 @@ lint:
 	shellcheck $(SCRIPTS)
 
 bench:
-	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) pgloader time
+	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) mariadb-server pgloader python3-pymysql time
 	$(SUBMAKE) -s build/static/siphon
 	$(PYTHON) -B -m tests.bench.renames build/static/siphon
 	$(PYTHON) -B -m tests.bench.values_history build/static/siphon
 	$(PYTHON) -B -m tests.bench.values_seeded build/static/siphon
 	$(PYTHON) -B -m tests.bench.load build/static/siphon
+	$(PYTHON) -B -m tests.bench.database build/static/siphon
 	$(PYTHON) -B -m tests.bench.growth build/static/siphon
 	$(PYTHON) -B -m tests.bench.soak build/static/siphon
 	$(PYTHON) -B -m tests.bench.fleet build/static/siphon

@@ -4,7 +4,8 @@
 #include "platform/base/text.h"
 
 static const char *kinds[] = {"string",  "integer", "number",    "float",
-                              "boolean", "date",    "timestamp", "json"};
+                              "boolean", "date",    "timestamp", "json",
+                              "uuid",    "binary",  "time",      "localtimestamp"};
 
 const char *const epoch_names[] = {"", "seconds", "milliseconds", "excel", NULL};
 
@@ -142,10 +143,11 @@ void option_fields(struct loader *loader, const struct option *option, const str
                    void *to)
 {
     struct config_output *output = to;
-    if (text_equal(node->text, "auto"))
+    output->native = text_equal(node->text, "native");
+    if (output->native || text_equal(node->text, "auto"))
         output->automatic = true;
     else if (node->kind != NODE_MAP)
-        node_problem(loader, node, "`%s` must be the word auto, or a map of columns to types",
+        node_problem(loader, node, "`%s` must be auto, native, or a map of columns to types",
                      option->key);
     else if (node->items.len > COLUMNS_MOST)
         node_problem(loader, node, "a table can have at most %d typed columns", COLUMNS_MOST);
@@ -154,8 +156,26 @@ void option_fields(struct loader *loader, const struct option *option, const str
             read_column(loader, item, output);
 }
 
+void option_indexes(struct loader *loader, const struct option *option, const struct node *node,
+                    void *to)
+{
+    struct config_output *output = to;
+    if (node->kind != NODE_LIST)
+        option_expect(loader, option, node,
+                      "a list of indexes, such as [[customer_id, placed_on]]");
+    else
+        list_each (item, &node->items) {
+            text_list *columns = list_add(loader->arena, &output->indexes);
+            option_texts(loader, option, item->value, columns);
+            if (!columns->len)
+                node_problem(loader, item->value, "an index needs a column");
+        }
+}
+
 const struct option output_options[] = {
     {"table", option_text, offsetof(struct config_output, table)},
+    {"schema", option_identifier, offsetof(struct config_output, schema)},
     {"fields", option_fields, 0},
+    {"indexes", option_indexes, 0},
     {0},
 };

@@ -12,9 +12,13 @@ enum column_kind {
     COLUMN_DATE,
     COLUMN_TIMESTAMP,
     COLUMN_JSON,
+    COLUMN_UUID,
+    COLUMN_BINARY,
+    COLUMN_TIME,
+    COLUMN_LOCALTIMESTAMP,
 };
 
-enum { COLUMN_NAME_MOST = 63, COLUMNS_MOST = 1000 };
+enum { COLUMN_KINDS = COLUMN_LOCALTIMESTAMP + 1, COLUMN_NAME_MOST = 63, COLUMNS_MOST = 1000 };
 
 struct column_type {
     enum column_kind kind;
@@ -35,9 +39,13 @@ struct config_column {
 };
 
 struct config_output {
-    const char *table;
-    bool automatic;
+    const char *table, *schema; /* the second is NULL for the destination's */
+    bool automatic;             /* `auto`, or with this one `native` */
+    bool native;
     LIST(struct config_column) columns;
+    LIST(text_list) indexes;
+    bool key_index; /* the columns of the key get one too */
+    bool narrow;    /* the destination's numbers have at most 38 digits, and it counts UTF-16 */
 };
 
 static inline bool column_is_numeric(enum column_kind kind)
@@ -47,7 +55,7 @@ static inline bool column_is_numeric(enum column_kind kind)
 
 static inline bool column_is_time(enum column_kind kind)
 {
-    return kind == COLUMN_DATE || kind == COLUMN_TIMESTAMP;
+    return kind == COLUMN_DATE || kind == COLUMN_TIMESTAMP || kind == COLUMN_LOCALTIMESTAMP;
 }
 
 /* Each returns NULL when all is well, and otherwise what is wrong. */

@@ -45,6 +45,7 @@ const struct option connection_options[] = {
      .detail = extraction_options},
     {"source", .flags = OPTION_REQUIRED},
     {.key = "destination"},
+    {.key = "tables"},
     {.key = "defaults"},
     {.key = "resources"},
     {0},
@@ -109,6 +110,37 @@ static const char *expand_site(struct loader *loader, const struct node *node, c
     return id;
 }
 
+static void check_own_id(struct loader *loader, const struct node *node,
+                         const struct config_resource *a, const struct config_resource *b)
+{
+    if (text_equal(a->connection_id, b->connection_id) && !text_equal(a->connection, b->connection))
+        node_problem(loader, node,
+                     "%s and %s could overwrite each other's rows. Give each connection its own "
+                     "`connectionId`",
+                     b->connection, a->connection);
+}
+
+/* NULL if the connection has no `tables`. */
+static struct discovery *read_tables(struct loader *loader, const struct node *node,
+                                     const struct config_resource *shared, struct config *config)
+{
+    const struct node *tables = node_get(node, "tables");
+    list_each (other, &config->discoveries)
+        check_own_id(loader, node, shared, (*other)->shared);
+    if (!tables || !shared->source.driver)
+        return NULL;
+    if (!shared->source.driver->lists) {
+        node_problem(loader, tables,
+                     "only a database has `tables`. List the others under `resources`");
+        return NULL;
+    }
+    list_each (other, &config->resources)
+        check_own_id(loader, node, shared, other);
+    struct discovery *discovery = discovery_read(loader, config, node, shared);
+    *list_add(loader->arena, &config->discoveries) = discovery;
+    return discovery;
+}
+
 static void read_connection(struct loader *loader, const struct node_item *item,
                             const struct config_drivers *drivers, struct config *config)
 {
@@ -133,7 +165,8 @@ static void read_connection(struct loader *loader, const struct node_item *item,
     if (source)
         read_endpoint(loader, name, source, drivers->sources, &shared.source);
 
-    if (!resources || !resources->items.len)
+    struct discovery *discovery = read_tables(loader, node, &shared, config);
+    if (!discovery && (!resources || !resources->items.len))
         *list_add(loader->arena, &config->bare_connections) = shared;
     /* Which keys a resource has depends on its source. */
     if (!shared.source.driver || !resources || !option_is_map(loader, "resources", resources))
@@ -141,6 +174,8 @@ static void read_connection(struct loader *loader, const struct node_item *item,
     list_each (entry, &resources->items) {
         struct config_resource resource = shared;
         check_name(loader, entry->key);
+        if (discovery && discovery_take_settings(loader, config, discovery, entry))
+            continue;
         resource_read(
             loader, config,
             &(struct node_item){

@@ -8,6 +8,7 @@
 #include "config/alert.h"
 #include "config/check.h"
 #include "config/column.h"
+#include "config/discovery.h"
 #include "config/extraction.h"
 #include "config/schedule.h"
 #include "config/step.h"
@@ -27,6 +28,7 @@ struct config_driver {
     const struct option *resource_options;
     size_t resource_size;
     void (*check_resource)(struct loader *, const struct node *, const struct config_resource *);
+    bool lists;   /* its connections take `tables` */
     bool cursors; /* its resources take `cursor` and `fullEvery` */
 
     /* Destinations only: the last word on a resource that writes there. May be NULL. */
@@ -71,7 +73,9 @@ struct config_resource {
     const char *org_id, *connection, *connection_id, *resource_key;
     struct schedule schedule;
     struct config_endpoint source, destination;
-    void *options; /* the source driver's */
+    void *options;                     /* the source driver's */
+    const struct discovery *discovery; /* NULL if it is written out */
+    struct found_table table;
 
     text_list key;
     enum id_kind ids;
@@ -110,8 +114,14 @@ struct config {
     text_list secret_variables; /* of the environment, which no child process may see */
     LIST(struct config_endpoint) destinations;
     LIST(struct config_resource) resources;
+    LIST(const struct discovery *) discoveries;
     LIST(struct config_resource) bare_connections; /* those without resources: what one inherits */
 };
+
+static inline bool config_is_listing(const struct config_resource *resource)
+{
+    return resource->discovery && text_equal(resource->resource_key, DISCOVERY_LISTING);
+}
 
 /* `given`, else $SIPHON_CONFIG, else NULL. */
 const char *config_named(const char *given);

@@ -119,12 +119,43 @@ static void check_cursor(struct loader *loader, const struct node *node,
                      deletes ? "detectDeletes" : "syncMode: overwrite");
 }
 
+bool resource_table_is_reserved(const char *table)
+{
+    return strncasecmp(table, "_siphon", strlen("_siphon")) == 0 ||
+           strncasecmp(table, "sqlite_", strlen("sqlite_")) == 0;
+}
+
+static void check_indexes(struct loader *loader, const struct node *node,
+                          const struct config_resource *resource)
+{
+    const struct config_output *output = &resource->output;
+    if (output->indexes.len && !output->automatic && !output->columns.len && !resource->discovery)
+        node_problem(loader, node_get(node, "output"),
+                     "`indexes` needs typed columns. Set `output.fields`");
+}
+
+/* An index changes no row. */
+static const struct node *without_indexes(struct arena *arena, const struct node *node)
+{
+    const struct node *output = node_get(node, "output");
+    if (!node_get(output, "indexes"))
+        return node;
+    struct node *resource = node_like(arena, node), *rest = node_like(arena, output);
+    list_each (item, &output->items)
+        if (!text_equal(item->key->text, "indexes"))
+            node_add(arena, rest, *item);
+    list_each (item, &node->items)
+        if (item->value != output || rest->items.len)
+            node_add(arena, resource,
+                     (struct node_item){item->key, item->value == output ? rest : item->value});
+    return resource;
+}
+
 static void check(struct loader *loader, const struct config *config, const struct node *node,
                   const struct config_resource *resource)
 {
     const char *table = resource->output.table;
-    if (strlen(table) > COLUMN_NAME_MOST || strncasecmp(table, "_siphon", strlen("_siphon")) == 0 ||
-        strncasecmp(table, "sqlite_", strlen("sqlite_")) == 0)
+    if (strlen(table) > COLUMN_NAME_MOST || resource_table_is_reserved(table))
         node_problem(loader, node,
                      "`%s` cannot name a table: at most %d bytes, not starting with _siphon or "
                      "sqlite_. Set `output.table`",
@@ -143,9 +174,11 @@ static void check(struct loader *loader, const struct config *config, const stru
                          *field);
     list_each (other, &config->resources)
         if (strcasecmp(other->output.table, table) == 0 &&
+            str_equal(str_of(other->output.schema), str_of(resource->output.schema)) &&
             text_equal(other->destination.name, resource->destination.name))
             check_shared_table(loader, node, resource, other);
     check_cursor(loader, node, resource);
+    check_indexes(loader, node, resource);
     resource->source.driver->check_resource(loader, node, resource);
 }
 
@@ -173,8 +206,9 @@ void resource_read(struct loader *loader, const struct config *config, const str
 
     resource->write_digest = resource->destination.digest;
     resource->read_digest = resource->source.digest;
+    const struct node *of_rows = without_indexes(loader->arena, node);
     for (size_t i = 0; i < COUNT(groups); i++) {
-        resource->write_digest += options_digest(groups[i].options, node, OPTION_REWRITE);
+        resource->write_digest += options_digest(groups[i].options, of_rows, OPTION_REWRITE);
         resource->read_digest += options_digest(groups[i].options, node, OPTION_REREAD);
     }
     resource->read_digest = hash_mix(resource->read_digest, resource->write_digest);

@@ -17,6 +17,8 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_COLUMNS_TEXT] = "columns.text",
     [WARNING_COLUMNS_OMITTED] = "columns.omitted",
     [WARNING_COLUMNS_UNFILLED] = "columns.unfilled",
+    [WARNING_TABLES_NEW] = "tables.new",
+    [WARNING_TABLES_UNMATCHED] = "tables.unmatched",
     [WARNING_CONFIG_REJECTED] = "config.rejected",
 };
 

@@ -21,6 +21,8 @@ enum warning_code {
     WARNING_COLUMNS_TEXT,
     WARNING_COLUMNS_OMITTED,
     WARNING_COLUMNS_UNFILLED,
+    WARNING_TABLES_NEW, /* these two are of a listing */
+    WARNING_TABLES_UNMATCHED,
     WARNING_CONFIG_REJECTED, /* of the site; the others are of a resource */
     WARNING_CODES,
 };

@@ -84,8 +84,9 @@ static const struct reader {
     {option_paging_ends, .json = REF("pagingEnds")},
     {option_format, .json = REF("format")},
     {option_column_type, .json = REF("columnType")},
-    {option_fields, .json = "{'anyOf': [{'enum': ['auto']}, {'type': 'object', "
+    {option_fields, .json = "{'anyOf': [{'enum': ['auto', 'native']}, {'type': 'object', "
                             "'additionalProperties': " REF("column") "}]}"},
+    {option_indexes, .json = "{'type': 'array', 'items': " REF("texts") "}"},
     {option_transform, .json = "{'type': ['array', 'null'], 'items': " REF("step") "}"},
     {option_factor, .json = "{'type': ['number', 'string']}"},
     {option_bound, .json = REF("text")},
@@ -103,6 +104,7 @@ static const struct reader {
     {.key = "include", .json = REF("texts")},
     {.key = "vars", .json = MAP_OF(REF("scalar"))},
     {.key = "defaults", .json = "{'type': ['object', 'null']}"},
+    {.key = "tables", .table = discovery_options},
     {.key = "source", .json = REF("source")},
     {.key = "destination", .json = REF("scalar")},
     {.key = "resources", .json = "{'type': ['object', 'null']}"},
@@ -288,7 +290,7 @@ static void define_column(const struct schema *schema)
 {
     struct arena *arena = schema->arena;
     text_list kinds = {0};
-    for (enum column_kind kind = 0; kind <= COLUMN_JSON; kind++)
+    for (enum column_kind kind = 0; (int)kind < COLUMN_KINDS; kind++)
         texts_add(arena, &kinds, column_type_text(arena, (struct column_type){.kind = kind}));
     define(schema, "columnType",
            arena_printf(

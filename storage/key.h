@@ -13,6 +13,7 @@ enum key_table {
     TABLE_ORDER = 'O',       /* "", digest of the order's id */
     TABLE_ALERTS = 'A',      /* "", digest of whom they reach */
     TABLE_SETTLED = 'z',     /* resource, digest of the order's id */
+    TABLE_FOUND = 't',       /* the listing's resource */
     TABLE_CHANGE = 'c',      /* resource */
     TABLE_CHECKSUM = 'T',    /* resource */
     TABLE_READING = 'r',     /* resource */

@@ -10,7 +10,7 @@
 /* No record is kept in these, so damage to one must not stop a delivery. */
 static const char expendable[] = {TABLE_EVENT,      TABLE_HEALTH,    TABLE_HISTORY,  TABLE_SAMPLE,
                                   TABLE_USAGE,      TABLE_USAGE_SUM, TABLE_WARNINGS, TABLE_PROFILE,
-                                  TABLE_RUN_SAMPLE, TABLE_ALERTS,    TABLE_CHANGE};
+                                  TABLE_RUN_SAMPLE, TABLE_ALERTS,    TABLE_CHANGE,   TABLE_FOUND};
 
 /* LMDB reports a short write, which is how a full disk shows first, as EIO. After a commit's last
  * write has failed it panics, although the file is whole. It can hide a failed allocation. */

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.browser import Browser
 from tests.support.home import Home
+from tests.support.mysql import MySql, MySqlPlant
+from tests.support.pki import Authority
 from tests.support.postgres import Postgres
 from tests.support.site import SHARED, Site
 from tests.support.sqlserver import SqlServer
@@ -78,6 +80,26 @@ def sqlserver_plant(sqlserver):
 @pytest.fixture
 def ms(tmp_path, sqlserver_plant):
     return Site(tmp_path / "site", sqlserver_plant)
+
+
+@pytest.fixture(scope="session")
+def mysql(tmp_path_factory):
+    authority = Authority(tmp_path_factory.mktemp("mysql"))
+    server = MySql(authority.issue("localhost"))
+    server.ca = authority.cert
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def erp(request, tmp_path):
+    """An empty database of the kind that the test's parameter names, to be a source."""
+    (tmp_path / "erp").mkdir()
+    return {"postgres": lambda: PostgresWarehouse(request.getfixturevalue("postgres"), tmp_path),
+            "sqlite": lambda: SqliteWarehouse(tmp_path / "erp"),
+            "mysql": lambda: MySqlPlant(request.getfixturevalue("mysql")),
+            "sqlserver": lambda: SqlServerWarehouse(request.getfixturevalue("sqlserver")),
+            }[getattr(request, "param", "postgres")]()
 
 
 @pytest.fixture

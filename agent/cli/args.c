@@ -23,7 +23,7 @@ static const struct {
                      "load this field, though it seems to have a protected one's values"},
     [FLAG_SKIP] = {"--skip", NULL, "discard only the first run, and do not rewind"},
     [FLAG_FROM] = {"--from", "NAME",
-                   "for init, the data file, which it needs; for a column, its field"},
+                   "for init, a data file or a database's URL; for a column, its field"},
     [FLAG_ENCODING] = {"--encoding", "NAME", "the file's encoding, if not UTF-8"},
     [FLAG_TYPE] = {"--type", "TYPE", "the column's type"},
     [FLAG_SCALE] = {"--scale", "FACTOR", "multiply the column's numbers by this"},
@@ -39,6 +39,7 @@ static const struct {
     [FLAG_LISTEN] = {"--listen", "ADDRESS", "a loopback address and port, if not `console.listen`"},
     [FLAG_KEY] = {"--key", "FILE", "the operator's key, which signs orders"},
     [FLAG_DRIFT] = {"--drift", "ID", "every site that this change holds"},
+    [FLAG_ALL] = {"--all", NULL, "every held run of the connection, and no loaded finding"},
     [FLAG_STANDING] = {"--standing", NULL, "also approve it for sites that meet it later"},
 };
 

@@ -6,16 +6,27 @@ static void print_resources(const struct cli *cli)
     struct arena *arena = cli->arena;
     struct grid grid = {.arena = arena, .indent = "  "};
     job_list jobs = resources_select(arena, &cli->config, NULL, NULL);
-    printf("%s is valid: %s\n", cli_safe(cli, cli->config.path),
-           text_plural(arena, jobs.len, "resource"));
+    printf("%s is valid: %s%s\n", cli_safe(cli, cli->config.path),
+           text_plural(arena, jobs.len, "resource"),
+           cli->config.discoveries.len
+               ? arena_printf(arena, ", and the tables of %s",
+                              text_plural(arena, cli->config.discoveries.len, "database"))
+               : "");
     list_each (job, &jobs) {
         const struct config_resource *resource = job->resource;
-        const char *table = arena_printf(arena, ", table %s", resource->output.table);
+        const char *table = arena_printf(
+            arena, ", table %s%s%s", resource->output.schema ? resource->output.schema : "",
+            resource->output.schema ? "." : "", resource->output.table);
         grid_add(&grid, resource->name, "→",
                  arena_printf(arena, "%s (%s)%s", resource->destination.name,
                               resource->destination.driver->type,
                               destination_of(resource)->connect ? table : ""));
     }
+    list_each (each, &cli->config.discoveries)
+        grid_add(&grid, (*each)->listing->name, "→",
+                 arena_printf(arena, "%s (%s), each table that `sync` finds",
+                              (*each)->listing->destination.name,
+                              (*each)->listing->destination.driver->type));
     grid_print(&grid);
 }
 
@@ -36,5 +47,10 @@ bool command_check(struct cli *cli, struct err *err)
     }
     if (!cli->json && !loader.problems.len)
         print_resources(cli);
+    list_each (resource, &config->resources)
+        if (!loader.problems.len && strchr(resource->output.table, '.') && !resource->output.schema)
+            log_note("%s: `%s` is a table with a dot in its name. To put a table in a schema, set "
+                     "`output.schema`.",
+                     resource->name, resource->output.table);
     return cli_finish(cli, "") && config_refuse_problems(&loader, config->path, err);
 }

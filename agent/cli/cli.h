@@ -45,6 +45,7 @@ enum flag {
     FLAG_KEY,
     FLAG_DRIFT,
     FLAG_STANDING,
+    FLAG_ALL,
     FLAG_COUNT,
 };
 
@@ -59,6 +60,7 @@ enum needs {
     NEEDS_FLEET_MADE = 32 | NEEDS_FLEET,
     NEEDS_TARGET = 64 | NEEDS_STATE, /* a job for each resource that its first operand names */
     NEEDS_ONE_TARGET = 128 | NEEDS_TARGET,
+    LISTS_TABLES = 2048, /* and so its target may be one that is yet to be found */
     MAKES_EVENTS = 256,
     ONLY_LOGS = 512, /* it has no answer, and so no --json */
 };
@@ -116,6 +118,21 @@ bool cli_flag_renames(const struct cli *, rename_list *, text_list *denied, stru
 bool setup_command(struct cli *, const struct command *, struct err *);
 bool setup_read_config(struct cli *, struct loader *, struct err *);
 
+/* Fails, as the target names no resource. */
+bool setup_refuse_target(const struct cli *, struct err *);
+
+/* sync_tables.c. Syncs the tables of one listing side by side, and sums that up. */
+void sync_tables(struct cli *, const struct job *listing, const job_list *, cJSON *runs);
+
+/* init.c. A configuration with one connection, which ends in the lines `rest`; and a name for a
+ * file. */
+const char *init_text(struct arena *, const char *name, const char *source, const char *rest);
+const char *init_name(struct arena *, const char *file, const char *otherwise);
+
+/* init_database.c. Whether `from` is a database, and `init` for one. */
+bool init_is_database(const char *from);
+bool init_database(struct cli *, const char *from, const char *path, struct err *);
+
 /* print.c */
 const char *cli_safe(const struct cli *, const char *text);
 bool cli_colour(FILE *to);
@@ -135,6 +152,10 @@ void cli_event(void *context, const cJSON *event);
 
 /* Prints the outcomes, or adds them to `runs` for --json, and sets the exit code by them. */
 void cli_report(struct cli *, const struct job *, const outcome_list *, cJSON *runs);
+
+/* "db:5432/plant" */
+struct db_address;
+const char *cli_address(struct arena *, const struct db_address *);
 
 /* One value from standard input, which a terminal does not show. */
 bool cli_read_secret(const char *prompt, struct buf *value);

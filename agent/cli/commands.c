@@ -5,7 +5,7 @@
 
 /* In `operands`, a word in brackets may be left out. */
 const struct command commands[] = {
-    {"init", "", "write a siphon.yaml for a data file", command_init,
+    {"init", "", "write a siphon.yaml for a data file or a database", command_init,
      .flags = F(FROM) | F(ENCODING)},
     {"check", "", "validate the configuration", command_check},
     {"test", "[NAME]", "try sources and destinations, and each permission that a run needs",
@@ -13,7 +13,7 @@ const struct command commands[] = {
     {"introspect", "NAME", "list the tables and columns of a source or destination",
      command_introspect, .needs = NEEDS_STATE},
     {"sync", "[TARGET]", "read what is new and deliver it", command_sync,
-     .needs = NEEDS_TARGET | NEEDS_STATE_MADE | MAKES_EVENTS,
+     .needs = NEEDS_TARGET | NEEDS_STATE_MADE | LISTS_TABLES | MAKES_EVENTS,
      .flags = F(FULL) | F(DRY_RUN) | F(TAKE_OVER) | F(YES)},
     {"serve", "", "sync on schedule and send events, until SIGTERM", command_serve,
      .needs = ONLY_LOGS},
@@ -27,7 +27,7 @@ const struct command commands[] = {
     {"drift show", "[TARGET]", "show why a run is held", command_drift_show, .needs = NEEDS_TARGET},
     {"drift accept", "TARGET", "accept the change and deliver the held run", command_drift_accept,
      .needs = NEEDS_TARGET | MAKES_EVENTS,
-     .flags = F(RUN) | F(RENAME) | F(NO_RENAME) | F(REPAIR) | F(EXPOSE) | F(YES)},
+     .flags = F(RUN) | F(RENAME) | F(NO_RENAME) | F(REPAIR) | F(EXPOSE) | F(ALL) | F(YES)},
     {"drift reject", "TARGET", "discard queued runs and rewind the source", command_drift_reject,
      .needs = NEEDS_TARGET | MAKES_EVENTS, .flags = F(SKIP) | F(YES)},
     {"schema show", "TARGET", "show the fields, now or as they were", command_schema_show,

@@ -1,4 +1,5 @@
 #include "agent/cli/cli.h"
+#include "agent/connect/database.h"
 #include "agent/mapping/repair_report.h"
 #include "agent/review/accept.h"
 #include "agent/review/findings.h"
@@ -6,12 +7,38 @@
 #include "agent/shape/report.h"
 #include "agent/sync/sync.h"
 
+/* One migration holds many tables, often for one reason. */
+static void sum_up(const struct cli *cli, const text_list *reasons, struct buf *text)
+{
+    enum { LISTED = 20 };
+    text_list said = {0};
+    buf_printf(text, "\n%s are held:\n", text_plural(cli->arena, reasons->len, "run"));
+    list_each (reason, reasons) {
+        size_t alike = 0;
+        list_each (other, reasons)
+            alike += text_equal(*reason, *other);
+        if (texts_have(&said, *reason))
+            continue;
+        texts_add(cli->arena, &said, *reason);
+        if (said.len <= LISTED)
+            buf_printf(text, "  %4zu  %s\n", alike, cli_safe(cli, *reason));
+    }
+    if (said.len > LISTED)
+        buf_printf(text, "  and the rest for %s\n",
+                   text_plural(cli->arena, said.len - LISTED, "other reason"));
+    buf_printf(text, "Accept them all:  siphon drift accept %s --all\n",
+               cli_operand(cli) ? shell_word(cli->arena, cli_operand(cli)) : "CONNECTION");
+}
+
 bool command_drift_show(struct cli *cli, struct err *err)
 {
     SCOPED(buf_free) struct buf text = {0};
     cJSON *list = json_add_array(cli->result, "held");
     cJSON *loaded = json_add_array(cli->result, "loaded");
-    list_each (job, &cli->jobs) {
+    text_list reasons = {0};
+    list_each (each, &cli->jobs) {
+        SCOPED(arena_free) struct arena arena = {0};
+        const struct job within = job_within(each, &arena), *job = &within;
         struct held held;
         if (!findings_report_loaded(job, &text, loaded, err) || !held_load(job, &held, err))
             return false;
@@ -21,7 +48,11 @@ bool command_drift_show(struct cli *cli, struct err *err)
         buf_add(&text, text.len ? STR("\n") : STR(""));
         held_write(job, &held, true, cli_colour(stdout), &text);
         held_json(job, &held, json_add_object(list, NULL));
+        texts_add(cli->arena, &reasons,
+                  arena_text(cli->arena, str_of(run_reason(&arena, &held.run))));
     }
+    if (reasons.len > 1)
+        sum_up(cli, &reasons, &text);
     return cli_finish(cli, text.len ? buf_text(&text) : "No run is held.\n");
 }
 
@@ -37,7 +68,7 @@ static bool read_corrections(struct cli *cli, struct corrections *corrections, s
     err_set(err, ERR_USAGE, "usage.target",
             "--run, --rename, --no-rename, --repair and --expose are about one resource");
     return err_hint(err, "Name it as CONNECTION/RESOURCE, such as %s.",
-                    cli->jobs.at->resource->name);
+                    cli->jobs.len ? cli->jobs.at->resource->name : "erp/orders");
 }
 
 static void report_acceptance(const struct cli *cli, const struct job *job,
@@ -71,13 +102,21 @@ bool command_drift_accept(struct cli *cli, struct err *err)
     cJSON *accepted = json_add_array(cli->result, "accepted");
     cJSON *runs = json_add_array(cli->result, "runs");
     cJSON *acknowledged = json_add_array(cli->result, "acknowledged");
-    list_each (job, &cli->jobs) {
+    SCOPED(arena_free) struct arena connections = {0};
+    database_reuse(&connections);
+    list_each (each, &cli->jobs) {
+        SCOPED(arena_free) struct arena arena = {0};
+        const struct job within = job_within(each, &arena), *job = &within;
         struct acceptance acceptance;
+        struct run head;
         outcome_list outcomes = {0};
+        if (cli_flag(cli, FLAG_ALL) && queue_head(job, &head, &(struct err){0}) &&
+            !run_is_held(&head))
+            continue;
         if (!accept_held(job, &decision, &acceptance, err)) {
             if (cli->jobs.len == 1)
                 return false;
-            *list_add(cli->arena, &outcomes) = job_failed(job, err);
+            *list_add(&arena, &outcomes) = job_failed(job, err);
             *err = (struct err){0};
         } else if (acceptance.run_id) {
             report_acceptance(cli, job, &acceptance, json_add_object(accepted, NULL));

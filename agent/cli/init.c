@@ -116,8 +116,9 @@ static void write_columns(struct draft *draft)
     struct arena *arena = draft->arena;
     struct names names = {.shape = &draft->survey.shape};
     text_list omitted = {0};
-    saved_list columns = automatic_columns(
-        arena, &(saved_list){0}, transform_open(arena, &(step_list){0}, &names, NULL), &omitted);
+    saved_list columns =
+        automatic_columns(arena, &(saved_list){0},
+                          transform_open(arena, &(step_list){0}, &names, NULL), false, &omitted);
     if (omitted.len)
         log_warning("a table takes 1,000 columns, so %s from `%s` on will only be in `data`",
                     text_plural(arena, omitted.len, "field"), omitted.at[0]);
@@ -138,22 +139,20 @@ static void write_columns(struct draft *draft)
 }
 
 /* Only an installed Siphon has a schema to point an editor to. */
-static void write_schema_line(struct draft *draft)
+static const char *schema_line(struct arena *arena)
 {
-    struct arena *arena = draft->arena;
     const char *self = arena_own(arena, realpath("/proc/self/exe", NULL), free);
     const char *prefix = self ? file_folder(arena, file_folder(arena, self)) : "/usr";
     const char *schema = file_join(arena, prefix, "share/siphon/siphon.schema.json");
-    if (file_exists(schema))
-        buf_printf(&draft->text, "# yaml-language-server: $schema=%s\n", schema);
+    return file_exists(schema) ? arena_printf(arena, "# yaml-language-server: $schema=%s\n", schema)
+                               : "";
 }
 
-static void write_draft(struct draft *draft)
+const char *init_text(struct arena *arena, const char *name, const char *source, const char *rest)
 {
-    write_schema_line(draft);
-    buf_printf(
-        &draft->text,
-        "# Relative paths start at this file's folder. `siphon check` validates your edits.\n"
+    return arena_printf(
+        arena,
+        "%s# Relative paths start at this file's folder. `siphon check` validates your edits.\n"
         "\n"
         "destinations:\n"
         "  local:\n"
@@ -165,28 +164,36 @@ static void write_draft(struct draft *draft)
         "  #   dsn: { secret: warehouse }\n"
         "\n"
         "connections:\n"
-        "  files:\n"
-        "    source: { type: file, dir: %s }\n"
+        "  %s:\n"
+        "    source: { %s }\n"
         "    destination: local\n"
         "    # Holds a run whose values have changed their meaning, as from euros to cents.\n"
         "    extraction: { valueDrift: { mode: pause } }\n"
-        "    resources:\n"
-        "      %s:\n",
-        yaml_text(draft->arena, draft->dir), yaml_text(draft->arena, draft->resource));
+        "%s",
+        schema_line(arena), yaml_text(arena, name), source, rest);
+}
+
+static const char *write_draft(struct draft *draft)
+{
+    struct arena *arena = draft->arena;
+    buf_printf(&draft->text, "    resources:\n      %s:\n", yaml_text(arena, draft->resource));
     write_path(draft);
     write_reading(draft);
     write_key(draft);
     write_checks(draft);
     write_columns(draft);
+    return init_text(arena, "files",
+                     arena_printf(arena, "type: file, dir: %s", yaml_text(arena, draft->dir)),
+                     buf_text(&draft->text));
 }
 
-static const char *resource_name(struct arena *arena, const char *file)
+const char *init_name(struct arena *arena, const char *file, const char *otherwise)
 {
     struct str name =
         str_of(text_snake_case(arena, arena_text(arena, (struct str){file, strcspn(file, ".")})));
     name.len = text_valid_len(
         (struct str){name.at, name.len < COLUMN_NAME_MOST ? name.len : COLUMN_NAME_MOST});
-    return name.len ? arena_text(arena, name) : "records";
+    return name.len ? arena_text(arena, name) : otherwise;
 }
 
 static bool print_result(const struct cli *cli, const struct draft *draft, const char *path)
@@ -213,17 +220,20 @@ bool command_init(struct cli *cli, struct err *err)
     const char *from = cli_flag(cli, FLAG_FROM), *path = config_named(cli_flag(cli, FLAG_CONFIG));
     path = path ? path : "siphon.yaml";
     if (!from) {
-        err_set(err, ERR_USAGE, "usage.option", "`init` needs a data file to start from");
-        return err_hint(err, "Run `siphon init --from FILE`.");
+        err_set(err, ERR_USAGE, "usage.option",
+                "`init` needs a data file or a database to start from");
+        return err_hint(err, "Run `siphon init --from FILE`, or `--from URL`.");
     }
     if (file_exists(path)) {
         err_set(err, ERR_USAGE, "init.exists", "%s already exists, and was left as it is", path);
         return err_hint(err, "Move it away, or name another file with -c.");
     }
+    if (init_is_database(from))
+        return init_database(cli, from, path, err);
     struct draft draft = {.arena = arena,
                           .dir = file_folder(arena, from),
                           .file = file_name(from),
-                          .resource = resource_name(arena, file_name(from))};
+                          .resource = init_name(arena, file_name(from), "records")};
     draft.survey.encoding = cli_flag(cli, FLAG_ENCODING);
     if (draft.survey.encoding && !encoding_decoder(draft.arena, draft.survey.encoding)) {
         err_set(err, ERR_USAGE, "usage.value", "unknown encoding `%s`", draft.survey.encoding);
@@ -237,8 +247,7 @@ bool command_init(struct cli *cli, struct err *err)
                  draft.survey.reading.header_found);
     if (strchr(path, '/') && !(draft.dir = arena_own(arena, realpath(draft.dir, NULL), free)))
         return err_system(err, "source.unreadable", "find the folder of", from);
-    write_draft(&draft);
-    bool ok = file_create(path, buf_str(&draft.text), 0644) ||
+    bool ok = file_create(path, str_of(write_draft(&draft)), 0644) ||
               err_system(err, "init.write", "write", path);
     buf_free(&draft.text);
     return ok && print_result(cli, &draft, path);

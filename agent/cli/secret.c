@@ -31,15 +31,21 @@ bool cli_read_secret(const char *prompt, struct buf *value)
     return tcsetattr(STDIN_FILENO, TCSANOW, &shown) == 0 && got >= 0;
 }
 
+const char *cli_address(struct arena *arena, const struct db_address *address)
+{
+    return arena_printf(arena, "%s%s%s/%s", address->host, address->port[0] ? ":" : "",
+                        address->port, address->database);
+}
+
 static const char *describe(struct arena *arena, struct buf *value)
 {
     struct db_address address;
-    if (!(db_sqlserver.address(arena, buf_text(value), &address) ||
+    if (!(db_mysql.address(arena, buf_text(value), &address) ||
+          db_sqlserver.address(arena, buf_text(value), &address) ||
           db_postgres.address(arena, buf_text(value), &address)) ||
         !(address.host[0] || address.database[0]))
         return "";
-    return arena_printf(arena, "%s%s%s/%s", address.host, address.port[0] ? ":" : "", address.port,
-                        address.database);
+    return cli_address(arena, &address);
 }
 
 static bool confirm(const struct cli *cli, const char *what)

@@ -18,27 +18,37 @@ bool setup_read_config(struct cli *cli, struct loader *loader, struct err *err)
                        err);
 }
 
-static bool choose_jobs(struct cli *cli, const struct command *command, struct err *err)
+bool setup_refuse_target(const struct cli *cli, struct err *err)
 {
-    const char *target = cli_operand(cli);
-    text_list names = {0}, chosen = {0};
-    job_list all = resources_select(cli->arena, &cli->config, NULL, NULL);
+    text_list names = {0};
+    job_list all = resources_select(cli->arena, &cli->config, cli->store, NULL);
     list_each (job, &all) {
         texts_add(cli->arena, &names, job->resource->name);
         if (!texts_have(&names, job->resource->connection))
             texts_add(cli->arena, &names, job->resource->connection);
     }
-    cli->jobs = resources_select(cli->arena, &cli->config, NULL, target);
-    list_each (job, &cli->jobs)
-        texts_add(cli->arena, &chosen, job->resource->name);
-    if (target && !chosen.len) {
-        err_set(err, ERR_USAGE, "usage.target", "%s has no connection or resource `%s`",
-                cli->config.path, target);
-        return names.len ? err_hint(err, "%s", text_suggest(cli->arena, target, &names))
-                         : err_hint(err, "Add it under `connections`.");
-    }
-    if (chosen.len == 1 || !needs(command, NEEDS_ONE_TARGET))
+    err_set(err, ERR_USAGE, "usage.target", "%s has no connection or resource `%s`",
+            cli->config.path, cli_operand(cli));
+    return names.len ? err_hint(err, "%s", text_suggest(cli->arena, cli_operand(cli), &names))
+           : cli->config.discoveries.len ? err_hint(err, "Its tables are found by `siphon sync`.")
+                                         : err_hint(err, "Add it under `connections`.");
+}
+
+static bool choose_jobs(struct cli *cli, const struct command *command, struct err *err)
+{
+    enum { NAMED = 10 };
+    const char *target = cli_operand(cli);
+    const bool one = needs(command, NEEDS_ONE_TARGET);
+    text_list chosen = {0};
+    cli->jobs = resources_select(cli->arena, &cli->config, cli->store, target);
+    if (target && !cli->jobs.len &&
+        !(resources_listings(cli->arena, &cli->config, NULL, target).len && !one &&
+          (!strchr(target, '/') || needs(command, LISTS_TABLES))))
+        return setup_refuse_target(cli, err);
+    if (cli->jobs.len == 1 || !one)
         return true;
+    for (size_t i = 0; i < cli->jobs.len && i <= NAMED; i++)
+        texts_add(cli->arena, &chosen, i < NAMED ? cli->jobs.at[i].resource->name : "…");
     err_set(err, ERR_USAGE, "usage.target", "`%s` works on one resource, and `%s` has several",
             command->name, target);
     return err_hint(err, "Name one of: %s.", texts_join(cli->arena, &chosen, ", "));
@@ -73,8 +83,10 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
     if (loader.problems.len && file_is_locked(status_service_lock(cli->arena, config)))
         warning_log(config->site,
                     &(struct warning){.code = warning_names[WARNING_CONFIG_REJECTED]});
+    /* A slip in the target makes no state, unless it takes the state to tell. */
     if (!config_refuse_problems(&loader, config->path, err) ||
-        (needs(command, NEEDS_TARGET) && !choose_jobs(cli, command, err)))
+        (needs(command, NEEDS_TARGET) && !config->discoveries.len &&
+         !choose_jobs(cli, command, err)))
         return false;
     if (!needs(command, NEEDS_STATE))
         return true;
@@ -83,7 +95,6 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
                       err))
         return false;
     cli->store = store_open(cli->arena, config->state_dir, config->key_file, create, err);
-    list_each (job, &cli->jobs)
-        job->store = cli->store;
-    return cli->store && file_become_caller(err);
+    return cli->store && (!needs(command, NEEDS_TARGET) || choose_jobs(cli, command, err)) &&
+           file_become_caller(err);
 }

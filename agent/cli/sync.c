@@ -4,6 +4,7 @@
 #include "agent/orders/orders.h"
 #include "agent/review/accept.h"
 #include "agent/review/held.h"
+#include "agent/sync/discover.h"
 
 static bool prepare(struct cli *cli, struct job *job, struct err *err)
 {
@@ -14,34 +15,80 @@ static bool prepare(struct cli *cli, struct job *job, struct err *err)
     return !cli_flag(cli, FLAG_TAKE_OVER) || discard_for_take_over(job, &consent, err);
 }
 
+/* `drifts` is NULL unless it is a dry run. Fails only if the command is to end. */
+static bool sync_one(struct cli *cli, const struct job *given, cJSON *runs, cJSON *drifts,
+                     struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct job job = job_within(given, &arena);
+    outcome_list outcomes = {0};
+    struct held held = {0};
+    job.rehearsal = drifts;
+    if (prepare(cli, &job, err))
+        outcomes = orders_attend(&job, sync_resource(&job, cli_flag(cli, FLAG_FULL)), NULL);
+    else if (err->kind == ERR_USAGE)
+        return false;
+    else
+        *list_add(&arena, &outcomes) = job_failed(&job, err);
+    list_each (outcome, &outcomes)
+        if (job.rehearsal && outcome->status == STATUS_HELD && !outcome->failure.code)
+            accept_rehearse(&job, outcome);
+    cli_report(cli, &job, &outcomes, runs);
+    if (drifts && err_none(err) && held_load(&job, &held, err) && held.run.id)
+        held_json(&job, &held, json_add_object(drifts, NULL));
+    *err = (struct err){0};
+    return true;
+}
+
+/* A source that cannot be listed is not tried again for each table, but what is queued still goes.
+ */
+static job_list find_tables(struct cli *cli, const struct job *listing, cJSON *runs)
+{
+    struct found found;
+    struct err err = {0};
+    outcome_list failures = {0};
+    job_list tables = {0};
+    if (!discover(listing, &found, &err))
+        *list_add(cli->arena, &failures) = job_failed(listing, &err);
+    cli_report(cli, listing, &failures, runs);
+    resources_add_found(listing, &found.tables, cli_operand(cli), &tables);
+    for (size_t i = 0; failures.len && !listing->rehearsal && i < tables.len; i++) {
+        SCOPED(arena_free) struct arena arena = {0};
+        const struct job job = job_within(&tables.at[i], &arena);
+        struct run head;
+        if (!queue_head(&job, &head, &(struct err){0}) || !head.id)
+            continue;
+        const outcome_list outcomes = sync_resume(&job);
+        cli_report(cli, &job, &outcomes, runs);
+    }
+    return failures.len ? (job_list){0} : tables;
+}
+
 bool command_sync(struct cli *cli, struct err *err)
 {
     cJSON *runs = json_add_array(cli->result, "runs");
-    bool rehearsal = cli_flag(cli, FLAG_DRY_RUN);
+    const bool rehearsal = cli_flag(cli, FLAG_DRY_RUN);
     if (rehearsal)
         json_add_flag(cli->result, "dryRun", true);
     cJSON *drifts = rehearsal ? json_add_array(cli->result, "held") : NULL;
-    if (!cli->jobs.len)
+    job_list listings = resources_listings(cli->arena, &cli->config, cli->store, cli_operand(cli));
+    if (!cli->jobs.len && !listings.len)
         log_note("%s has no resources, so there is nothing to sync", cli->config.path);
-    list_each (each, &cli->jobs) {
-        SCOPED(arena_free) struct arena arena = {0};
-        struct job job = job_within(each, &arena);
-        job.rehearsal = rehearsal;
-        outcome_list outcomes = {0};
-        struct held held = {0};
-        if (prepare(cli, &job, err))
-            outcomes = orders_attend(&job, sync_resource(&job, cli_flag(cli, FLAG_FULL)), NULL);
-        else if (err->kind == ERR_USAGE)
+    list_each (job, &cli->jobs)
+        if (!job->resource->discovery && !sync_one(cli, job, runs, drifts, err))
             return false;
-        else
-            *list_add(&arena, &outcomes) = job_failed(&job, err);
-        list_each (outcome, &outcomes)
-            if (rehearsal && outcome->status == STATUS_HELD && !outcome->failure.code)
-                accept_rehearse(&job, outcome);
-        cli_report(cli, &job, &outcomes, runs);
-        if (drifts && err_none(err) && held_load(&job, &held, err) && held.run.id)
-            held_json(&job, &held, json_add_object(drifts, NULL));
-        *err = (struct err){0};
+    const bool of_one = cli_operand(cli) && strchr(cli_operand(cli), '/');
+    for (size_t i = 0; i < listings.len && !(of_one && runs->child); i++) {
+        listings.at[i].rehearsal = rehearsal;
+        const job_list tables = find_tables(cli, &listings.at[i], runs);
+        const bool in_turn = of_one || rehearsal || cli_flag(cli, FLAG_TAKE_OVER);
+        if (of_one && !tables.len && !cli->exit)
+            return setup_refuse_target(cli, err);
+        if (!in_turn && tables.len)
+            sync_tables(cli, &listings.at[i], &tables, runs);
+        list_each (job, &tables)
+            if (in_turn && !sync_one(cli, job, runs, drifts, err))
+                return false;
     }
     if (rehearsal && !cli->json)
         log_note("This was a dry run: nothing has changed.");

@@ -17,3 +17,7 @@ option_fn option_database; /* struct database, for the struct db_server in `deta
 /* The secret is fetched for the moment of connecting. Returns NULL on failure. */
 struct db *database_open(struct arena *, const struct database *, struct store *, int64_t timeout,
                          struct err *);
+
+/* For as long as the arena lives, a connection that is left in good order is kept for the next who
+ * opens that `dsn`. The process must not fork meanwhile. */
+void database_reuse(struct arena *);

@@ -12,7 +12,8 @@
 #include "platform/base/metrics.h"
 #include "platform/base/text.h"
 
-enum { RUNS_CHARTED = 24, REJECTS_SHOWN = 200 };
+/* Of more resources than FEW a page gets only a list, with the last few runs of each. */
+enum { FEW = 25, RUNS_LISTED = 4, RUNS_CHARTED = 24, REJECTS_SHOWN = 200 };
 
 static void explain_warnings(struct arena *arena, const cJSON *owner, const warning_list *warnings)
 {
@@ -25,17 +26,19 @@ static void explain_warnings(struct arena *arena, const cJSON *owner, const warn
 }
 
 /* A resource whose state is damaged says so in its status, and has no runs. */
-static void add_to_status(cJSON *entry, const struct job *job)
+static void add_to_status(cJSON *entry, const struct job *given, uint64_t count)
 {
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job within = job_within(given, &arena), *job = &within;
     const struct config_resource *resource = job->resource;
     outcome_list outcomes = {0};
     json_add_text(entry, "source", resource->source.driver->type);
     json_add_text(entry, "destination", resource->destination.name);
     json_add_texts(entry, "key", &resource->key);
     cJSON *runs = json_add_array(entry, "runs");
-    (void)history_list(job, RUNS_CHARTED, &outcomes, &(struct err){0});
+    (void)history_list(job, count, &outcomes, &(struct err){0});
     list_each (outcome, &outcomes)
-        if (outcomes.at + outcomes.len - outcome <= RUNS_CHARTED)
+        if ((uint64_t)(outcomes.at + outcomes.len - outcome) <= count)
             job_outcome_json(runs, job, outcome);
 }
 
@@ -59,12 +62,15 @@ static bool show_status(const struct job *job, const struct console_call *call, 
         return false;
     if (connection && !site.resources.len)
         return console_unknown("connection", connection, err);
-    cJSON *status = status_json(job->arena, &site, connection ? STATUS_FIELDS : STATUS_MESSAGES);
+    cJSON *status =
+        status_json(job->arena, &site,
+                    connection && site.resources.len <= FEW ? STATUS_FIELDS : STATUS_MESSAGES);
+    json_add_flag(status, "listed", site.resources.len > FEW);
     cJSON *entry = json_get(status, "resources")->child;
     explain_warnings(job->arena, status, &site.warnings);
     add_problems(job, status);
     list_each (each, &site.resources) {
-        add_to_status(entry, each->job);
+        add_to_status(entry, each->job, site.resources.len > FEW ? RUNS_LISTED : RUNS_CHARTED);
         explain_warnings(job->arena, entry, &each->warnings);
         entry = entry->next;
     }
@@ -141,7 +147,7 @@ static bool list_destinations(const struct job *job, const struct console_call *
                               struct err *err)
 {
     cJSON *list = json_add_array(call->result, "destinations");
-    job_list jobs = resources_select(job->arena, job->config, NULL, NULL);
+    job_list jobs = resources_select(job->arena, job->config, job->store, NULL);
     list_each (destination, &job->config->destinations) {
         cJSON *entry = json_add_object(list, NULL), *users = json_add_array(entry, "resources");
         json_add_text(entry, "name", destination->name);
@@ -226,7 +232,9 @@ static bool answer_call(const void *context, const struct console_call *call, st
     const char *name = json_word(call->body, "resource");
     struct job job = {.arena = call->arena, .config = config};
     json_add_text(call->result, "site", config->site);
-    job_list named = resources_select(call->arena, config, NULL, name);
+    if (!(job.store = store_open(call->arena, config->state_dir, config->key_file, false, err)))
+        return false;
+    job_list named = resources_select(call->arena, config, job.store, name);
     if (named.len && text_equal(named.at->resource->name, name))
         job.resource = named.at->resource;
     for (size_t i = 0; i < COUNT(calls); i++) {
@@ -236,8 +244,7 @@ static bool answer_call(const void *context, const struct console_call *call, st
             return console_unknown("resource", name, err);
         if (calls[i].kind >= SHOWS_RECORDS && config_is_outdated(config))
             return refuse_outdated(config, err);
-        job.store = store_open(call->arena, config->state_dir, config->key_file, false, err);
-        bool ok = job.store && calls[i].run(&job, call, err);
+        bool ok = calls[i].run(&job, call, err);
         if (ok && calls[i].kind == DECIDES)
             site->wake(config);
         return ok;

@@ -10,6 +10,7 @@
  * table_convert.c      a column's values in a wider or other type; postgres.c and *_retype.c
  *                      then alter the column
  * table_claims.c       which columns are Siphon's; table_catalog.c reads which there are
+ * table_index.c        the indexes that the configuration asks for
  * table_audit.c        counts the rows that warnings are about
  *
  * A delivery is begin, perhaps list, then write and commit, as one transaction. Freeing the arena

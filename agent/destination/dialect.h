@@ -9,9 +9,9 @@ struct table;
 enum { DIALECT_BRIEF_WAIT = 250 };
 
 struct dialect {
-    const char *types[COLUMN_JSON + 1]; /* as the catalog spells them */
-    const char *sized_number;           /* takes (p,s), or NULL */
-    const char *sized_string;           /* takes (n) up to `longest_string`, or NULL */
+    const char *types[COLUMN_KINDS]; /* as the catalog spells them */
+    const char *sized_number;        /* takes (p,s), or NULL */
+    const char *sized_string;        /* takes (n) up to `longest_string`, or NULL */
     unsigned longest_string;
     const char *key_type;
     const char *as_time;      /* makes a timestamp of the parameter @ */
@@ -39,6 +39,9 @@ struct dialect {
     /* For each column and each thing that depends on it: the column; the thing, as "view v"; and
      * its bond, as enum bond has them. */
     const char *dependents_query;
+
+    const char *indexes_query; /* the names of the table's indexes */
+    unsigned longest_index;    /* of its texts together, which must have a size; 0 for no limit */
 
     bool (*begin)(struct table *, struct err *);
 

@@ -18,7 +18,7 @@ bool merge_load(struct table *table, const struct load *load, struct db_load tar
     /* Of Siphon's own columns only the id can be empty or end in a space. */
     for (size_t i = CELL_RUN; i < target.width; i++)
         kinds[i] = i >= typed && i < errors ? table_load_kind(load->columns->at[i - typed].type)
-                                            : KIND_JSON;
+                                            : KIND_WORD;
     kinds[CELL_ID] = KIND_TEXT;
     target.kinds = kinds;
     if (!table->db->load_begin(table->db, target, err))
@@ -211,11 +211,15 @@ static void add_column(struct merge *merge, const char *name, enum column_kind k
     const struct merge_dialect *dialect = table->dialect->merge;
     const text_list *unfilled = &merge->load->unfilled;
     const char *column = db_quote(arena, name);
-    const char *value =
-        sql_fill(arena, kind == COLUMN_STRING ? dialect->staged_string : "s.@", column);
-    const char *same = kind == COLUMN_STRING ? dialect->same_string
-                       : kind == COLUMN_JSON ? dialect->same_json
-                                             : dialect->same_other;
+    const char *value = sql_fill(arena,
+                                 kind == COLUMN_STRING   ? dialect->staged_string
+                                 : kind == COLUMN_BINARY ? dialect->staged_binary
+                                                         : "s.@",
+                                 column);
+    const char *same = kind == COLUMN_STRING   ? dialect->same_string
+                       : kind == COLUMN_JSON   ? dialect->same_json
+                       : kind == COLUMN_BINARY ? dialect->same_binary
+                                               : dialect->same_other;
     texts_add(arena, &merge->columns, column);
     texts_add(arena, &merge->values, value);
     texts_add(arena, &merge->sets, table_sql(table, "%s = %s", column, value));
@@ -261,5 +265,6 @@ bool table_write(struct destination *destination, const struct load *load, struc
     add_column(&merge, "_siphon_errors", COLUMN_JSON);
 
     /* An index is built far faster from all its rows than one row at a time. */
-    return write_rows(&merge, err) && (!merge.created || table_add_key(table, NULL, err));
+    return write_rows(&merge, err) && (!merge.created || table_add_key(table, NULL, err)) &&
+           table_add_indexes(table, load, err);
 }

@@ -27,8 +27,8 @@ struct merge {
 struct merge_dialect {
     const char *staging_table;
 
-    /* With @ for a column: what `s` has for a string, and that `t` has the same to the letter. */
-    const char *staged_string, *same_string, *same_json, *same_other;
+    /* With @ for a column: what `s` has for it, and that `t` has the same to the letter. */
+    const char *staged_string, *staged_binary, *same_string, *same_json, *same_binary, *same_other;
 
     /* Loads the rows of a resource that has none yet, without staging them. May be NULL. */
     bool (*write_directly)(const struct merge *, struct err *);

@@ -104,7 +104,9 @@ static bool upsert(const struct merge *merge, const char *sets, const char *only
 const struct merge_dialect merge_standard = {
     .staging_table = "_siphon_stage",
     .staged_string = "s.@",
+    .staged_binary = "s.@",
     .same_string = SAME,
+    .same_binary = SAME,
     .same_json = SAME,
     .same_other = SAME,
     .write_directly = write_directly,

@@ -27,6 +27,15 @@ static void check(struct loader *loader, const struct node *node, const void *gi
                      "`rawSchema` must differ from `schema`, as their tables have the same names");
 }
 
+static void adapt_resource(struct loader *loader, const struct node *node,
+                           struct config_resource *resource)
+{
+    const struct postgres_options *options = resource->destination.options;
+    if (options->raw && text_equal(resource->output.schema, options->raw_schema))
+        node_problem(loader, node_get(node, "output"),
+                     "`output.schema` must differ from `rawSchema`");
+}
+
 static const struct postgres_options *options_of(const struct table *table)
 {
     return table->resource->destination.options;
@@ -51,7 +60,7 @@ static bool begin(struct table *table, struct err *err)
            table_run(
                table, err,
                "SELECT set_config(name, value, true) FROM (VALUES ('timezone', 'UTC'), "
-               "('datestyle', 'ISO'), ('extra_float_digits', '3'), "
+               "('datestyle', 'ISO'), ('extra_float_digits', '3'), ('bytea_output', 'hex'), "
                "('lock_timeout', '%" PRId64 "'), ('statement_timeout', '%" PRId64 "'), "
                "('idle_in_transaction_session_timeout', '%" PRId64 "'), "
                "('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'))"
@@ -80,12 +89,12 @@ static bool ensure_schema(struct table *table, const char *schema, struct err *e
 static bool prepare(struct table *table, struct err *err)
 {
     const struct postgres_options *options = options_of(table);
-    const char *due[2];
-    if (!begin(table, err) || !ensure_schema(table, options->schema, err) ||
+    const char *due[2], *schema = table_schema(table->resource, options->schema);
+    if (!begin(table, err) || !ensure_schema(table, schema, err) ||
         (options->raw && !ensure_schema(table, options->raw_schema, err)))
         return false;
     return table_ask(
-               table, PARAMS(table->ledger, table->claims_table, options->schema), due, 2, err,
+               table, PARAMS(table->ledger, table->claims_table, schema), due, 2, err,
                "SELECT nullif(to_regclass($7) IS NULL, false), "
                "nullif(to_regclass($8) IS NULL AND has_schema_privilege($9, 'CREATE'), false)") &&
            ((!due[0] && !due[1]) || lock(table, table->ledger, err)) &&
@@ -219,7 +228,8 @@ static const char dependents_query[] =
 
 static const struct dialect dialect = {
     .types = {"text", "bigint", "numeric", "double precision", "boolean", "date",
-              "timestamp with time zone", "jsonb"},
+              "timestamp with time zone", "jsonb", "uuid", "bytea", "time without time zone",
+              "timestamp without time zone"},
     .sized_number = "numeric",
     .key_type = "text COLLATE \"C\"", /* fast, and its index survives a change of the C library */
     .as_time = "@::timestamptz",
@@ -232,6 +242,8 @@ static const struct dialect dialect = {
     .identity_query = identity_query,
     .columns_query = columns_query,
     .dependents_query = dependents_query,
+    .indexes_query = "SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE "
+                     "indrelid = to_regclass($6)",
     .merge = &merge_standard,
     .begin = begin,
     .lock = lock,
@@ -249,14 +261,15 @@ static struct destination *open_postgres(struct arena *arena,
                                          struct store *store, bool read_only, struct err *err)
 {
     const struct postgres_options *options = resource->destination.options;
+    const char *schema = table_schema(resource, options->schema);
     struct table given = {
         .arena = arena,
         .dialect = &dialect,
         .resource = resource,
         .db = table_connect(arena, resource, store, err),
-        .name = qualify(arena, options->schema, resource->output.table),
-        .ledger = qualify(arena, options->schema, "_siphon_ledger"),
-        .claims_table = qualify(arena, options->schema, "_siphon_columns"),
+        .name = qualify(arena, schema, resource->output.table),
+        .ledger = qualify(arena, schema, "_siphon_ledger"),
+        .claims_table = qualify(arena, schema, "_siphon_columns"),
         .data = options->data,
         .raw = options->raw,
     };
@@ -271,7 +284,8 @@ const struct destination_driver postgres_destination = {
     .config = {.type = "postgres",
                .options = postgres_options,
                .size = sizeof(struct postgres_options),
-               .check = check},
+               .check = check,
+               .adapt_resource = adapt_resource},
     .open = open_postgres,
     TABLE_DRIVER,
     .foresee = table_foresee,

@@ -112,11 +112,12 @@ void postgres_destination_test(struct probe *probe, const struct config_resource
                         .db = db,
                         .role = db_quote(&arena, names[0]),
                         .database = db_quote(&arena, names[1])};
+    const char *schema = table_schema(resource, options->schema);
     examine_server(&exam);
-    if (examine_schema(&exam, options->schema)) {
-        examine_table(&exam, options->schema, "_siphon_ledger", "SELECT, INSERT, DELETE", false);
-        examine_table(&exam, options->schema, resource->output.table,
-                      "SELECT, INSERT, UPDATE, DELETE", true);
+    if (examine_schema(&exam, schema)) {
+        examine_table(&exam, schema, "_siphon_ledger", "SELECT, INSERT, DELETE", false);
+        examine_table(&exam, schema, resource->output.table, "SELECT, INSERT, UPDATE, DELETE",
+                      true);
     }
     if (options->raw && examine_schema(&exam, options->raw_schema))
         examine_table(&exam, options->raw_schema, resource->output.table, "SELECT, INSERT, DELETE",

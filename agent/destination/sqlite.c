@@ -1,10 +1,14 @@
 /* The SQLite destination, which needs no server. */
+#include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "agent/destination/merge.h"
 #include "agent/destination/sqlite_retype.h"
 #include "agent/destination/table_claims.h"
+#include "platform/base/hash.h"
 #include "platform/os/file.h"
+#include "storage/store.h"
 
 struct sqlite_options {
     const char *path;
@@ -16,6 +20,14 @@ static const struct option sqlite_options[] = {
     {"data", option_flag, offsetof(struct sqlite_options, data), "true", OPTION_REWRITE},
     {0},
 };
+
+static void adapt_resource(struct loader *loader, const struct node *node,
+                           struct config_resource *resource)
+{
+    if (resource->output.schema)
+        node_problem(loader, node_get(node, "output"),
+                     "SQLite has no schemas. Remove `output.schema`");
+}
 
 /* A writer that waits for readers keeps new ones out, so it waits briefly, and before it starts. */
 static bool lock_out_readers(struct table *table, struct err *err)
@@ -54,6 +66,9 @@ static const char *text_of(struct arena *arena, const char *column, const char *
     if (text_equal(type, "JSON TEXT"))
         return arena_printf(arena, "iif(json_type(%s) = 'text', %s ->> '$', %s)", column, column,
                             column);
+    if (text_equal(type, "BLOB"))
+        return arena_printf(arena, "iif(typeof(%s) = 'blob', '\\x' || lower(hex(%s)), %s)", column,
+                            column, column);
     if (text_equal(type, "BOOLEAN"))
         return arena_printf(arena, "CASE %s WHEN 1 THEN 'true' WHEN 0 THEN 'false' END", column);
     return arena_printf(arena, "exact_text(%s)", column);
@@ -74,7 +89,8 @@ static const char columns_query[] =
 
 /* A number's column has no declared type: any numeric one would round what is stored in it. */
 static const struct dialect dialect = {
-    .types = {"TEXT", "INTEGER", "", "REAL", "BOOLEAN", "DATE", "TIMESTAMP", "JSON TEXT"},
+    .types = {"TEXT", "INTEGER", "", "REAL", "BOOLEAN", "DATE", "TIMESTAMP", "JSON TEXT", "UUID",
+              "BLOB", "TIME", "DATETIME"},
     .key_type = "TEXT",
     .as_time = "@",
     .add_column = "ADD COLUMN",
@@ -89,6 +105,7 @@ static const struct dialect dialect = {
     .columns_query = columns_query,
     .dependents_query = "SELECT k.name, 'index ' || i.name, iif(i.partial, 's', 'u') FROM " INDEXED
                         " AND k.name IS NOT NULL",
+    .indexes_query = "SELECT name FROM pragma_index_list($5)",
     .merge = &merge_standard,
     .begin = begin,
     .define = table_define,
@@ -98,13 +115,29 @@ static const struct dialect dialect = {
     .retype = sqlite_retype,
 };
 
+/* The file takes one writer at a time, and `timeout` is for how long a resource waits for another.
+ */
+static bool wait_for_turn(struct arena *arena, const struct config_resource *resource,
+                          struct store *store, const char *path, struct err *err)
+{
+    const char *lock = arena_printf(arena, "%s/%016" PRIx64 ".sqlite.lock", store_folder(store),
+                                    hash_bytes(str_of(path), 0));
+    if (file_lock(arena, lock, resource->timeout) || errno != EWOULDBLOCK)
+        return true;
+    err_set(err, ERR_RETRY, "sqlite.locked", "another resource is still writing to %s", path);
+    return err_hint(err, "Wait for it, or raise `timeout`.");
+}
+
 static struct destination *open_sqlite(struct arena *arena, const struct config_resource *resource,
                                        struct store *store, bool read_only, struct err *err)
 {
     const struct sqlite_options *options = resource->destination.options;
     const char *path = read_only && !file_exists(options->path) ? ":memory:" : options->path;
+    if (!read_only && !wait_for_turn(arena, resource, store, path, err))
+        return NULL;
     const struct table table = {
-        .destination.limits.holds = HOLDS_FLOAT_INFINITY | HOLDS_NUMBER_INFINITY,
+        .destination.limits.holds =
+            HOLDS_FLOAT_INFINITY | HOLDS_NUMBER_INFINITY | HOLDS_TICKS | HOLDS_ANY_TEXT,
         .arena = arena,
         .dialect = &dialect,
         .resource = resource,
@@ -143,7 +176,10 @@ static void test(struct probe *probe, const struct config_resource *resource, st
 }
 
 const struct destination_driver sqlite_destination = {
-    .config = {.type = "sqlite", .options = sqlite_options, .size = sizeof(struct sqlite_options)},
+    .config = {.type = "sqlite",
+               .options = sqlite_options,
+               .size = sizeof(struct sqlite_options),
+               .adapt_resource = adapt_resource},
     .open = open_sqlite,
     TABLE_DRIVER,
     .foresee = table_foresee,

@@ -40,6 +40,7 @@ static void adapt_resource(struct loader *loader, const struct node *node,
 {
     const struct sqlserver_options *options = resource->destination.options;
     const struct node *output = node_get(node, "output");
+    resource->output.narrow = true;
     if (options->table && !(output && node_get(output, "table")))
         resource->output.table = options->table;
     if (str_chop(&(struct str){resource->connection_id, strlen(resource->connection_id)}, STR(" ")))
@@ -59,9 +60,11 @@ struct table *sqlserver_table(struct arena *arena, const struct config_resource 
                               struct store *store, struct err *err)
 {
     const struct sqlserver_options *options = resource->destination.options;
-    const char *const *names = options->key_names, *schema = db_quote(arena, options->schema);
+    const char *const *names = options->key_names,
+                      *schema = db_quote(arena, table_schema(resource, options->schema));
     const struct table table = {
-        .destination.limits = {.precision = 38,
+        .destination.limits = {.holds = HOLDS_TICKS,
+                               .precision = 38,
                                .scale = 10,
                                .utf16 = true,
                                .id_units = SQLSERVER_ID_UNITS},

@@ -21,6 +21,10 @@ enum { SQLSERVER_ID_UNITS = 450 };
 /* A loaded text, without the mark that it arrives with. */
 #define SQLSERVER_UNMARKED(column) "LEFT(" column ", LEN(" column ") - 1)"
 
+/* Likewise a binary value, from \x and its digits. */
+#define SQLSERVER_FROM_HEX(column)                                                                 \
+    "CONVERT(varbinary(max), SUBSTRING(" column ", 3, 2147483647), 2)"
+
 static inline const struct sqlserver_options *sqlserver_options_of(const struct table *table)
 {
     return table->resource->destination.options;

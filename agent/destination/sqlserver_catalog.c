@@ -3,6 +3,7 @@
 
 const char sqlserver_columns_query[] =
     "SELECT c.name, CONCAT(TYPE_NAME(c.user_type_id), CASE TYPE_NAME(c.user_type_id) "
+    "WHEN 'varbinary' THEN CASE c.max_length WHEN -1 THEN '(max)' END "
     "WHEN 'decimal' THEN CONCAT('(', c.precision, ',', c.scale, ')') WHEN 'nvarchar' THEN "
     "CASE c.max_length WHEN -1 THEN '(max)' ELSE CONCAT('(', c.max_length / 2, ')') END END), "
     "c.column_id, CASE c.is_nullable WHEN 1 THEN 0 ELSE 1 END, "

@@ -52,7 +52,8 @@ bool sqlserver_prepare(struct table *table, struct err *err)
         "CASE WHEN OBJECT_ID($9) IS NOT NULL OR (OBJECT_ID($7) IS NOT NULL "
         "AND (HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE') = 0 "
         "OR HAS_PERMS_BY_NAME(QUOTENAME($8), 'SCHEMA', 'ALTER') = 0)) THEN 1 END";
-    const char *found[FACTS], *schema = sqlserver_options_of(table)->schema;
+    const char *found[FACTS],
+        *schema = table_schema(table->resource, sqlserver_options_of(table)->schema);
     table_params params = PARAMS(table->ledger, schema, table->claims_table);
     if (!table_ask(table, params, found, FACTS, err, query))
         return false;
@@ -98,6 +99,11 @@ static const char *text_of(struct arena *arena, const char *column, const char *
     if (text_equal(type, "bit"))
         return arena_printf(
             arena, "CASE %s WHEN 1 THEN N'true' WHEN 0 THEN N'false' END" SQLSERVER_EXACT, column);
+    if (strstr(type, "varbinary"))
+        return arena_printf(
+            arena, "(N'\\x' + LOWER(CONVERT(nvarchar(max), %s, 2)))" SQLSERVER_EXACT, column);
+    if (text_equal(type, "uniqueidentifier"))
+        return arena_printf(arena, "LOWER(CONVERT(nvarchar(max), %s))" SQLSERVER_EXACT, column);
     return arena_printf(arena, "CONVERT(nvarchar(max), %s%s)" SQLSERVER_EXACT, column,
                         strstr(type, "date") ? ", 126" : "");
 }
@@ -112,7 +118,7 @@ static const char identity_query[] =
 
 const struct dialect sqlserver_dialect = {
     .types = {"nvarchar(max)", "bigint", "decimal(38,10)", "float", "bit", "date", "datetimeoffset",
-              "nvarchar(max)"},
+              "nvarchar(max)", "uniqueidentifier", "varbinary(max)", "time", "datetime2"},
     .sized_number = "decimal",
     .sized_string = "nvarchar",
     .longest_string = 4000,
@@ -127,6 +133,9 @@ const struct dialect sqlserver_dialect = {
     .identity_query = identity_query,
     .columns_query = sqlserver_columns_query,
     .dependents_query = sqlserver_dependents_query,
+    .indexes_query =
+        "SELECT name FROM sys.indexes WHERE object_id = OBJECT_ID($6) AND index_id > 0",
+    .longest_index = 800, /* of 1,700 bytes */
     .merge = &merge_sqlserver,
     .begin = begin,
     .lock = lock,

@@ -10,11 +10,13 @@ enum { BULK_ABOVE = 1000 };
 #define STAGED_LENGTH "DATALENGTH(" STAGED_ID ")"
 #define OR_BOTH_NULL " OR (t.@ IS NULL AND s.@ IS NULL))"
 
-/* A string(n) needs room for its mark. */
+/* A string(n) needs room for its mark. Types that FreeTDS cannot be given come as text. */
 const char *sqlserver_load_type(const struct table *table, struct column_type type)
 {
     type.size += type.kind == COLUMN_STRING && type.size;
-    return table_type(table, type);
+    return type.kind == COLUMN_BINARY           ? "nvarchar(max)"
+           : table_load_kind(type) == KIND_WORD ? "nvarchar(40)"
+                                                : table_type(table, type);
 }
 
 bool sqlserver_stage(struct table *table, const struct load *load, bool bulk, struct err *err)
@@ -102,6 +104,8 @@ static bool upsert(const struct merge *merge, const char *sets, const char *only
 const struct merge_dialect merge_sqlserver = {
     .staging_table = "#siphon_stage",
     .staged_string = SQLSERVER_UNMARKED("s.@"),
+    .staged_binary = SQLSERVER_FROM_HEX("s.@"),
+    .same_binary = "(t.@ = " SQLSERVER_FROM_HEX("s.@") OR_BOTH_NULL,
     .same_string = "(t.@ + N'" SQLSERVER_END_MARK "' = s.@" SQLSERVER_EXACT OR_BOTH_NULL,
     .same_json = "(t.@ = s.@" SQLSERVER_EXACT OR_BOTH_NULL,
     .same_other = "(t.@ = s.@" OR_BOTH_NULL,

@@ -76,7 +76,8 @@ void sqlserver_test(struct probe *probe, const struct config_resource *resource,
         return;
     const struct sqlserver_options *options = sqlserver_options_of(table);
     struct trial trial = {.probe = probe, .table = table};
-    if (!table_ask(table, PARAMS(options->schema, table->ledger), trial.facts, FACTS, err,
+    if (!table_ask(table, PARAMS(table_schema(resource, options->schema), table->ledger),
+                   trial.facts, FACTS, err,
                    "SELECT QUOTENAME(USER_NAME()), QUOTENAME($7), QUOTENAME($5), SCHEMA_ID($7), "
                    "OBJECT_ID($6), OBJECT_ID($8)")) {
         (void)probe_note(probe, "read the catalog", false);

@@ -20,8 +20,9 @@ bool sqlserver_begin_map(struct table *table, const char *stored_type, struct co
 
 static const char *converted(const char *type)
 {
-    return strstr(type, "nvarchar") ? SQLSERVER_UNMARKED("m._siphon_converted")
-                                    : "m._siphon_converted";
+    return strstr(type, "nvarchar")    ? SQLSERVER_UNMARKED("m._siphon_converted")
+           : strstr(type, "varbinary") ? SQLSERVER_FROM_HEX("m._siphon_converted")
+                                       : "m._siphon_converted";
 }
 
 static bool switch_triggers(struct table *table, const text_list *triggers, const char *verb,
@@ -45,11 +46,13 @@ static bool fill_in_place(struct table *table, const char *column, const char *t
            table_run(table, err, "ALTER TABLE %s DROP COLUMN _siphon_new", table->name);
 }
 
-/* These have no implicit conversion even to text, so such a column cannot keep its place. */
-static bool is_unalterable(const struct stored_column *stored)
+/* These have no implicit conversion to text, nor text to binary, so such a column cannot keep its
+ * place. */
+static bool is_unalterable(const struct stored_column *stored, const char *type)
 {
     const char *types[] = {"xml", "sql_variant", "hierarchyid", "geometry", "geography"};
-    return texts_have(&(text_list){.at = types, .len = COUNT(types)}, stored->type);
+    return strstr(type, "varbinary") ||
+           texts_have(&(text_list){.at = types, .len = COUNT(types)}, stored->type);
 }
 
 static bool replace_column(struct table *table, const char *name, struct err *err)
@@ -58,6 +61,22 @@ static bool replace_column(struct table *table, const char *name, struct err *er
     return table_run(table, err, "ALTER TABLE %s DROP COLUMN %s", table->name,
                      db_quote(table->arena, name)) &&
            table_run_with(table, PARAMS(spare, name), err, "EXEC sp_rename $7, $8, 'COLUMN'");
+}
+
+/* They are made again at the end of the delivery. */
+static bool drop_own_indexes(struct table *table, const char *column, struct err *err)
+{
+    text_list dropped = {0};
+    list_each (each, &table->stored.dependents) {
+        const char *name = table_own_index(each->name);
+        if (!name || !text_equal(each->column, column) || texts_have(&dropped, name))
+            continue;
+        texts_add(table->arena, &dropped, name);
+        if (!table_run(table, err, "DROP INDEX IF EXISTS %s ON %s", db_quote(table->arena, name),
+                       table->name))
+            return false;
+    }
+    return true;
 }
 
 /* The new values wait in a spare column. Triggers are off meanwhile, or they would take those NULLs
@@ -74,14 +93,15 @@ bool sqlserver_retype(struct table *table, const char *name, const char *text, c
                        "WHERE parent_id = OBJECT_ID($6) AND is_disabled = 0 AND is_ms_shipped = 0",
                        &triggers, err) &&
            switch_triggers(table, &triggers, "DISABLE", err) &&
+           drop_own_indexes(table, stored->name, err) &&
            table_run(table, err, "ALTER TABLE %s ADD _siphon_new %s", table->name, type) &&
            table_run(table, err,
                      "UPDATE t SET _siphon_new = %s FROM %s AS t JOIN #siphon_map AS m ON "
                      "m._siphon_stored = %s%s",
                      converted(type), table->name, text,
                      marked ? " + N'" SQLSERVER_END_MARK "'" : "") &&
-           (is_unalterable(stored) ? replace_column(table, name, err)
-                                   : fill_in_place(table, column, type, err)) &&
+           (is_unalterable(stored, type) ? replace_column(table, name, err)
+                                         : fill_in_place(table, column, type, err)) &&
            (!stored->not_null || table_run(table, err, "ALTER TABLE %s ALTER COLUMN %s %s NOT NULL",
                                            table->name, column, type)) &&
            switch_triggers(table, &triggers, "ENABLE", err);

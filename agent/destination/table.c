@@ -128,7 +128,9 @@ enum db_kind table_load_kind(struct column_type type)
         [COLUMN_STRING] = KIND_TEXT,     [COLUMN_INTEGER] = KIND_INTEGER,
         [COLUMN_NUMBER] = KIND_DECIMAL,  [COLUMN_FLOAT] = KIND_FLOAT,
         [COLUMN_BOOLEAN] = KIND_BOOLEAN, [COLUMN_DATE] = KIND_DATE,
-        [COLUMN_TIMESTAMP] = KIND_TIME,  [COLUMN_JSON] = KIND_JSON};
+        [COLUMN_TIMESTAMP] = KIND_TIME,  [COLUMN_JSON] = KIND_JSON,
+        [COLUMN_UUID] = KIND_WORD,       [COLUMN_BINARY] = KIND_BINARY,
+        [COLUMN_TIME] = KIND_WORD,       [COLUMN_LOCALTIMESTAMP] = KIND_WORD};
     return kinds[type.kind];
 }
 
@@ -140,14 +142,6 @@ const char *table_declare(const struct table *table, const column_list *columns,
         buf_printf(&sql, "%s %s, ", db_quote(table->arena, column->name),
                    type_of(table, column->type));
     return arena_text(table->arena, buf_str(&sql));
-}
-
-const char *sql_fill(struct arena *arena, const char *pattern, const char *text)
-{
-    SCOPED(buf_free) struct buf sql = {0};
-    for (const char *c = pattern; *c; c++)
-        buf_add(&sql, *c == '@' ? str_of(text) : (struct str){.at = c, .len = 1});
-    return arena_text(arena, buf_str(&sql));
 }
 
 const char *table_time(const struct table *table, const char *param)

@@ -87,6 +87,11 @@ struct table {
 /* Copies a table whose members are set down to `key_definition`. NULL if its `db` is. */
 struct table *table_open(struct table, struct store *);
 
+static inline const char *table_schema(const struct config_resource *resource, const char *usual)
+{
+    return resource->output.schema ? resource->output.schema : usual;
+}
+
 /* Connects to a server whose options begin with a struct database. */
 struct db *table_connect(struct arena *, const struct config_resource *, struct store *,
                          struct err *);
@@ -122,9 +127,6 @@ enum db_kind table_load_kind(struct column_type);
 const char *table_declare(const struct table *, const column_list *,
                           const char *(*type_of)(const struct table *, struct column_type));
 
-/* `pattern` with `text` in place of each @. */
-const char *sql_fill(struct arena *, const char *pattern, const char *text);
-
 /* A parameter as a timestamp. */
 const char *table_time(const struct table *, const char *param);
 
@@ -158,6 +160,13 @@ bool table_commit(struct destination *, const struct ledger *, struct err *);
 bool table_define(struct table *, const struct load *, bool *created, struct err *);
 bool table_mend(struct destination *, const struct load *, struct err *);
 bool table_add_key(struct table *, const char *old, struct err *);
+
+/* table_index.c. The indexes of `output.indexes`, and that on the key. */
+bool table_lacks_indexes(struct table *, const column_list *, bool *lacks, struct err *);
+bool table_add_indexes(struct table *, const struct load *, struct err *);
+
+/* The name of the index, if the dependent is one of those. Otherwise NULL. */
+const char *table_own_index(const char *dependent);
 
 /* table_audit.c */
 bool table_find_unfit(struct destination *, const column_list *, warning_list *, struct err *);

@@ -71,10 +71,10 @@ const struct stored_column *table_column(const struct table *table, const char *
 static bool note_dependent(void *context, const struct str *cells, struct err *err)
 {
     struct table *table = context;
-    *list_add(table->arena, &table->stored.dependents) =
-        (struct dependent){.column = arena_text(table->arena, cells[0]),
-                           .name = arena_text(table->arena, cells[1]),
-                           .bond = (enum bond)cells[2].at[0]};
+    *list_add(table->arena, &table->stored.dependents) = (struct dependent){
+        .column = arena_text(table->arena, cells[0]),
+        .name = arena_text(table->arena, cells[1]),
+        .bond = table_own_index(cells[1].at) ? BOND_LOOSE : (enum bond)cells[2].at[0]};
     return err_none(err);
 }
 

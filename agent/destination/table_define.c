@@ -138,6 +138,7 @@ bool table_mend(struct destination *destination, const struct load *load, struct
 {
     struct table *table = (struct table *)destination;
     bool created;
-    return table->dialect->define(table, load, &created, err) && claims_save(table, NULL, err) &&
+    return table->dialect->define(table, load, &created, err) &&
+           table_add_indexes(table, load, err) && claims_save(table, NULL, err) &&
            table_run(table, err, "COMMIT");
 }

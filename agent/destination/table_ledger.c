@@ -78,6 +78,9 @@ static bool check_table(struct table *table, const char *const *entry, struct le
     ledger->key = claims_key(table);
     ledger->altered = table->altered;
     ledger->needs_mending = table->altered.len || (table->has_claims && !table->claims.len);
+    if (!ledger->needs_mending && !table->expected.writes &&
+        !table_lacks_indexes(table, table->expected.columns, &ledger->needs_mending, err))
+        return false;
     bool from_data = table->data && !texts_have(&table->altered, "data");
     list_each (name, &table->altered) {
         if (from_data && !str_starts(str_of(*name), STR("_siphon")))

@@ -4,7 +4,7 @@
 
 #include "agent/destination/table_claims.h"
 
-enum { NO_KIND = COLUMN_JSON + 1 };
+enum { NO_KIND = COLUMN_KINDS };
 
 /* Of a type as the catalog spells it, without a size. */
 static unsigned kind_of(const struct dialect *dialect, const char *type)

@@ -36,7 +36,12 @@ endpoint_list inspect_endpoints(struct arena *arena, const struct config *config
     const struct job site = {.arena = arena, .config = config, .store = store};
     job_list named_jobs = resources_select(arena, config, store, name),
              all = resources_select(arena, config, store, NULL);
+    const bool of_one = name && strchr(name, '/');
+    job_list listings = resources_listings(arena, config, store, of_one ? "" : name);
     list_each (job, &named_jobs)
+        if (of_one || !job->resource->discovery) /* its listing stands for it */
+            add_job(&endpoints, site, job->resource, true);
+    list_each (job, &listings)
         add_job(&endpoints, site, job->resource, true);
     list_each (connection, &config->bare_connections)
         if (!name || text_equal(name, connection->connection))

@@ -1,8 +1,10 @@
 /* `siphon test`: tries each thing that a run needs. */
 #include "agent/inspect/inspect.h"
 
+#include "agent/connect/database.h"
 #include "agent/destination/destination.h"
 #include "agent/load/forecast.h"
+#include "agent/sync/discover.h"
 
 static void test_reading(const struct job *given, struct probe *probe)
 {
@@ -15,6 +17,19 @@ static void test_reading(const struct job *given, struct probe *probe)
                        first_records_check_names(&job, &shape, &probe->err)))
         warning_join(probe->arena, &probe->findings.at[probe->findings.len - 1].warnings,
                      &warnings);
+}
+
+static void test_tables(const struct job *given, struct probe *probe)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct job listing = job_within(given, &arena);
+    struct found found;
+    job_list tables = {0};
+    listing.rehearsal = true;
+    if (probe_note(probe, "list the tables", discover(&listing, &found, &probe->err)))
+        resources_add_found(&listing, &found.tables, NULL, &tables);
+    list_each (table, &tables)
+        test_reading(table, probe);
 }
 
 /* A table is looked at only if the rights to do so are there. */
@@ -38,14 +53,22 @@ static void test_destination(const struct job *job, struct probe *probe)
         probe->findings.at[i].of_table = true;
 }
 
-void inspect_test(const struct endpoint *endpoint, struct probe *probe)
+static bool test_connecting(const struct endpoint *endpoint, struct probe *probe)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    if (endpoint->is_source && endpoint->is_database &&
-        !probe_note(probe, "connect", inspect_connect(&arena, endpoint, &probe->err)))
+    return probe_note(probe, "connect", inspect_connect(&arena, endpoint, &probe->err));
+}
+
+void inspect_test(const struct endpoint *endpoint, struct probe *probe)
+{
+    SCOPED(arena_free) struct arena connections = {0};
+    database_reuse(&connections);
+    if (endpoint->is_source && endpoint->is_database && !test_connecting(endpoint, probe))
         return;
     list_each (job, &endpoint->jobs) {
-        if (endpoint->is_source && job->resource->name)
+        if (endpoint->is_source && config_is_listing(job->resource))
+            test_tables(job, probe);
+        else if (endpoint->is_source && job->resource->name)
             test_reading(job, probe);
         else if (!endpoint->is_source &&
                  (!probe->findings.len || !probe->findings.at->failure)) /* it can be reached */

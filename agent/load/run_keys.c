@@ -201,6 +201,8 @@ struct run_keys *run_keys_take(struct arena *arena, const struct changes_setup *
             spool_write(arena, job->store,
                         rejects_key(job->resource->name, setup->run->sequence, REJECT_DELIVERY)),
     };
+    if (!job->resource->key.len)
+        identity_allow_empty(run_keys->identity);
     bool ok =
         count_run(run_keys, err) && add_totals(run_keys, err) &&
         (!setup->reload || destination_of(job->resource)

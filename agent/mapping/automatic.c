@@ -45,20 +45,30 @@ enum column_kind automatic_widen(enum column_kind was, enum column_kind now)
     if (was == now || was == COLUMN_JSON)
         return was;
     if (column_is_time(was) && column_is_time(now))
-        return COLUMN_TIMESTAMP;
+        return was == COLUMN_TIMESTAMP || now == COLUMN_TIMESTAMP ? COLUMN_TIMESTAMP
+                                                                  : COLUMN_LOCALTIMESTAMP;
     return column_is_numeric(was) && column_is_numeric(now) ? COLUMN_NUMBER : COLUMN_STRING;
 }
 
-static const char *widen(struct arena *arena, const char *was, const char *now)
+static unsigned larger(unsigned a, unsigned b)
 {
-    struct column_type old, new;
-    if (!was || !now || column_type_parse(arena, was, &old) || column_type_parse(arena, now, &new))
+    return a > b ? a : b;
+}
+
+static const char *widen(struct arena *arena, const char *was, const char *now, bool native)
+{
+    struct column_type old, next;
+    if (!was || !now || column_type_parse(arena, was, &old) || column_type_parse(arena, now, &next))
         return was ? was : now;
-    bool holds = old.size &&
-                 new.size &&old.scale >= new.scale &&old.size - old.scale >= new.size - new.scale;
-    return holds
-               ? was
-               : column_type_text(arena, (struct column_type){automatic_widen(old.kind, new.kind)});
+    unsigned scale = larger(old.scale, next.scale);
+    const struct column_type both = {
+        old.kind, larger(old.size - old.scale, next.size - next.scale) + scale, scale};
+    bool sized = old.kind == next.kind && old.size && next.size;
+    bool holds = both.size == old.size && both.scale == old.scale;
+    return column_type_text(arena,
+                            sized && (native || holds)
+                                ? both
+                                : (struct column_type){automatic_widen(old.kind, next.kind)});
 }
 
 static saved_list wanted_columns(struct arena *arena, const struct transform *transform)
@@ -88,7 +98,7 @@ static saved_list wanted_columns(struct arena *arena, const struct transform *tr
 enum { BY_FIELD, BY_NAME, CLAIMS };
 
 saved_list automatic_columns(struct arena *arena, const saved_list *saved,
-                             const struct transform *transform, text_list *omitted)
+                             const struct transform *transform, bool native, text_list *omitted)
 {
     saved_list columns = {0}, wanted = wanted_columns(arena, transform);
     struct map index = {0};
@@ -112,7 +122,7 @@ saved_list automatic_columns(struct arena *arena, const saved_list *saved,
             const struct field *field = source ? shape_find(transform->names.shape, source) : NULL;
             const char *was = columns.at[at].type;
             bool narrows = field && automatic_narrows(field) && text_equal(was, "string");
-            columns.at[at].type = widen(arena, narrows ? NULL : was, column->type);
+            columns.at[at].type = widen(arena, narrows ? NULL : was, column->type, native);
         } else if (columns.len == COLUMNS_MOST) {
             texts_add(arena, omitted, column->from);
         } else {

@@ -18,7 +18,7 @@ extern const struct json_layout saved_column_layout[];
 /* `saved`, with columns for new fields of the transform's shape and types that fit it. Fields that
  * find no room are added to `omitted`. */
 saved_list automatic_columns(struct arena *, const saved_list *saved, const struct transform *,
-                             text_list *omitted);
+                             bool native, text_list *omitted);
 
 /* The type for the column of a field that ends up as `trace` says. While it has only been null,
  * that is `otherwise`. */

@@ -37,7 +37,7 @@ static bool fit_number(struct column_type type, struct buf *out, size_t start)
     errno = 0;
     if (type.kind == COLUMN_FLOAT) {
         double real = strtod(text, NULL);
-        return errno == 0 && isfinite(real);
+        return (errno == 0 || real != 0) && isfinite(real);
     }
     if (type.kind == COLUMN_NUMBER && !type.size)
         return out->len - start <= NUMBER_MOST_DIGITS;
@@ -75,6 +75,51 @@ static enum cast_result to_boolean(struct value value, struct buf *out)
     return CAST_OK;
 }
 
+/* Appends them in lower case, unless one is none. */
+static bool add_hex_digits(struct str digits, struct buf *out)
+{
+    char *to = buf_room(out, digits.len);
+    for (size_t i = 0; i < digits.len; i++) {
+        to[i] = (char)(digits.at[i] | 0x20);
+        if (!char_is_digit(digits.at[i]) && (to[i] < 'a' || to[i] > 'f'))
+            return false;
+    }
+    out->len += digits.len;
+    return true;
+}
+
+static bool to_uuid(struct str text, struct buf *out)
+{
+    static const size_t groups[] = {8, 4, 4, 4, 12};
+    if (str_skip(&text, STR("{")) != str_chop(&text, STR("}")))
+        return false;
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        if (i) {
+            (void)str_skip(&text, STR("-"));
+            buf_char(out, '-');
+        }
+        if (text.len < groups[i] || !add_hex_digits(str_take(&text, groups[i]), out))
+            return false;
+    }
+    return !text.len;
+}
+
+static bool to_binary(struct str text, struct buf *out)
+{
+    buf_add(out, STR("\\x"));
+    return (str_skip(&text, STR("\\x")) || str_skip(&text, STR("0x"))) && text.len % 2 == 0 &&
+           add_hex_digits(text, out);
+}
+
+static enum cast_result to_hex(const struct cast *cast, struct str text, struct buf *out)
+{
+    size_t start = out->len;
+    if ((cast->type.kind == COLUMN_UUID ? to_uuid : to_binary)(text, out))
+        return CAST_OK;
+    out->len = start;
+    return CAST_MISFIT;
+}
+
 /* The infinities and NaN, as Postgres and SQLite both read them; or NULL. */
 static const char *beyond_digits(const struct cast *cast, struct str text)
 {
@@ -93,7 +138,7 @@ static const char *beyond_digits(const struct cast *cast, struct str text)
     return negative != (cast->factor.digits < 0) ? "-Infinity" : "Infinity";
 }
 
-enum cast_result cast_value(const struct cast *cast, struct value value, struct buf *out)
+static enum cast_result to_type(const struct cast *cast, struct value value, struct buf *out)
 {
     if (value_is_null(value))
         return CAST_NULL;
@@ -112,9 +157,21 @@ enum cast_result cast_value(const struct cast *cast, struct value value, struct 
         return CAST_NULL;
     if (cast->type.kind == COLUMN_BOOLEAN)
         return to_boolean(value, out);
+    if (cast->type.kind == COLUMN_UUID || cast->type.kind == COLUMN_BINARY)
+        return to_hex(cast, str_trim(value.bytes), out);
+    if (cast->type.kind == COLUMN_TIME)
+        return cast_time_of_day(cast, str_trim(value.bytes), out);
     enum cast_result result =
         column_is_time(cast->type.kind) ? cast_time(cast, value, out) : to_number(cast, value, out);
     const char *beyond = result == CAST_MISFIT ? beyond_digits(cast, str_trim(value.bytes)) : NULL;
     buf_add(out, str_of(beyond));
     return beyond ? CAST_OK : result;
+}
+
+enum cast_result cast_value(const struct cast *cast, struct value value, struct buf *out)
+{
+    enum cast_result result = to_type(cast, value, out);
+    return result == CAST_MISFIT && cast->native && cast->holds & HOLDS_ANY_TEXT
+               ? to_string(&(struct cast){0}, value, out)
+               : result;
 }

@@ -22,8 +22,9 @@ enum cast_result {
 struct cast {
     struct column_type type;
     struct conventions conventions;
-    struct factor factor;     /* that a number is multiplied by */
-    bool lossless;            /* a time of day does not fit a date */
+    struct factor factor; /* that a number is multiplied by */
+    bool lossless;        /* a time of day does not fit a date */
+    bool native; /* nothing is cut off a time, and a misfit is kept as text where that can be */
     struct json_parser *json; /* for a json column, whose cells may hold JSON */
     bool utf16;               /* these two as in struct limits */
     unsigned holds;

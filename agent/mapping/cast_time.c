@@ -9,6 +9,35 @@
 
 enum { DAY = 86400, MILLION = 1000000 };
 
+/* Behind the microseconds, in `out`. */
+static enum cast_result write_tick(const struct cast *cast, const struct date *date,
+                                   struct buf *out)
+{
+    if (!date->nanoseconds || (cast->type.kind == COLUMN_TIMESTAMP && !cast->native))
+        return CAST_OK;
+    if (!(cast->holds & HOLDS_TICKS) || date->nanoseconds % 100)
+        return CAST_ALTERED;
+    buf_printf(out, "%s%d", date->microseconds ? "" : ".000000", date->nanoseconds / 100);
+    return CAST_OK;
+}
+
+/* 2026-03-25 08:30:00.250000. One that has an offset is put on the clock of `timezone`. */
+static enum cast_result write_local(const struct cast *cast, const struct date *date,
+                                    struct buf *out)
+{
+    int64_t seconds;
+    size_t start = out->len;
+    (void)date_moment(date, "UTC", &seconds);
+    if (date->dash == DASH_EITHER && !cast->conventions.offsets)
+        return CAST_WHICH_ZONE;
+    if (!date_write_moment(date->zoned ? clock_to_zone(cast->conventions.zone, seconds) : seconds,
+                           date->microseconds, out))
+        return CAST_MISFIT;
+    out->at[start + strlen("2026-03-25")] = ' ';
+    out->len--;
+    return write_tick(cast, date, out);
+}
+
 static enum cast_result write_date(const struct cast *cast, const struct date *date,
                                    struct buf *out)
 {
@@ -18,13 +47,20 @@ static enum cast_result write_date(const struct cast *cast, const struct date *d
         date_write(date, out);
         return CAST_OK;
     }
+    if (cast->type.kind == COLUMN_LOCALTIMESTAMP)
+        return write_local(cast, date, out);
     int64_t utc;
     if (date_moment(date, cast->conventions.zone, &utc) != 1)
         return CAST_WHICH_HOUR;
     if (date->dash == DASH_EITHER && !cast->conventions.offsets &&
         clock_to_zone(cast->conventions.zone, utc) - utc != date->offset)
         return CAST_WHICH_ZONE;
-    return date_write_moment(utc, date->microseconds, out) ? CAST_OK : CAST_MISFIT;
+    if (!date_write_moment(utc, date->microseconds, out))
+        return CAST_MISFIT;
+    out->len--;
+    enum cast_result result = write_tick(cast, date, out);
+    buf_char(out, 'Z');
+    return result;
 }
 
 /* Excel counts days on the local clock. Its first 60 are left out: it takes 1900 for a leap year,
@@ -99,4 +135,25 @@ enum cast_result cast_time(const struct cast *cast, struct value value, struct b
     return result == CAST_MISFIT && cast->holds & HOLDS_FAR_TIMES
                ? from_far_year(cast, str_trim(value.bytes), out)
                : result;
+}
+
+enum cast_result cast_time_of_day(const struct cast *cast, struct str text, struct buf *out)
+{
+    SCOPED(buf_free) struct buf dated = {0};
+    const struct str day = STR("2000-01-01 ");
+    struct date date;
+    if (cast->holds & HOLDS_FAR_TIMES && str_equal(text, STR("24:00:00"))) {
+        buf_add(out, text);
+        return CAST_OK;
+    }
+    buf_add(&dated, day);
+    buf_add(&dated, text);
+    if (!date_read(buf_str(&dated), ORDER_UNSET, &date) || !date.timed || date.zoned)
+        return CAST_MISFIT;
+    dated.len = 0;
+    enum cast_result result = write_local(cast, &date, &dated);
+    if (!str_starts(buf_str(&dated), day))
+        return CAST_MISFIT;
+    buf_add(out, str_from(buf_str(&dated), day.len));
+    return result;
 }

@@ -12,6 +12,7 @@ struct identity {
     LIST(struct part) parts;
     struct transform *unrename;
     size_t most_units;
+    bool allows_empty;
     struct buf id, text, scratch;
 };
 
@@ -54,6 +55,11 @@ static struct str text_of(struct identity *identity, const struct part *part, st
     return part->hidden ? digested(&identity->text, text) : text;
 }
 
+void identity_allow_empty(struct identity *identity)
+{
+    identity->allows_empty = true;
+}
+
 const char *identity_of(struct identity *identity, struct str record)
 {
     struct buf *id = &identity->id;
@@ -61,7 +67,7 @@ const char *identity_of(struct identity *identity, struct str record)
     id->len = 0;
     list_each (part, &identity->parts) {
         struct value value = record_find(record, part->field);
-        present |= !is_empty(value);
+        present |= identity->allows_empty ? !value_is_null(value) : !is_empty(value);
         if (identity->parts.len == 1) {
             buf_add(id, text_of(identity, part, value));
             break;
@@ -79,7 +85,7 @@ const char *identity_of(struct identity *identity, struct str record)
     bool too_long =
         id->len > IDENTITY_MOST || (most && id->len > most && limits_units(buf_str(id)) > most);
     /* Two ids that differ in a character that cannot be stored must not become one. */
-    if (too_long || !text_is_storable(buf_str(id)))
+    if (too_long || !id->len || !text_is_storable(buf_str(id)))
         (void)digested(id, buf_str(id));
     return buf_text(id);
 }

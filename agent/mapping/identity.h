@@ -11,6 +11,9 @@ enum { IDENTITY_MOST = 2048 };
 struct identity *identity_open(struct arena *, const text_list *key, const struct transform *,
                                const struct limits *);
 
+/* For a primary key, of which an empty text is a value like any other. */
+void identity_allow_empty(struct identity *);
+
 /* Whether any part of the key has a value. `*rounded` is a part that has lost digits to a
  * spreadsheet, so that records would merge; or NULL. */
 bool identity_present(const text_list *key, struct str record, const char **rounded);

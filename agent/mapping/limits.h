@@ -8,6 +8,8 @@ enum {
     HOLDS_NUMBER_INFINITY = 2, /* in a `number` of no declared size */
     HOLDS_NAN = 4,
     HOLDS_FAR_TIMES = 8, /* infinity, and years before 1 or after 9999 */
+    HOLDS_TICKS = 16,    /* a seventh digit of a second */
+    HOLDS_ANY_TEXT = 32, /* in a column of any type */
 };
 
 struct limits {

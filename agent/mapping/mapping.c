@@ -25,6 +25,7 @@ static struct column *add_saved(struct arena *arena, struct mapping *mapping,
         column->name = saved->name;
     }
     column->origin = origin;
+    column->native = false;
     column->untyped = origin == ORIGIN_AUTOMATIC && !saved->type;
     if (saved->from || !column->from)
         point_column(mapping->transform, column, saved->from ? saved->from : saved->name,
@@ -49,6 +50,7 @@ struct cast column_cast(const struct column *column, const struct limits *limits
     return (struct cast){.type = limits_narrow(limits, column->type),
                          .conventions = column->conventions,
                          .factor = column->factor,
+                         .native = column->native,
                          .json = json,
                          .utf16 = limits->utf16,
                          .holds = limits->holds};
@@ -113,12 +115,22 @@ static void bind_key(struct arena *arena, const struct mapping_inputs *inputs,
             .kind = USE_CURSOR, .field = names_resolve(arena, names, resource->cursor, 0)};
 }
 
+static unsigned place_in(const text_list *key, const char *field)
+{
+    list_each (part, key)
+        if (text_equal(*part, field))
+            return (unsigned)(part - key->at) + 1;
+    return 0;
+}
+
+static const unsigned casts[COLUMN_KINDS] = {
+    [COLUMN_INTEGER] = TYPE_NUMBER,     [COLUMN_NUMBER] = TYPE_NUMBER,
+    [COLUMN_FLOAT] = TYPE_NUMBER,       [COLUMN_BOOLEAN] = TYPE_BOOLEAN,
+    [COLUMN_DATE] = TYPE_DATE,          [COLUMN_TIMESTAMP] = TYPE_DATE,
+    [COLUMN_LOCALTIMESTAMP] = TYPE_DATE};
+
 struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *inputs)
 {
-    static const unsigned casts[COLUMN_JSON + 1] = {
-        [COLUMN_INTEGER] = TYPE_NUMBER, [COLUMN_NUMBER] = TYPE_NUMBER,
-        [COLUMN_FLOAT] = TYPE_NUMBER,   [COLUMN_BOOLEAN] = TYPE_BOOLEAN,
-        [COLUMN_DATE] = TYPE_DATE,      [COLUMN_TIMESTAMP] = TYPE_DATE};
     const struct config_resource *resource = inputs->resource;
     struct names names = {
         .shape = inputs->baseline, .followed = inputs->followed, .approved = resource->renamed};
@@ -129,9 +141,10 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
         !inputs->run->records)
         typed.shape = inputs->run;
     if (resource->output.automatic)
-        mapping.automatic = automatic_columns(
-            arena, &inputs->automatic,
-            transform_open(arena, &resource->transform, &typed, &(use_list){0}), &mapping.omitted);
+        mapping.automatic =
+            automatic_columns(arena, &inputs->automatic,
+                              transform_open(arena, &resource->transform, &typed, &(use_list){0}),
+                              resource->output.native, &mapping.omitted);
 
     if (inputs->run && inputs->run->records)
         names = (struct names){.shape = inputs->run,
@@ -156,6 +169,7 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
         list_each (saved, &mapping.automatic) {
             struct column *column = add_saved(arena, &mapping, saved, ORIGIN_AUTOMATIC);
             column->saved = saved;
+            column->native = resource->output.native;
             column->delivered = (size_t)(saved - mapping.automatic.at) < inputs->automatic.len;
         }
     list_each (saved, &inputs->overrides)
@@ -163,6 +177,8 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
     list_each (column, &mapping.columns) {
         settle(inputs, names.shape, column);
         apply_repairs(arena, inputs, &mapping, column);
+        column->key_place =
+            place_in(mapping.key.len ? &mapping.key : &typed.shape->key, column->source);
         if (column->source)
             *list_add(arena, &mapping.uses) = (struct use){.kind = USE_COLUMN,
                                                            .field = column->source,

@@ -21,6 +21,8 @@ struct column {
     const char *repaired_at;            /* a run's id */
     enum column_origin origin;
     struct saved_column *saved; /* of an automatic one, in the mapping */
+    unsigned key_place;         /* of its field in the key, from 1; otherwise 0 */
+    bool native;                /* automatic, under `fields: native` */
     bool constant;              /* a `set` step gives it its value */
     bool delivered;             /* automatic, and an earlier run has been written with it */
     bool untyped;               /* automatic, and its field has only been null */

@@ -221,6 +221,8 @@ static bool take_time(struct str *text, struct date *date)
         if (str_skip(text, STR(".")) || str_skip(text, STR(","))) {
             for (size_t digits = take_number(text, 6, &date->microseconds); digits < 6; digits++)
                 date->microseconds *= 10;
+            for (size_t digits = take_number(text, 3, &date->nanoseconds); digits < 3; digits++)
+                date->nanoseconds *= 10;
             (void)skip_any(text, "0123456789");
         }
     }

@@ -7,6 +7,7 @@
 struct date {
     int year, month, day;
     int seconds, microseconds; /* into the day */
+    int nanoseconds;           /* beyond those */
     bool short_year;           /* its century is a guess */
     bool timed, zoned;
     int offset;           /* seconds east of UTC */

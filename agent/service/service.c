@@ -7,13 +7,10 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "agent/alert/alert.h"
 #include "agent/console/console.h"
-#include "agent/service/task.h"
-#include "agent/state/resources.h"
+#include "agent/service/plan.h"
 #include "agent/state/warnings.h"
 #include "agent/status/status.h"
-#include "agent/sync/drivers.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
@@ -26,14 +23,6 @@
 #define STAND_IN_PATIENCE (2 * CLOCK_SECOND)
 #define ALERT_PATIENCE (30 * CLOCK_SECOND) /* an e-mail that is cut off would never arrive */
 
-/* The configuration and the tasks that come of it: all that a reload replaces. */
-struct plan {
-    struct arena arena;
-    struct config config;
-    job_list jobs;
-    LIST(struct task) tasks;
-};
-
 struct service {
     struct plan *plan;
     const char *instance;
@@ -44,54 +33,6 @@ struct service {
     int64_t state_time, lock_time, config_time;
     int64_t compare_at; /* when a child should compare the configuration with its file, or 0 */
 };
-
-static void close_plan(struct plan *plan)
-{
-    arena_free(&plan->arena);
-    free(plan);
-}
-
-static void add_channels(struct plan *plan, bool lasting, int64_t now)
-{
-    for (enum channel_kind kind = 0; kind < CHANNELS; kind++) {
-        int64_t interval = !lasting                 ? 0
-                           : kind == CHANNEL_HOME   ? plan->config.home.heartbeat
-                           : kind == CHANNEL_ALERTS ? alert_interval(&plan->config.alerts)
-                                                    : 0;
-        if (channel_is_online(&plan->config, kind))
-            *list_add(&plan->arena, &plan->tasks) =
-                (struct task){.name = channel_names[kind],
-                              .channel = kind,
-                              .timetable = {.interval = interval,
-                                            .longest_pause = CLOCK_MINUTE,
-                                            .due = {interval ? now + CLOCK_SECOND : NEVER, now}}};
-    }
-}
-
-/* A resource on a cron schedule waits for its time, but what it has queued does not. */
-static struct plan *open_plan(const char *path, int64_t now, struct err *err)
-{
-    struct plan *plan = mem_zeroed(sizeof *plan);
-    struct loader loader = {.arena = &plan->arena};
-    if (!config_load(&loader, path, &drivers, &plan->config, err) ||
-        !config_refuse_problems(&loader, path, err)) {
-        close_plan(plan);
-        return NULL;
-    }
-    plan->config.unattended = true;
-    plan->jobs = resources_select(&plan->arena, &plan->config, NULL, NULL);
-    list_each (job, &plan->jobs) {
-        int64_t interval = job->resource->schedule.interval;
-        *list_add(&plan->arena, &plan->tasks) =
-            (struct task){.name = job->resource->name,
-                          .resource = job->resource,
-                          .timetable = {.interval = interval,
-                                        .longest_pause = 15 * CLOCK_MINUTE,
-                                        .due = {interval ? now : NEVER, now}}};
-    }
-    add_channels(plan, true, now);
-    return plan;
-}
 
 static void handle(void *context, const struct request *request, struct answer *answer)
 {
@@ -113,25 +54,6 @@ static bool listen_at(struct service *service, const struct net_address *address
     return true;
 }
 
-/* What is running goes on. What has changed, was failing or was due is tried at once. */
-static void carry_over(struct task *old, struct task *next, int64_t now)
-{
-    struct task fresh = *next;
-    int64_t interval = fresh.timetable.interval;
-    bool same = old->resource && old->resource->read_digest == fresh.resource->read_digest &&
-                old->resource->write_digest == fresh.resource->write_digest;
-    *next = *old;
-    next->name = fresh.name;
-    next->resource = fresh.resource;
-    next->timetable = fresh.timetable;
-    if (old->timetable.failures[WORK_WHOLE] || old->timetable.due[WORK_WHOLE] <= now)
-        next->timetable.due[WORK_WHOLE] = now;
-    else if (same && interval && old->timetable.interval)
-        next->timetable.due[WORK_WHOLE] =
-            old->timetable.due[WORK_WHOLE] - old->timetable.interval + interval;
-    old->pid = 0;
-}
-
 static bool can_switch(struct service *service, const struct config *next, struct err *err)
 {
     const struct config *old = &service->plan->config;
@@ -146,25 +68,19 @@ static void reload(struct service *service, int64_t now)
 {
     struct plan *old = service->plan;
     struct err err = {0};
-    struct plan *plan = open_plan(old->config.path, now, &err);
+    struct plan *plan = plan_open(old->config.path, now, &err);
     tzset();
     if (!plan || !can_switch(service, &plan->config, &err)) {
         log_error(&err);
         log_warning("the service goes on with the configuration that it had");
         if (plan)
-            close_plan(plan);
+            plan_close(plan);
         return;
     }
-    list_each (task, &old->tasks) {
-        list_each (next, &plan->tasks)
-            if (text_equal(task->name, next->name))
-                carry_over(task, next, now);
-        if (task->pid && kill(task->pid, SIGTERM) == 0)
-            task_end(task, 0, now);
-    }
+    plan_take_over(plan, old, now);
     service->plan = plan;
-    log_note("reloaded: %s", text_plural(&old->arena, plan->jobs.len, "resource"));
-    close_plan(old);
+    log_note("reloaded: %s", text_plural(&old->arena, plan->resources, "resource"));
+    plan_close(old);
 }
 
 /* A time that is not yet past may be written again. */
@@ -266,6 +182,7 @@ static void loop(struct service *service)
             service->last_ping = now;
         }
         (void)reap(service->plan, now);
+        plan_follow_listings(service->plan, now);
         start_due(service, now);
         int64_t next = service->last_tick + CLOCK_SECOND;
         if (ping && service->last_ping + ping / 2 < next)
@@ -301,7 +218,7 @@ static bool claim_state(struct arena *arena, const struct config *config, struct
 bool service_run(const char *config_path, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct service service = {.plan = open_plan(config_path, clock_steady(), err),
+    struct service service = {.plan = plan_open(config_path, clock_steady(), err),
                               .instance = crypto_random_hex(&arena, 8),
                               .watch = file_own(&arena, child_watch()),
                               .last_wall = clock_now()};
@@ -311,7 +228,7 @@ bool service_run(const char *config_path, struct err *err)
     if (claim_state(&arena, config, err) && listen_at(&service, &config->console, err)) {
         log_as_service();
         log_note("siphon %s is serving site %s: %s", SIPHON_VERSION, config->site,
-                 text_plural(&arena, service.plan->jobs.len, "resource"));
+                 text_plural(&arena, service.plan->resources, "resource"));
         child_notify("READY=1");
         loop(&service);
         child_notify("STOPPING=1");
@@ -319,7 +236,7 @@ bool service_run(const char *config_path, struct err *err)
         log_note("stopped");
     }
     arena_free(&service.listening);
-    close_plan(service.plan);
+    plan_close(service.plan);
     return err_none(err);
 }
 
@@ -327,7 +244,7 @@ void service_stand_in(const struct config *config)
 {
     struct plan plan = {.config = *config};
     const char *lock = status_service_lock(&plan.arena, config);
-    add_channels(&plan, false, 0);
+    plan_add_channels(&plan, false, 0);
     if (file_is_locked(lock))
         task_wake_service(config);
     else if (file_exists(store_path(&plan.arena, config->state_dir)))
@@ -335,4 +252,5 @@ void service_stand_in(const struct config *config)
             task_start(task, config, NULL, clock_steady());
     wind_down(&plan, STAND_IN_PATIENCE, ALERT_PATIENCE);
     arena_free(&plan.arena);
+    arena_free(&plan.of_tasks);
 }

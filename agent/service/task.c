@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/os/child.h"
+#include "platform/os/file.h"
 
 #define GRACE (2 * CLOCK_SECOND)
 #define CHANNEL_TIMEOUT (10 * CLOCK_MINUTE)
@@ -64,7 +66,7 @@ static void work_on_channel(const struct task *task, const struct job *job, cons
 }
 
 static void work(const struct task *task, const struct config *config, const char *instance,
-                 struct report *report)
+                 struct report *report, struct buf *found)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct err err = {0};
@@ -83,6 +85,8 @@ static void work(const struct task *task, const struct config *config, const cha
     } else if (task->crash_status) {
         explain_end(task, &err);
         work_record_failure(&job, task->work, &err);
+    } else if (task->resource && config_is_listing(task->resource)) {
+        work_on_listing(&job, task->work, report, found);
     } else if (task->resource) {
         work_on_resource(&job, task->work, report);
     } else if (task->channel == CHANNEL_ALERTS) {
@@ -95,24 +99,25 @@ static void work(const struct task *task, const struct config *config, const cha
 
 void task_start(struct task *task, const struct config *config, const char *instance, int64_t now)
 {
-    int ends[2] = {-1, -1};
     if (!task->crash_status) {
         task->work = timetable_begin(&task->timetable, now);
         task->overran = false;
     }
     task->deadline = now + (task->resource ? 2 * task->resource->timeout + GRACE : CHANNEL_TIMEOUT);
-    pid_t pid = pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 ? child_fork(ends[1]) : -1;
+    task->report = memfd_create("report", MFD_CLOEXEC);
+    pid_t pid = task->report >= 0 ? child_fork(task->report) : -1;
     if (pid == 0) {
         struct report report = {0};
-        work(task, config, instance, &report);
-        (void)!write(ends[1], &report, sizeof report);
+        struct buf found = {0};
+        work(task, config, instance, &report, &found);
+        (void)(file_write_all(task->report, (struct str){(const char *)&report, sizeof report}) &&
+               file_write_all(task->report, buf_str(&found)));
+        buf_free(&found);
         exit(0);
     }
     if (pid < 0)
         log_warning("%s: cannot start a process: %s", task->name, strerror(errno));
-    task->report = ends[0];
     task->pid = pid;
-    (void)close(ends[1]);
     if (pid < 0)
         task_end(task, 0, now);
 }
@@ -126,12 +131,29 @@ void task_supervise(struct task *task, int64_t now)
     task->deadline = now + GRACE;
 }
 
+static void take_found(struct task *task)
+{
+    SCOPED(buf_free) struct buf text = {0};
+    off_t len = lseek(task->report, 0, SEEK_END) - (off_t)sizeof(struct report);
+    if (len <= 0 || pread(task->report, buf_room(&text, (size_t)len), (size_t)len,
+                          sizeof(struct report)) != len)
+        return;
+    text.len = (size_t)len;
+    if (text_equal(buf_text(&text), task->found))
+        return;
+    free(task->found);
+    task->found = mem_check(strdup(text.at));
+    task->has_news = true;
+}
+
 /* A child that died has recorded nothing, so another is sent to do that for it. */
 void task_end(struct task *task, int status, int64_t now)
 {
     struct report report = {0};
-    if (read(task->report, &report, sizeof report) != sizeof report)
+    if (pread(task->report, &report, sizeof report, 0) != sizeof report)
         report.failed[task->work] = true;
+    else if (task->resource && config_is_listing(task->resource))
+        take_found(task);
     (void)close(task->report);
     task->pid = 0;
     task->crash_status = !report.finished && task->resource && !task->crash_status ? status : 0;

@@ -17,7 +17,9 @@ struct task {
     enum work work;
     int64_t deadline;
     bool overran;
-    int report;       /* the pipe from the child */
+    int report;       /* the file that the child writes */
+    char *found;      /* of a listing: its tables, as the last child had them. On the heap */
+    bool has_news;    /* of those */
     int crash_status; /* the wait status of a child that has yet to be put on record, or 0 */
 };
 
@@ -34,5 +36,6 @@ void task_end(struct task *, int status, int64_t now);
 void task_wake_service(const struct config *);
 
 /* work.c, in the child. */
+void work_on_listing(const struct job *, enum work, struct report *, struct buf *found);
 void work_on_resource(const struct job *, enum work, struct report *);
 void work_record_failure(const struct job *, enum work, const struct err *);

@@ -6,6 +6,7 @@
 #include "agent/review/held.h"
 #include "agent/state/health.h"
 #include "agent/state/history.h"
+#include "agent/sync/discover.h"
 #include "agent/sync/sync.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
@@ -80,6 +81,25 @@ void work_on_resource(const struct job *job, enum work work, struct report *repo
         int64_t left = after.last_change + stale_after - clock_now();
         report->again_in[WORK_PART] = CLOCK_SECOND + (left > 0 ? left : 0);
     }
+}
+
+/* The part only tells the service what another process may have found. */
+void work_on_listing(const struct job *job, enum work work, struct report *report, struct buf *text)
+{
+    struct health before = {0};
+    struct found found;
+    struct err err = {0};
+    (void)health_load(job, &before, &(struct err){0});
+    report->failed[work] =
+        work == WORK_WHOLE ? !discover(job, &found, &err) : !found_load(job, &found, &err);
+    if (!err_none(&err) && !text_equal(err.code, before.read.code))
+        log_failure(job->resource->name, err.code, err.message, err.hint);
+    if (work == WORK_WHOLE && err_none(&err) && before.read.code)
+        log_note("%s: recovered", job->resource->name);
+    cJSON *object = json_object(job->arena);
+    json_pack(object, found_layout, &found);
+    if (found.tables.len)
+        json_write(object, text);
 }
 
 void work_record_failure(const struct job *job, enum work work, const struct err *err)

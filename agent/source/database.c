@@ -41,7 +41,9 @@ void option_table(struct loader *loader, const struct option *option, const stru
 static void check(struct loader *loader, const struct node *node,
                   const struct config_resource *resource)
 {
-    if (!node_get(node, "table") == !node_get(node, "query"))
+    if (resource->discovery && (node_get(node, "table") || node_get(node, "query")))
+        node_problem(loader, node, "beside `tables`, `defaults` takes neither `table` nor `query`");
+    else if (!resource->discovery && !node_get(node, "table") == !node_get(node, "query"))
         node_problem(loader, node, "`%s` needs either `table` or `query`", resource->resource_key);
     cursor_check_lookback(loader, node, resource);
 }
@@ -73,6 +75,11 @@ static const struct option resource_options[] = {QUERY_OPTIONS, {0}};
 
 static const struct option sqlserver_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_sqlserver},
+    {0},
+};
+
+static const struct option mysql_options[] = {
+    {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_mysql},
     {0},
 };
 
@@ -110,7 +117,7 @@ static struct db *connect_sqlite(struct arena *arena, const struct config_resour
     {.config = {.type = (name), .options = (source_table), .size = sizeof(source_type),            \
                 .resource_options = (resource_table),                                              \
                 .resource_size = sizeof(struct query_options),                                     \
-                .check_resource = check, .cursors = true},                                         \
+                .check_resource = check, .cursors = true, .lists = true},                          \
      .read = database_query_read, .connect = (open)}
 /* clang-format on */
 
@@ -121,3 +128,5 @@ const struct source_driver sqlserver_source = DATABASE_SOURCE(
     "sqlserver", sqlserver_options, struct database, resource_options, connect_server);
 const struct source_driver sqlite_source =
     DATABASE_SOURCE("sqlite", sqlite_options, const char *, resource_options, connect_sqlite);
+const struct source_driver mysql_source =
+    DATABASE_SOURCE("mysql", mysql_options, struct database, resource_options, connect_server);

@@ -13,6 +13,7 @@ enum { SCOPE_ALL_ROWS = 1 }; /* known to be so, which 0 is not */
 struct reader {
     const struct source_call *call;
     const struct query_options *options;
+    text_list table;
     struct db *db;
     const char *from, *user, *closed_schema;
     db_column_list columns;
@@ -24,13 +25,11 @@ struct reader {
 };
 
 /* The line break ends a comment on the query's last line. */
-static const char *from_of(struct arena *arena, const struct query_options *options)
+static const char *from_of(struct arena *arena, const struct reader *reader)
 {
-    text_list quoted = {0};
-    list_each (part, &options->table)
-        texts_add(arena, &quoted, db_quote(arena, *part));
-    if (quoted.len)
-        return texts_join(arena, &quoted, ".");
+    const struct query_options *options = reader->options;
+    if (reader->table.len)
+        return database_table_quoted(arena, reader->db, &reader->table);
     struct str query = str_trim(str_of(options->query));
     (void)str_chop(&query, STR(";"));
     return arena_printf(arena, "(%.*s\n) q", (int)query.len, query.at);
@@ -69,10 +68,13 @@ static bool check_names(const struct reader *reader, struct err *err)
 
 static bool describe(struct reader *reader, struct err *err)
 {
-    if (reader->db->describe(reader->db, reader->call->arena, reader->from, &reader->columns, err))
-        return check_names(reader, err);
-    if (reader->from[0] != '(' || err->kind != ERR_OPERATOR ||
-        !(text_equal(err->code, "postgres.refused") || text_equal(err->code, "sqlserver.refused")))
+    struct db *db = reader->db;
+    struct arena *arena = reader->call->arena;
+    if (db->describe(db, arena, reader->from, &reader->columns, err))
+        return check_names(reader, err) &&
+               (!db->survey || !reader->call->resource->output.native ||
+                db->survey(db, arena, reader->from, &reader->columns, err));
+    if (reader->from[0] != '(' || !db_is_refusal(err) || text_equal(err->code, "sqlite.refused"))
         return false;
     return err_hint(err, "Correct `query`. It runs as a subquery, so it must be a single SELECT%s.",
                     reader->db->limits_by_top
@@ -187,7 +189,8 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
     if (!describe(reader, err) || !find_zone(reader, unit, err) ||
         !check_security(reader, false, unit, err))
         return false;
-    reader->catalog = database_rows_catalog(arena, &reader->columns);
+    reader->catalog =
+        database_rows_catalog(arena, reader->db, &reader->columns, &reader->call->resource->output);
     const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */
     if ((sink->catalog && !sink->catalog(sink->context, reader->catalog, err)) ||
         (cursor && !follow_cursor(reader, cursor, unit, err)))
@@ -210,10 +213,9 @@ static bool ask_user(struct reader *reader, struct err *err)
                               "AND NOT has_schema_privilege(oid, 'USAGE')";
     const struct source_driver *driver = source_of(reader->call->resource);
     const struct db_query user = {.sql = "SELECT CURRENT_USER"};
-    const struct db_query schema = {
-        .sql = sql, .params = reader->options->table.at, .param_count = 1};
+    const struct db_query schema = {.sql = sql, .params = reader->table.at, .param_count = 1};
     struct arena *arena = reader->call->arena;
-    if (driver == &postgres_source && reader->options->table.len > 1 &&
+    if (driver == &postgres_source && reader->table.len > 1 &&
         !db_ask(reader->db, arena, schema, &reader->closed_schema, 1, err))
         return false;
     return driver == &sqlite_source || db_ask(reader->db, arena, user, &reader->user, 1, err);
@@ -222,7 +224,15 @@ static bool ask_user(struct reader *reader, struct err *err)
 static void advise_grant(const struct reader *reader, struct err *err)
 {
     struct arena *arena = reader->call->arena;
-    const char *user = db_quote(arena, reader->user), *usage = "";
+    const char *user = db_quote_for(reader->db, arena, reader->user), *usage = "";
+    const char *host = reader->db->backticks ? strrchr(reader->user, '@') : NULL;
+    if (host)
+        user = arena_printf(
+            arena, "%s@%s",
+            db_quote_for(
+                reader->db, arena,
+                arena_text(arena, (struct str){reader->user, (size_t)(host - reader->user)})),
+            db_quote_for(reader->db, arena, host + 1));
     if (reader->closed_schema)
         usage = arena_printf(arena, "GRANT USAGE ON SCHEMA %s TO %s; ",
                              db_quote(arena, reader->closed_schema), user);
@@ -235,21 +245,21 @@ bool database_query_read(const struct source_call *call, struct unit *unit, stru
 {
     SCOPED(arena_free) struct arena connection = {0};
     const struct query_options *options = call->resource->options;
-    const char *origin =
-        options->query
-            ? "the query"
-            : arena_printf(call->arena, "table %s", texts_join(call->arena, &options->table, "."));
     struct reader reader = {
-        .call = call,
-        .options = options,
-        .db = source_of(call->resource)->connect(&connection, call->resource, call->store, err),
-        .from = from_of(call->arena, options)};
-    if (!reader.db || !reader.db->begin_reading(reader.db, err) || !ask_user(&reader, err))
+        .call = call, .options = options, .table = database_table_of(call->arena, call->resource)};
+    const char *origin = options->query ? "the query"
+                                        : arena_printf(call->arena, "table %s",
+                                                       texts_join(call->arena, &reader.table, "."));
+    if (!database_table_check(call->resource, err) ||
+        !(reader.db =
+              source_of(call->resource)->connect(&connection, call->resource, call->store, err)) ||
+        !reader.db->begin_reading(reader.db, err) || !ask_user(&reader, err))
         return false;
+    reader.from = from_of(call->arena, &reader);
     if (call->sink->part(call->sink->context, origin, err) && read_rows(&reader, unit, err))
         return true;
     if (text_equal(err->code, "postgres.permission") ||
-        text_equal(err->code, "sqlserver.permission"))
+        text_equal(err->code, "sqlserver.permission") || text_equal(err->code, "mysql.permission"))
         advise_grant(&reader, err);
     err_locate(err, "%s", origin);
     return false;

@@ -20,10 +20,27 @@ option_fn option_table; /* text_list */
 
 bool database_query_read(const struct source_call *, struct unit *, struct err *);
 
+/* database_tables.c: which tables there are. */
+
+/* All, in order and without their keys. `like` is any resource of the connection. */
+bool database_tables_list(struct arena *, const struct config_resource *like, struct store *,
+                          found_list *, struct err *);
+
+/* The resource's schema, if it has one, and its table. Empty for a query. */
+text_list database_table_of(struct arena *, const struct config_resource *);
+bool database_table_is(const struct config_resource *, const struct found_table *);
+
+/* The table as a statement names it. */
+const char *database_table_quoted(struct arena *, const struct db *, const text_list *parts);
+
+/* Fails for a resource whose table the last listing did not have. */
+bool database_table_check(const struct config_resource *, struct err *);
+
 /* database_rows.c: a database's columns as a shape, and its rows as records. */
 
 /* Indexed, and in the order of the columns. Lives in the arena. */
-const struct shape *database_rows_catalog(struct arena *, const db_column_list *);
+const struct shape *database_rows_catalog(struct arena *, const struct db *, const db_column_list *,
+                                          const struct config_output *);
 
 /* For database_rows_take, which hands a row to the sink. Lives in the arena. */
 struct rows *database_rows_open(struct arena *, const struct db *, const db_column_list *,

@@ -35,10 +35,7 @@ static bool check_order(const struct resume *resume, struct err *err)
                                    resume->name, resume->from, resume->name);
     if (resume->db->query(resume->db, &(struct db_query){sql}, err))
         return true;
-    bool refused = text_equal(err->code, "postgres.refused") ||
-                   text_equal(err->code, "sqlserver.refused") ||
-                   text_equal(err->code, "sqlite.refused");
-    if (err->kind != ERR_OPERATOR || !refused)
+    if (!db_is_refusal(err))
         return false;
     err_set(err, ERR_OPERATOR, "cursor.type",
             "column %s cannot be the `cursor`, because its values cannot be sorted",
@@ -83,7 +80,7 @@ static bool survey(struct resume *resume, struct err *err)
 
 bool database_resume_plan(struct resume *resume, const char *position, struct err *err)
 {
-    resume->name = db_quote(resume->arena, resume->column->name);
+    resume->name = db_quote_for(resume->db, resume->arena, resume->column->name);
     resume->last =
         database_position_read(resume->arena, position, resume->next.layout, resume->next.terms);
     if (resume->column->kind == KIND_VERSION)

@@ -175,6 +175,7 @@ static bool check_numbering(struct resume *resume, bool *unordered, struct err *
     const struct db_column *column = resume->column;
     const char *top = resume->next.top;
     bool takes_any_text = column->tagged || text_equal(column->bind, "$1") ||
+                          text_equal(column->bind, "@siphon$1") ||
                           strcasestr(column->bind, "char") || strcasestr(column->bind, "text");
     if (!top || column->kind != KIND_TEXT || !takes_any_text)
         return true;

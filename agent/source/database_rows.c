@@ -1,5 +1,7 @@
 #include "agent/source/database_query.h"
 
+#include <stdlib.h>
+
 #include "agent/record/json_parse.h"
 #include "agent/record/render.h"
 #include "platform/base/text.h"
@@ -16,6 +18,7 @@ struct rows {
     struct buf *record;
     uint64_t count;
     bool keeps_halves;
+    char single[32];
 };
 
 static const struct field kinds[] = {
@@ -35,7 +38,28 @@ static const struct field kinds[] = {
     [KIND_UNKNOWN] = {0},
 };
 
-const struct shape *database_rows_catalog(struct arena *arena, const db_column_list *columns)
+/* NULL to leave it to the values. A number that the destination's could not hold is text. */
+static const char *type_of(struct arena *arena, const struct db *db, const struct db_column *column,
+                           const struct config_output *output)
+{
+    enum { WIDEST_NUMBER = 1000 };
+    const char *type =
+        output->native && column->native ? column->native : kinds[column->kind].catalog.declared;
+    unsigned most = output->native && !output->narrow ? WIDEST_NUMBER : MOST_PRECISION;
+    if (text_equal(type, "number") && column->precision && column->precision <= most &&
+        column->scale <= column->precision)
+        return arena_printf(arena, "number(%u,%u)", column->precision, column->scale);
+    if (output->native && output->narrow && text_equal(type, "number"))
+        return "string";
+    if (output->native && column->length && text_equal(type, "string"))
+        return arena_printf(arena, "string(%u)",
+                            column->length << (output->narrow && !db->counts_utf16));
+    return type;
+}
+
+const struct shape *database_rows_catalog(struct arena *arena, const struct db *db,
+                                          const db_column_list *columns,
+                                          const struct config_output *output)
 {
     struct shape *catalog = arena_alloc(arena, sizeof *catalog);
     *catalog = (struct shape){.listed = true, .catalogued = true, .records = 1};
@@ -44,10 +68,7 @@ const struct shape *database_rows_catalog(struct arena *arena, const db_column_l
         *field = kinds[column->kind];
         field->name = column->name;
         field->catalog.allows_null = column->nullable;
-        if (column->kind == KIND_DECIMAL && column->precision &&
-            column->precision <= MOST_PRECISION && column->scale <= column->precision)
-            field->catalog.declared =
-                arena_printf(arena, "number(%u,%u)", column->precision, column->scale);
+        field->catalog.declared = type_of(arena, db, column, output);
     }
     for (unsigned place = 1; catalog->key.len == place - 1; place++)
         list_each (column, columns)
@@ -69,6 +90,8 @@ static const char *read_cell(struct rows *rows, const struct db_column *column, 
                              struct value *value)
 {
     unsigned type = kinds[column->kind].types;
+    if (column->single)
+        cell = str_of(db_float_text(strtod(cell.at, NULL), true, rows->single));
     if (column->tagged) {
         bool number = str_take(&cell, 1).at[0] == 'n';
         bool truth = str_equal(cell, STR("0")) || str_equal(cell, STR("1"));

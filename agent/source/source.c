@@ -1,13 +1,8 @@
 #include "agent/source/source.h"
 
 const struct config_driver *const source_drivers[] = {
-    &file_source.config,
-    &postgres_source.config,
-    &sqlserver_source.config,
-    &sqlite_source.config,
-    &http_source.config,
-    &command_source.config,
-    NULL,
+    &file_source.config,   &postgres_source.config, &sqlserver_source.config, &mysql_source.config,
+    &sqlite_source.config, &http_source.config,     &command_source.config,   NULL,
 };
 
 bool source_list(struct arena *arena, const struct config *config,

@@ -2,7 +2,7 @@
  * file of its name, and files that start with that name serve it.
  *
  *     file, command    exports; they share format_options and export_habits
- *     database         Postgres, SQL Server and SQLite. _query reads, _resume follows a cursor
+ *     database         all four of them. _query reads, _resume follows a cursor, _tables lists
  *     http             _page reads a page, _crawl finds the next, and _doubt asks if that was all.
  *                      _paging has the settings and URLs for that, and _clues what a page hints at
  *     cursor           how a cursor's values compare and step back, for databases and APIs */
@@ -65,8 +65,8 @@ struct source_driver {
                           struct err *);
 };
 
-extern const struct source_driver file_source, postgres_source, sqlserver_source, sqlite_source,
-    http_source, command_source;
+extern const struct source_driver file_source, postgres_source, sqlserver_source, mysql_source,
+    sqlite_source, http_source, command_source;
 extern const struct config_driver *const source_drivers[];
 option_fn option_settle, option_database_encoding; /* packaging/schema.c names every reader */
 

@@ -133,6 +133,12 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
         return arena_printf(arena, "Warned that %s", warning_words(arena, data));
     if (text_equal(type, "warning.cleared"))
         return arena_printf(arena, "The warning %s has ended", json_word(data, "code"));
+    if (text_equal(type, "table.added"))
+        return arena_printf(arena, "Found the table %s%s", json_word(data, "table"),
+                            cJSON_IsTrue(json_get(data, "copied")) ? "" : ", and does not copy it");
+    if (text_equal(type, "table.removed"))
+        return arena_printf(arena, "The table %s is gone from the source",
+                            json_word(data, "table"));
     if (text_equal(type, "order.done"))
         return arena_printf(arena, "Carried out the order of %s to %s", json_word(data, "operator"),
                             json_word(data, "action"));

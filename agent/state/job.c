@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "platform/base/clock.h"
 #include "platform/base/hash.h"
@@ -83,8 +84,10 @@ bool job_lock(const struct job *job, enum job_lock lock, struct err *err)
 const char *job_new_run_id(const struct job *job)
 {
     static uint16_t counter;
-    if (!counter)
+    static pid_t owner;
+    if (owner != getpid())
         crypto_random(&counter, sizeof counter);
+    owner = getpid();
     return arena_printf(job->arena, "run_%s_%04x",
                         clock_format(job->arena, clock_now(), "%Y%m%d_%H%M%S"),
                         (unsigned)counter++);

@@ -1,10 +1,10 @@
 /* The state: all that a resource stores. Only this folder and storage/ know under which keys.
  *
- * Everything here takes a job, which is work on one resource; `resources` makes them. The `queue`
- * has the runs, `records` their content, and a `checkpoint` how far the source was read. The
- * `model` is the `baseline`, the last `delivery` and the mapping edits. `history`, `health`,
- * `warnings` and `event` say how it went, and `event_words` says that to people. `channel`,
- * `credentials` and the `inbox` of orders are the site's own. */
+ * Everything here takes a job, which is work on one resource; `resources` makes them, also of the
+ * tables in `found`. The `queue` has the runs, `records` their content, and a `checkpoint` how far
+ * the source was read. The `model` is the `baseline`, the last `delivery` and the mapping edits.
+ * `history`, `health`, `warnings` and `event` say how it went, and `event_words` says that to
+ * people. `channel`, `credentials` and the `inbox` of orders are the site's own. */
 #pragma once
 
 #include "config/config.h"

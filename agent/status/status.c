@@ -65,6 +65,18 @@ static void add_resource(struct site_status *site, const struct job *job, bool w
         site->condition = status->condition;
 }
 
+/* It shows only while it has something to say: that it has yet to run, fails or warns. */
+static void add_listing(struct site_status *site, const struct job *job)
+{
+    const enum condition before = site->condition;
+    add_resource(site, job, false);
+    const struct resource_status *status = &site->resources.at[site->resources.len - 1];
+    if (status->condition == CONDITION_OK && !status->warnings.len) {
+        site->resources.len--;
+        site->condition = before;
+    }
+}
+
 static void add_channel(struct arena *arena, struct site_status *site, struct store *store,
                         enum channel_kind kind)
 {
@@ -94,6 +106,9 @@ bool status_of_site(struct arena *arena, const struct config *config, struct sto
     job_list jobs = resources_select(arena, config, store, target);
     list_each (job, &jobs)
         add_resource(site, job, target != NULL);
+    job_list listings = resources_listings(arena, config, store, target);
+    list_each (job, &listings)
+        add_listing(site, job);
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         if (channel_is_used(config, kind))
             add_channel(arena, site, store, kind);

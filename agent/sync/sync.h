@@ -1,7 +1,8 @@
 /* One sync of one resource: read what is new, then deliver what may go.
  *
  * `deliver` takes each queued run through the gate and the load, and tries again after giving way.
- * `batch` lets small runs go together. drivers.h lists every source and destination. */
+ * `batch` lets small runs go together. `discover` finds a database's tables. drivers.h lists every
+ * source and destination. */
 #pragma once
 
 #include "agent/state/job.h"

@@ -75,6 +75,13 @@ static const struct words {
         {"a column that was changed by hand may not have been filled again in ", "row", "",
          "Neither the source nor `data` has their values any more. Restore or delete those rows, "
          "and sync."},
+    [WARNING_TABLES_NEW] =
+        {"the source has ", "new table", ", which Siphon does not copy",
+         "To copy one, give its name in `tables.include`, and to leave it out in `tables.exclude`. "
+         "None is added by itself while settings with a `drop` or `hash` have lost their table."},
+    [WARNING_TABLES_UNMATCHED] =
+        {"no table matches ", "pattern", " of `tables.include`",
+         "Correct or remove it. `siphon introspect` lists the tables. A view needs its full name."},
     [WARNING_CONFIG_REJECTED] = {"the service runs on an older configuration than the file's", NULL,
                                  "",
                                  "Run `siphon check`, then reload the service. A new `stateDir` or "

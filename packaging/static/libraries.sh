@@ -13,6 +13,10 @@ unpack() {
     name=$1 file=$2
     mkdir -p "$work/$name"
     case $file in
+    */mariadb_*) # Debian has the client's source only within the server's.
+        tar -xf "$file" -C "$work/$name" --strip-components 2 --wildcards '*/libmariadb'
+        cp "$work/$name/COPYING.LIB" "$root/licences/$name"
+        ;;
     *.orig.tar.*)
         tar -xf "$file" -C "$work/$name" --strip-components 1
         ;;
@@ -72,6 +76,20 @@ build_curl() {
         -DBUILD_MISC_DOCS=OFF
 }
 
+# A static binary cannot load the ways of logging in as modules.
+build_libmariadb() {
+    for plugin in CACHING_SHA2_PASSWORD SHA256_PASSWORD CLIENT_ED25519; do
+        set -- "$@" "-DCLIENT_PLUGIN_$plugin=STATIC"
+    done
+    cmake "$@" -DCMAKE_FIND_ROOT_PATH="$root" -DCMAKE_BUILD_TYPE=MinSizeRel -DWITH_SSL=OPENSSL \
+        -DOPENSSL_USE_STATIC_LIBS=ON -DWITH_EXTERNAL_ZLIB=ON -DWITH_CURL=OFF -DWITH_UNIT_TESTS=OFF \
+        -DWITH_DYNCOL=OFF -DCLIENT_PLUGIN_AUTH_GSSAPI_CLIENT=OFF -DCLIENT_PLUGIN_ZSTD=OFF -B made
+    cmake --build made -j "$jobs" --target mariadbclient
+    cp made/libmariadb/libmariadbclient.a "$lib"
+    cp -r include "$include/mariadb"
+    cp made/include/*.h "$include/mariadb"
+}
+
 # Made as a client library, the `_shlib` archives report a failed allocation rather than exit.
 build_libpq() {
     ./configure --with-openssl --without-readline --without-zlib \
@@ -104,7 +122,7 @@ perl -pi -e 's{/home/conda/[\w/.-]*placehold\w*}{"/dev/null" . "/" x (length($&)
     "$lib/libsybdb.a"
 
 trap '[ $? -eq 0 ] || tail -n 40 "$work/log"' EXIT
-for name in cJSON mbedTLS curl libpq zstd; do
+for name in cJSON mbedTLS curl libmariadb libpq zstd; do
     echo "LIB  $name"
     (cd "$work/$name" && "build_$name") >"$work/log" 2>&1
 done

@@ -14,6 +14,7 @@ enum { PROGRESS_STRIDE = 4096, PROGRESS_MS = 100 };
 /* When the progress line was drawn, or 0. There is one terminal, so this is global. */
 static int64_t drawn_at;
 static int progress_file = -1;
+static char *progress_memory;
 static enum { FOR_PERSON, FOR_FILE, FOR_JOURNAL } style;
 
 void log_as_service(void)
@@ -31,26 +32,47 @@ void log_progress_to(int file)
     progress_file = file;
 }
 
-void log_progress(const char *verb, const char *name, uint64_t done, uint64_t total)
+void log_progress_into(char *memory)
 {
-    if (done == 0 || done % PROGRESS_STRIDE || clock_steady() - drawn_at < PROGRESS_MS ||
-        (progress_file < 0 && (style != FOR_PERSON || !isatty(STDERR_FILENO))))
-        return;
+    progress_memory = memory;
+}
+
+static bool is_due(void)
+{
+    return clock_steady() - drawn_at >= PROGRESS_MS &&
+           (progress_file >= 0 || (style == FOR_PERSON && isatty(STDERR_FILENO)));
+}
+
+void log_progress_line(const char *line)
+{
     SCOPED(arena_free) struct arena arena = {0};
-    const char *share = total ? arena_printf(&arena, " (%d%%)", (int)(done * 100 / total)) : "";
-    const char *line =
-        arena_printf(&arena, "%s %s: %s records%s", verb, text_safe(&arena, str_of(name)),
-                     text_count(&arena, done), share);
-    if (progress_file < 0)
+    if (!is_due())
+        return;
+    line = text_safe(&arena, str_of(line));
+    if (progress_memory)
+        (void)snprintf(progress_memory, LOG_PROGRESS_SIZE, "%s", line);
+    else if (progress_file < 0)
         (void)fprintf(stderr, "\r%s\033[K", line);
     else
         (void)!pwrite(progress_file, line, strlen(line) + 1, 0);
     drawn_at = clock_steady();
 }
 
+void log_progress(const char *verb, const char *name, uint64_t done, uint64_t total)
+{
+    if (done == 0 || done % PROGRESS_STRIDE || !is_due())
+        return;
+    SCOPED(arena_free) struct arena arena = {0};
+    const char *share = total ? arena_printf(&arena, " (%d%%)", (int)(done * 100 / total)) : "";
+    log_progress_line(
+        arena_printf(&arena, "%s %s: %s records%s", verb, name, text_count(&arena, done), share));
+}
+
 void log_progress_end(void)
 {
-    if (drawn_at && progress_file < 0)
+    if (progress_memory)
+        progress_memory[0] = '\0';
+    else if (drawn_at && progress_file < 0)
         (void)fputs("\r\033[K", stderr);
     drawn_at = 0;
 }
@@ -62,6 +84,8 @@ static void write_line(int priority, const char *prefix, struct str line)
                        : style == FOR_FILE  ? clock_format(&arena, clock_now(), "%FT%TZ ")
                                             : "";
     log_progress_end();
+    if (progress_memory && isatty(STDERR_FILENO))
+        lead = "\r\033[K";
     (void)fflush(stdout);
     (void)fprintf(stderr, "%s%s%s\n", lead, prefix, text_safe(&arena, line));
 }

@@ -3,17 +3,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *db_quote(struct arena *arena, const char *name)
+static const char *quote(struct arena *arena, const char *name, char mark)
 {
     SCOPED(buf_free) struct buf quoted = {0};
-    buf_char(&quoted, '"');
+    buf_char(&quoted, mark);
     for (; *name; name++) {
-        if (*name == '"')
-            buf_char(&quoted, '"');
+        if (*name == mark)
+            buf_char(&quoted, mark);
         buf_char(&quoted, *name);
     }
-    buf_char(&quoted, '"');
+    buf_char(&quoted, mark);
     return arena_text(arena, buf_str(&quoted));
+}
+
+const char *db_quote(struct arena *arena, const char *name)
+{
+    return quote(arena, name, '"');
+}
+
+const char *db_quote_for(const struct db *db, struct arena *arena, const char *name)
+{
+    return quote(arena, name, db->backticks ? '`' : '"');
+}
+
+const char *sql_fill(struct arena *arena, const char *pattern, const char *text)
+{
+    SCOPED(buf_free) struct buf sql = {0};
+    for (const char *c = pattern; *c; c++)
+        buf_add(&sql, *c == '@' ? str_of(text) : (struct str){.at = c, .len = 1});
+    return arena_text(arena, buf_str(&sql));
 }
 
 const char *db_float_text(double value, bool single, char text[static 32])
@@ -24,6 +42,12 @@ const char *db_float_text(double value, bool single, char text[static 32])
             break;
     }
     return text;
+}
+
+bool db_is_refusal(const struct err *err)
+{
+    struct str code = str_of(err->code);
+    return err->kind == ERR_OPERATOR && str_chop(&code, STR(".refused"));
 }
 
 bool db_run(struct db *db, const char *sql, struct err *err)

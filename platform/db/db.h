@@ -2,9 +2,10 @@
  * rolls back any open transaction. After a failure it is good only for closing.
  *
  * db.c          helpers for any connection
- * sqlite.c      all of SQLite
+ * sqlite.c      queries and loads; sqlite_catalog.c describes what is read
  * postgres.c    queries and COPY; postgres_*.c connect, read the catalog, convert encodings, and
  *               detect row security
+ * mysql.c       queries; mysql_*.c connect, and describe what is read
  * sqlserver.c   the session; sqlserver_*.c parse the DSN, log in, query, load, describe what is
  *               read, turn values into text, and explain errors */
 #pragma once
@@ -46,6 +47,10 @@ enum db_kind {
     KIND_ARRAY,   /* as JSON */
     KIND_VERSION, /* SQL Server's rowversion, as \x and 16 hex digits */
     KIND_UNKNOWN, /* the catalog does not say */
+
+    /* Only for loading. */
+    KIND_WORD,   /* a text that is never empty and ends in no space */
+    KIND_BINARY, /* \x and hex */
 };
 
 /* Rows on their way in. `kinds` must last until the load ends, and its times are in UTC. */
@@ -57,7 +62,7 @@ struct db_load {
 };
 
 /* FreeTDS sends an empty text as NULL, and some versions trim spaces off its end. So each loaded
- * cell of KIND_TEXT, but not of KIND_JSON, arrives with this behind it, for a statement to take
+ * cell of KIND_TEXT, and of no other kind, arrives with this behind it, for a statement to take
  * off. */
 #define SQLSERVER_END_MARK "."
 
@@ -74,6 +79,10 @@ struct db_column {
 
     /* Any cell can hold anything, so each starts with n for a number or s for text. */
     bool tagged;
+
+    bool single;        /* it holds floats of 32 bits, but gives the digits of 64 */
+    const char *native; /* Siphon's type for it, if there is a closer one than its kind's */
+    unsigned length;    /* the most characters of a text, or 0 */
 
     const char *order; /* what sorts as `bind` compares, if the column does not */
 };
@@ -100,6 +109,12 @@ struct db {
     /* The columns of `from`: a quoted table, or else a subquery in brackets with its alias. */
     bool (*describe)(struct db *, struct arena *, const char *from, db_column_list *, struct err *);
 
+    /* Corrects each column's `native` by its values. NULL where types are enforced. */
+    bool (*survey)(struct db *, struct arena *, const char *from, db_column_list *, struct err *);
+
+    /* Ends any transaction. False unless it is then as good as a new one. Only for a server. */
+    bool (*reset)(struct db *);
+
     /* NULL if there is no telling. Call it after `describe` with a zeroed struct, and with the same
      * once `from` has been `read`, when it also knows of the tables that functions have used. */
     bool (*security)(struct db *, const char *from, bool read, struct db_security *, struct err *);
@@ -108,7 +123,14 @@ struct db {
      * type, and 1 or 0 for whether it is nullable and whether it is in the primary key. */
     const char *catalog_query;
 
+    /* Each table and view: schema and name; and 1 or 0 for whether that is the default schema,
+     * whether it is an ordinary table, and whether it has a primary key. Views, partitions and
+     * the tables that Siphon fills are not ordinary. */
+    const char *tables_query;
+
     unsigned version;    /* of a Postgres server, such as 150004; otherwise 0 */
+    bool backticks;      /* it quotes names in those */
+    bool counts_utf16;   /* in a column's `length` */
     bool limits_by_top;  /* SELECT TOP (n), in place of LIMIT n */
     bool lacks_encoding; /* it keeps text as bytes, of which only the user knows the meaning */
     bool keeps_halves;   /* its text is sound, but may hold half surrogate pairs as records do */
@@ -117,9 +139,16 @@ struct db {
 
 /* `name` as a quoted identifier. */
 const char *db_quote(struct arena *, const char *name);
+const char *db_quote_for(const struct db *, struct arena *, const char *name);
+
+/* `pattern` with `text` in place of each @. */
+const char *sql_fill(struct arena *, const char *pattern, const char *text);
 
 /* The fewest digits that read back as `value`, as a float if `single`. Returns `text`. */
 const char *db_float_text(double value, bool single, char text[static 32]);
+
+/* Whether the database has refused the statement itself, for no reason that has a code. */
+bool db_is_refusal(const struct err *);
 
 /* Runs a statement that has no parameters, and ignores its rows. */
 bool db_run(struct db *, const char *sql, struct err *);
@@ -147,7 +176,7 @@ struct db_server {
     struct db *(*open)(struct arena *, const char *dsn, int64_t timeout, struct err *);
 };
 
-extern const struct db_server db_postgres, db_sqlserver;
+extern const struct db_server db_postgres, db_sqlserver, db_mysql;
 
 /* Has a connection to a SQL_ASCII database convert from and to `encoding`, or if that is NULL pass
  * bytes on unchecked. Text that cannot be decoded arrives as invalid UTF-8. Other databases convert

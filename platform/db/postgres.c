@@ -188,6 +188,14 @@ static bool load_end(struct db *db, struct err *err)
            postgres_collect(pg, NULL, err);
 }
 
+/* What is left of an answer is not waited for. An empty query shows that the server is there. */
+static bool reset(struct db *db)
+{
+    PGTransactionStatusType status = PQtransactionStatus(((struct postgres *)db)->conn);
+    return !db->lacks_encoding && status != PQTRANS_ACTIVE && status != PQTRANS_UNKNOWN &&
+           db_run(db, status == PQTRANS_IDLE ? "" : "ROLLBACK", &(struct err){0});
+}
+
 static void close_postgres(void *handle)
 {
     struct postgres *pg = handle;
@@ -208,7 +216,9 @@ static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t ti
                          .begin_reading = postgres_begin_reading,
                          .describe = postgres_describe,
                          .security = postgres_security,
-                         .catalog_query = postgres_catalog_query};
+                         .reset = reset,
+                         .catalog_query = postgres_catalog_query,
+                         .tables_query = postgres_tables_query};
     pg->timeout = timeout < INT_MAX ? timeout : INT_MAX;
     if (!postgres_connect(pg, dsn, err))
         return NULL;

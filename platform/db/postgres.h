@@ -34,7 +34,7 @@ bool postgres_address(struct arena *, const char *dsn, struct db_address *);
 bool postgres_connect(struct postgres *, const char *dsn, struct err *);
 
 /* postgres_catalog.c */
-extern const char postgres_catalog_query[];
+extern const char postgres_catalog_query[], postgres_tables_query[];
 bool postgres_begin_reading(struct db *, struct err *);
 bool postgres_describe(struct db *, struct arena *, const char *from, db_column_list *,
                        struct err *);

@@ -16,24 +16,39 @@ const char postgres_catalog_query[] =
     "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^(pg_|information_schema$)' "
     "AND has_schema_privilege(n.oid, 'USAGE') ORDER BY nspname, relname, attnum";
 
+/* A table that may not be read is listed too, so that it fails rather than goes unnoticed. */
+const char postgres_tables_query[] =
+    "SELECT nspname, relname, (nspname = 'public')::int, (relkind IN ('r', 'p') AND NOT "
+    "relispartition "
+    "AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid "
+    "AND attname = '_siphon_run_id'))::int, "
+    "EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)::int "
+    "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+    "WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^(pg_|information_schema$)' "
+    "ORDER BY nspname, relname";
+
 /* By the type's name, or else by its category's letter. A domain arrives as its base type. */
 static const struct type {
     const char *name;
     enum db_kind kind;
     const char *before, *after; /* the column, in the expression that selects it */
+    const char *native;
 } types[] = {
     {"smallint", KIND_INTEGER},
     {"integer", KIND_INTEGER},
     {"bigint", KIND_INTEGER},
     {"oid", KIND_INTEGER},
     {"numeric", KIND_DECIMAL},
-    {"money", KIND_DECIMAL, "", "::numeric"},
+    {"money", KIND_DECIMAL, "", "::numeric", "number(23,4)"},
     {"real", KIND_FLOAT},
     {"double precision", KIND_FLOAT},
     {"boolean", KIND_BOOLEAN},
     {"date", KIND_DATE},
-    {"timestamp without time zone", KIND_TIME, "to_json(", ") #>> '{}'"},
+    {"timestamp without time zone", KIND_TIME, "to_json(", ") #>> '{}'", "localtimestamp"},
     {"timestamp with time zone", KIND_TIME, "to_json(", ") #>> '{}'"},
+    {"uuid", KIND_TEXT, .native = "uuid"},
+    {"bytea", KIND_TEXT, .native = "binary"},
+    {"time without time zone", KIND_TEXT, .native = "time"},
     {"json", KIND_JSON},
     {"jsonb", KIND_JSON},
     {"A", KIND_ARRAY, "to_json(", ")"},
@@ -119,6 +134,9 @@ static bool describe_one(void *context, const struct str *cells, struct err *err
            !text_equal(type->name, cells[CATEGORY].at))
         type++;
     column->kind = type->kind;
+    column->native = type->native;
+    if (str_starts(cells[TYPE_NAME], STR("character")) || text_equal(cells[TYPE_NAME].at, "bpchar"))
+        column->length = column->precision << 16 | column->scale;
     column->select = select_of(arena, db_quote(arena, column->name), type, cells);
     column->bind = bind_of(arena, type, cells);
     column->nullable = text_equal(cells[NOT_NULL].at, "f");

@@ -1,22 +1,11 @@
+#include "platform/db/sqlite.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <sqlite3.h>
-
-#include "platform/db/db.h"
 #include "platform/os/file.h"
-
-struct sqlite {
-    struct db db;
-    sqlite3 *conn;
-    const char *path;
-    int64_t deadline; /* for reading as a source */
-    uint64_t dormant; /* the file's fingerprint, if it is read without locks */
-    sqlite3_stmt *insert;
-    const enum db_kind *kinds;
-    struct buf scratch;
-};
+#include <math.h>
 
 static const char *remedy(sqlite3 *conn)
 {
@@ -32,7 +21,7 @@ static const char *remedy(sqlite3 *conn)
            "ReadWritePaths.";
 }
 
-static bool fail(struct sqlite *lite, struct err *err)
+bool sqlite_fail(struct sqlite *lite, struct err *err)
 {
     int status = sqlite3_errcode(lite->conn);
     const char *why = sqlite3_errmsg(mem_check(status == SQLITE_NOMEM ? NULL : lite->conn));
@@ -82,10 +71,10 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
         if (number && number <= query->param_count)
             status = sqlite3_bind_text(statement, i, query->params[number - 1], -1, SQLITE_STATIC);
     }
-    bool ok = status == SQLITE_OK || fail(lite, err);
+    bool ok = status == SQLITE_OK || sqlite_fail(lite, err);
     while (ok && (status = sqlite3_step(statement)) == SQLITE_ROW)
         ok = !query->row || hand_over(lite, statement, query, err);
-    ok = ok && (status == SQLITE_DONE || fail(lite, err));
+    ok = ok && (status == SQLITE_DONE || sqlite_fail(lite, err));
     (void)sqlite3_finalize(statement);
     bool changed = lite->dormant && lite->dormant != fingerprint_of(lite->path);
     return changed ? file_fail_changed(lite->path, err) : ok;
@@ -100,7 +89,7 @@ static bool load_begin(struct db *db, struct db_load load, struct err *err)
         buf_add(&sql, i + 1 < load.width ? STR("?,") : STR("?)"));
     lite->kinds = load.kinds;
     return sqlite3_prepare_v2(lite->conn, buf_text(&sql), -1, &lite->insert, NULL) == SQLITE_OK ||
-           fail(lite, err);
+           sqlite_fail(lite, err);
 }
 
 /* Copies at most 18 significant digits, which is one more than a double has. */
@@ -130,9 +119,21 @@ static bool survives_as_double(const char *number, double value)
     return text_equal(given, kept);
 }
 
+/* The digits are in lower case. */
+static int bind_bytes(struct sqlite *lite, int at, struct str hex)
+{
+    uint8_t *bytes = mem_zeroed(hex.len / 2 + 1);
+    for (size_t i = 0; i < hex.len; i++)
+        bytes[i / 2] = (uint8_t)(bytes[i / 2] << 4 |
+                                 (hex.at[i] - (char_is_digit(hex.at[i]) ? '0' : 'a' - 10)));
+    return sqlite3_bind_blob64(lite->insert, at, bytes, hex.len / 2, free);
+}
+
 /* A number that neither an integer nor a double holds exactly is stored as its text. */
 static int bind_cell(struct sqlite *lite, int at, struct str cell, enum db_kind kind)
 {
+    if (kind == KIND_BINARY && str_skip(&cell, STR("\\x")))
+        return bind_bytes(lite, at, cell);
     if (cell.at && kind >= KIND_INTEGER && kind <= KIND_BOOLEAN) {
         lite->scratch.len = 0;
         buf_add(&lite->scratch, cell);
@@ -143,7 +144,8 @@ static int bind_cell(struct sqlite *lite, int at, struct str cell, enum db_kind 
             return sqlite3_bind_int64(lite->insert, at, whole);
         errno = 0;
         double real = strtod(number, NULL);
-        if (kind == KIND_FLOAT || (errno == 0 && survives_as_double(number, real)))
+        if (!*end && !isnan(real) &&
+            (kind == KIND_FLOAT || (errno == 0 && survives_as_double(number, real))))
             return sqlite3_bind_double(lite->insert, at, real);
     }
     return sqlite3_bind_text64(lite->insert, at, cell.at, cell.len, SQLITE_STATIC, SQLITE_UTF8);
@@ -154,10 +156,10 @@ static bool load_row(struct db *db, const struct str *cells, struct err *err)
     struct sqlite *lite = (struct sqlite *)db;
     for (int i = 0; i < sqlite3_bind_parameter_count(lite->insert); i++)
         if (bind_cell(lite, i + 1, cells[i], lite->kinds[i]) != SQLITE_OK)
-            return fail(lite, err);
+            return sqlite_fail(lite, err);
     return (sqlite3_step(lite->insert) == SQLITE_DONE &&
             sqlite3_reset(lite->insert) == SQLITE_OK) ||
-           fail(lite, err);
+           sqlite_fail(lite, err);
 }
 
 static bool load_end(struct db *db, struct err *err)
@@ -165,7 +167,7 @@ static bool load_end(struct db *db, struct err *err)
     struct sqlite *lite = (struct sqlite *)db;
     int status = sqlite3_finalize(lite->insert);
     lite->insert = NULL;
-    return status == SQLITE_OK || fail(lite, err);
+    return status == SQLITE_OK || sqlite_fail(lite, err);
 }
 
 static int is_late(void *lite)
@@ -179,68 +181,6 @@ static bool begin_reading(struct db *db, struct err *err)
     sqlite3_progress_handler(((struct sqlite *)db)->conn, STEPS_BETWEEN_LOOKS, is_late, db);
     return db_run(db, "BEGIN", err);
 }
-
-/* In the order of SQLite's own rules of affinity. A date may be stored in any way at all. */
-static enum db_kind kind_of(const char *declared)
-{
-    static const struct {
-        const char *part;
-        enum db_kind kind;
-    } kinds[] = {{"INT", KIND_INTEGER}, {"CHAR", KIND_TEXT},  {"CLOB", KIND_TEXT},
-                 {"TEXT", KIND_TEXT},   {"BLOB", KIND_TEXT},  {"REAL", KIND_FLOAT},
-                 {"FLOA", KIND_FLOAT},  {"DOUB", KIND_FLOAT}, {"BOOL", KIND_BOOLEAN},
-                 {"NUM", KIND_DECIMAL}, {"DEC", KIND_DECIMAL}};
-    for (size_t i = 0; declared && i < COUNT(kinds); i++)
-        if (strcasestr(declared, kinds[i].part))
-            return kinds[i].kind;
-    return KIND_UNKNOWN;
-}
-
-static bool note_constraints(void *columns, const struct str *cells, struct err *err)
-{
-    enum { NAME = 1, NOT_NULL = 3, KEY_PLACE = 5 };
-    list_each (column, (db_column_list *)columns) {
-        if (text_equal(column->name, cells[NAME].at)) {
-            column->key_place = (unsigned)strtoul(cells[KEY_PLACE].at, NULL, 10);
-            column->nullable = !column->key_place && text_equal(cells[NOT_NULL].at, "0");
-        }
-    }
-    return err_none(err);
-}
-
-static bool describe(struct db *db, struct arena *arena, const char *from, db_column_list *columns,
-                     struct err *err)
-{
-    struct sqlite *lite = (struct sqlite *)db;
-    sqlite3_stmt *statement = NULL;
-    if (sqlite3_prepare_v2(lite->conn, arena_printf(arena, "SELECT * FROM %s", from), -1,
-                           &statement, NULL) != SQLITE_OK)
-        return fail(lite, err);
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        const char *name = arena_text(arena, str_of(sqlite3_column_name(statement, i)));
-        const char *quoted = db_quote(arena, name);
-        enum db_kind kind = kind_of(sqlite3_column_decltype(statement, i));
-        *list_add(arena, columns) = (struct db_column){
-            .name = name,
-            .select = arena_printf(
-                arena,
-                "CASE typeof(%s) WHEN 'text' THEN 's' || %s WHEN 'blob' THEN 's\\x' || "
-                "lower(hex(%s)) ELSE 'n' || exact_text(%s) END",
-                quoted, quoted, quoted, quoted),
-            .bind = kind == KIND_TEXT ? "$1" : "iif($1 = CAST($1 AS NUMERIC), $1 + 0, $1)",
-            .kind = kind,
-            .tagged = true};
-    }
-    (void)sqlite3_finalize(statement);
-    const char *table = strstr(from, "\".\"") ? strstr(from, "\".\"") + 2 : from;
-    const struct db_query info = {.sql = arena_printf(arena, "PRAGMA table_info(%s)", table)};
-    return from[0] == '(' || db_each(db, info, note_constraints, columns, err);
-}
-
-static const char catalog_query[] =
-    "SELECT 'main', t.name, c.name, c.type, NOT (c.\"notnull\" OR c.pk), c.pk > 0 "
-    "FROM sqlite_schema t, pragma_table_info(t.name) c "
-    "WHERE t.type IN ('table', 'view') AND t.name NOT GLOB 'sqlite_*' ORDER BY t.name, c.cid";
 
 /* exact_text(x): as CAST(x AS TEXT), which would round a double to 15 digits. */
 static void exact_text(sqlite3_context *call, int count, sqlite3_value **args)
@@ -290,8 +230,10 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
                            .load_row = load_row,
                            .load_end = load_end,
                            .begin_reading = begin_reading,
-                           .describe = describe,
-                           .catalog_query = catalog_query};
+                           .describe = sqlite_describe,
+                           .survey = sqlite_survey,
+                           .catalog_query = sqlite_catalog_query,
+                           .tables_query = sqlite_tables_query};
     lite->path = path;
     lite->deadline = clock_steady() + timeout;
     const char *uri = writable ? NULL : dormant_uri(arena, lite);
@@ -301,5 +243,5 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
               sqlite3_busy_timeout(lite->conn, (int)db_lock_patience(timeout)) == SQLITE_OK &&
               sqlite3_create_function(lite->conn, "exact_text", 1, SQLITE_UTF8, NULL, exact_text,
                                       NULL, NULL) == SQLITE_OK;
-    return ok || fail(lite, err) ? &lite->db : NULL;
+    return ok || sqlite_fail(lite, err) ? &lite->db : NULL;
 }

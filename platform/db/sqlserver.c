@@ -39,6 +39,19 @@ static bool settle(struct sqlserver *server, struct err *err)
     return db_run(&server->db, sql, err);
 }
 
+/* A run that gave way to readers has left its brief wait for locks behind. */
+static bool reset(struct db *db)
+{
+    struct sqlserver *server = (struct sqlserver *)db;
+    struct err err = {0};
+    server->from = (struct str){0};
+    server->snapshot = server->raw_text = db->keeps_halves = db->may_miss_rows = false;
+    return !server->midway &&
+           db_run(db, "BEGIN TRANSACTION; ROLLBACK; SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                  &err) &&
+           settle(server, &err);
+}
+
 static void close_sqlserver(void *handle)
 {
     struct sqlserver *server = handle;
@@ -67,6 +80,9 @@ static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t 
                .begin_reading = sqlserver_begin_reading,
                .describe = sqlserver_describe,
                .catalog_query = sqlserver_catalog_query,
+               .tables_query = sqlserver_tables_query,
+               .reset = reset,
+               .counts_utf16 = true,
                .limits_by_top = true},
         .arena = arena,
         .timeout = timeout,

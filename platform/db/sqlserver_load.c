@@ -105,9 +105,9 @@ static int bulk_type(enum db_kind kind)
 static bool add_bulk_cell(struct sqlserver *server, enum db_kind kind, struct str cell)
 {
     struct buf *text = &server->text;
-    if (kind == KIND_TEXT || kind == KIND_JSON)
+    if (kind == KIND_TEXT || kind >= KIND_JSON)
         return add_utf16(server, cell) &&
-               (kind == KIND_JSON || add_utf16(server, STR(SQLSERVER_END_MARK)));
+               (kind != KIND_TEXT || add_utf16(server, STR(SQLSERVER_END_MARK)));
     if (kind == KIND_FLOAT) {
         double value = float_of(text, cell);
         buf_add(text, (struct str){(const char *)&value, sizeof value});
@@ -186,6 +186,7 @@ bool sqlserver_load_begin(struct db *db, struct db_load load, struct err *err)
     struct sqlserver *server = (struct sqlserver *)db;
     server->load = load;
     server->rows = server->cells.len = server->text.len = 0;
+    server->midway = true;
     db->load_row = load.bulk ? bulk_row : insert_row;
     db->load_end = load.bulk ? bulk_end : send_inserts;
     return !load.bulk || bulk_begin(server, err);

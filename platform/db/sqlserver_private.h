@@ -30,6 +30,7 @@ struct sqlserver {
     bool snapshot;          /* the transaction's isolation */
     bool versioned;         /* READ_COMMITTED_SNAPSHOT is on in this database */
     bool raw_text;          /* text is asked for as the bytes of its UTF-16 */
+    bool midway;            /* a statement or a load has begun, and not come to a good end */
     bool answered;          /* the statement has given a row */
 
     struct db_load load;
@@ -74,4 +75,4 @@ bool sqlserver_describe(struct db *, struct arena *, const char *from, db_column
 /* If the last failure was a table's refusal of snapshot isolation, forgets it and goes on in a new
  * transaction without. Returns whether the statement may be sent again. */
 bool sqlserver_leave_snapshot(struct sqlserver *, struct err *);
-extern const char sqlserver_catalog_query[];
+extern const char sqlserver_catalog_query[], sqlserver_tables_query[];

@@ -45,6 +45,7 @@ bool sqlserver_send(struct sqlserver *server, const char *sql, const struct str 
     }
     server->trouble = (struct trouble){0};
     server->answered = false;
+    server->midway = true;
     return (count ? call(server->process, sql, params, count)
                   : dbcmd(server->process, sql) && dbsqlexec(server->process)) ||
            sqlserver_fail(server, err);
@@ -85,8 +86,8 @@ bool sqlserver_collect(struct sqlserver *server, const struct db_query *query, s
         if (row != NO_MORE_ROWS)
             return sqlserver_fail(server, err);
     }
-    return (result == NO_MORE_RESULTS && !server->trouble.server && !dbdead(server->process)) ||
-           sqlserver_fail(server, err);
+    server->midway = result != NO_MORE_RESULTS || server->trouble.server || dbdead(server->process);
+    return !server->midway || sqlserver_fail(server, err);
 }
 
 static size_t comment_len(const char *sql)

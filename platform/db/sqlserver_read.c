@@ -21,6 +21,15 @@ const char sqlserver_catalog_query[] =
     "JOIN sys.columns AS c ON c.object_id = o.object_id "
     "WHERE o.type IN ('U', 'V') AND o.is_ms_shipped = 0 ORDER BY s.name, o.name, c.column_id";
 
+const char sqlserver_tables_query[] =
+    "SELECT s.name, o.name, CASE s.name WHEN 'dbo' THEN 1 ELSE 0 END, "
+    "CASE WHEN o.type = 'U' AND NOT EXISTS (SELECT 1 FROM sys.columns AS c "
+    "WHERE c.object_id = o.object_id AND c.name = '_siphon_run_id') THEN 1 ELSE 0 END, "
+    "(SELECT COUNT(*) FROM sys.indexes AS i WHERE i.object_id = o.object_id AND i.is_primary_key = "
+    "1) "
+    "FROM sys.objects AS o JOIN sys.schemas AS s ON s.schema_id = o.schema_id "
+    "WHERE o.type IN ('U', 'V') AND o.is_ms_shipped = 0 ORDER BY s.name, o.name";
+
 /* An error may have ended the last transaction already, and then ROLLBACK alone would fail. */
 static bool start_afresh(struct sqlserver *server, struct err *err)
 {
@@ -71,6 +80,7 @@ static const struct native {
     enum db_kind kind;
     const char *bind;
     unsigned precision, scale;
+    const char *native;
 } natives[] = {
     {SYBINT1, KIND_INTEGER, "CONVERT(bigint, $1)"},
     {SYBINT2, KIND_INTEGER, "CONVERT(bigint, $1)"},
@@ -82,14 +92,18 @@ static const struct native {
     {SYBREAL, KIND_FLOAT, "CONVERT(real, $1)"},
     {SYBFLT8, KIND_FLOAT, "CONVERT(float, $1)"},
     {SYBMSDATE, KIND_DATE, "CONVERT(date, $1)"},
-    {SYBMSTIME, KIND_TEXT, "CONVERT(time, $1)"},
-    {SYBDATETIME4, KIND_TIME, "CONVERT(datetime, CONVERT(datetime2, $1))"},
-    {SYBDATETIME, KIND_TIME, "CONVERT(datetime, CONVERT(datetime2, $1))"},
-    {SYBMSDATETIME2, KIND_TIME, "CONVERT(datetime2, $1)"},
+    {SYBMSTIME, KIND_TEXT, "CONVERT(time, $1)", .native = "time"},
+    {SYBDATETIME4, KIND_TIME, "CONVERT(datetime, CONVERT(datetime2, $1))",
+     .native = "localtimestamp"},
+    {SYBDATETIME, KIND_TIME, "CONVERT(datetime, CONVERT(datetime2, $1))",
+     .native = "localtimestamp"},
+    {SYBMSDATETIME2, KIND_TIME, "CONVERT(datetime2, $1)", .native = "localtimestamp"},
     {SYBMSDATETIMEOFFSET, KIND_TIME, "CONVERT(datetimeoffset, $1)"},
-    {SQLSERVER_GUID, KIND_TEXT}, /* sorts by its last bytes first */
-    {SYBBINARY, KIND_TEXT, "CONVERT(varbinary(4000), SUBSTRING($1, 3, 8000), 2)"},
-    {SYBIMAGE, KIND_TEXT, "CONVERT(varbinary(4000), SUBSTRING($1, 3, 8000), 2)"},
+    {SQLSERVER_GUID, KIND_TEXT, .native = "uuid"}, /* sorts by its last bytes first */
+    {SYBBINARY, KIND_TEXT, "CONVERT(varbinary(4000), SUBSTRING($1, 3, 8000), 2)",
+     .native = "binary"},
+    {SYBIMAGE, KIND_TEXT, "CONVERT(varbinary(4000), SUBSTRING($1, 3, 8000), 2)",
+     .native = "binary"},
 };
 
 static bool is_brief(const DBCOL *info)
@@ -137,6 +151,7 @@ static struct db_column column_of(struct arena *arena, const char *name, const D
             column.bind = native->bind;
             column.precision = native->precision;
             column.scale = native->scale;
+            column.native = native->native;
         }
     }
     if (info->Type == SYBBINARY && info->UserType == ROWVERSION_USER_TYPE) {
@@ -167,6 +182,15 @@ static bool note_key(void *context, const struct str *cells, struct err *err)
         if (text_equal(column->name, cells[0].at))
             column->key_place = (unsigned)strtoul(cells[1].at, NULL, 10);
     return true;
+}
+
+/* The client knows only how many bytes it would need for a text. */
+static bool note_length(void *context, const struct str *cells, struct err *err)
+{
+    list_each (column, (db_column_list *)context)
+        if (text_equal(column->name, cells[0].at))
+            column->length = (unsigned)strtoul(cells[1].at, NULL, 10);
+    return err_none(err);
 }
 
 static bool list_columns(struct sqlserver *server, struct arena *arena, const char *from,
@@ -232,6 +256,10 @@ static bool check_versions(struct sqlserver *server, const char *from, bool own_
 
 static const char table_query[] =
     "SELECT name FROM sys.objects WHERE object_id = OBJECT_ID($1) AND type = 'U'";
+static const char length_query[] =
+    "SELECT name, CASE WHEN TYPE_NAME(user_type_id) IN ('char', 'varchar') THEN max_length "
+    "ELSE max_length / 2 END FROM sys.columns WHERE object_id = OBJECT_ID($1) AND max_length > 0 "
+    "AND TYPE_NAME(user_type_id) IN ('char', 'varchar', 'nchar', 'nvarchar')";
 static const char key_query[] =
     "SELECT c.name, k.key_ordinal FROM sys.indexes AS i "
     "JOIN sys.index_columns AS k ON k.object_id = i.object_id AND k.index_id = i.index_id "
@@ -250,7 +278,9 @@ bool sqlserver_describe(struct db *db, struct arena *arena, const char *from,
     const struct db_query key = {.sql = key_query, .params = &from, .param_count = 1};
     const char *own_table = NULL; /* and not a view or a synonym, which may lead anywhere */
     if (from[0] != '(' &&
-        !(db_ask(db, arena, table, &own_table, 1, err) && db_each(db, key, note_key, columns, err)))
+        !(db_ask(db, arena, table, &own_table, 1, err) &&
+          db_each(db, key, note_key, columns, err) &&
+          db_each(db, (struct db_query){length_query, &from, 1}, note_length, columns, err)))
         return false;
     db->may_miss_rows = !server->snapshot && !(server->versioned && own_table);
     /* These reads may have fixed the snapshot. MIN_ACTIVE_ROWVERSION() ignores it, and would then

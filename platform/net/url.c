@@ -33,6 +33,36 @@ bool url_parse(struct arena *arena, const char *base, const char *text, struct u
     return url->secure || text_equal(scheme, "http");
 }
 
+static const char *unescaped(struct arena *arena, const char *text)
+{
+    return arena_own(arena, mem_check(curl_easy_unescape(NULL, text ? text : "", 0, NULL)),
+                     curl_free);
+}
+
+bool url_split(struct arena *arena, const char *text, struct url_parts *parts)
+{
+    CURLU *handle = arena_own(arena, mem_check(curl_url()), close_url);
+    if (curl_url_set(handle, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) ||
+        part_of(arena, handle, CURLUPART_FRAGMENT, 0)[0])
+        return false;
+    struct str host = str_of(part_of(arena, handle, CURLUPART_HOST, 0));
+    const char *path = part_of(arena, handle, CURLUPART_PATH, 0);
+    (void)(str_skip(&host, STR("[")) && str_chop(&host, STR("]")));
+    *parts = (struct url_parts){part_of(arena, handle, CURLUPART_SCHEME, 0),
+                                unescaped(arena, part_of(arena, handle, CURLUPART_USER, 0)),
+                                unescaped(arena, part_of(arena, handle, CURLUPART_PASSWORD, 0)),
+                                arena_text(arena, host),
+                                part_of(arena, handle, CURLUPART_PORT, 0),
+                                unescaped(arena, path + (path[0] == '/'))};
+    char *query = arena_text(arena, str_of(part_of(arena, handle, CURLUPART_QUERY, 0)));
+    while (query && query[0]) {
+        char *value = strsep(&query, "&");
+        const char *name = unescaped(arena, strsep(&value, "="));
+        *list_add(arena, &parts->query) = (struct url_pair){name, unescaped(arena, value)};
+    }
+    return true;
+}
+
 const char *url_mended(struct arena *arena, const char *text)
 {
     SCOPED(buf_free) struct buf mended = {0};

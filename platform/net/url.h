@@ -1,4 +1,4 @@
-/* http and https URLs. Results live in the arena. */
+/* URLs, of http and https unless it says otherwise. Results live in the arena. */
 #pragma once
 
 #include "platform/base/mem.h"
@@ -12,6 +12,19 @@ struct url {
 
 /* `text` may be relative to `base`, which may be NULL. False if the result is no such URL. */
 bool url_parse(struct arena *, const char *base, const char *text, struct url *);
+
+struct url_pair {
+    const char *name, *value;
+};
+
+/* Decoded, and "" where missing. The path lacks its first slash, and the host any brackets. */
+struct url_parts {
+    const char *scheme, *user, *password, *host, *port, *path;
+    LIST(struct url_pair) query;
+};
+
+/* Of any scheme. */
+bool url_split(struct arena *, const char *text, struct url_parts *);
 
 /* With the spaces, control characters and bytes beyond ASCII escaped that a server left raw. */
 const char *url_mended(struct arena *, const char *text);

@@ -1,4 +1,5 @@
-/* The operating system: process.h runs another program, and child.h forks this one.
+/* The operating system: process.h runs another program, child.h forks this one, and workers.h
+ * shares jobs among such copies.
  *
  * This is files, folders and locks. Functions without a `struct err` leave their cause in errno. */
 #pragma once

@@ -101,6 +101,22 @@ class Site(Installation):
         self.resource.clear()
         self.resource.update(resource)
 
+    def database(self, plant: Any, **resource: Any) -> None:
+        """The same for one of the tests' databases."""
+        self.environment["PLANT"] = getattr(plant, "dsn", "")
+        dsn = {"dsn": {"env": "PLANT"}} if self.environment["PLANT"] else {}
+        self.source({**plant.settings, **dsn}, **resource)
+
+    def copy(self, plant: Any, **tables: Any) -> None:
+        """Has the connection take that database's tables."""
+        self.database(plant)
+        self.connection.update(tables=tables, resources={})
+
+    def outcomes(self, *args: str, exit: int = 0) -> dict[str, str]:
+        """Of a sync, by resource: the code of its error, or else its status."""
+        return {run["resourceKey"]: run.get("error", {}).get("code", run["status"])
+                for run in self.json("sync", *args, exit=exit)["runs"]}
+
     def fields(self, **columns: Any) -> None:
         self.configure(output={"fields": columns})
 

@@ -3,7 +3,7 @@
 import {folded} from './shapes.js';
 import {attrs, badge, button, card, count, el, empty, inFull, name, row, select, table} from './ui.js';
 
-const TYPES = ['string', 'integer', 'number', 'float', 'boolean', 'date', 'timestamp', 'json'];
+const TYPES = ['string', 'integer', 'number', 'float', 'boolean', 'date', 'timestamp', 'json', 'uuid', 'binary', 'time', 'localtimestamp'];
 const MOST_OPTIONS = 10000;
 
 const misfits = ({plan}, column) => plan.preview?.misfits[plan.columns.indexOf(column)] ?? 0;

@@ -6,16 +6,17 @@ import {review} from './review.js';
 import {rejects, rejectsLink, runsTable, syncControl} from './runs.js';
 import {
   ago, attrs, badge, call, card, count, el, empty, fill, heading, hintOf, keepFresh, link, main, moment, muted, name,
-  notice, path, plural, prose, route, size, span, table, tile, tone,
+  notice, path, plural, prose, route, search, size, span, table, tile, tone,
 } from './ui.js';
 import {profileCard, repairsNote} from './values.js';
 
-const BARS = 24, PROFILES_OPEN = 5;
+const BARS = 24, PROFILES_OPEN = 5, NOTICES = 20, ROWS = 50;
 const GRAVITY = ['held', 'failing', 'stale', 'queued', 'new', 'ok'];
 
 const titleOf = resource => `${resource.connection}/${resource.resourceKey}`;
 const pageOf = (page, resource) => path(page, resource.connection, resource.resourceKey);
 const action = (text, href, kind = '') => el(`a.button.${kind}`, attrs({href, id: `${text} ${href}`}), text);
+const isListing = resource => resource.resourceKey === '*';
 const gravity = resource => GRAVITY.indexOf(resource.state);
 
 function chart(runs) {
@@ -101,25 +102,46 @@ function tiles(status) {
       title === 'Alerts' ? 'was the last one sent' : `${plural(channel.unsentEvents, 'event')} to ${channel.offline ? 'export' : 'send'}`)));
 }
 
-function connectionCard(connection, resources) {
-  return card(link(path('connection', connection), connection), muted(`${resources[0].source} source`),
-    table(['Resource', 'State', 'Destination', 'Lag#', 'Outbox#', 'Recent runs'], resources.map(resource => [
-      link(`${path('connection', connection)}#${encodeURIComponent(resource.resourceKey)}`, resource.resourceKey),
-      stateOf(resource), resource.destination,
-      resource.lagSeconds === null ? muted('–') : span(resource.lagSeconds),
-      resource.queued.runs ? size(resource.queued.bytes) : muted('empty'), chart(resource.runs),
-    ]), 'stacks.even'));
+// A connection of many resources shows the gravest first, and has a search that outlasts a new drawing.
+const finders = new Map();
+
+function connectionCard(connection, resources, listed) {
+  const finder = finders.get(connection) ?? {words: ''}, list = el('div');
+  const rowOf = resource => [
+    isListing(resource) ? muted('the listing of its tables') : link(listed ? pageOf('connection', resource)
+      : `${path('connection', connection)}#${encodeURIComponent(resource.resourceKey)}`, resource.resourceKey),
+    stateOf(resource), resource.destination,
+    resource.lagSeconds === null ? muted('–') : span(resource.lagSeconds),
+    resource.queued.runs ? size(resource.queued.bytes) : muted('empty'), chart(resource.runs),
+  ];
+  finder.draw = () => {
+    const found = resources.filter(each => `${each.resourceKey} ${each.state}`.toLowerCase().includes(finder.words));
+    fill(list, table(['Resource', 'State', 'Destination', 'Lag#', 'Outbox#', 'Recent runs'], found.slice(0, ROWS).map(rowOf), 'stacks.even'),
+      found.length > ROWS && el('p.foot', `And ${count(found.length - ROWS)} more. Search for a name or a state.`),
+      !found.length && empty('No resource matches.'));
+  };
+  finder.box ??= Object.assign(search('Find a resource', words => { finder.words = words; finder.draw(); }), {id: `find-${connection}`});
+  finders.set(connection, finder).get(connection).draw();
+  return card(link(path('connection', connection), connection), resources.length > ROWS ? finder.box : muted(`${resources[0].source} source`), list);
 }
+
+function notices(resources) {
+  const all = resources.flatMap(troublesOf), held = resources.filter(resource => resource.held);
+  return [all.slice(0, NOTICES), all.length > NOTICES && notice('warn', `And ${count(all.length - NOTICES)} more`, held.length > 1
+    ? prose(`To see the held runs together, run \`siphon drift show ${held[0].connection}\`.`) : 'They are first in the lists below.')];
+}
+
+const gravestFirst = resources => resources.sort((a, b) => gravity(a) - gravity(b) || b.warnings.length - a.warnings.length);
 
 async function overview() {
   const {status} = await call('status');
-  const resources = status.resources.sort((a, b) => gravity(a) - gravity(b));
+  const resources = gravestFirst(status.resources);
   const connections = [...new Set(resources.map(resource => resource.connection))];
   fill(main,
     heading(verdict(status), [], `${plural(resources.length, 'resource')} in ${plural(connections.length, 'connection')}`),
-    siteTroubles(status), resources.map(troublesOf), resources.map(skippedNotice),
+    siteTroubles(status), notices(resources), resources.map(skippedNotice),
     tiles(status),
-    connections.map(each => connectionCard(each, resources.filter(resource => resource.connection === each))),
+    connections.map(each => connectionCard(each, resources.filter(resource => resource.connection === each), status.listed)),
     !resources.length && el('section.card', empty('Add a connection to ', name('siphon.yaml'), ', or start one with ',
       name('siphon init --from FILE'), '.')));
 }
@@ -149,7 +171,7 @@ function resourceSection(resource, {sync, profile}) {
     resource.shapeVersion > 0 && profile);
 }
 
-async function connection(connection) {
+async function connection(connection, only = '') {
   const lasting = new Map(); // of each resource, the parts that a new drawing takes over
   function partsOf(resource, index) {
     const key = resource.resourceKey, parts = lasting.get(key) ?? {sync: syncControl(connection, key, draw)};
@@ -157,9 +179,11 @@ async function connection(connection) {
     return lasting.set(key, Object.assign(parts, {lastChange: resource.lastChange})).get(key);
   }
   async function draw() {
-    const {status} = await call('status', {connection}), {resources} = status;
-    fill(main, heading(connection, [link('/', 'Overview')], `${resources[0].source} source, ${plural(resources.length, 'resource')}`),
-      problemsNotice(status), resources.map((each, i) => resourceSection(each, partsOf(each, i))));
+    const {status} = await call('status', {connection: only ? `${connection}/${only}` : connection}), {resources} = status;
+    fill(main, heading(only || connection, [link('/', 'Overview'), ...only ? [link(path('connection', connection), connection)] : []],
+      `${resources[0].source} source${only ? '' : `, ${plural(resources.length, 'resource')}`}`), problemsNotice(status),
+    status.listed ? [notices(gravestFirst(resources)), connectionCard(connection, resources, true)]
+      : resources.map((each, i) => isListing(each) ? troublesOf(each) : resourceSection(each, partsOf(each, i))));
   }
   await keepFresh(draw);
   document.getElementById(decodeURIComponent(location.hash.slice(1)))?.scrollIntoView();

@@ -105,6 +105,8 @@ def choose(of: Type, to: Type, style: int | None) -> Converter:
             return lambda v: fit_text(v.hex().upper(), to)
         if of.name in BINARIES and to.name in UNICODE and not style:
             return lambda v: fit_text(v.decode("utf-16-le", "surrogatepass"), to)
+        if of.name == "uniqueidentifier":
+            return lambda v: fit_text(str(v).upper(), to)
         if of.name in INTEGERS or of.name in ("bit", "decimal"):
             return lambda v: fit_text(format(decimal.Decimal(v), "f"), to)
     elif to.name in NUMBERS and (text or of.name in NUMBERS):

@@ -178,14 +178,14 @@ def rename_column(session: Session, path: Path, new: str) -> None:
     session.put(path[:-1], table)
 
 
-def drop_constraint(session: Session, path: Path, name: str) -> None:
+def drop_constraint(session: Session, path: Path, name: str, optional: bool = False) -> None:
     table = session.open(path, "alter", exclusive=True)
     if table.key and table.key.name == name:
         session.put(path, replace(table, key=None))
     elif name in (part.name for part in table.parts):
         session.put(path, replace(table, parts=tuple(
             part for part in table.parts if part.name != name)))
-    else:
+    elif not optional:
         raise SqlError(3728, f"'{name}' is not a constraint.")
 
 

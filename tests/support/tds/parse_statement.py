@@ -40,8 +40,8 @@ class Parser(QueryParser):
         if words := self.skip("create index", "create unique index", "create statistics"):
             return self.create_index(words)
         if self.skip("drop index"):
-            name, _ = self.name(), self.expect("on")
-            return ("drop_constraint", self.path(), name)
+            optional, name, _ = bool(self.skip("if exists")), self.name(), self.expect("on")
+            return ("drop_constraint", self.path(), name, optional)
         if self.skip("drop statistics"):
             path = self.path()
             return ("drop_constraint", path[:-1], path[-1])

@@ -1,0 +1,186 @@
+/* `siphon init` for a database. It is looked at through the configuration that is to be written. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/cli/cli.h"
+#include "agent/connect/connect.h"
+#include "agent/connect/database.h"
+#include "agent/inspect/survey_tables.h"
+#include "agent/review/held.h"
+#include "agent/sync/drivers.h"
+#include "config/yaml_text.h"
+#include "platform/os/file.h"
+#include "storage/owner.h"
+#include "storage/secrets.h"
+
+enum { KEYLESS_NAMED = 12 };
+
+struct origin {
+    const char *name, *type, *source; /* the last is the inside of that setting */
+    const char *secret;               /* the URL, if it is to be stored */
+    struct db_address address;
+};
+
+bool init_is_database(const char *from)
+{
+    SCOPED(buf_free) struct buf head = {0};
+    struct stat about;
+    if (stat(from, &about) == 0 && S_ISREG(about.st_mode))
+        (void)file_read(from, strlen("SQLite format 3"), &head);
+    return text_equal(from, "-") || strstr(from, "://") ||
+           str_starts(buf_str(&head), STR("SQLite format 3"));
+}
+
+static bool read_url(struct cli *cli, const char *from, struct origin *origin, struct err *err)
+{
+    static const struct {
+        const char *lead, *type;
+        const struct db_server *server;
+    } kinds[] = {{"postgres", "postgres", &db_postgres},
+                 {"mysql:", "mysql", &db_mysql},
+                 {"mariadb:", "mysql", &db_mysql},
+                 {"sqlserver:", "sqlserver", &db_sqlserver}};
+    struct arena *arena = cli->arena;
+    struct buf *typed = crypto_buffer(arena);
+    const bool hidden = text_equal(from, "-");
+    if (hidden && cli_read_secret("The database's URL", typed))
+        secret_trim(typed);
+    const char *url = hidden ? buf_text(typed) : from;
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (str_starts(str_of(url), str_of(kinds[i].lead)) &&
+            kinds[i].server->address(arena, url, &origin->address))
+            origin->type = kinds[i].type;
+    if (!origin->type) {
+        err_set(err, ERR_USAGE, "usage.value", "%s",
+                origin->address.problem ? origin->address.problem
+                                        : "that is not the URL of a database");
+        return err_hint(err, "Give postgresql://, mysql:// or sqlserver://, with any @ or / in its "
+                             "password percent-encoded.");
+    }
+    if (origin->address.has_password && !hidden) {
+        err_set(err, ERR_USAGE, "usage.value",
+                "the URL has a password, which other users can see in a command line");
+        return err_hint(err, "Run `siphon init --from -`, and type the URL when asked.");
+    }
+    origin->name = init_name(arena, origin->address.database, "database");
+    origin->secret = origin->address.has_password ? url : NULL;
+    origin->source =
+        arena_printf(arena, origin->secret ? "type: %s, dsn: { secret: %s }" : "type: %s, dsn: %s",
+                     origin->type, yaml_text(arena, origin->secret ? origin->name : url));
+    return true;
+}
+
+static bool read_origin(struct cli *cli, const char *from, const char *path, struct origin *origin,
+                        struct err *err)
+{
+    struct arena *arena = cli->arena;
+    if (text_equal(from, "-") || strstr(from, "://"))
+        return read_url(cli, from, origin, err);
+    const char *file = strchr(path, '/') ? arena_own(arena, realpath(from, NULL), free) : from;
+    origin->name = init_name(arena, file_name(from), "database");
+    origin->source =
+        arena_printf(arena, "type: sqlite, path: %s", yaml_text(arena, file ? file : from));
+    return true;
+}
+
+static void write_rest(struct arena *arena, const struct origin *origin,
+                       const struct table_survey *survey, struct buf *text)
+{
+    buf_printf(
+        text,
+        "    # It has %s now, and new ones are added. A view is taken only by its full name.\n"
+        "    tables: { include: [\"*\"], exclude: [] }\n",
+        text_plural(arena, survey->tables, "table"));
+    if (survey->keyless.len)
+        buf_printf(text, "    # These have no primary key, so a row that changes is replaced, and "
+                         "none is marked as deleted:\n");
+    for (size_t i = 0; i < survey->keyless.len && i < KEYLESS_NAMED; i++)
+        buf_printf(text, "    #   %s\n", yaml_text(arena, survey->keyless.at[i]));
+    if (survey->keyless.len > KEYLESS_NAMED)
+        buf_printf(text, "    #   and %zu more\n", survey->keyless.len - KEYLESS_NAMED);
+    if (text_equal(origin->type, "mysql"))
+        buf_printf(
+            text,
+            "    # Only SQLite can hold a zero date. To load those as NULL without a warning:\n"
+            "    # defaults: { nulls: [\"0000-00-00\", \"0000-00-00 00:00:00\"] }\n");
+    if (survey->cursors.len)
+        buf_printf(text, "    # Each sync reads every table whole. These are large. If every "
+                         "change of a row moves that\n"
+                         "    # column, remove the # to read only what is new, and once a day all, "
+                         "to find deletes.\n"
+                         "    # resources:\n");
+    list_each (offer, &survey->cursors)
+        buf_printf(text, "    #   %s: { cursor: %s, fullEvery: 24h }\n",
+                   yaml_text(arena, offer->key), yaml_text(arena, offer->column));
+}
+
+static bool survey_origin(struct cli *cli, const struct origin *origin, const char *path,
+                          struct table_survey *survey, struct err *err)
+{
+    struct arena *arena = cli->arena;
+    struct loader loader = {.arena = arena, .folder = file_folder(arena, path)};
+    struct config *config = &cli->config;
+    config_parse(&loader,
+                 str_of(init_text(arena, origin->name, origin->source, "    tables: {}\n")),
+                 &drivers, config);
+    loader.path = config->path = path;
+    if (!config_refuse_problems(&loader, path, err))
+        return false;
+    struct job listing = resources_listings(arena, config, NULL, NULL).at[0];
+    if (origin->secret)
+        ((struct database *)listing.resource->source.options)->dsn =
+            (struct config_secret){SECRET_PLAIN, origin->secret};
+    listing.rehearsal = true;
+    return survey_tables(&listing, survey, err);
+}
+
+static bool store_secret(struct cli *cli, const struct origin *origin, struct err *err)
+{
+    const struct config *config = &cli->config;
+    const struct secret_info info = {origin->name, cli_address(cli->arena, &origin->address),
+                                     clock_now()};
+    struct store *store =
+        owner_become(config->state_dir, config->key_file, true, true, err)
+            ? store_open(cli->arena, config->state_dir, config->key_file, true, err)
+            : NULL;
+    return store && secrets_set(store, &info, str_of(origin->secret), err);
+}
+
+bool init_database(struct cli *cli, const char *from, const char *path, struct err *err)
+{
+    SCOPED(buf_free) struct buf rest = {0};
+    struct arena *arena = cli->arena;
+    struct origin origin = {0};
+    struct table_survey survey;
+    if (!read_origin(cli, from, path, &origin, err) ||
+        !survey_origin(cli, &origin, path, &survey, err))
+        return false;
+    write_rest(arena, &origin, &survey, &rest);
+    if (!file_create(path, str_of(init_text(arena, origin.name, origin.source, buf_text(&rest))),
+                     0644))
+        return err_system(err, "init.write", "write", path);
+    if (origin.secret && !store_secret(cli, &origin, err)) {
+        (void)unlink(path);
+        return false;
+    }
+    json_add_text(cli->result, "file", path);
+    json_add_text(cli->result, "connectionId", origin.name);
+    json_add_count(cli->result, "tables", survey.tables);
+    json_add_texts(cli->result, "keyless", &survey.keyless);
+    cJSON *cursors = json_add_object(cli->result, "cursors");
+    list_each (offer, &survey.cursors)
+        json_add_text(cursors, offer->key, offer->column);
+    return cli_say(
+        cli,
+        "Wrote %s for %s: %s, %s without a key.%s%s\nLook it over, then run `siphon sync%s%s` to "
+        "copy them into siphon.db.",
+        path, origin.name, text_plural(arena, survey.tables, "table"),
+        text_count(arena, survey.keyless.len),
+        survey.cursors.len ? arena_printf(arena, " It proposes a cursor for %s.",
+                                          text_plural(arena, survey.cursors.len, "large one"))
+                           : "",
+        origin.secret ? arena_printf(arena, "\nThe URL is stored as the secret %s.", origin.name)
+                      : "",
+        cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
+        cli_flag(cli, FLAG_CONFIG) ? shell_word(arena, path) : "");
+}
