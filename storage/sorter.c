@@ -67,10 +67,35 @@ static int compare_slots(const void *a, const void *b, void *sorter)
     return compare(item_of(sorter, a), item_of(sorter, b));
 }
 
+/* Keys are hashes or ordinals, and so spread evenly. Dealt out by their value, only a few at a time
+ * are left to compare. */
 static void sort_slots(struct sorter *sorter)
 {
-    if (sorter->slots.len)
-        qsort_r(sorter->slots.at, slot_count(sorter), sizeof(struct slot), compare_slots, sorter);
+    SCOPED(buf_free) struct buf dealt = {0};
+    const size_t count = slot_count(sorter), piles = count + 2;
+    const struct slot *from = (const void *)sorter->slots.at;
+    struct slot *to = (void *)buf_room(&dealt, sorter->slots.len);
+    uint32_t *ends = mem_zeroed((piles + 1) * sizeof *ends);
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = from[i].key < least ? from[i].key : least;
+        most = from[i].key > most ? from[i].key : most;
+    }
+    unsigned shift = 0;
+    while (count && (most - least) >> shift >= piles)
+        shift++;
+    for (size_t i = 0; i < count; i++)
+        ends[((from[i].key - least) >> shift) + 1]++;
+    for (size_t i = 1; i < piles; i++)
+        ends[i] += ends[i - 1];
+    for (size_t i = 0; i < count; i++)
+        to[ends[(from[i].key - least) >> shift]++] = from[i];
+    for (size_t i = 0, start = 0; i < piles; start = ends[i++])
+        if (ends[i] - start > 1)
+            qsort_r(to + start, ends[i] - start, sizeof *to, compare_slots, sorter);
+    if (count)
+        memcpy(sorter->slots.at, to, sorter->slots.len);
+    free(ends);
 }
 
 static bool fail(const struct sorter *sorter, struct err *err)

@@ -11,8 +11,9 @@
 static bool load_rows(const struct merge *merge, const char *into, bool staged, struct err *err)
 {
     text_list owner = {.at = merge->table->params, .len = PARAM_RESOURCE + 1};
-    return merge_load(merge->table, merge->load, (struct db_load){.into = into}, owner, staged,
-                      err);
+    return merge_load(merge->table, merge->load,
+                      (struct db_load){.into = into, .fresh = merge->created && !staged}, owner,
+                      staged, err);
 }
 
 static bool write_directly(const struct merge *merge, struct err *err)

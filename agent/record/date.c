@@ -24,6 +24,9 @@ static size_t take_number(struct str *text, size_t most, int *value)
  * letters of Latin-1, which begin with C3, case is the same bit as in ASCII. */
 static int take_word(struct str *text, const char *const *names, size_t least)
 {
+    for (size_t i = 0; i < least; i++)
+        if (i == text->len || !(char_is_letter(text->at[i]) || text->at[i] & 0x80))
+            return 0;
     for (int i = 0; names[i]; i++) {
         size_t len = 0;
         while (len < text->len && names[i][len] && (text->at[len] | 0x20) == (names[i][len] | 0x20))
@@ -68,7 +71,7 @@ static int take_month(struct str *text, bool *foreign)
 {
     int found = 0;
     struct str rest = *text;
-    for (int month = 1; month <= 12; month++) {
+    for (int month = 1; month <= 12 && text->len >= 3 && !char_is_digit(text->at[1]); month++) {
         struct str after = *text;
         int language = take_word(&after, months[month - 1], 3);
         if (language) {
@@ -133,10 +136,26 @@ static bool set_numeric_day(struct date *date, const struct part parts[3], enum 
     return dmy || mdy;
 }
 
+/* 2026-03-25, which most dates are, without the general way's cost. */
+static bool take_iso_day(struct str *text, struct part parts[3])
+{
+    struct str rest = *text;
+    for (size_t i = 0; i < 3; i++)
+        if ((parts[i].digits = take_number(&rest, 8, &parts[i].value)) != (i ? 2 : 4) ||
+            (i < 2 && !str_skip(&rest, STR("-"))))
+            return false;
+    if (rest.len && rest.at[0] != 'T' && rest.at[0] != ' ')
+        return false;
+    *text = rest;
+    return true;
+}
+
 static bool take_day(struct str *text, enum date_order order, struct date *date)
 {
     struct part parts[3] = {0};
     struct str gaps[2];
+    if (take_iso_day(text, parts))
+        return set_day(date, parts[0], parts[1], parts[2]);
     if (!take_part(text, &parts[0]))
         return false;
     if (parts[0].digits == 8) {
@@ -272,11 +291,20 @@ bool date_read(struct str text, enum date_order order, struct date *date)
            ((text = text_narrow(text, narrow)).len && read_ascii(text, order, date));
 }
 
+enum { DAY = 86400, MARCH_0000_TO_1970 = 719468 };
+
+/* With years that start in March, a leap day is the last of its year. */
+static int64_t days_since_1970(const struct date *date)
+{
+    int64_t year = date->year - (date->month <= 2), month = (date->month + 9) % 12;
+    return year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + date->day - 1 -
+           MARCH_0000_TO_1970;
+}
+
 int date_moment(const struct date *date, const char *zone, int64_t *utc)
 {
-    struct tm day = {.tm_year = date->year - 1900, .tm_mon = date->month - 1, .tm_mday = date->day};
-    return clock_from_zone(date->zoned ? "UTC" : zone, timegm(&day) + date->seconds - date->offset,
-                           utc);
+    *utc = days_since_1970(date) * DAY + date->seconds - date->offset;
+    return date->zoned ? 1 : clock_from_zone(zone, *utc, utc);
 }
 
 static void write_digits(struct buf *out, int value, size_t digits, char after)

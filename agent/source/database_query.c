@@ -197,7 +197,8 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
         return false;
     text_list selected = {0};
     list_each (column, &reader->columns)
-        texts_add(arena, &selected, column->select);
+        texts_add(arena, &selected,
+                  column->spaced ? db_quote(arena, column->name) : column->select);
     reader->rows = database_rows_open(arena, reader->db, &reader->columns, sink);
     const char *select =
         arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from);

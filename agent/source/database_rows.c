@@ -18,7 +18,7 @@ struct rows {
     struct buf *record;
     uint64_t count;
     bool keeps_halves;
-    char single[32];
+    char respelled[48];
 };
 
 static const struct field kinds[] = {
@@ -85,13 +85,30 @@ static bool is_number(struct str cell)
     return cell.len && char_is_digit(cell.at[0]);
 }
 
+/* As Postgres would spell it in JSON, which costs the server more than all else of a row. */
+static struct str as_iso(struct str cell, char out[static 48])
+{
+    enum { LONGEST = 40 };
+    const char *space = memchr(cell.at, ' ', cell.len);
+    if (!space || cell.len > LONGEST)
+        return cell;
+    const struct str era = str_chop(&cell, STR(" BC")) ? STR(" BC") : STR("");
+    char *end = mempcpy(out, cell.at, cell.len);
+    out[space - cell.at] = 'T';
+    if (cell.at[cell.len - 3] == '+')
+        end = mempcpy(end, ":00", 3);
+    return (struct str){out, (size_t)((char *)mempcpy(end, era.at, era.len) - out)};
+}
+
 /* Returns NULL, or why the cell cannot be a value. */
 static const char *read_cell(struct rows *rows, const struct db_column *column, struct str cell,
                              struct value *value)
 {
     unsigned type = kinds[column->kind].types;
+    if (column->spaced)
+        cell = as_iso(cell, rows->respelled);
     if (column->single)
-        cell = str_of(db_float_text(strtod(cell.at, NULL), true, rows->single));
+        cell = str_of(db_float_text(strtod(cell.at, NULL), true, rows->respelled));
     if (column->tagged) {
         bool number = str_take(&cell, 1).at[0] == 'n';
         bool truth = str_equal(cell, STR("0")) || str_equal(cell, STR("1"));

@@ -58,7 +58,8 @@ struct db_load {
     const char *into; /* a quoted table, and perhaps its list of columns */
     const enum db_kind *kinds;
     size_t width;
-    bool bulk; /* SQL Server is to use bulk copy, and not parameters */
+    bool fresh; /* the table was made in this transaction */
+    bool bulk;  /* SQL Server is to use bulk copy, and not parameters */
 };
 
 /* FreeTDS sends an empty text as NULL, and some versions trim spaces off its end. So each loaded
@@ -80,6 +81,7 @@ struct db_column {
     /* Any cell can hold anything, so each starts with n for a number or s for text. */
     bool tagged;
 
+    bool spaced;        /* a time whose own text has a space for the T, and may end in +00 */
     bool single;        /* it holds floats of 32 bits, but gives the digits of 64 */
     const char *native; /* Siphon's type for it, if there is a closer one than its kind's */
     unsigned length;    /* the most characters of a text, or 0 */

@@ -141,7 +141,9 @@ static bool load_begin(struct db *db, struct db_load load, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     ((struct postgres *)db)->load_width = load.width;
-    return db_run(db, arena_printf(&arena, "COPY %s FROM STDIN", load.into), err);
+    return db_run(
+        db, arena_printf(&arena, "COPY %s FROM STDIN%s", load.into, load.fresh ? " (FREEZE)" : ""),
+        err);
 }
 
 static bool send_lines(struct postgres *pg, struct err *err)

@@ -135,6 +135,7 @@ static bool describe_one(void *context, const struct str *cells, struct err *err
         type++;
     column->kind = type->kind;
     column->native = type->native;
+    column->spaced = type->kind == KIND_TIME && (type->native || !cells[ZONE].at);
     if (str_starts(cells[TYPE_NAME], STR("character")) || text_equal(cells[TYPE_NAME].at, "bpchar"))
         column->length = column->precision << 16 | column->scale;
     column->select = select_of(arena, db_quote(arena, column->name), type, cells);

@@ -1,4 +1,4 @@
-"""A throwaway MariaDB on a free loopback port, or the MySQL whose mysqld SIPHON_TEST_MYSQLD names."""
+"""A throwaway MariaDB on loopback, or the MySQL whose mysqld SIPHON_TEST_MYSQLD names."""
 
 import os
 import shutil
@@ -27,7 +27,8 @@ class MySql:
                   *["--user=root"] * (os.geteuid() == 0)]
         subprocess.run([MYSQLD, *common, "--initialize-insecure"] if MYSQLD else
                        ["mariadb-install-db", *common, "--skip-test-db",
-                        "--auth-root-authentication-method=normal"], check=True, capture_output=True)
+                        "--auth-root-authentication-method=normal"], check=True,
+                       capture_output=True)
         tls = [f"--ssl-cert={identity.cert}", f"--ssl-key={identity.key}"] if identity else []
         self.process = subprocess.Popen(
             [MYSQLD or "/usr/sbin/mariadbd", *common, *tls, f"--port={self.port}",

@@ -119,8 +119,10 @@ def test_each_refusal_names_its_cause(site, plant, mysql):
     site.database(plant, table="t")
     for dsn, code, words in [
             (mysql.dsn(plant.database, user), "permission", f"GRANT SELECT ON `t` TO `{user}`@`%`"),
-            (plant.dsn.replace(PASSWORD, "wrong"), "password", ""), (plant.dsn + "x", "missing", ""),
-            ("mysql://siphon@127.0.0.1:1/x", "connect", ""), (plant.dsn + "?ssl=1", "dsn", "ssl-mode"),
+            (plant.dsn.replace(PASSWORD, "wrong"), "password", ""),
+            (plant.dsn + "x", "missing", ""),
+            ("mysql://siphon@127.0.0.1:1/x", "connect", ""),
+            (plant.dsn + "?ssl=1", "dsn", "ssl-mode"),
             (plant.dsn.replace(PASSWORD, f"a/{PASSWORD}"), "dsn", "percent-encoded")]:
         site.environment["PLANT"] = dsn
         said = site.fails(f"mysql.{code}")
@@ -129,10 +131,12 @@ def test_each_refusal_names_its_cause(site, plant, mysql):
 
 def test_a_read_stops_no_writer_and_one_that_is_cut_loads_nothing(site, plant):
     plant.query("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
-    site.database(plant, query="SELECT id, REPEAT('x', 99999) AS v, SLEEP(100 * (id - 1)) AS s FROM t")
+    site.database(plant,
+                  query="SELECT id, REPEAT('x', 99999) AS v, SLEEP(100 * (id - 1)) AS s FROM t")
     process = site.start("sync")
     ((reader,),) = eventually(lambda: plant.query(
-        "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE '%sleep'"))
+        "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE "
+        "'%sleep'"))
     plant.query(f"SET innodb_lock_wait_timeout = 1; UPDATE t SET id = id + 10; KILL {reader}")
     said = process.communicate()[1]
     assert process.returncode == 1 and "[mysql." in said and not site.warehouse.columns("r")

@@ -28,7 +28,8 @@ TYPES = {"postgres": [
     ("uuid", f"'{ID}'", ID, "uuid"), ("bytea", r"'\x00ff00'", b"\0\xff\0", "bytea"),
     ("bytea", "''", b"", "bytea"), ("date", "'0001-01-01'", date(1, 1, 1), "date"),
     ("time", "'02:30:00.25'", LOCAL.time(), "time without time zone"),
-    ("timetz", "'02:30+01'", "02:30:00+01", "text"), ("interval", "'1 mon 2s'", "1 mon 00:00:02", "text"),
+    ("timetz", "'02:30+01'", "02:30:00+01", "text"),
+    ("interval", "'1 mon 2s'", "1 mon 00:00:02", "text"),
     ("timestamp", f"'{LOCAL}'", LOCAL, "timestamp without time zone"),
     ("timestamptz", f"'{INSTANT}'", INSTANT, "timestamp with time zone"),
     ("jsonb", """'{"a": [1]}'""", {"a": [1]}, "jsonb"), ("int[]", "'{1,NULL}'", [1, None], "jsonb"),
@@ -49,7 +50,8 @@ TYPES = {"postgres": [
     ("varchar(2)", "'😀😀'", "😀😀", "text"), ("longtext", "'a '", "a ", "text"),
     ("varchar(9) character set latin1", "_latin1 x'8093e9'", "€“é", "text"),
     ("binary(3)", "x'ff'", b"\xff\0\0", "bytea"), ("blob", "''", b"", "bytea"),
-    ("date", "'1000-01-01'", date(1000, 1, 1), "date"), ("time", "'-838:59:59'", "-838:59:59", "text"),
+    ("date", "'1000-01-01'", date(1000, 1, 1), "date"),
+    ("time", "'-838:59:59'", "-838:59:59", "text"),
     ("datetime(6)", f"'{LOCAL}'", LOCAL, "timestamp without time zone"),
     ("timestamp(3) null", f"'{LOCAL}'", INSTANT, "timestamp with time zone"),
     ("json", """'{"a": [1]}'""", {"a": [1]}, "jsonb"), ("int invisible", "7", 7, "bigint"),
@@ -60,14 +62,16 @@ TYPES = {"postgres": [
     ("real", "0.1 + 0.2", 0.1 + 0.2, "double precision"), ("boolean", "1", True, "boolean"),
     ("boolean", "2", 2, "bigint"), ("varchar(1)", "'2026-03-25'", "2026-03-25", "text"),
     ("blob", "x'00ff00'", b"\0\xff\0", "bytea"), ("blob", "'text'", "text", "text"),
-    ("date", "'2026-03-25'", date(2026, 3, 25), "date"), ("date", "'2026-02-31'", "2026-02-31", "text"),
+    ("date", "'2026-03-25'", date(2026, 3, 25), "date"),
+    ("date", "'2026-02-31'", "2026-02-31", "text"),
     ("datetime", f"'{LOCAL}'", LOCAL, "timestamp without time zone"),
     ("datetime", f"'{INSTANT}'", INSTANT, "timestamp with time zone"),
     ("datetime", "1800000000", 1800000000, "bigint"), ("", "'007'", "007", "text"),
 ], "sqlserver": [
     ("tinyint", "255", 255, "bigint"), ("bit", "1", True, "boolean"),
     ("decimal(38,20)", "0.1", Decimal("0.1"), "numeric(38,20)"),
-    ("money", "12.3456", Decimal("12.3456"), "numeric(19,4)"), ("real", "0.1", 0.1, "double precision"),
+    ("money", "12.3456", Decimal("12.3456"), "numeric(19,4)"),
+    ("real", "0.1", 0.1, "double precision"),
     ("nvarchar(4)", "N'😀😀'", "😀😀", "text"), ("char(3)", "'a'", "a  ", "text"),
     ("nvarchar(max)", "N''", "", "text"), ("uniqueidentifier", f"'{ID}'", ID, "uuid"),
     ("varbinary(max)", "0x00ff00", b"\0\xff\0", "bytea"), ("binary(2)", "0x01", b"\1\0", "bytea"),
@@ -182,7 +186,8 @@ def indexes(site):
     return sorted(columns for columns, in site.warehouse.query({
         "postgres": r"SELECT substring(indexdef FROM '\((.*)\)') FROM pg_indexes "
                     r"WHERE indexname LIKE '\_siphon\_index%'",
-        "sqlite": "SELECT group_concat(k.name, ', ') FROM sqlite_schema s, pragma_index_info(s.name) k "
+        "sqlite": "SELECT group_concat(k.name, ', ') FROM sqlite_schema s, "
+        "pragma_index_info(s.name) k "
                   "WHERE s.name GLOB '_siphon_index*' GROUP BY s.name",
         "sqlserver": "SELECT COL_NAME(k.object_id, k.column_id) FROM sys.indexes i JOIN "
                      "sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id "

@@ -225,7 +225,8 @@ def test_a_worker_that_dies_costs_one_table(site, erp):
         blocker.cursor().execute("BEGIN; LOCK TABLE b")
         process = site.start("sync")
         eventually(lambda: erp.query("SELECT 1 FROM pg_locks WHERE NOT granted AND database = "
-                                     "(SELECT oid FROM pg_database WHERE datname = current_database())"))
+                                     "(SELECT oid FROM pg_database WHERE datname = "
+                                     "current_database())"))
         with open(f"/proc/{process.pid}/task/{process.pid}/children") as children:
             os.kill(int(children.read()), signal.SIGKILL)
         said = "".join(process.communicate())
@@ -293,13 +294,15 @@ def test_init_writes_a_configuration_that_copies_the_database(tmp_path, erp):
 
 def test_init_proposes_a_cursor_for_a_large_table(tmp_path, erp):
     for name, rows in ("small", 9), ("large", 100_000):
-        erp.query(f"CREATE TABLE {name} AS SELECT i AS id, now() AS created_at, now() AS updated_at "
+        erp.query(f"CREATE TABLE {name} AS SELECT i AS id, now() AS created_at, now() AS "
+                  "updated_at "
                   f"FROM generate_series(1, {rows}) i; ALTER TABLE {name} ADD PRIMARY KEY (id)")
     fresh = Installation(tmp_path / "fresh", {}, "siphon.yaml")
     fresh.writes_config = False
     fresh.environment["PGPASSWORD"] = PASSWORD
     fresh.run("init", "--from", erp.dsn.replace(f":{PASSWORD}", ""))
-    text = fresh.file.read_text().replace("# resources", "resources").replace("#   large", "  large")
+    text = fresh.file.read_text().replace("# resources", "resources").replace("#   large",
+                                                                              "  large")
     assert yaml.safe_load(text)["connections"][erp.database]["resources"] == {
         "large": {"cursor": "updated_at", "fullEvery": "24h"}}
     fresh.file.write_text(text)

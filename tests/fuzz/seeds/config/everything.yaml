@@ -9,6 +9,11 @@ destinations:
   m: { type: sqlserver, dsn: "Server=a\\b;Database=d;User Id=u", keyColumns: { externalId: e } }
   w: { type: webhook, url: { file: u }, batchSize: 5 }
 connections:
+  whole:
+    source: { type: mysql, dsn: "mysql://u@[::1]:3306/d?ssl-mode=REQUIRED" }
+    tables: { include: ["a.*"], name: "x_{table}" }
+    defaults: { output: { indexes: [[a]] } }
+    resources: { x_a: { cursor: at } }
   f:
     source: { type: file, dir: d }
     destination: p

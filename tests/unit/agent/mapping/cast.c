@@ -151,6 +151,31 @@ TEST(other_types)
     check(arena, (struct conventions){0}, examples, COUNT(examples));
 }
 
+TEST(native_types)
+{
+    static const struct example examples[] = {
+        {"uuid", "{A0EEBC999C0B4EF8BB6D6BB9BD380A11}", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+        {"uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a1", "misfit"},
+        {"uuid", "g0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "misfit"},
+        {"binary", "0x00Ff", "\\x00ff"},
+        {"binary", "\\x", "\\x"},
+        {"binary", "\\x0", "misfit"},
+        {"binary", "00", "misfit"},
+        {"time", "2:30 PM", "14:30:00"},
+        {"time", "23:59:59.5", "23:59:59.500000"},
+        {"time", "23:59:60", "misfit"},
+        {"time", "25:00:00", "misfit"},
+        {"time", "08:30:00+01:00", "misfit"},
+        {"time", "830", "misfit"},
+        {"localtimestamp", "2026-03-29T02:30:00", "2026-03-29 02:30:00"},
+        {"localtimestamp", "2026-03-25T08:30:00Z", "2026-03-25 09:30:00"},
+        {"localtimestamp", "0000-00-00 00:00:00", "misfit"},
+        {"timestamp", "0001-03-01T00:00:00Z", "0001-03-01T00:00:00Z"},
+        {"timestamp", "2100-02-28T23:30:00-01:00", "2100-03-01T00:30:00Z"},
+    };
+    check(arena, (struct conventions){.zone = "Europe/Berlin"}, examples, COUNT(examples));
+}
+
 TEST(values_that_could_be_others)
 {
     static const struct example open[] = {
