@@ -52,7 +52,7 @@ bool discovery_takes(const char *pattern, const struct found_table *);
 bool discovery_wants(const struct discovery *, const struct found_table *);
 bool discovery_names(const struct discovery *, const struct found_table *);
 
-/* "sales.orders", or in the default schema "orders". */
+/* As sales.orders, or in the default schema as orders. */
 const char *found_name(struct arena *, const struct found_table *);
 
 /* A valid key for the table. `contested` forces the suffix that the table always gets. */

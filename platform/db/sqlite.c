@@ -143,7 +143,7 @@ static int bind_cell(struct sqlite *lite, int at, struct str cell, enum db_kind 
         if (kind != KIND_FLOAT && !*end && errno == 0)
             return sqlite3_bind_int64(lite->insert, at, whole);
         errno = 0;
-        double real = strtod(number, NULL);
+        double real = strtod(number, &end);
         if (!*end && !isnan(real) &&
             (kind == KIND_FLOAT || (errno == 0 && survives_as_double(number, real))))
             return sqlite3_bind_double(lite->insert, at, real);

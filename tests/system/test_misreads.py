@@ -202,9 +202,9 @@ def test_introspect_needs_no_resource(pg, resources):
 
 def test_only_a_near_name_is_suggested(site):
     site.configure(lookback="5m")
-    site.config["connections"]["d"] = {"source": {"type": "mysql"}}
+    site.config["connections"]["d"] = {"source": {"type": "oracle"}}
     said = site.problems()
-    assert "Did you mean" not in said and "unknown type `mysql` (one of: file, postgres" in said
+    assert "Did you mean" not in said and "unknown type `oracle` (one of: file, postgres" in said
 
 
 def test_aliases_cannot_blow_a_configuration_up(site):
