@@ -118,7 +118,7 @@ test-rest:
 	@packaging/need.sh $(REST_PACKAGES)
 	$(SUBMAKE) shipped tidy $(FUZZ_TARGETS) TIDY_STEPS=40000 FUZZ_LIMIT='-seed=1 -runs=20000'
 	$(SUBMAKE) system-sanitized
-	$(SUBMAKE) torture-run TORTURE='--faults 100 --sweeps write'
+	$(SUBMAKE) torture-run TORTURE='--faults 100 --capture 50 --sweeps write'
 
 # ONLY=word picks the unit or system tests that have the word in their name or their file's.
 unit: build/sanitized/unit
@@ -145,7 +145,7 @@ system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules
 	$(IN_MEMORY) SIPHON=build/sanitized/siphon $(PYTEST) $(SYSTEM_TESTS)
 
 # The static binary has its own glibc, iconv, TLS, curl and database clients. These tests lean on them.
-LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap alerts command_source connections files \
+LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap alerts capture_server command_source connections files \
 	home http_source mysql_source postgres_source saved service sqlserver_login state upgrade values)
 
 # Only unpacked, since installing it would start a server.
@@ -173,6 +173,7 @@ bench:
 	$(PYTHON) -B -m tests.bench.values_seeded build/static/siphon
 	$(PYTHON) -B -m tests.bench.load build/static/siphon
 	$(PYTHON) -B -m tests.bench.database build/static/siphon
+	$(PYTHON) -B -m tests.bench.capture build/static/siphon
 	$(PYTHON) -B -m tests.bench.growth build/static/siphon
 	$(PYTHON) -B -m tests.bench.soak build/static/siphon
 	$(PYTHON) -B -m tests.bench.fleet build/static/siphon

@@ -7,6 +7,7 @@
 
 #include "config/assemble.h"
 #include "config/tables.h"
+#include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/os/file.h"
@@ -141,6 +142,20 @@ static struct discovery *read_tables(struct loader *loader, const struct node *n
     return discovery;
 }
 
+static void add_stream(struct loader *loader, struct config_resource *shared, struct config *config)
+{
+    struct config_capture *capture =
+        (void *)((char *)shared->source.options + shared->source.driver->capture);
+    capture_name(loader->arena, capture, config->site, shared->connection);
+    shared->capture = capture;
+    shared->captured = capture->mode == CAPTURE_LOG;
+    struct config_resource *stream = list_add(loader->arena, &config->streams);
+    *stream = *shared;
+    stream->resource_key = CAPTURE_STREAM;
+    stream->name = arena_printf(loader->arena, "%s/" CAPTURE_STREAM, shared->connection);
+    stream->timeout = 10 * CLOCK_MINUTE;
+}
+
 static void read_connection(struct loader *loader, const struct node_item *item,
                             const struct config_drivers *drivers, struct config *config)
 {
@@ -164,6 +179,8 @@ static void read_connection(struct loader *loader, const struct node_item *item,
         shared.destination = config->destinations.at[0];
     if (source)
         read_endpoint(loader, name, source, drivers->sources, &shared.source);
+    if (shared.source.driver && shared.source.driver->capture)
+        add_stream(loader, &shared, config);
 
     struct discovery *discovery = read_tables(loader, node, &shared, config);
     if (!discovery && (!resources || !resources->items.len))

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "config/alert.h"
+#include "config/capture.h"
 #include "config/check.h"
 #include "config/column.h"
 #include "config/discovery.h"
@@ -28,8 +29,9 @@ struct config_driver {
     const struct option *resource_options;
     size_t resource_size;
     void (*check_resource)(struct loader *, const struct node *, const struct config_resource *);
-    bool lists;   /* its connections take `tables` */
-    bool cursors; /* its resources take `cursor` and `fullEvery` */
+    bool lists;     /* its connections take `tables` */
+    bool cursors;   /* its resources take `cursor` and `fullEvery` */
+    size_t capture; /* the offset of a struct config_capture in its options, or 0 */
 
     /* Destinations only: the last word on a resource that writes there. May be NULL. */
     void (*adapt_resource)(struct loader *, const struct node *, struct config_resource *);
@@ -76,6 +78,8 @@ struct config_resource {
     void *options;                     /* the source driver's */
     const struct discovery *discovery; /* NULL if it is written out */
     struct found_table table;
+    const struct config_capture *capture; /* NULL unless the source could have a stream */
+    bool captured;                        /* it is to be read from that */
 
     text_list key;
     enum id_kind ids;
@@ -115,12 +119,18 @@ struct config {
     LIST(struct config_endpoint) destinations;
     LIST(struct config_resource) resources;
     LIST(const struct discovery *) discoveries;
+    LIST(struct config_resource) streams;          /* one for each connection that could have one */
     LIST(struct config_resource) bare_connections; /* those without resources: what one inherits */
 };
 
 static inline bool config_is_listing(const struct config_resource *resource)
 {
     return resource->discovery && text_equal(resource->resource_key, DISCOVERY_LISTING);
+}
+
+static inline bool config_is_stream(const struct config_resource *resource)
+{
+    return resource->capture && text_equal(resource->resource_key, CAPTURE_STREAM);
 }
 
 /* `given`, else $SIPHON_CONFIG, else NULL. */

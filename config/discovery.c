@@ -25,7 +25,8 @@ static void add_defaults(const struct node *node, struct config_resource *resour
         resource->output.automatic = resource->output.native = true;
     resource->output.key_index = !indexes || indexes->items.len;
     if (!node_get(node, "detectDeletes"))
-        resource->detect_deletes = !resource->cursor || resource->full_every;
+        resource->detect_deletes = !resource->cursor || resource->full_every ||
+                                   (resource->captured && !resource->table.keyless);
     if (resource->table.keyless && !resource->key.len && resource->detect_deletes &&
         !node_get(node, "syncMode"))
         resource->mode = SYNC_OVERWRITE;

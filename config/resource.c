@@ -108,7 +108,7 @@ static void check_shared_table(struct loader *loader, const struct node *node,
 static void check_cursor(struct loader *loader, const struct node *node,
                          const struct config_resource *resource)
 {
-    if (resource->full_every && !resource->cursor)
+    if (resource->full_every && !resource->cursor && !resource->captured)
         node_problem(loader, node_get(node, "fullEvery"),
                      "`fullEvery` needs a `cursor`: without one, every read is complete");
     bool deletes = resource->detect_deletes;
@@ -163,6 +163,9 @@ static void check(struct loader *loader, const struct config *config, const stru
     if (!resource->destination.name)
         node_problem(loader, node, "%s needs a `destination`, as there are several",
                      resource->name);
+    if (config_is_stream(resource))
+        node_problem(loader, node, "`%s` stands for the stream of changes. Choose another key",
+                     CAPTURE_STREAM);
     if (resource->timeout == 0)
         node_problem(loader, node_get(node, "timeout"), "`timeout` must be longer than 0");
     const struct node *key = node_get(node, "key");
@@ -204,6 +207,7 @@ void resource_read(struct loader *loader, const struct config *config, const str
     if (resource->destination.driver && resource->destination.driver->adapt_resource)
         resource->destination.driver->adapt_resource(loader, node, resource);
 
+    resource->captured &= !node_get(node, "query");
     resource->write_digest = resource->destination.digest;
     resource->read_digest = resource->source.digest;
     const struct node *of_rows = without_indexes(loader->arena, node);
@@ -213,4 +217,6 @@ void resource_read(struct loader *loader, const struct config *config, const str
     }
     resource->read_digest = hash_mix(resource->read_digest, resource->write_digest);
     check(loader, config, node, resource);
+    if (resource->captured && !node_get(node, "detectDeletes"))
+        resource->detect_deletes = true;
 }

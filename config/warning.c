@@ -19,6 +19,9 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_COLUMNS_UNFILLED] = "columns.unfilled",
     [WARNING_TABLES_NEW] = "tables.new",
     [WARNING_TABLES_UNMATCHED] = "tables.unmatched",
+    [WARNING_CAPTURE_WAL] = "capture.wal",
+    [WARNING_CAPTURE_UNBOUNDED] = "capture.unbounded",
+    [WARNING_CAPTURE_ABANDONED] = "capture.abandoned",
     [WARNING_CONFIG_REJECTED] = "config.rejected",
 };
 
@@ -45,5 +48,7 @@ void option_warning_codes(struct loader *loader, const struct option *option,
             node_problem(loader, item,
                          "`%s` is about the whole site, and ends with a reload. Remove it",
                          item->text);
+        else if (code >= WARNING_CAPTURE_WAL && code < WARNING_CODES)
+            node_problem(loader, item, "`%s` is about no single table. Remove it", item->text);
     }
 }

@@ -23,7 +23,10 @@ enum warning_code {
     WARNING_COLUMNS_UNFILLED,
     WARNING_TABLES_NEW, /* these two are of a listing */
     WARNING_TABLES_UNMATCHED,
-    WARNING_CONFIG_REJECTED, /* of the site; the others are of a resource */
+    WARNING_CAPTURE_WAL, /* these two of a stream */
+    WARNING_CAPTURE_UNBOUNDED,
+    WARNING_CAPTURE_ABANDONED, /* and these of the site; the others are of a resource */
+    WARNING_CONFIG_REJECTED,
     WARNING_CODES,
 };
 

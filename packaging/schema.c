@@ -52,6 +52,7 @@ static const struct reader {
     {option_identifier, .json = REF("text")},
     {option_listen, .json = REF("text")},
     {option_table, .json = REF("text")},
+    {option_slot, .json = REF("text")},
     {option_zone, .json = REF("text")},
     {option_encoding, .json = REF("text")},
     {option_database_encoding, .json = REF("text")},

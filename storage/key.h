@@ -14,6 +14,9 @@ enum key_table {
     TABLE_ALERTS = 'A',      /* "", digest of whom they reach */
     TABLE_SETTLED = 'z',     /* resource, digest of the order's id */
     TABLE_FOUND = 't',       /* the listing's resource */
+    TABLE_STREAM = 'L',      /* the stream's resource */
+    TABLE_JOURNAL = 'J',     /* resource */
+    TABLE_LOGGED = 'j',      /* resource, block */
     TABLE_CHANGE = 'c',      /* resource */
     TABLE_CHECKSUM = 'T',    /* resource */
     TABLE_READING = 'r',     /* resource */

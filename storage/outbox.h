@@ -39,3 +39,6 @@ bool outbox_usage(struct store *, const char *resource, uint64_t *bytes, struct 
 
 /* Inside a transaction. Puts that figure right, after damage or a version that did not keep it. */
 void outbox_recount(struct store *, const char *resource);
+
+/* Inside a transaction. Has so many bytes that are in no run count as the resource's. */
+void outbox_count_journal(struct store *, const char *resource, uint64_t bytes);

@@ -66,3 +66,9 @@ void usage_set(struct store *store, const char *resource, uint64_t sequence, uin
     }
     put_number(store, key, bytes);
 }
+
+/* No run has that sequence number. */
+void outbox_count_journal(struct store *store, const char *resource, uint64_t bytes)
+{
+    usage_set(store, resource, 0, bytes);
+}

@@ -272,6 +272,16 @@ bool store_group_commit(struct store *store, struct err *err)
     return !group || store_check(store, mdb_txn_commit(group), err);
 }
 
+uint64_t store_size(struct store *store, struct key key)
+{
+    STORE_GUARD(store);
+    MDB_val name = val_of(key_str(&key)), value;
+    return err_none(&store->failure) &&
+                   mdb_get(store->txn, store->dbi, &name, &value) == MDB_SUCCESS
+               ? value.mv_size
+               : 0;
+}
+
 uint64_t store_next_number(struct store *store, struct key prefix)
 {
     struct key last = {0};

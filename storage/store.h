@@ -57,6 +57,9 @@ bool store_group_commit(struct store *, struct err *);
 /* For reads inside a transaction: a failure reported here fails the transaction. */
 struct err *store_failure(struct store *);
 
+/* What the entry takes on disk, or 0. Inside a transaction. */
+uint64_t store_size(struct store *, struct key);
+
 /* One more than the last number under `prefix`, from 1. Inside a transaction. */
 uint64_t store_next_number(struct store *, struct key prefix);
 

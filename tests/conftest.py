@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.support.browser import Browser
+from tests.support.capture import logical
 from tests.support.home import Home
 from tests.support.mysql import MySql, MySqlPlant
 from tests.support.pki import Authority
@@ -100,6 +101,22 @@ def erp(request, tmp_path):
             "mysql": lambda: MySqlPlant(request.getfixturevalue("mysql")),
             "sqlserver": lambda: SqlServerWarehouse(request.getfixturevalue("sqlserver")),
             }[getattr(request, "param", "postgres")]()
+
+
+@pytest.fixture(scope="session")
+def logical_server():
+    server = logical(fsync="off", wal_writer_delay="10ms", max_prepared_transactions="2")
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def logged(logical_server, tmp_path):
+    """An empty database whose log can be captured."""
+    yield PostgresWarehouse(logical_server, tmp_path)
+    logical_server.query("postgres", "SELECT pg_drop_replication_slot(slot_name) "
+                                     "FROM pg_replication_slots WHERE NOT active")
+    logical_server.drop_databases()
 
 
 @pytest.fixture

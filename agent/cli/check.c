@@ -27,6 +27,11 @@ static void print_resources(const struct cli *cli)
                  arena_printf(arena, "%s (%s), each table that `sync` finds",
                               (*each)->listing->destination.name,
                               (*each)->listing->destination.driver->type));
+    list_each (stream, &cli->config.streams)
+        if (stream->captured)
+            grid_add(&grid, stream->name, "←",
+                     arena_printf(arena, "slot %s, publication %s", stream->capture->slot,
+                                  stream->capture->publication));
     grid_print(&grid);
 }
 

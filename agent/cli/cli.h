@@ -172,6 +172,7 @@ command_fn command_runs, command_events, command_rejects;
 command_fn command_drift_show, command_drift_accept, command_drift_reject;
 command_fn command_schema_show, command_schema_history, command_schema_diff, command_schema_trace;
 command_fn command_mapping_show, command_mapping_set, command_mapping_unset;
+command_fn command_capture_status, command_capture_drop;
 command_fn command_secret_set, command_secret_list, command_secret_remove;
 command_fn command_secret_rotate, command_serve, command_enroll, command_report_export;
 command_fn command_state_verify, command_state_backup, command_state_restore, command_state_compact;

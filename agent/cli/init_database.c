@@ -98,6 +98,9 @@ static void write_rest(struct arena *arena, const struct origin *origin,
         buf_printf(text, "    #   %s\n", yaml_text(arena, survey->keyless.at[i]));
     if (survey->keyless.len > KEYLESS_NAMED)
         buf_printf(text, "    #   and %zu more\n", survey->keyless.len - KEYLESS_NAMED);
+    if (text_equal(origin->type, "postgres"))
+        buf_printf(text, "    # To read only the changes, from the server's log, add `capture: "
+                         "log` to the source and run `siphon test`.\n");
     if (text_equal(origin->type, "mysql"))
         buf_printf(
             text,

@@ -37,12 +37,18 @@ static void print_row(struct grid *grid, const struct resource_status *status)
         arena_printf(arena, "%s, %s, oldest %s", text_plural(arena, status->queued.runs, "run"),
                      text_plural(arena, status->queued.records, "record"),
                      ago(arena, status->queued.head.read_at));
-    grid_add(grid, status->job->resource->name,
-             state_text(arena, status->condition, status->warnings.len),
-             ago(arena, status->health.last_success),
-             status->version.number ? arena_printf(arena, "v%" PRIu64, status->version.number)
-                                    : "-",
-             status->queued.runs ? queued : "-");
+    const char *logged =
+        status->journal.bytes
+            ? arena_printf(arena, "%s from the log", text_size(arena, status->journal.bytes))
+            : "";
+    grid_add(
+        grid, status->job->resource->name,
+        state_text(arena, status->condition, status->warnings.len),
+        ago(arena, status->health.last_success),
+        status->version.number ? arena_printf(arena, "v%" PRIu64, status->version.number) : "-",
+        status->queued.runs ? arena_printf(arena, "%s%s%s", queued, logged[0] ? "; " : "", logged)
+        : logged[0]         ? logged
+                            : "-");
 }
 
 static void print_notes(const struct cli *cli, const struct resource_status *status)
@@ -67,6 +73,9 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
         grid_add(&notes,
                  arena_printf(arena, "The source last changed %s, which is past `staleAfter`.",
                               ago(arena, status->health.last_change)));
+    if (status_tells_capture(status) && journal_why_polled(status->job, &status->journal))
+        grid_add(&notes, arena_printf(arena, "Is polled and not read from the log, because %s.",
+                                      journal_why_polled(status->job, &status->journal)));
     add_warnings(&notes, &status->warnings);
     list_each (rename, &status->followed)
         grid_add(&notes,

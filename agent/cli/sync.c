@@ -1,5 +1,6 @@
 #include "agent/sync/sync.h"
 
+#include "agent/capture/capture.h"
 #include "agent/cli/cli.h"
 #include "agent/orders/orders.h"
 #include "agent/review/accept.h"
@@ -40,28 +41,71 @@ static bool sync_one(struct cli *cli, const struct job *given, cJSON *runs, cJSO
     return true;
 }
 
-/* A source that cannot be listed is not tried again for each table, but what is queued still goes.
- */
+/* A source that has failed is not tried again for each table, but what is queued still goes. */
+static void resume_one(struct cli *cli, const struct job *given, cJSON *runs)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job job = job_within(given, &arena);
+    struct run head;
+    if (!queue_head(&job, &head, &(struct err){0}) || !head.id)
+        return;
+    const outcome_list outcomes = sync_resume(&job);
+    cli_report(cli, &job, &outcomes, runs);
+}
+
+static bool report(struct cli *cli, const struct job *job, const struct err *err, cJSON *runs)
+{
+    outcome_list failures = {0};
+    if (!err_none(err))
+        *list_add(cli->arena, &failures) = job_failed(job, err);
+    cli_report(cli, job, &failures, runs);
+    return err_none(err);
+}
+
+/* A dry run leaves the slot alone, and reads the tables whole. */
+static bool catch_up(struct cli *cli, const char *connection, cJSON *runs)
+{
+    const job_list streams = resources_streams(cli->arena, &cli->config, cli->store, connection);
+    struct err err = {0};
+    uint64_t reached;
+    if (!streams.len || cli_flag(cli, FLAG_DRY_RUN))
+        return true;
+    (void)capture_catch_up(streams.at, &reached, &err);
+    return report(cli, streams.at, &err, runs);
+}
+
 static job_list find_tables(struct cli *cli, const struct job *listing, cJSON *runs)
 {
     struct found found;
     struct err err = {0};
-    outcome_list failures = {0};
     job_list tables = {0};
-    if (!discover(listing, &found, &err))
-        *list_add(cli->arena, &failures) = job_failed(listing, &err);
-    cli_report(cli, listing, &failures, runs);
+    (void)discover(listing, &found, &err);
     resources_add_found(listing, &found.tables, cli_operand(cli), &tables);
-    for (size_t i = 0; failures.len && !listing->rehearsal && i < tables.len; i++) {
-        SCOPED(arena_free) struct arena arena = {0};
-        const struct job job = job_within(&tables.at[i], &arena);
-        struct run head;
-        if (!queue_head(&job, &head, &(struct err){0}) || !head.id)
+    if (report(cli, listing, &err, runs) &&
+        (!tables.len || catch_up(cli, listing->resource->connection, runs)))
+        return tables;
+    list_each (table, &tables)
+        if (!listing->rehearsal)
+            resume_one(cli, table, runs);
+    return (job_list){0};
+}
+
+static bool sync_written_out(struct cli *cli, cJSON *runs, cJSON *drifts, struct err *err)
+{
+    const char *connection = NULL;
+    bool streams = true;
+    list_each (job, &cli->jobs) {
+        const struct config_resource *resource = job->resource;
+        if (resource->discovery)
             continue;
-        const outcome_list outcomes = sync_resume(&job);
-        cli_report(cli, &job, &outcomes, runs);
+        if (resource->captured && !text_equal(connection, resource->connection))
+            streams = catch_up(cli, connection = resource->connection, runs);
+        if (resource->captured && !streams)
+            resume_one(cli, job, runs);
+        else if (!sync_one(cli, job, runs, drifts, err))
+            return false;
     }
-    return failures.len ? (job_list){0} : tables;
+    return true;
 }
 
 bool command_sync(struct cli *cli, struct err *err)
@@ -74,9 +118,8 @@ bool command_sync(struct cli *cli, struct err *err)
     job_list listings = resources_listings(cli->arena, &cli->config, cli->store, cli_operand(cli));
     if (!cli->jobs.len && !listings.len)
         log_note("%s has no resources, so there is nothing to sync", cli->config.path);
-    list_each (job, &cli->jobs)
-        if (!job->resource->discovery && !sync_one(cli, job, runs, drifts, err))
-            return false;
+    if (!sync_written_out(cli, runs, drifts, err))
+        return false;
     const bool of_one = cli_operand(cli) && strchr(cli_operand(cli), '/');
     for (size_t i = 0; i < listings.len && !(of_one && runs->child); i++) {
         listings.at[i].rehearsal = rehearsal;
@@ -90,6 +133,11 @@ bool command_sync(struct cli *cli, struct err *err)
             if (in_turn && !sync_one(cli, job, runs, drifts, err))
                 return false;
     }
+    warning_list warnings = {0};
+    (void)stream_warn_of_abandoned(&(struct job){cli->arena, &cli->config, NULL, cli->store},
+                                   &warnings, &(struct err){0});
+    list_each (warning, &warnings)
+        warning_log(cli->config.site, warning);
     if (rehearsal && !cli->json)
         log_note("This was a dry run: nothing has changed.");
     return cli_finish(cli, "");

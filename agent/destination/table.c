@@ -49,23 +49,10 @@ bool table_stream(struct table *table, table_params params, const char *sql, db_
     return db_each(table->db, query_of(table, params, sql), row, context, err);
 }
 
-struct listing {
-    struct arena *arena;
-    text_list *texts;
-};
-
-static bool keep_text(void *context, const struct str *cells, struct err *err)
-{
-    const struct listing *listing = context;
-    texts_add(listing->arena, listing->texts, arena_text(listing->arena, cells[0]));
-    return err_none(err);
-}
-
 bool table_texts(struct table *table, table_params params, const char *sql, text_list *texts,
                  struct err *err)
 {
-    struct listing listing = {.arena = table->arena, .texts = texts};
-    return table_stream(table, params, sql, keep_text, &listing, err);
+    return db_texts(table->db, table->arena, query_of(table, params, sql), texts, err);
 }
 
 bool table_run_with(struct table *table, table_params params, struct err *err, const char *format,

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "agent/capture/capture.h"
 #include "agent/extract/intake.h"
 #include "agent/source/source.h"
+#include "agent/state/journal.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "storage/outbox.h"
@@ -18,6 +20,7 @@ struct reader {
     int64_t group_end; /* when the open group of transactions is due to be committed, or 0 */
     bool passable; /* the failure is the unit's own and not the state's, so later units may overtake
                       it */
+    struct capture_taken taken;
     struct extraction result;
 };
 
@@ -98,8 +101,9 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     if ((reader->passable = !intake_check(intake, &shape, err)))
         return false;
     bool whole = !unit->resumed && !unit->partial;
-    bool identical = checkpoint->digest == before->digest && (!whole || !before->resumed);
-    bool changed = run->records && !identical &&
+    bool identical = (checkpoint->digest == before->digest && (!whole || !before->resumed)) ||
+                     (run->logged && !run_outcome(run).counts.read);
+    bool changed = (run->records || run->gone) && !identical &&
                    !(unit->position && text_equal(unit->position, before->position));
     bool queued = !identical || !may_stand(before, &reader->terms, unit) ||
                   (before->scope && unit->scope != before->scope);
@@ -114,6 +118,8 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     checkpoint->complete_at = run->complete ? run->read_at : before->complete_at;
     store_begin(job->store);
     keep_memo(reader, run, unit->memo);
+    if (reader->taken.blocks)
+        journal_release(job, reader->taken.blocks);
     if (queued) {
         checkpoint->resumed = !whole;
         checkpoint->sequence = run->sequence;
@@ -212,7 +218,8 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
                                                 .followed = baseline->followed,
                                                 .approved = job.resource->renamed},
                                 job.resource->cursor, 0);
-    bool ok = source_of(job.resource)->read(&call, unit, err);
+    bool ok = capture_read(&job, &call, unit, &reader->taken, err);
+    run.logged = reader->taken.changes;
     reader->passable = !ok && !intake_could_not_store(intake);
     ok = ok && conclude(reader, &job, unit, &run, intake, err);
     keep_warnings(reader, ok ? &run.checkpoint : &run.before);
@@ -294,6 +301,8 @@ struct extraction extract(const struct job *job, uint64_t full)
     struct reader reader = {.job = job, .terms.full = full};
     struct err err = {0};
     unit_list units = {0};
+    if (!full && capture_puts_off(&locked))
+        return (struct extraction){.put_off = true};
     bool go = prepare(&reader, &locked, &units, &err);
     if (!go)
         (void)fail(&reader, &err);

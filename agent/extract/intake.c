@@ -259,6 +259,17 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
            keep(intake, record, line, err);
 }
 
+/* It stands on line 0, as no record does. */
+static bool on_gone(void *context, struct str key, uint64_t line, struct err *err)
+{
+    (void)line;
+    struct intake *intake = context;
+    key = record_with_nulls(key, &intake->job->resource->nulls, intake->blanked);
+    intake->run->gone++;
+    intake->run->checkpoint.digest = hash_bytes(key, intake->run->checkpoint.digest + 2);
+    return keep(intake, key, 0, err);
+}
+
 static void on_totals(void *context, struct str record)
 {
     struct intake *intake = context;
@@ -322,7 +333,8 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
                  .catalog = on_catalog,
                  .record = on_record,
                  .bad = on_bad,
-                 .totals = on_totals},
+                 .totals = on_totals,
+                 .gone = on_gone},
         .job = job,
         .model = model,
         .run = run,

@@ -79,6 +79,9 @@ struct sink {
     bool (*record)(void *context, struct str record, uint64_t line, struct err *);
     bool (*bad)(void *context, const char *cause, struct str text, uint64_t line, struct err *);
     void (*totals)(void *context, struct str record); /* that was left out. May be NULL */
+
+    /* Gets just the key of a record that has been deleted. Only a database's log calls it. */
+    bool (*gone)(void *context, struct str key, uint64_t line, struct err *);
 };
 
 /* A sink that heeds nothing but good records. */

@@ -1,6 +1,7 @@
 /* `siphon test`: tries each thing that a run needs. */
 #include "agent/inspect/inspect.h"
 
+#include "agent/capture/capture.h"
 #include "agent/connect/database.h"
 #include "agent/destination/destination.h"
 #include "agent/load/forecast.h"
@@ -19,17 +20,31 @@ static void test_reading(const struct job *given, struct probe *probe)
                      &warnings);
 }
 
-static void test_tables(const struct job *given, struct probe *probe)
+static void test_tables(const struct job *given, struct probe *probe, job_list *all)
 {
-    SCOPED(arena_free) struct arena arena = {0};
-    struct job listing = job_within(given, &arena);
+    struct job listing = *given;
     struct found found;
     job_list tables = {0};
     listing.rehearsal = true;
     if (probe_note(probe, "list the tables", discover(&listing, &found, &probe->err)))
         resources_add_found(&listing, &found.tables, NULL, &tables);
-    list_each (table, &tables)
+    list_each (table, &tables) {
         test_reading(table, probe);
+        *list_add(probe->arena, all) = *table;
+    }
+}
+
+static void test_stream(const struct job *like, const job_list *resources, struct probe *probe)
+{
+    const job_list streams =
+        resources_streams(probe->arena, like->config, like->store, like->resource->connection);
+    list_each (stream, &streams) {
+        struct config_resource hurried = *stream->resource;
+        struct job job = *stream;
+        hurried.timeout = like->resource->timeout;
+        job.resource = &hurried;
+        capture_test(&job, resources, probe);
+    }
 }
 
 /* A table is looked at only if the rights to do so are there. */
@@ -62,18 +77,23 @@ static bool test_connecting(const struct endpoint *endpoint, struct probe *probe
 void inspect_test(const struct endpoint *endpoint, struct probe *probe)
 {
     SCOPED(arena_free) struct arena connections = {0};
+    job_list resources = {0};
     database_reuse(&connections);
     if (endpoint->is_source && endpoint->is_database && !test_connecting(endpoint, probe))
         return;
     list_each (job, &endpoint->jobs) {
+        if (job->resource->name && !config_is_listing(job->resource))
+            *list_add(probe->arena, &resources) = *job;
         if (endpoint->is_source && config_is_listing(job->resource))
-            test_tables(job, probe);
+            test_tables(job, probe, &resources);
         else if (endpoint->is_source && job->resource->name)
             test_reading(job, probe);
         else if (!endpoint->is_source &&
                  (!probe->findings.len || !probe->findings.at->failure)) /* it can be reached */
             test_destination(job, probe);
     }
+    if (endpoint->is_source)
+        test_stream(endpoint->jobs.at, &resources, probe);
 }
 
 void inspect_probe_json(cJSON *object, const struct probe *probe)

@@ -97,7 +97,7 @@ static bool decide(struct merge *merge, struct err *err)
                              : (struct keyindex_entry){0};
     merge->changes->live += merge->present;
     if (merge->last.obsolete) {
-        merge->changes->replaced += old.id && !merge->deletes;
+        merge->changes->replaced += old.id && !merge->deletes && !merge->last.gone;
         return !old.id || vanish(merge, now.id, err);
     }
     if (!merge->last.ordinal)

@@ -35,7 +35,7 @@ static bool add(struct run_keys *run_keys, struct sorter *sorter, struct str nam
     buf_u64(&run_keys->payload, item->entry.raw);
     buf_u64(&run_keys->payload, item->entry.loaded);
     if (item->obsolete)
-        buf_char(&run_keys->payload, 1);
+        buf_char(&run_keys->payload, (char)item->gone);
     return sorter_add(sorter, item->entry.hash, buf_str(&run_keys->payload), err);
 }
 
@@ -47,6 +47,7 @@ static struct run_keys_entry decode(struct sorter_item item, size_t name_len)
     decoded.entry.raw = str_take_u64(&item.payload);
     decoded.entry.loaded = str_take_u64(&item.payload);
     decoded.obsolete = item.payload.len;
+    decoded.gone = decoded.obsolete && item.payload.at[0];
     return decoded;
 }
 
@@ -67,6 +68,13 @@ static bool add_present(void *context, const char *id, struct err *err)
 static bool add_obsolete(void *run_keys, const char *id, struct err *err)
 {
     return add_id(run_keys, id, (struct run_keys_entry){.obsolete = true}, err);
+}
+
+static bool add_gone(struct run_keys *run_keys, const char *id, struct err *err)
+{
+    const struct config_resource *resource = run_keys->setup->job->resource;
+    return !id || !(resource->detect_deletes || resource->mode == SYNC_OVERWRITE) ||
+           add_id(run_keys, id, (struct run_keys_entry){.obsolete = true, .gone = true}, err);
 }
 
 static bool add_totals(struct run_keys *run_keys, struct err *err)
@@ -102,6 +110,8 @@ static bool count_record(struct run_keys *run_keys, const struct run_record *fou
     bool keyless = mapping->key.len && !id;
     struct str loaded = found->record;
     bool kept;
+    if (found->gone)
+        return add_gone(run_keys, id, err);
     if (!transform_apply(mapping->transform, &loaded, &kept, err)) {
         err_locate(err, "line %" PRIu64, found->line);
         return false;
@@ -110,7 +120,7 @@ static bool count_record(struct run_keys *run_keys, const struct run_record *fou
     if (keyless)
         return set_aside(run_keys, found, err);
     if (!kept)
-        return true;
+        return !found->run->logged || add_gone(run_keys, id, err);
 
     /* Only ids without a key, and versions, need to see past a rename. */
     bool undo = mapping->transform->names.followed.len &&
@@ -159,7 +169,7 @@ static bool count_run(struct run_keys *run_keys, struct err *err)
     const struct job *job = run_keys->setup->job;
     struct records *records = records_open(run_keys->arena, job, run_keys->setup->run,
                                            run_keys->setup->run_count, "comparing");
-    for (struct run_record found; records_next(records, &found, err);) {
+    for (struct run_record found; records_next_change(records, &found, err);) {
         found.record = transform_renamed(run_keys->changes->mapping.align, found.record);
         if (!count_record(run_keys, &found, err)) {
             err_locate(err, "%s", found.origin);

@@ -8,6 +8,7 @@ struct run_keys_entry {
     struct keyindex_entry entry;
     uint64_t ordinal; /* its place in the run, from 1; 0 for an id that the destination has */
     bool obsolete;    /* instead of either: the id is no record's, unless the run has it too */
+    bool gone;        /* and that is because its record was deleted, not because it has another */
 };
 
 /* Sets records without a key aside, and counts them in `changes`. NULL on failure. */

@@ -21,7 +21,7 @@ static bool choose(const struct job *job, bool skip, run_list *doomed, struct er
     if (!queue_list(job, &queued, err))
         return false;
     list_each (run, &queued)
-        if (!skip || is_reread_of(run, queued.at))
+        if (!skip || job->resource->captured || is_reread_of(run, queued.at))
             *list_add(job->arena, doomed) = *run;
     return true;
 }
@@ -58,7 +58,9 @@ static void remove_runs(const struct job *job, const run_list *runs, bool skip)
     profiles_undo(job, head->sequence);
     baseline_reject_version(job, head->gate.version);
     for (size_t i = runs->len; i--;) {
-        if (skip)
+        if (job->resource->captured) /* the log cannot be read again, so the table is */
+            runs->at[i].before.position = NULL;
+        if (skip && !job->resource->captured)
             note_skipped(job, &runs->at[i]);
         else
             checkpoint_save(job, runs->at[i].checkpoint_key, &runs->at[i].before);

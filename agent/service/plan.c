@@ -62,6 +62,12 @@ static void add_tasks(struct plan *plan, const task_list *old, int64_t now)
                                         .longest_pause = 15 * CLOCK_MINUTE,
                                         .due = {interval ? first : NEVER, now}}};
     }
+    job_list streams = resources_streams(arena, &plan->config, NULL, NULL);
+    list_each (job, &streams)
+        *list_add(arena, &plan->tasks) =
+            (struct task){.name = job->resource->name,
+                          .resource = job->resource,
+                          .timetable = {.longest_pause = 15 * CLOCK_SECOND, .due = {now, NEVER}}};
     plan_add_channels(plan, true, now);
 }
 
@@ -125,7 +131,7 @@ static void replan(struct plan *plan, task_list old, bool reloaded, int64_t now)
         const struct task *listing = next->resource && next->resource->discovery && !task
                                          ? find(&old, next->resource->discovery->listing->name)
                                          : NULL;
-        if (task)
+        if (task && !(reloaded && task_is_stream(task))) /* its child would keep the old settings */
             carry_over(task, next, reloaded, now);
         else if (listing && listing->work == WORK_WHOLE && !reloaded)
             next->timetable.due[WORK_WHOLE] = now;

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "agent/console/console.h"
+#include "agent/service/bell.h"
 #include "agent/service/plan.h"
 #include "agent/state/warnings.h"
 #include "agent/status/status.h"
@@ -108,6 +109,8 @@ static void tick(struct service *service, int64_t now)
     bool edited = service->compare_at && service->compare_at <= now;
     service->compare_at = edited ? 0 : service->compare_at;
     list_each (task, &service->plan->tasks) {
+        if (task_is_stream(task))
+            continue;
         if (edited || (task->resource ? touched : stored && task->channel != CHANNEL_ALERTS))
             timetable_ask(&task->timetable, WORK_PART, now);
         if (task->resource && schedule_fires(&task->resource->schedule, service->last_wall, wall))
@@ -117,6 +120,23 @@ static void tick(struct service *service, int64_t now)
     service->last_wall = wall;
 }
 
+static bool hears_bell(const struct task *task)
+{
+    return task_takes_place(task) && task->resource->captured && !task->pid && !task->stuck &&
+           !timetable_is_failing(&task->timetable) && bell_rings(task->name);
+}
+
+/* A bell goes on ringing while its resource is at work or cannot go on. */
+static void answer_bells(struct plan *plan, int64_t now)
+{
+    list_each (task, &plan->tasks)
+        if (hears_bell(task))
+            timetable_ask(&task->timetable, WORK_WHOLE, now);
+    list_each (task, &plan->tasks)
+        if (hears_bell(task) && task->timetable.due[WORK_WHOLE] <= now)
+            bell_silence(task->name);
+}
+
 /* Starts what has waited longest. Resources that are failing leave one place to the others. */
 static void start_due(struct service *service, int64_t now)
 {
@@ -124,15 +144,17 @@ static void start_due(struct service *service, int64_t now)
     for (struct task *first;; task_start(first, config, service->instance, now)) {
         uint64_t busy = 0, failing = 0;
         list_each (task, &service->plan->tasks) {
-            busy += task->pid && task->resource;
-            failing += task->pid && task->resource && timetable_is_failing(&task->timetable);
+            busy += task->pid && task_takes_place(task);
+            failing +=
+                task->pid && task_takes_place(task) && timetable_is_failing(&task->timetable);
         }
         first = NULL;
         list_each (task, &service->plan->tasks) {
             bool room = busy < config->parallel && !(failing && failing + 1 >= config->parallel &&
                                                      timetable_is_failing(&task->timetable));
             int64_t due = timetable_next(&task->timetable);
-            if (!task->pid && (task->crash_status || (due <= now && (room || !task->resource))) &&
+            if (!task->pid &&
+                (task->crash_status || (due <= now && (room || !task_takes_place(task)))) &&
                 (!first || due < timetable_next(&first->timetable)))
                 first = task;
         }
@@ -162,7 +184,9 @@ static void wind_down(struct plan *plan, int64_t patience, int64_t for_alerts)
 {
     int64_t now = clock_steady(), last = now + for_alerts + STOP_PATIENCE;
     list_each (task, &plan->tasks)
-        task->deadline = now + (task->channel == CHANNEL_ALERTS ? for_alerts : patience);
+        task->deadline = now + (task_is_stream(task)              ? 0
+                                : task->channel == CHANNEL_ALERTS ? for_alerts
+                                                                  : patience);
     while (reap(plan, now) && (now = clock_steady()) < last)
         clock_sleep(5);
 }
@@ -183,6 +207,7 @@ static void loop(struct service *service)
         }
         (void)reap(service->plan, now);
         plan_follow_listings(service->plan, now);
+        answer_bells(service->plan, now);
         start_due(service, now);
         int64_t next = service->last_tick + CLOCK_SECOND;
         if (ping && service->last_ping + ping / 2 < next)
@@ -227,6 +252,7 @@ bool service_run(const char *config_path, struct err *err)
     const struct config *config = &service.plan->config;
     if (claim_state(&arena, config, err) && listen_at(&service, &config->console, err)) {
         log_as_service();
+        bell_hang();
         log_note("siphon %s is serving site %s: %s", SIPHON_VERSION, config->site,
                  text_plural(&arena, service.plan->resources, "resource"));
         child_notify("READY=1");

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "agent/alert/alert.h"
+#include "agent/capture/capture.h"
+#include "agent/service/bell.h"
 #include "agent/state/warnings.h"
 #include "agent/status/status.h"
 #include "agent/uplink/uplink.h"
@@ -85,6 +87,9 @@ static void work(const struct task *task, const struct config *config, const cha
     } else if (task->crash_status) {
         explain_end(task, &err);
         work_record_failure(&job, task->work, &err);
+    } else if (task_is_stream(task)) {
+        capture_follow(&job, bell_ring, &err);
+        report->failed[task->work] = true;
     } else if (task->resource && config_is_listing(task->resource)) {
         work_on_listing(&job, task->work, report, found);
     } else if (task->resource) {
@@ -104,6 +109,8 @@ void task_start(struct task *task, const struct config *config, const char *inst
         task->overran = false;
     }
     task->deadline = now + (task->resource ? 2 * task->resource->timeout + GRACE : CHANNEL_TIMEOUT);
+    if (task_is_stream(task))
+        task->deadline = NEVER;
     task->report = memfd_create("report", MFD_CLOEXEC);
     pid_t pid = task->report >= 0 ? child_fork(task->report) : -1;
     if (pid == 0) {
@@ -156,6 +163,7 @@ void task_end(struct task *task, int status, int64_t now)
         take_found(task);
     (void)close(task->report);
     task->pid = 0;
+    task->stuck = report.stuck;
     task->crash_status = !report.finished && task->resource && !task->crash_status ? status : 0;
     if (!task->crash_status)
         timetable_end(&task->timetable, task->work, &report, now);

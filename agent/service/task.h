@@ -17,11 +17,24 @@ struct task {
     enum work work;
     int64_t deadline;
     bool overran;
+    bool stuck;
     int report;       /* the file that the child writes */
     char *found;      /* of a listing: its tables, as the last child had them. On the heap */
     bool has_news;    /* of those */
     int crash_status; /* the wait status of a child that has yet to be put on record, or 0 */
 };
+
+/* A stream's child works for as long as it can. */
+static inline bool task_is_stream(const struct task *task)
+{
+    return task->resource && config_is_stream(task->resource);
+}
+
+/* Whether it takes one of the `parallel` places. */
+static inline bool task_takes_place(const struct task *task)
+{
+    return task->resource && !task_is_stream(task);
+}
 
 /* `instance` names this run of the service. */
 void task_start(struct task *, const struct config *, const char *instance, int64_t now);

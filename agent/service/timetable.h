@@ -14,6 +14,7 @@ enum work { WORK_WHOLE, WORK_PART, WORKS };
 struct report {
     bool finished;
     bool failed[WORKS];
+    bool stuck;              /* runs are left in the queue */
     int64_t retry_after;     /* that the other side asked for, or 0 */
     int64_t again_in[WORKS]; /* or 0 */
 };

@@ -1,5 +1,6 @@
 /* What the service's child does for a resource, and what it says of that. A run that changed
- * nothing, a failure that is not new, and a run that was held before are not logged. */
+ * nothing, a failure that is not new, and a run that was held before are not logged, and of a
+ * captured table's runs only the first in a minute. */
 #include "agent/service/task.h"
 
 #include "agent/orders/orders.h"
@@ -27,7 +28,9 @@ static void log_outcomes(const struct job *job, const outcome_list *outcomes,
 {
     list_each (outcome, outcomes) {
         const struct failure *failure = &outcome->failure;
-        if (outcome->status == STATUS_DELIVERED)
+        if (outcome->status == STATUS_DELIVERED &&
+            !(job->resource->captured &&
+              since / CLOCK_MINUTE == before->last_change / CLOCK_MINUTE))
             log_note("%s", job_describe(job, outcome));
         if (outcome->status == STATUS_HELD)
             log_held(job, since);
@@ -70,6 +73,7 @@ void work_on_resource(const struct job *job, enum work work, struct report *repo
     bool failed = false;
     list_each (outcome, &outcomes) {
         failed |= outcome->failure.code != NULL;
+        report->stuck |= outcome->status == STATUS_HELD || outcome->status == STATUS_QUEUED;
         if (outcome->failure.retry_after > report->retry_after)
             report->retry_after = outcome->failure.retry_after;
     }

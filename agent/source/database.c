@@ -6,6 +6,7 @@
 struct postgres_options {
     struct database database;
     const char *encoding;
+    struct config_capture capture;
 };
 
 void option_database_encoding(struct loader *loader, const struct option *option,
@@ -56,10 +57,15 @@ static void check(struct loader *loader, const struct node *node,
     {"lookback", option_lookback, offsetof(struct query_options, lookback)}
 /* clang-format on */
 
+#define AT(member) offsetof(struct postgres_options, member)
+
 static const struct option postgres_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_postgres},
-    {"encoding", option_database_encoding, offsetof(struct postgres_options, encoding),
-     .flags = OPTION_REREAD},
+    {"encoding", option_database_encoding, AT(encoding), .flags = OPTION_REREAD},
+    {"capture", option_choice, AT(capture.mode), .flags = OPTION_REREAD, CHOICES("poll", "log")},
+    {"slot", option_slot, AT(capture.slot)},
+    {"publication", option_identifier, AT(capture.publication)},
+    {"walWarning", option_size, AT(capture.wal_warning), "2GB"},
     {0},
 };
 
@@ -113,20 +119,20 @@ static struct db *connect_sqlite(struct arena *arena, const struct config_resour
 }
 
 /* clang-format off */
-#define DATABASE_SOURCE(name, source_table, source_type, resource_table, open)                     \
+#define DATABASE_SOURCE(name, source_table, source_type, resource_table, open, capture_at)         \
     {.config = {.type = (name), .options = (source_table), .size = sizeof(source_type),            \
                 .resource_options = (resource_table),                                              \
                 .resource_size = sizeof(struct query_options),                                     \
-                .check_resource = check, .cursors = true, .lists = true},                          \
+                .check_resource = check, .cursors = true, .lists = true, .capture = (capture_at)}, \
      .read = database_query_read, .connect = (open)}
 /* clang-format on */
 
 const struct source_driver postgres_source =
     DATABASE_SOURCE("postgres", postgres_options, struct postgres_options,
-                    postgres_resource_options, connect_postgres);
+                    postgres_resource_options, connect_postgres, AT(capture));
 const struct source_driver sqlserver_source = DATABASE_SOURCE(
-    "sqlserver", sqlserver_options, struct database, resource_options, connect_server);
+    "sqlserver", sqlserver_options, struct database, resource_options, connect_server, 0);
 const struct source_driver sqlite_source =
-    DATABASE_SOURCE("sqlite", sqlite_options, const char *, resource_options, connect_sqlite);
+    DATABASE_SOURCE("sqlite", sqlite_options, const char *, resource_options, connect_sqlite, 0);
 const struct source_driver mysql_source =
-    DATABASE_SOURCE("mysql", mysql_options, struct database, resource_options, connect_server);
+    DATABASE_SOURCE("mysql", mysql_options, struct database, resource_options, connect_server, 0);

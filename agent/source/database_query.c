@@ -193,7 +193,7 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
         database_rows_catalog(arena, reader->db, &reader->columns, &reader->call->resource->output);
     const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */
     if ((sink->catalog && !sink->catalog(sink->context, reader->catalog, err)) ||
-        (cursor && !follow_cursor(reader, cursor, unit, err)))
+        (cursor && !reader->call->instead && !follow_cursor(reader, cursor, unit, err)))
         return false;
     text_list selected = {0};
     list_each (column, &reader->columns)
@@ -203,7 +203,13 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
     const char *select =
         arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from);
     struct db_query query = database_resume_query(&reader->resume, select, take_row, reader);
-    return scan(reader, &query, err) && check_security(reader, true, unit, err);
+    const struct source_call *call = reader->call;
+    const struct open_table table = {reader->db,       reader->from,    select,
+                                     &reader->columns, reader->catalog, reader->rows};
+    if (call->instead && !call->instead(call->context, &table, unit, err))
+        return false;
+    return ((call->instead && unit->resumed) || scan(reader, &query, err)) &&
+           check_security(reader, true, unit, err);
 }
 
 /* Who reads, and whether Postgres keeps them out of the table's schema. That is asked first, since

@@ -16,6 +16,15 @@ struct query_options {
     bool row_security; /* it is meant to hide rows */
 };
 
+/* A table that has been described, in a transaction that sees one moment. */
+struct open_table {
+    struct db *db;
+    const char *from, *select; /* its quoted name, and the statement that reads it */
+    const db_column_list *columns;
+    const struct shape *catalog;
+    struct rows *rows; /* for what that statement gives */
+};
+
 option_fn option_table; /* text_list */
 
 bool database_query_read(const struct source_call *, struct unit *, struct err *);

@@ -13,6 +13,7 @@
 #include "config/config.h"
 
 struct db;
+struct open_table;
 struct store;
 
 /* What one run reads. */
@@ -48,6 +49,11 @@ struct source_call {
     text_list cursor;     /* the names that the cursor's field may have by now */
     const char *position; /* NULL to read everything */
     const char *memo;     /* NULL before the first */
+
+    /* If set, a database calls this in place of following a cursor. It then reads the whole table,
+     * unless the unit has become `resumed`. */
+    bool (*instead)(void *context, const struct open_table *, struct unit *, struct err *);
+    void *context;
 };
 
 struct source_driver {

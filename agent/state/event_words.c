@@ -139,6 +139,8 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
     if (text_equal(type, "table.removed"))
         return arena_printf(arena, "The table %s is gone from the source",
                             json_word(data, "table"));
+    if (text_equal(type, "capture.gap"))
+        return arena_printf(arena, "Has to copy again, because %s", json_word(data, "cause"));
     if (text_equal(type, "order.done"))
         return arena_printf(arena, "Carried out the order of %s to %s", json_word(data, "operator"),
                             json_word(data, "action"));

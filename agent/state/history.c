@@ -2,6 +2,7 @@
 
 #include "agent/state/health.h"
 #include "agent/state/queue.h"
+#include "platform/base/clock.h"
 
 /* Enough to catch up, and few enough to keep the transaction short. */
 enum { PRUNE_AT_ONCE = 100 };
@@ -48,11 +49,32 @@ static bool repeats(const struct job *job, const struct outcome *outcome)
     return alike == 2;
 }
 
-void history_add(const struct job *job, const struct outcome *outcome)
+/* A stream brings several runs a second. Those of one minute share an entry, under the last id. */
+static bool joins_last(const struct job *job, struct outcome *outcome)
 {
+    SCOPED(arena_free) struct arena arena = {0};
+    struct outcome last;
+    if (!job->config->unattended || !job->resource->captured ||
+        outcome->status != STATUS_DELIVERED ||
+        !document_previous(&arena, job->store, job_key(job, TABLE_HISTORY), &(struct key){0},
+                           outcome_layout, &last, store_failure(job->store)) ||
+        last.status != STATUS_DELIVERED || last.counts.rejected ||
+        last.time / CLOCK_MINUTE != outcome->time / CLOCK_MINUTE)
+        return false;
+    outcome->counts.read += last.counts.read;
+    outcome->counts.written += last.counts.written;
+    outcome->counts.deleted += last.counts.deleted;
+    outcome->counts.cast_errors += last.counts.cast_errors;
+    return true;
+}
+
+void history_add(const struct job *job, const struct outcome *given)
+{
+    struct outcome joined = *given, *outcome = &joined;
     struct key prefix = job_key(job, TABLE_HISTORY);
     prune(job, outcome->time);
-    uint64_t number = store_next_number(job->store, prefix) - repeats(job, outcome);
+    uint64_t number =
+        store_next_number(job->store, prefix) - (repeats(job, outcome) || joins_last(job, outcome));
     document_put(job->store, key_and(prefix, number), outcome_layout, outcome);
 }
 

@@ -56,11 +56,32 @@ struct job job_within(const struct job *job, struct arena *arena)
     return inner;
 }
 
+struct job job_named(const struct job *job, const char *name)
+{
+    struct config_resource *resource = arena_copy(job->arena, job->resource, sizeof *resource);
+    struct job named = *job;
+    resource->name = name;
+    resource->resource_key = name + strlen(resource->connection) + 1;
+    named.resource = resource;
+    return named;
+}
+
+static const char *const lock_names[] = {[JOB_READING] = "read", [JOB_DELIVERY] = "delivery"};
+
+static const char *lock_path(const struct job *job, enum job_lock lock)
+{
+    return arena_printf(job->arena, "%s/%016" PRIx64 ".%s.lock", store_folder(job->store),
+                        hash_bytes(str_of(job->resource->name), 0), lock_names[lock]);
+}
+
+bool job_try_lock(const struct job *job, enum job_lock lock)
+{
+    return file_lock(job->arena, lock_path(job, lock), 0);
+}
+
 static bool take_lock(const struct job *job, enum job_lock lock, struct err *err)
 {
-    const char *name = job->resource->name, *work = lock == JOB_READING ? "read" : "delivery";
-    const char *path = arena_printf(job->arena, "%s/%016" PRIx64 ".%s.lock",
-                                    store_folder(job->store), hash_bytes(str_of(name), 0), work);
+    const char *name = job->resource->name, *work = lock_names[lock], *path = lock_path(job, lock);
     if (file_lock(job->arena, path, CLOCK_SECOND))
         return true;
     if (errno == EWOULDBLOCK) {

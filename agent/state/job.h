@@ -4,7 +4,8 @@
  * tables in `found`. The `queue` has the runs, `records` their content, and a `checkpoint` how far
  * the source was read. The `model` is the `baseline`, the last `delivery` and the mapping edits.
  * `history`, `health`, `warnings` and `event` say how it went, and `event_words` says that to
- * people. `channel`, `credentials` and the `inbox` of orders are the site's own. */
+ * people. A `journal` has what a database's log has brought. `channel`, `credentials` and the
+ * `inbox` of orders are the site's own. */
 #pragma once
 
 #include "config/config.h"
@@ -60,6 +61,9 @@ struct failure failure_of(struct arena *, const struct err *);
 /* The same job with a shorter-lived arena. */
 struct job job_within(const struct job *, struct arena *);
 
+/* The job of CONNECTION/RESOURCE in the same connection, for what takes no more than its name. */
+struct job job_named(const struct job *, const char *name);
+
 static inline struct key job_key(const struct job *job, enum key_table table)
 {
     return key_of(table, job->resource->name);
@@ -70,6 +74,9 @@ static inline struct key job_key(const struct job *job, enum key_table table)
  * lost entries. */
 enum job_lock { JOB_READING, JOB_DELIVERY };
 bool job_lock(const struct job *, enum job_lock, struct err *);
+
+/* False if it is not to be had at once. */
+bool job_try_lock(const struct job *, enum job_lock);
 
 /* Adds `connectionId` and `resourceKey`, and returns `object`. */
 cJSON *job_identify(const struct job *, cJSON *object);

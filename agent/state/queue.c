@@ -25,6 +25,8 @@ static const struct json_layout run_layout[] = {
     {"heldAt", JSON_COUNT, AT(held_at)},
     {"records", JSON_COUNT, AT(records)},
     {"unparsed", JSON_COUNT, AT(unparsed)},
+    {"gone", JSON_COUNT, AT(gone)},
+    {"logged", JSON_FLAG, AT(logged)},
     {"bytes", JSON_COUNT, AT(bytes)},
     {"stage", JSON_SMALL, AT(stage)},
     {"markKey", JSON_HASH, AT(checkpoint_key)},
@@ -92,7 +94,7 @@ bool queue_backlog(const struct job *job, struct backlog *backlog, struct err *e
             return err_none(err);
         if (!backlog->runs)
             backlog->head = run;
-        backlog->records += run.records;
+        backlog->records += run.records + run.gone;
         backlog->bytes += run.bytes;
     }
 }
@@ -180,7 +182,7 @@ struct outcome run_outcome(const struct run *run)
         .status = run_is_held(run) ? STATUS_HELD : STATUS_QUEUED,
         .time = run->read_at,
         .sequence = run->sequence,
-        .counts = {.read = run->records + run->unparsed, .rejected = run->unparsed}};
+        .counts = {.read = run->records + run->unparsed + run->gone, .rejected = run->unparsed}};
 }
 
 const char *run_reason(struct arena *arena, const struct run *run)

@@ -33,6 +33,7 @@ struct run {
     uint64_t sequence;
     int64_t read_at, held_at;
     uint64_t records, unparsed, bytes;
+    uint64_t gone; /* keys of deleted records, which stand between the others */
     enum stage stage;
 
     const char *part; /* the name of its unit */
@@ -40,6 +41,7 @@ struct run {
     struct checkpoint checkpoint, before;
     const char *totals; /* as JSON: a row that was left out, and may once have been loaded */
     bool complete;      /* a snapshot of the whole resource */
+    bool logged;        /* it has all that has changed since the run before, each record once */
     bool full;          /* to be written whatever the key index says */
     bool replay;        /* a part that the destination may have from before a reload */
     bool seen;          /* a part that has been through the gate before */

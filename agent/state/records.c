@@ -26,7 +26,7 @@ struct records *records_open(struct arena *arena, const struct job *job, const s
     return records;
 }
 
-bool records_next(struct records *records, struct run_record *record, struct err *err)
+bool records_next_change(struct records *records, struct run_record *record, struct err *err)
 {
     const char *name = records->job->resource->name;
     for (; records->run < records->end && err_none(err); records->run++) {
@@ -34,10 +34,12 @@ bool records_next(struct records *records, struct run_record *record, struct err
         struct outbox_record found;
         if (!records->reader)
             records->reader = outbox_read(&records->reading, records->job->store, name,
-                                          run->sequence, run->records);
+                                          run->sequence, run->records + run->gone);
         if (outbox_next(records->reader, &found, err)) {
+            const bool gone = run->gone && !found.line;
             *record = (struct run_record){.run = run,
-                                          .ordinal = ++records->ordinal,
+                                          .gone = gone,
+                                          .ordinal = records->ordinal += !gone,
                                           .record = found.record,
                                           .origin = found.origin,
                                           .line = found.line};
@@ -49,5 +51,13 @@ bool records_next(struct records *records, struct run_record *record, struct err
         records->reading = (struct arena){0};
         records->reader = NULL;
     }
+    return false;
+}
+
+bool records_next(struct records *records, struct run_record *record, struct err *err)
+{
+    while (records_next_change(records, record, err))
+        if (!record->gone)
+            return true;
     return false;
 }

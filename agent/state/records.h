@@ -10,6 +10,7 @@ struct run_record {
     struct str record;
     const char *origin;
     uint64_t line;
+    bool gone; /* it is only the key of a deleted record, and has no ordinal of its own */
 };
 
 /* Of `count` runs that stand side by side. Lives in the arena. A terminal shows `doing` with the
@@ -19,3 +20,6 @@ struct records *records_open(struct arena *, const struct job *, const struct ru
 
 /* The record lasts until the next. */
 bool records_next(struct records *, struct run_record *, struct err *);
+
+/* The same, with those that are gone. */
+bool records_next_change(struct records *, struct run_record *, struct err *);

@@ -48,15 +48,31 @@ void resources_add_found(const struct job *listing, const found_list *tables, co
             add_table(listing, &(struct found_table){.key = item->key->text}, target, jobs);
 }
 
+static bool is_of_connection(const char *target, const struct config_resource *resource)
+{
+    return !target ||
+           str_equal((struct str){target, strcspn(target, "/")}, str_of(resource->connection));
+}
+
 job_list resources_listings(struct arena *arena, const struct config *config, struct store *store,
                             const char *target)
 {
     job_list jobs = {0};
     list_each (each, &config->discoveries)
-        if (!target || str_equal((struct str){target, strcspn(target, "/")},
-                                 str_of((*each)->listing->connection)))
+        if (is_of_connection(target, (*each)->listing))
             *list_add(arena, &jobs) = (struct job){
                 .arena = arena, .config = config, .resource = (*each)->listing, .store = store};
+    return jobs;
+}
+
+job_list resources_streams(struct arena *arena, const struct config *config, struct store *store,
+                           const char *target)
+{
+    job_list jobs = {0};
+    list_each (stream, &config->streams)
+        if (stream->captured && is_of_connection(target, stream))
+            *list_add(arena, &jobs) =
+                (struct job){.arena = arena, .config = config, .resource = stream, .store = store};
     return jobs;
 }
 

@@ -14,6 +14,10 @@ job_list resources_select(struct arena *, const struct config *, struct store *,
 job_list resources_listings(struct arena *, const struct config *, struct store *,
                             const char *target);
 
+/* The job of each stream that is in use and has to do with `target`. */
+job_list resources_streams(struct arena *, const struct config *, struct store *,
+                           const char *target);
+
 /* Adds those of the listing's tables that are resources, and that `target` names. */
 void resources_add_found(const struct job *listing, const found_list *, const char *target,
                          job_list *);

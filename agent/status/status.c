@@ -14,7 +14,7 @@ static enum condition condition_of(const struct resource_status *status)
 {
     if (health_failure(&status->health))
         return CONDITION_FAILING;
-    if (status->queued.runs)
+    if (status->queued.runs || status->journal.first < status->journal.end)
         return run_is_held(&status->queued.head) ? CONDITION_HELD : CONDITION_QUEUED;
     return status->stale                ? CONDITION_STALE
            : status->health.last_change ? CONDITION_OK
@@ -52,7 +52,9 @@ static void add_resource(struct site_status *site, const struct job *job, bool w
     struct err err = {0};
     status->job = job;
     if (!health_load(job, &status->health, &err) || !load_model(status, with_shape, &err) ||
-        !queue_backlog(job, &status->queued, &err) || !warnings_load(job, &status->warnings, &err))
+        !queue_backlog(job, &status->queued, &err) ||
+        !warnings_load(job, &status->warnings, &err) ||
+        (job->resource->captured && !journal_load(job, &status->journal, &err)))
         status->health.delivery = failure_of(job->arena, &err);
     status->change =
         json_get(queue_load_change(job, &status->queued.head, &(struct err){0}), "change");
@@ -65,8 +67,9 @@ static void add_resource(struct site_status *site, const struct job *job, bool w
         site->condition = status->condition;
 }
 
-/* It shows only while it has something to say: that it has yet to run, fails or warns. */
-static void add_listing(struct site_status *site, const struct job *job)
+/* A listing or a stream shows only while it has something to say: that it has yet to run, fails or
+ * warns. */
+static void add_unless_well(struct site_status *site, const struct job *job)
 {
     const enum condition before = site->condition;
     add_resource(site, job, false);
@@ -102,13 +105,23 @@ bool status_of_site(struct arena *arena, const struct config *config, struct sto
     const struct job own = {.arena = arena, .config = config, .store = store};
     if (site->serving && !warnings_load(&own, &site->warnings, err))
         return false;
+    if (!stream_warn_of_abandoned(&own, &site->warnings, err))
+        return false;
     site->all_warnings = site->warnings.len;
     job_list jobs = resources_select(arena, config, store, target);
     list_each (job, &jobs)
         add_resource(site, job, target != NULL);
     job_list listings = resources_listings(arena, config, store, target);
     list_each (job, &listings)
-        add_listing(site, job);
+        add_unless_well(site, job);
+    job_list streams = resources_streams(arena, config, store, target);
+    list_each (job, &streams) {
+        struct stream_status *stream = list_add(arena, &site->streams);
+        stream->connection = job->resource->connection;
+        add_unless_well(site, job);
+        if (!stream_load(job, &stream->state, err))
+            return false;
+    }
     for (enum channel_kind kind = 0; kind < CHANNELS; kind++)
         if (channel_is_used(config, kind))
             add_channel(arena, site, store, kind);

@@ -4,6 +4,7 @@
 
 #include "agent/state/channel.h"
 #include "agent/state/health.h"
+#include "agent/state/journal.h"
 #include "agent/state/model.h"
 #include "agent/state/queue.h"
 #include "agent/warning/warning.h"
@@ -34,7 +35,20 @@ struct resource_status {
     struct shape shape;     /* the baseline's, only if a target was named */
     struct version version; /* only the number and time of the baseline's */
     struct backlog queued;
+    struct journal journal;
     const cJSON *change; /* that holds the head, or NULL */
+};
+
+static inline bool status_tells_capture(const struct resource_status *status)
+{
+    const struct config_resource *resource = status->job->resource;
+    return resource->capture && resource->capture->mode == CAPTURE_LOG &&
+           !config_is_listing(resource) && !config_is_stream(resource);
+}
+
+struct stream_status {
+    const char *connection;
+    struct stream_state state;
 };
 
 struct site_status {
@@ -49,6 +63,7 @@ struct site_status {
     bool serving;
     struct channel channels[CHANNELS];
     uint64_t unsent[CHANNELS];
+    LIST(struct stream_status) streams;
     struct x509_facts cert; /* `name` is NULL without one */
 };
 

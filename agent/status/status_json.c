@@ -67,6 +67,8 @@ static void add_resource(cJSON *entry, const struct resource_status *status,
     add_error(entry, health_failure(&status->health), detail);
     add_warnings(entry, &status->warnings);
     add_queue(entry, status, room);
+    if (status_tells_capture(status))
+        journal_json(json_add_object(entry, "capture"), status->job, &status->journal);
     json_add_count(entry, "shapeVersion", status->version.number);
     json_add_time(entry, "shapeChangedAt", status->version.time);
     report_renames_json(entry, "followed", &status->followed);

@@ -126,6 +126,12 @@ void status_metrics(const struct site_status *site, struct buf *out)
                   site->config->alerts.len
                       ? (double)(site->channels[CHANNEL_ALERTS].failure.code != NULL)
                       : NAN);
+    if (site->streams.len)
+        metrics_family(&page, "capture_wal_bytes",
+                       "Of the source's log, that the slot kept when last asked.");
+    list_each (stream, &site->streams)
+        metrics_sample(&page, metrics_label(&page, "connection", stream->connection), NULL,
+                       (double)stream->state.wal_bytes);
     add_resources(&page, site);
     add_warnings(&page, site);
     arena_free(&page.arena);

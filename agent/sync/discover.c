@@ -134,17 +134,17 @@ struct found discover_merge(const struct job *job, const struct found *was,
 static void announce(const struct job *listing, const struct found_table *table)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct config_resource resource = *listing->resource;
-    struct job job = job_within(listing, &arena);
-    resource.resource_key = table->key;
-    job.resource = &resource;
+    const struct job within = job_within(listing, &arena);
+    const char *connection = listing->resource->connection;
+    const struct job job =
+        job_named(&within, arena_printf(&arena, "%s/%s", connection, table->key));
     struct event event = event_new(&job, table->missing ? "table.removed" : "table.added", NULL);
     json_add_text(event.data, "table", arena_printf(&arena, "%s.%s", table->schema, table->name));
     if (!table->missing)
         json_add_flag(event.data, "copied", !table->withheld);
     event_put(&job, event);
     if (!table->missing && !table->withheld)
-        log_note("%s: found the table %s", resource.connection, found_name(&arena, table));
+        log_note("%s: found the table %s", connection, found_name(&arena, table));
 }
 
 /* What the first listing finds is no news. */

@@ -1,5 +1,6 @@
 #include "agent/sync/sync.h"
 
+#include "agent/capture/capture.h"
 #include "agent/extract/extract.h"
 #include "agent/state/channel.h"
 #include "agent/state/health.h"
@@ -50,15 +51,18 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
     struct deliveries deliveries;
     struct health_news news = {.delivery = &deliveries.failure};
 
-    /* Another round reads the source for a reload, or into the room that delivering has made. */
+    /* Another round reads the source for a reload, into the room that delivering has made, or for
+     * the changes that have waited behind the queue. */
     for (bool again = true, reloaded = false; again;) {
         if (reads)
             extraction = extract(job, full);
         news.changed |= extraction.changed;
         deliveries = deliver_locked(job);
         bool reload = deliveries.reload_due && !reloaded;
-        again = reload || (extraction.outbox_full && deliveries.delivered);
-        reads |= reload;
+        bool behind = deliveries.delivered && (extraction.put_off || !reads) &&
+                      capture_is_behind(job, extraction.put_off);
+        again = reload || behind || (extraction.outbox_full && deliveries.delivered);
+        reads |= reload || behind;
         reloaded |= reload;
         list_each (outcome, &deliveries.outcomes)
             if (!again || outcome->status == STATUS_DELIVERED)
@@ -69,11 +73,13 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
     list_each (outcome, &extraction.failures)
         if (last.sequence || !text_equal(outcome->failure.message, last.failure.message))
             *list_add(job->arena, &outcomes) = *outcome;
+    if (extraction.put_off && !outcomes.len)
+        return outcomes;
     if (reads && !outcomes.len)
         *list_add(job->arena, &outcomes) = (struct outcome){
             .run_id = job_new_run_id(job), .status = STATUS_UNCHANGED, .time = clock_now()};
     const struct failure none = {0};
-    if (reads)
+    if (reads && !extraction.put_off)
         news.read = extraction.failures.len ? &extraction.failures.at[0].failure : &none;
     record(job, &outcomes, &news, extraction.finished ? &extraction.warnings : NULL);
     return outcomes;

@@ -82,6 +82,17 @@ static const struct words {
     [WARNING_TABLES_UNMATCHED] =
         {"no table matches ", "pattern", " of `tables.include`",
          "Correct or remove it. `siphon introspect` lists the tables. A view needs its full name."},
+    [WARNING_CAPTURE_WAL] =
+        {"the replication slot keeps ", "megabyte", " of the source's log",
+         "See `siphon capture status`. Sync more often or run the service, and look for a "
+         "transaction that has long been open. `walWarning` sets the threshold."},
+    [WARNING_CAPTURE_UNBOUNDED] =
+        {"while Siphon is stopped, its slot can fill the source's disk", NULL, "",
+         "Have an administrator run, with a size that the disk can spare: ALTER SYSTEM SET "
+         "max_slot_wal_keep_size = '20GB'; SELECT pg_reload_conf()"},
+    [WARNING_CAPTURE_ABANDONED] =
+        {"a replication slot that nobody reads keeps the source's log, for ", "connection", "",
+         "Run `siphon capture drop CONNECTION`, or set `capture: log` again."},
     [WARNING_CONFIG_REJECTED] = {"the service runs on an older configuration than the file's", NULL,
                                  "",
                                  "Run `siphon check`, then reload the service. A new `stateDir` or "

@@ -26,6 +26,11 @@ const char *db_quote_for(const struct db *db, struct arena *arena, const char *n
     return quote(arena, name, db->backticks ? '`' : '"');
 }
 
+const char *db_quote_text(struct arena *arena, const char *text)
+{
+    return quote(arena, text, '\'');
+}
+
 const char *sql_fill(struct arena *arena, const char *pattern, const char *text)
 {
     SCOPED(buf_free) struct buf sql = {0};
@@ -85,4 +90,22 @@ bool db_ask(struct db *db, struct arena *arena, struct db_query query, const cha
     struct first_row answer = {.arena = arena, .cells = cells, .count = count};
     memset(cells, 0, count * sizeof *cells);
     return db_each(db, query, keep_first, &answer, err);
+}
+
+struct listing {
+    struct arena *arena;
+    text_list *texts;
+};
+
+static bool keep_text(void *context, const struct str *cells, struct err *err)
+{
+    const struct listing *listing = context;
+    texts_add(listing->arena, listing->texts, arena_text(listing->arena, cells[0]));
+    return err_none(err);
+}
+
+bool db_texts(struct db *db, struct arena *arena, struct db_query query, text_list *texts,
+              struct err *err)
+{
+    return db_each(db, query, keep_text, &(struct listing){arena, texts}, err);
 }

@@ -3,8 +3,8 @@
  *
  * db.c          helpers for any connection
  * sqlite.c      queries and loads; sqlite_catalog.c describes what is read
- * postgres.c    queries and COPY; postgres_*.c connect, read the catalog, convert encodings, and
- *               detect row security
+ * postgres.c    queries and COPY; postgres_*.c connect, read the catalog, convert encodings, detect
+ *               row security, and stream the log, whose messages pgoutput.c parses
  * mysql.c       queries; mysql_*.c connect, and describe what is read
  * sqlserver.c   the session; sqlserver_*.c parse the DSN, log in, query, load, describe what is
  *               read, turn values into text, and explain errors */
@@ -87,6 +87,10 @@ struct db_column {
     unsigned length;    /* the most characters of a text, or 0 */
 
     const char *order; /* what sorts as `bind` compares, if the column does not */
+
+    /* Postgres only. */
+    const char *type; /* to cast to */
+    bool converted;   /* only the server can make what `select` gives of its own text */
 };
 
 typedef LIST(struct db_column) db_column_list;
@@ -143,6 +147,9 @@ struct db {
 const char *db_quote(struct arena *, const char *name);
 const char *db_quote_for(const struct db *, struct arena *, const char *name);
 
+/* As a literal of standard SQL, in which a backslash is nothing special. */
+const char *db_quote_text(struct arena *, const char *text);
+
 /* `pattern` with `text` in place of each @. */
 const char *sql_fill(struct arena *, const char *pattern, const char *text);
 
@@ -159,6 +166,9 @@ bool db_each(struct db *, struct db_query, db_row_fn *, void *context, struct er
 /* Gives the first row's first `count` cells, or NULLs if there is no row. */
 bool db_ask(struct db *, struct arena *, struct db_query, const char **cells, size_t count,
             struct err *);
+
+/* Adds the first cell of each row. */
+bool db_texts(struct db *, struct arena *, struct db_query, text_list *, struct err *);
 
 /* What may be shown of a DSN. */
 struct db_address {

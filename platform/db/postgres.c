@@ -28,7 +28,7 @@ static const struct cause {
     {"", "postgres.refused", ERR_OPERATOR, "Remove the cause in the database and try again."},
 };
 
-static bool fail_connection(struct postgres *pg, struct err *err)
+bool postgres_fail_connection(struct postgres *pg, struct err *err)
 {
     const char *why = PQerrorMessage(pg->conn);
     err_set(err, ERR_RETRY, "postgres.disconnected", "lost the connection to Postgres: %.*s",
@@ -40,7 +40,7 @@ static bool fail_result(struct postgres *pg, const PGresult *result, struct err 
 {
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     if (!sqlstate)
-        return fail_connection(pg, err);
+        return postgres_fail_connection(pg, err);
     SCOPED(arena_free) struct arena arena = {0};
     /* Only the name of the server's function tells this refusal from a missing GRANT. */
     if (text_equal(PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION), "check_enable_rls")) {
@@ -61,23 +61,23 @@ static bool await(struct postgres *pg, short events, struct err *err)
 {
     struct pollfd socket = {PQsocket(pg->conn), events, 0};
     if (socket.fd < 0)
-        return fail_connection(pg, err);
+        return postgres_fail_connection(pg, err);
     if (poll(&socket, 1, (int)pg->timeout) == 0) {
         SCOPED(arena_free) struct arena arena = {0};
         err_set(err, ERR_RETRY, "postgres.timeout", "Postgres did not answer within %s",
                 clock_span(&arena, pg->timeout));
         return err_hint(err, "Check the server and the network, or raise `timeout`.");
     }
-    return PQconsumeInput(pg->conn) || fail_connection(pg, err);
+    return PQconsumeInput(pg->conn) || postgres_fail_connection(pg, err);
 }
 
-static bool flush(struct postgres *pg, struct err *err)
+bool postgres_flush(struct postgres *pg, struct err *err)
 {
     int status;
     while ((status = PQflush(pg->conn)) == 1)
         if (!await(pg, POLLIN | POLLOUT, err))
             return false;
-    return status == 0 || fail_connection(pg, err);
+    return status == 0 || postgres_fail_connection(pg, err);
 }
 
 static bool hand_over(struct postgres *pg, const PGresult *result, const struct db_query *query,
@@ -96,7 +96,7 @@ static bool hand_over(struct postgres *pg, const PGresult *result, const struct 
 
 bool postgres_collect(struct postgres *pg, const struct db_query *query, struct err *err)
 {
-    for (bool ok = flush(pg, err); ok;) {
+    for (bool ok = postgres_flush(pg, err); ok;) {
         while (PQisBusy(pg->conn))
             if (!await(pg, POLLIN, err))
                 return false;
@@ -111,7 +111,7 @@ bool postgres_collect(struct postgres *pg, const struct db_query *query, struct 
         PQclear(status == PGRES_TUPLES_OK ? pg->columns : result);
         if (status == PGRES_TUPLES_OK)
             pg->columns = result;
-        if (status == PGRES_COPY_IN)
+        if (status == PGRES_COPY_IN || status == PGRES_COPY_BOTH)
             return true;
     }
     return false;
@@ -133,7 +133,7 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
     }
     if (!PQsendQueryParams(pg->conn, sql, (int)query->param_count, types, params, NULL, NULL, 0) ||
         !PQsetSingleRowMode(pg->conn))
-        return fail_connection(pg, err);
+        return postgres_fail_connection(pg, err);
     return postgres_collect(pg, query, err);
 }
 
@@ -150,8 +150,9 @@ static bool send_lines(struct postgres *pg, struct err *err)
 {
     struct str lines = buf_str(&pg->lines);
     pg->lines.len = 0;
-    return (PQputCopyData(pg->conn, lines.at, (int)lines.len) == 1 || fail_connection(pg, err)) &&
-           flush(pg, err);
+    return (PQputCopyData(pg->conn, lines.at, (int)lines.len) == 1 ||
+            postgres_fail_connection(pg, err)) &&
+           postgres_flush(pg, err);
 }
 
 static void add_copy_text(struct buf *line, struct str cell)
@@ -186,7 +187,8 @@ static bool load_row(struct db *db, const struct str *cells, struct err *err)
 static bool load_end(struct db *db, struct err *err)
 {
     struct postgres *pg = (struct postgres *)db;
-    return send_lines(pg, err) && (PQputCopyEnd(pg->conn, NULL) == 1 || fail_connection(pg, err)) &&
+    return send_lines(pg, err) &&
+           (PQputCopyEnd(pg->conn, NULL) == 1 || postgres_fail_connection(pg, err)) &&
            postgres_collect(pg, NULL, err);
 }
 
@@ -202,13 +204,14 @@ static void close_postgres(void *handle)
 {
     struct postgres *pg = handle;
     PQclear(pg->columns);
+    PQfreemem(pg->copied);
     PQfinish(pg->conn);
     buf_free(&pg->lines);
     buf_free(&pg->cells);
 }
 
-static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t timeout,
-                                struct err *err)
+struct postgres *postgres_open(struct arena *arena, const char *dsn, int64_t timeout,
+                               bool replicates, struct err *err)
 {
     struct postgres *pg = arena_own(arena, arena_alloc(arena, sizeof *pg), close_postgres);
     pg->db = (struct db){.query = run_query,
@@ -222,10 +225,16 @@ static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t ti
                          .catalog_query = postgres_catalog_query,
                          .tables_query = postgres_tables_query};
     pg->timeout = timeout < INT_MAX ? timeout : INT_MAX;
-    if (!postgres_connect(pg, dsn, err))
+    if (!postgres_connect(pg, dsn, replicates, err))
         return NULL;
     pg->db.version = (unsigned)PQserverVersion(pg->conn);
-    return PQsetnonblocking(pg->conn, 1) == 0 || fail_connection(pg, err) ? &pg->db : NULL;
+    return PQsetnonblocking(pg->conn, 1) == 0 || postgres_fail_connection(pg, err) ? pg : NULL;
+}
+
+static struct db *open_postgres(struct arena *arena, const char *dsn, int64_t timeout,
+                                struct err *err)
+{
+    return (struct db *)postgres_open(arena, dsn, timeout, false, err);
 }
 
 const struct db_server db_postgres = {.name = "Postgres",

@@ -14,11 +14,23 @@ struct postgres {
     int64_t timeout;
     size_t load_width;
     struct buf lines, cells;
+    char *copied;             /* the last message of a stream */
     iconv_t decoder, encoder; /* NULL unless db_postgres_decode needs them */
     const char *encoding;
 };
 
-/* postgres.c. Reads the results of what was sent, up to their end or to the start of a COPY. */
+/* Settings that decide only how values are spelled. */
+#define POSTGRES_SPELLING                                                                          \
+    "('datestyle', 'ISO'), ('intervalstyle', 'postgres'), ('extra_float_digits', '3'), "           \
+    "('bytea_output', 'hex')"
+
+/* postgres.c */
+struct postgres *postgres_open(struct arena *, const char *dsn, int64_t timeout, bool replicates,
+                               struct err *);
+bool postgres_fail_connection(struct postgres *, struct err *);
+bool postgres_flush(struct postgres *, struct err *);
+
+/* Reads the results of what was sent, up to their end or to the start of a COPY. */
 bool postgres_collect(struct postgres *, const struct db_query *, struct err *);
 
 /* postgres_encoding.c */
@@ -31,7 +43,7 @@ bool postgres_security(struct db *, const char *from, bool read, struct db_secur
 
 /* postgres_connect.c */
 bool postgres_address(struct arena *, const char *dsn, struct db_address *);
-bool postgres_connect(struct postgres *, const char *dsn, struct err *);
+bool postgres_connect(struct postgres *, const char *dsn, bool replicates, struct err *);
 
 /* postgres_catalog.c */
 extern const char postgres_catalog_query[], postgres_tables_query[];

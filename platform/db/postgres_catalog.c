@@ -56,20 +56,19 @@ static const struct type {
     {NULL, KIND_TEXT},
 };
 
-/* These settings decide only how values are spelled. The time zone and DateStyle's order of day and
- * month decide what a query means, so they stay as the user has them. */
+/* The time zone and DateStyle's order of day and month decide what a query means, so they stay as
+ * the user has them. */
 bool postgres_begin_reading(struct db *db, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     int64_t timeout = ((struct postgres *)db)->timeout;
-    const char *settings = arena_printf(
-        &arena,
-        "SELECT set_config(name, value, true) FROM (VALUES "
-        "('datestyle', 'ISO'), ('intervalstyle', 'postgres'), ('extra_float_digits', '3'), "
-        "('bytea_output', 'hex'), ('synchronize_seqscans', 'off'), "
-        "('lock_timeout', '%" PRId64 "'), ('statement_timeout', '%" PRId64 "')) "
-        "AS settings (name, value)",
-        db_lock_patience(timeout), timeout);
+    const char *settings =
+        arena_printf(&arena,
+                     "SELECT set_config(name, value, true) FROM (VALUES " POSTGRES_SPELLING
+                     ", ('synchronize_seqscans', 'off'), "
+                     "('lock_timeout', '%" PRId64 "'), ('statement_timeout', '%" PRId64 "')) "
+                     "AS settings (name, value)",
+                     db_lock_patience(timeout), timeout);
     return db_run(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", err) &&
            db_run(db, settings, err);
 }
@@ -135,6 +134,8 @@ static bool describe_one(void *context, const struct str *cells, struct err *err
         type++;
     column->kind = type->kind;
     column->native = type->native;
+    column->type = arena_text(arena, cells[TYPE_NAME]);
+    column->converted = type->before && type->kind != KIND_TIME;
     column->spaced = type->kind == KIND_TIME && (type->native || !cells[ZONE].at);
     if (str_starts(cells[TYPE_NAME], STR("character")) || text_equal(cells[TYPE_NAME].at, "bpchar"))
         column->length = column->precision << 16 | column->scale;

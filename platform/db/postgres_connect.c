@@ -80,7 +80,7 @@ static bool explain(const PGconn *conn, struct err *err)
     return err_hint(err, "%s", cause->hint);
 }
 
-bool postgres_connect(struct postgres *pg, const char *dsn, struct err *err)
+bool postgres_connect(struct postgres *pg, const char *dsn, bool replicates, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     struct db_address address;
@@ -102,6 +102,7 @@ bool postgres_connect(struct postgres *pg, const char *dsn, struct err *err)
         {"dbname", dsn},
         {"fallback_application_name", "siphon"},
         {"client_encoding", "UTF8"},
+        {"replication", replicates ? "database" : NULL},
         {"sslrootcert", address.trusts_host ? x509_host_file() : NULL},
         {"sslmode", address.trusts_host ? "verify-full" : NULL},
     };

@@ -22,8 +22,9 @@ PASSWORD = "pw-Zq81-marker"
 
 
 def program(name: str) -> str:
-    """Debian keeps the server's programs off the PATH."""
-    found = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))
+    """Debian keeps the server's programs off the PATH. SIPHON_TEST_POSTGRES names others."""
+    folder = os.environ.get("SIPHON_TEST_POSTGRES", "/usr/lib/postgresql/*/bin")
+    found = sorted(glob.glob(f"{folder}/{name}"))
     return found[-1] if found else name
 
 
@@ -69,8 +70,8 @@ class Postgres:
     def start(self) -> None:
         self._run("pg_ctl", "-D", "data", "-l", "log", "-w", "start")
 
-    def stop(self) -> None:
-        self._run("pg_ctl", "-D", "data", "-m", "fast", "-w", "stop")
+    def stop(self, mode: str = "fast") -> None:
+        self._run("pg_ctl", "-D", "data", "-m", mode, "-w", "stop")
 
     def remove(self) -> None:
         self.stop()

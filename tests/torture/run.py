@@ -14,6 +14,7 @@ from typing import Iterator
 from tests.support.postgres import Postgres
 from tests.support.site import Site
 from tests.support.warehouse import PostgresWarehouse, SqliteWarehouse
+from tests.torture.capture import trial
 from tests.torture.faults import ACCEPT, FAULTS, SYNC, inject
 from tests.torture.returning import sweep_returning
 from tests.torture.world import KINDS, World
@@ -106,6 +107,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the first history")
     parser.add_argument("--faults", type=int, default=2000, help="in the histories")
     parser.add_argument("--sweeps", nargs="*", default=["kill", "write", "full", "alloc"])
+    parser.add_argument("--capture", type=int, default=1000, help="faults under `capture: log`")
     args = parser.parse_args()
     seeds = range(args.seed, args.seed + args.faults // FAULTS_A_HISTORY)
     cores = os.cpu_count() or 1
@@ -117,8 +119,10 @@ def main() -> None:
             [kind for kind in args.sweeps if kind != "alloc"], [True, False]))
         held = pool.map(sweep_held, itertools.product(
             [kind for kind in args.sweeps if kind != "alloc"], [SYNC, ACCEPT]))
+        captured = pool.map(trial, [(args.seed + core, args.capture // cores)
+                                    for core in range(cores) if args.capture])
         histories = pool.map(history, seeds)
-        tally = sum(itertools.chain(histories, swept, returning, held), Counter[str]())
+        tally = sum(itertools.chain(histories, swept, returning, held, captured), Counter[str]())
     for name, count in tally.most_common():
         print(f"{count:6,} {name}")
     print(f"{tally.total():6,} faults, and no record lost, duplicated or wrongly deleted")

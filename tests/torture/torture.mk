@@ -1,4 +1,4 @@
-# TORTURE takes --seed N, --faults N, and --sweeps with any of kill, write, full and alloc.
+# TORTURE takes --seed N, --faults N, --capture N, and --sweeps with any of kill, write, full and alloc.
 
 build/torture/fault.so: tests/torture/fault.c
 	@mkdir -p $(@D)
@@ -14,7 +14,7 @@ build/torture/no-ledger: tests/torture/no_ledger.c agent/load/load.c \
 torture-run: build/siphon build/torture/fault.so build/torture/no-ledger
 	$(PYTHON) -B -m tests.torture.run $(TORTURE)
 	@echo "Without the ledger check it must fail:"
-	@SIPHON=build/torture/no-ledger $(PYTHON) -B -m tests.torture.run --faults 100 --sweeps 2>&1 | \
+	@SIPHON=build/torture/no-ledger $(PYTHON) -B -m tests.torture.run --faults 100 --capture 0 --sweeps 2>&1 | \
 		grep -m 1 '^AssertionError: seed'
 
 torture:

@@ -16,7 +16,8 @@ const GRAVITY = ['held', 'failing', 'stale', 'queued', 'new', 'ok'];
 const titleOf = resource => `${resource.connection}/${resource.resourceKey}`;
 const pageOf = (page, resource) => path(page, resource.connection, resource.resourceKey);
 const action = (text, href, kind = '') => el(`a.button.${kind}`, attrs({href, id: `${text} ${href}`}), text);
-const isListing = resource => resource.resourceKey === '*';
+const STANDS_FOR = new Map([['*', 'the listing of its tables'], ['*log', 'the stream of its changes']]);
+const isListing = resource => STANDS_FOR.has(resource.resourceKey);
 const gravity = resource => GRAVITY.indexOf(resource.state);
 
 function chart(runs) {
@@ -40,6 +41,7 @@ const hasSkipped = ({runs}) => runs.findLast(run => ['delivered', 'skipped'].inc
 
 const stateOf = resource => [
   badge(resource.state), resource.held && resource.state !== 'held' && [' ', badge('held')], hasSkipped(resource) && [' ', badge('skipped')],
+  resource.capture?.mode === 'poll' && [' ', badge('polled')],
   resource.warnings.length > 0 && [' ', badge(plural(resource.warnings.length, 'warning'), 'warn')],
 ];
 
@@ -108,7 +110,7 @@ const finders = new Map();
 function connectionCard(connection, resources, listed) {
   const finder = finders.get(connection) ?? {words: ''}, list = el('div');
   const rowOf = resource => [
-    isListing(resource) ? muted('the listing of its tables') : link(listed ? pageOf('connection', resource)
+    isListing(resource) ? muted(STANDS_FOR.get(resource.resourceKey)) : link(listed ? pageOf('connection', resource)
       : `${path('connection', connection)}#${encodeURIComponent(resource.resourceKey)}`, resource.resourceKey),
     stateOf(resource), resource.destination,
     resource.lagSeconds === null ? muted('–') : span(resource.lagSeconds),
@@ -159,6 +161,7 @@ function resourceSection(resource, {sync, profile}) {
     el('div.heading', el('h2', resource.resourceKey, ' ', stateOf(resource)), el('div.actions',
       sync.start, action('History', pageOf('history', resource)), action('Mapping', pageOf('review', resource)))),
     sync.report, troublesOf(resource), skippedNotice(resource),
+    resource.capture?.reason && notice('plain', 'It is polled, and not read from the log', `That is because ${resource.capture.reason}.`),
     card('Recent runs', muted(`to ${resource.destination}; last success `, ago(resource.lastSuccess)),
       resource.runs.length ? runsTable(resource.connection, resource.resourceKey, resource.runs) : empty('No runs yet.')),
     card('Change detection',

@@ -1,0 +1,24 @@
+/* The source's server, as the stream needs it. The job is the stream's. */
+#pragma once
+
+#include "agent/state/journal.h"
+#include "platform/db/db.h"
+
+/* A position in the log, as a number. */
+#define SERVER_BYTES(lsn) "(" lsn " - '0/0'::pg_lsn)"
+
+/* Lives in the arena. Returns NULL on failure. */
+struct db *server_connect(const struct job *, struct arena *, struct err *);
+struct db *server_connect_stream(const struct job *, struct arena *, struct err *);
+
+/* Fails unless the server can have a slot and a publication for Siphon. */
+bool server_check(const struct job *, struct db *, struct err *);
+
+/* Runs a statement on a connection of its own, since one that has failed is good for nothing. */
+bool server_run(const struct job *, const char *sql, int64_t lock_patience, struct err *);
+
+/* A position that the log has on disk, behind every transaction that anyone has seen so far. */
+bool server_present(const struct job *, struct db *, uint64_t *, struct err *);
+
+/* 0 for NULL. */
+uint64_t server_number(const char *cell);
