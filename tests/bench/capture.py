@@ -55,7 +55,7 @@ def catch_up(source: Postgres, target: Postgres, folder: Path) -> None:
         ours = timed(lambda: site.run("sync"))
         target.query("postgres", "CHECKPOINT")
         twin.query("ALTER SUBSCRIPTION twin ENABLE")
-        eventually(lambda: plant.query("SELECT FROM pg_replication_slots WHERE active"))
+        eventually(lambda: plant.query("SELECT 1 FROM pg_replication_slots WHERE active"))
         goal = plant.query(last)
         theirs = timed(lambda: eventually(lambda: twin.query(last) == goal, 600, pause=0.2))
         twin.query("ALTER SUBSCRIPTION twin DISABLE")

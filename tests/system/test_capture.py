@@ -263,7 +263,7 @@ def test_a_dry_run_neither_makes_nor_advances_a_slot(site, logged):
     slots = "SELECT confirmed_flush_lsn FROM pg_replication_slots"
     site.run("test")
     assert site.sync("--dry-run")["written"] == 100
-    assert not logged.query(slots) and not logged.query("SELECT FROM pg_publication")
+    assert not logged.query(slots) and not logged.query("SELECT 1 FROM pg_publication")
     site.sync()
     before = logged.query(slots)
     logged.query("DELETE FROM r WHERE id = 1")

@@ -178,7 +178,7 @@ def test_a_server_that_cannot_be_captured_says_why(site, erp):
     start(site, erp)
     assert "ALTER SYSTEM SET wal_level = logical" in site.run("test", exit=1).stdout
     assert site.outcomes(exit=1) == {"*log": "capture.server"}
-    assert not erp.query("SELECT FROM pg_publication") and site.status()["state"] == "failing"
+    assert not erp.query("SELECT 1 FROM pg_publication") and site.status()["state"] == "failing"
     site.connection["source"]["slot"] = "No-Slot"
     assert "small letters" in site.problems()
 
@@ -194,7 +194,7 @@ def test_a_slot_is_not_left_behind(site, logged):
     assert "[capture.abandoned]" in site.run("status", "--strict", exit=1).stdout
     assert "[capture.abandoned]" in site.run("sync").stderr
     assert site.run("capture", "drop", "c").stdout.count("Dropped") == 2
-    assert not logged.query(SLOTS) and not logged.query("SELECT FROM pg_publication")
+    assert not logged.query(SLOTS) and not logged.query("SELECT 1 FROM pg_publication")
     site.run("status", "--strict")
 
     logged.query("DELETE FROM r WHERE id = 1")
