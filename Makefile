@@ -12,9 +12,9 @@
 # make bench       speed beside psql, the accuracy of rename and value detection, and a home under load
 # make format      lays the C out as the linter wants it
 
-BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcurl4-openssl-dev \
-	libhttp-parser-dev liblmdb-dev libmariadb-dev libmbedtls-dev libpq-dev libsqlite3-dev libssl-dev \
-	libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
+BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcurl4-openssl-dev libexpat1-dev \
+	libhttp-parser-dev liblmdb-dev libmariadb-dev libmbedtls-dev libminizip-dev libpq-dev libsqlite3-dev \
+	libssh2-1-dev libssl-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
 BENCH_PACKAGES := $(BUILD_PACKAGES) postgresql python3-cryptography python3-psycopg2
 FUZZ_PACKAGES := clang libclang-rt-dev
@@ -22,9 +22,9 @@ STATIC_PACKAGES := build-essential cmake perl unzip zstd
 PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) \
 	chromium chromium-driver clang-format curl faketime firefox-esr flake8 git iproute2 libcmocka-dev \
-	libcsv-dev mariadb-server mypy nginx-light python3-pymysql procps python3-aiosmtpd python3-jsonschema python3-openssl \
+	libcsv-dev mariadb-server mypy libnss-wrapper nginx-light openssh-server python3-pymysql procps python3-aiosmtpd python3-jsonschema python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
-	python3-typeshed python3-yaml shellcheck sqlfluff strace time tshark tzdata
+	python3-openpyxl python3-typeshed python3-xlsxwriter python3-yaml shellcheck sqlfluff strace time tshark tzdata
 REST_PACKAGES := $(TEST_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
 	clang-tidy debootstrap lintian man-db rpmlint systemd-container
 
@@ -40,8 +40,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmiss
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Each of the thousands of runs in the system tests then starts a fifth sooner. For gcc.
 SANITIZE_LINK := $(SANITIZE) -no-pie -static-libasan -static-libubsan
-LDLIBS := -lcjson -lcrypto -lcurl -lhttp_parser -llmdb -lmariadb -lmbedtls -lmbedx509 -lmbedcrypto \
-	-lpq -lsqlite3 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
+LDLIBS := -lcjson -lcrypto -lcurl -lexpat -lhttp_parser -llmdb -lmariadb -lmbedtls -lmbedx509 \
+	-lmbedcrypto -lminizip -lpq -lsqlite3 -lssh2 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
 
 BUILDS := plain sanitized static fuzz covered
 SOURCES := $(sort $(shell find agent config platform storage -name '*.c'))
@@ -146,7 +146,7 @@ system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules
 
 # The static binary has its own glibc, iconv, TLS, curl and database clients. These tests lean on them.
 LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap alerts capture_server command_source connections files \
-	home http_source mysql_source postgres_source saved service sqlserver_login state upgrade values)
+	home http_source mysql_source postgres_source saved service sftp sqlserver_login state upgrade values xlsx)
 
 # Only unpacked, since installing it would start a server.
 build/prometheus/usr/bin/promtool:
@@ -166,7 +166,8 @@ lint:
 	shellcheck $(SCRIPTS)
 
 bench:
-	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) mariadb-server pgloader python3-pymysql time
+	@packaging/need.sh $(BENCH_PACKAGES) $(STATIC_PACKAGES) mariadb-server pgloader python3-openpyxl \
+		python3-pymysql time
 	$(SUBMAKE) -s build/static/siphon
 	$(PYTHON) -B -m tests.bench.renames build/static/siphon
 	$(PYTHON) -B -m tests.bench.values_history build/static/siphon
@@ -174,6 +175,7 @@ bench:
 	$(PYTHON) -B -m tests.bench.load build/static/siphon
 	$(PYTHON) -B -m tests.bench.database build/static/siphon
 	$(PYTHON) -B -m tests.bench.capture build/static/siphon
+	$(PYTHON) -B -m tests.bench.workbook build/static/siphon
 	$(PYTHON) -B -m tests.bench.growth build/static/siphon
 	$(PYTHON) -B -m tests.bench.soak build/static/siphon
 	$(PYTHON) -B -m tests.bench.fleet build/static/siphon

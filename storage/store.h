@@ -1,6 +1,6 @@
 /* This folder keeps bytes safe on disk, and knows nothing of what a record means. The outbox, the
  * key index, rejects, secrets and JSON documents all rest on the store below, under the keys of
- * key.h. keyring.h has what seals it, upkeep.h its backups, and sorter.h a sort that spills.
+ * key.h. keyring.h has what seals it, upkeep.h its backups, and sorter.h and paged.h spill to disk.
  *
  * The store is one LMDB file in which every value is compressed, then sealed with its key.
  *

@@ -11,8 +11,9 @@
 
 struct draft {
     struct arena *arena;
-    const char *dir, *file, *resource;
-    struct survey survey;
+    const char *dir, *file;
+    struct survey survey; /* of the resource that is being written */
+    text_list resources;
     struct buf text;
 };
 
@@ -34,6 +35,41 @@ static void write_path(struct draft *draft)
         buf_printf(&draft->text, "        files: latest\n");
 }
 
+static void write_count(struct draft *draft, const char *name, uint64_t count)
+{
+    if (count)
+        buf_printf(&draft->text, "        %s: %" PRIu64 "\n", name, count);
+}
+
+static void write_format(struct draft *draft)
+{
+    const struct reading *reading = &draft->survey.reading;
+    write_option(draft, "member", draft->survey.member);
+    write_option(draft, "sheet", reading->sheet);
+    write_option(draft, "encoding", reading->encoding);
+    write_option(draft, "records", reading->records);
+    write_option(draft, "delimiter",
+                 reading->delimiter ? (char[]){reading->delimiter, '\0'} : NULL);
+    if (reading->arrays.len)
+        buf_printf(&draft->text,
+                   "        # These repeat, and so are arrays even where there is one. Add any "
+                   "other that may.\n"
+                   "        arrays: %s\n",
+                   yaml_list(draft->arena, &reading->arrays));
+    if (!reading->columns.len)
+        return;
+    write_option(draft, "format", reading->format->name);
+    write_count(draft, "headerRow", reading->header_row);
+    write_count(draft, "skipRows", reading->skip_rows.count);
+    write_count(draft, "footerRows", reading->footer_rows.count);
+    buf_printf(&draft->text, "        # A guess from the blanks in this file. Compare it with the "
+                             "export's description.\n"
+                             "        columns:\n");
+    list_each (column, &reading->columns)
+        buf_printf(&draft->text, "          %s: %zu-%zu\n", yaml_text(draft->arena, column->name),
+                   column->first, column->last);
+}
+
 /* A field that its own values leave in doubt is not settled by another's: it votes for both. */
 static unsigned vote(unsigned clues)
 {
@@ -43,7 +79,6 @@ static unsigned vote(unsigned clues)
 /* What the whole file agrees on is written down, so that later runs need not show it again. */
 static void write_reading(struct draft *draft)
 {
-    const struct reading *reading = &draft->survey.reading;
     unsigned orders = 0, marks = 0;
     list_each (field, &draft->survey.shape.fields) {
         orders |= field->dated
@@ -51,10 +86,7 @@ static void write_reading(struct draft *draft)
                       : 0;
         marks |= field->types == TYPE_NUMBER ? vote(field->notation.marks) : 0;
     }
-    write_option(draft, "encoding", draft->survey.encoding);
-    write_option(draft, "records", reading->records);
-    write_option(draft, "delimiter",
-                 reading->delimiter ? (char[]){reading->delimiter, '\0'} : NULL);
+    write_format(draft);
     if (draft->survey.nulls.len)
         buf_printf(
             &draft->text,
@@ -173,15 +205,29 @@ const char *init_text(struct arena *arena, const char *name, const char *source,
         schema_line(arena), yaml_text(arena, name), source, rest);
 }
 
-static const char *write_draft(struct draft *draft)
+static const char *write_draft(struct draft *draft, const survey_list *surveys)
 {
     struct arena *arena = draft->arena;
-    buf_printf(&draft->text, "    resources:\n      %s:\n", yaml_text(arena, draft->resource));
-    write_path(draft);
-    write_reading(draft);
-    write_key(draft);
-    write_checks(draft);
-    write_columns(draft);
+    buf_printf(&draft->text, "    resources:\n");
+    list_each (survey, surveys) {
+        const char *name = init_name(arena, survey->title ? survey->title : draft->file, "records");
+        const char *own = arena_printf(
+            arena, char_is_digit(name[0]) && survey->title ? "sheet_%.50s" : "%s", name);
+        for (size_t copy = 2; texts_have(&draft->resources, own); copy++)
+            own = arena_printf(arena, "%.50s_%zu", name, copy);
+        texts_add(arena, &draft->resources, own);
+        draft->survey = *survey;
+        if (survey->reading.header_found > 1 && !survey->reading.header_row)
+            log_note("%s%sTook line %" PRIu64 " as the header. If it is not, set `headerRow`.",
+                     survey->title ? survey->title : "", survey->title ? ": " : "",
+                     survey->reading.header_found);
+        buf_printf(&draft->text, "      %s:\n", yaml_text(arena, own));
+        write_path(draft);
+        write_reading(draft);
+        write_key(draft);
+        write_checks(draft);
+        write_columns(draft);
+    }
     return init_text(arena, "files",
                      arena_printf(arena, "type: file, dir: %s", yaml_text(arena, draft->dir)),
                      buf_text(&draft->text));
@@ -196,21 +242,29 @@ const char *init_name(struct arena *arena, const char *file, const char *otherwi
     return name.len ? arena_text(arena, name) : otherwise;
 }
 
-static bool print_result(const struct cli *cli, const struct draft *draft, const char *path)
+/* The first resource also stands at the top of the result. */
+static bool print_result(const struct cli *cli, const struct draft *draft,
+                         const survey_list *surveys, const char *path)
 {
-    const struct survey *survey = &draft->survey;
+    struct arena *arena = cli->arena;
+    text_list found = {0};
     json_add_text(cli->result, "file", path);
     json_add_text(cli->result, "connectionId", "files");
-    json_add_text(cli->result, "resourceKey", draft->resource);
-    json_add_text(cli->result, "key", survey->key);
+    json_add_text(cli->result, "resourceKey", draft->resources.at[0]);
+    json_add_text(cli->result, "key", surveys->at->key);
+    json_add_texts(cli->result, "resources", &draft->resources);
+    list_each (survey, surveys)
+        texts_add(arena, &found,
+                  arena_printf(arena, "%s, %s%s",
+                               text_plural(arena, survey->shape.records, "record"),
+                               survey->key ? "key " : "no key", cli_safe(cli, survey->key)));
     if (!cli->json)
-        printf("Wrote %s for %s: %s, %s%s.\nLook it over, then run `siphon sync%s%s` to load table "
-               "%s in siphon.db.\n",
-               cli_safe(cli, path), cli_safe(cli, draft->file),
-               text_plural(cli->arena, survey->shape.records, "record"),
-               survey->key ? "key " : "no key", cli_safe(cli, survey->key),
+        printf("Wrote %s for %s: %s.\nLook it over, then run `siphon sync%s%s` to load table%s %s "
+               "in siphon.db.\n",
+               cli_safe(cli, path), cli_safe(cli, draft->file), texts_join(arena, &found, "; "),
                cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
-               cli_flag(cli, FLAG_CONFIG) ? shell_word(cli->arena, path) : "", draft->resource);
+               cli_flag(cli, FLAG_CONFIG) ? shell_word(arena, path) : "",
+               surveys->len > 1 ? "s" : "", texts_join(arena, &draft->resources, ", "));
     return cli_finish(cli, "");
 }
 
@@ -230,25 +284,20 @@ bool command_init(struct cli *cli, struct err *err)
     }
     if (init_is_database(from))
         return init_database(cli, from, path, err);
-    struct draft draft = {.arena = arena,
-                          .dir = file_folder(arena, from),
-                          .file = file_name(from),
-                          .resource = init_name(arena, file_name(from), "records")};
-    draft.survey.encoding = cli_flag(cli, FLAG_ENCODING);
-    if (draft.survey.encoding && !encoding_decoder(draft.arena, draft.survey.encoding)) {
-        err_set(err, ERR_USAGE, "usage.value", "unknown encoding `%s`", draft.survey.encoding);
+    struct draft draft = {.arena = arena, .dir = file_folder(arena, from), .file = file_name(from)};
+    const char *encoding = cli_flag(cli, FLAG_ENCODING);
+    survey_list surveys = {0};
+    if (encoding && !encoding_decoder(arena, encoding)) {
+        err_set(err, ERR_USAGE, "usage.value", "unknown encoding `%s`", encoding);
         return err_hint(err, "`iconv -l` lists them.");
     }
-    if (!survey_file(arena, from, &draft.survey, err))
+    if (!survey_file(arena, from, encoding, &surveys, err))
         return text_equal(err->code, "read.encoding") &&
                err_hint(err, "Name what the file was saved in, such as --encoding windows-1252.");
-    if (draft.survey.reading.header_found > 1)
-        log_note("Took line %" PRIu64 " as the header. If it is not, set `headerRow`.",
-                 draft.survey.reading.header_found);
     if (strchr(path, '/') && !(draft.dir = arena_own(arena, realpath(draft.dir, NULL), free)))
         return err_system(err, "source.unreadable", "find the folder of", from);
-    bool ok = file_create(path, str_of(write_draft(&draft)), 0644) ||
+    bool ok = file_create(path, str_of(write_draft(&draft, &surveys)), 0644) ||
               err_system(err, "init.write", "write", path);
     buf_free(&draft.text);
-    return ok && print_result(cli, &draft, path);
+    return ok && print_result(cli, &draft, &surveys, path);
 }

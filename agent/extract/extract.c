@@ -276,7 +276,8 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
         !clear(job, sequence, err) || !recount(job, err) || !model_load(job, &reader->model, err) ||
         !checkpoint_load(job, listing_key(job), &listing, err) ||
         !checkpoint_load(job, memo_key(job), &reader->memo, err) ||
-        !source_list(job->arena, job->config, job->resource, units, err))
+        !source_list(&(struct source_call){job->arena, job->config, job->resource, job->store},
+                     units, err))
         return false;
     reader->terms.settings = model_read_settings(job, &reader->model);
     reader->terms.reload = reader->model.delivery.reloads;

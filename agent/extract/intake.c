@@ -136,6 +136,8 @@ static bool on_header(void *context, const text_list *names, const text_list *nu
     list_each (name, names)
         list_add(arena, &header.fields)->name = arena_text(arena, str_of(*name));
     shape_index(arena, &header);
+    observer_expect_cells(intake->keyed.observer);
+    observer_expect_cells(intake->keyless.observer);
     if (!intake->sink.known.len)
         intake->sink.known = shape_names(arena, &header, true);
     return take_numbered(intake, numbered, err) && take_list(intake, &header, err);
@@ -242,7 +244,7 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
         intake->keyless_line = line;
     }
     group->records++;
-    if (too_many_bad(intake))
+    if (too_many_bad(intake) && !intake->model->baseline.layout.lines)
         return refuse_keyless(intake, err);
 
     if (intake->takes_values && !intake->values) {
@@ -270,6 +272,26 @@ static bool on_gone(void *context, struct str key, uint64_t line, struct err *er
     return keep(intake, key, 0, err);
 }
 
+static void on_layout(void *context, const struct layout *layout)
+{
+    const struct intake *intake = context;
+    uint64_t *digest = &intake->run->checkpoint.digest;
+    *digest = hash_mix(*digest, layout->header);
+    list_each (stretch, &layout->stretches)
+        *digest += stretch->unread ? stretch->filled : 0;
+    if (layout->lines)
+        *list_add(intake->job->arena, &intake->run->layouts) =
+            layout_add(intake->job->arena, &(struct layout){0}, layout);
+}
+
+static void add_nested(struct arena *arena, const struct shape *shape, struct sink *sink)
+{
+    list_each (field, &shape->fields)
+        if (field->types & (TYPE_ARRAY | TYPE_OBJECT))
+            texts_add(arena, field->types & TYPE_ARRAY ? &sink->arrays : &sink->objects,
+                      field->name);
+}
+
 static void on_totals(void *context, struct str record)
 {
     struct intake *intake = context;
@@ -278,8 +300,19 @@ static void on_totals(void *context, struct str record)
     intake->run->totals = arena_text(intake->job->arena, buf_str(&json));
 }
 
+/* That may be what has cost records their key, and is for the gate to say. */
+static bool has_moved(const struct intake *intake)
+{
+    list_each (layout, &intake->run->layouts)
+        if (layout_compare(intake->job->arena, &intake->model->baseline.layout, layout).text)
+            return true;
+    return false;
+}
+
 bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
 {
+    if (too_many_bad(intake) && !has_moved(intake))
+        return refuse_keyless(intake, err);
     bool keyless = !intake->keyed.records && intake->keyless.records;
     *shape =
         observer_shape((keyless ? intake->keyless : intake->keyed).observer, !intake->unlisted);
@@ -334,6 +367,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
                  .record = on_record,
                  .bad = on_bad,
                  .totals = on_totals,
+                 .layout = on_layout,
                  .gone = on_gone},
         .job = job,
         .model = model,
@@ -350,6 +384,8 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
         .keyed.observer = observer_open(arena, &resource->conventions),
         .keyless.observer = observer_open(arena, &resource->conventions),
     };
+    add_nested(arena, &model->baseline.shape, &intake->sink);
+    add_nested(arena, &queued, &intake->sink);
     list_each (field, &queued.fields)
         texts_add(arena, &intake->sink.known, field->name);
     list_each (rename, &model->baseline.followed)

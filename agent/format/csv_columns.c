@@ -23,20 +23,14 @@ static void count_row(struct csv_columns *columns, struct str names, struct str 
     columns->rows++;
 }
 
-struct csv_columns csv_columns_of(struct arena *arena, struct str sample,
-                                  const struct csv_layout *layout, const struct csv_row *header,
-                                  size_t width)
+struct csv_columns csv_columns_of(struct arena *arena, const row_list *below,
+                                  const struct csv_row *header, size_t width)
 {
-    SCOPED(arena_free) struct arena briefly = {0};
     struct csv_columns columns = {.at = arena_alloc(arena, width * sizeof *columns.at),
                                   .len = width};
-    struct csv_rows *rows = csv_rows_open(&briefly, input_of_text(&briefly, sample),
-                                          layout->dialect, header->last_line + 1);
-    struct err unused = {0};
-    struct csv_row row;
-    for (size_t i = 0; i < CSV_SAMPLE_ROWS && csv_rows_next(rows, &row, &unused); i++)
-        if (!row.problem && row.count >= width && !str_equal(row.cells, header->cells))
-            count_row(&columns, header->cells, row.cells);
+    list_each (row, below)
+        if (!row->problem && row->count >= width && !str_equal(row->cells, header->cells))
+            count_row(&columns, header->cells, row->cells);
     if (columns.subheaders > MOST_SUBHEADERS || columns.subheaders == columns.rows)
         columns.subheaders = 0;
     struct str names = header->cells;

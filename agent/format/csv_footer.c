@@ -1,7 +1,7 @@
 #include "agent/format/csv_rows.h"
 
 struct csv_footer {
-    struct csv_rows *rows;
+    struct row_source rows;
     size_t count;
     uint64_t read, given;
     struct kept {
@@ -14,10 +14,12 @@ static void keep(struct kept *kept, const struct csv_row *row)
 {
     kept->bytes.len = 0;
     buf_add(&kept->bytes, row->cells);
+    buf_add(&kept->bytes, row->kinds);
     buf_add(&kept->bytes, row->text);
     kept->row = *row;
     kept->row.text = buf_str(&kept->bytes);
     kept->row.cells = str_take(&kept->row.text, row->cells.len);
+    kept->row.kinds = str_take(&kept->row.text, row->kinds.len);
 }
 
 bool csv_footer_next(struct csv_footer *footer, struct csv_row *row, bool *in_footer,
@@ -25,9 +27,9 @@ bool csv_footer_next(struct csv_footer *footer, struct csv_row *row, bool *in_fo
 {
     *in_footer = false;
     if (!footer->count)
-        return csv_rows_next(footer->rows, row, err);
+        return footer->rows.next(footer->rows.context, row, err);
     size_t size = footer->count + 1;
-    while (footer->read - footer->given < size && csv_rows_next(footer->rows, row, err))
+    while (footer->read - footer->given < size && footer->rows.next(footer->rows.context, row, err))
         keep(&footer->ring[footer->read++ % size], row);
     if (!err_none(err) || footer->given == footer->read)
         return false;
@@ -43,7 +45,7 @@ static void close_footer(void *handle)
         buf_free(&footer->ring[i].bytes);
 }
 
-struct csv_footer *csv_footer_open(struct arena *arena, struct csv_rows *rows, size_t count)
+struct csv_footer *csv_footer_open(struct arena *arena, struct row_source rows, size_t count)
 {
     struct csv_footer *footer =
         arena_alloc(arena, sizeof *footer + (count + 1) * sizeof *footer->ring);

@@ -94,7 +94,7 @@ static bool check_unknown(const struct csv_header *header, const struct csv_layo
                row, "the names are like the values below them, so it may be a row of data", err);
 }
 
-bool csv_header_read(struct arena *arena, const struct csv_row *row, struct str sample,
+bool csv_header_read(struct arena *arena, const struct csv_row *row, const row_list *below,
                      const struct csv_layout *layout, struct reading *reading,
                      const struct sink *sink, struct csv_header *header, struct err *err)
 {
@@ -112,7 +112,7 @@ bool csv_header_read(struct arena *arena, const struct csv_row *row, struct str 
     *header = (struct csv_header){.row = *row, .first = !sink->known.len};
     header->row.cells.at = arena_text(arena, row->cells);
     header->row.text = STR("");
-    header->columns = csv_columns_of(arena, sample, layout, row, count);
+    header->columns = csv_columns_of(arena, below, row, count);
     size_t familiar = name_columns(arena, count, sink, header);
     return reading->header_row || familiar || check_unknown(header, layout, reading, err);
 }

@@ -110,17 +110,15 @@ static void doubt_titles(const struct outline *rows, size_t header, struct csv_l
     }
 }
 
-static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
-                                  uint64_t first_line, bool fixed, const struct map *names)
+/* `*padded` says that a space seems to follow each delimiter. */
+static struct attempt try_rows(const row_list *sample, struct csv_dialect dialect,
+                               uint64_t first_line, bool fixed, const struct map *names,
+                               bool *padded)
 {
-    SCOPED(arena_free) struct arena arena = {0};
-    struct csv_rows *reader =
-        csv_rows_open(&arena, input_of_text(&arena, sample), dialect, first_line);
     struct outline rows[CSV_SAMPLE_ROWS] = {0};
     size_t count = 0;
-    struct err unused = {0};
-    for (struct csv_row row; count < COUNT(rows) && csv_rows_next(reader, &row, &unused); count++)
-        rows[count] = outline_of(names, row, &dialect);
+    list_each (row, sample)
+        rows[count++] = outline_of(names, *row, &dialect);
     size_t reach = usual_reach(rows, count);
     size_t at = fixed ? 0 : find_header(rows, count, reach, names->len);
     const struct outline *header = &rows[at];
@@ -140,8 +138,20 @@ static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
         spaced += i > at &&
                   (!rows[i].tight || rows[i].count > header->count); /* or split inside quotes */
     }
-    bool padded =
-        !dialect.padded && header->reach > 1 && !header->tight && 2 * spaced >= count - at;
+    *padded = !dialect.padded && header->reach > 1 && !header->tight && 2 * spaced >= count - at;
+    return attempt;
+}
+
+static struct attempt try_dialect(struct str sample, struct csv_dialect dialect,
+                                  uint64_t first_line, bool fixed, const struct map *names)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    row_list rows = {0};
+    bool padded;
+    (void)csv_rows_sample(&arena,
+                          csv_rows_open(&arena, input_of_text(&arena, sample), dialect, first_line),
+                          &rows, &(struct err){0});
+    const struct attempt attempt = try_rows(&rows, dialect, first_line, fixed, names, &padded);
     dialect.padded = true;
     return padded ? try_dialect(sample, dialect, first_line, fixed, names) : attempt;
 }
@@ -234,4 +244,16 @@ bool csv_layout_find(struct str sample, const struct reading *reading, const str
             other.layout.header_line, other.layout.dialect.delimiter, given[0]);
     return err_hint(err, "Change or remove `delimiter`, and see that `dateOrder` and `decimalMark` "
                          "still suit the file.");
+}
+
+struct csv_layout csv_layout_of_rows(const row_list *sample, const struct reading *reading,
+                                     const struct sink *sink)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct map names = {0};
+    bool padded;
+    add_names(&arena, &names, &sink->known);
+    add_names(&arena, &names, &sink->expected);
+    return try_rows(sample, (struct csv_dialect){0}, 1, reading->header_row, &names, &padded)
+        .layout;
 }

@@ -99,8 +99,9 @@ static const char *problem_of(struct csv_rows *rows, const struct csv_row *row)
     return NULL;
 }
 
-bool csv_rows_next(struct csv_rows *rows, struct csv_row *row, struct err *err)
+static bool next_row(void *context, struct csv_row *row, struct err *err)
 {
+    struct csv_rows *rows = context;
     const struct csv_split *split = &rows->split;
     do {
         if (!read_row(rows, err))
@@ -119,9 +120,11 @@ bool csv_rows_next(struct csv_rows *rows, struct csv_row *row, struct err *err)
     return true;
 }
 
-void csv_rows_gave_record(struct csv_rows *rows)
+/* All else counts towards the limit of filler. */
+static void gave_record(void *rows, const struct csv_row *row)
 {
-    rows->filler = (struct filler){0};
+    (void)row;
+    ((struct csv_rows *)rows)->filler = (struct filler){0};
 }
 
 static void close_rows(void *handle)
@@ -132,11 +135,24 @@ static void close_rows(void *handle)
     buf_free(&rows->text);
 }
 
-struct csv_rows *csv_rows_open(struct arena *arena, struct input *input, struct csv_dialect dialect,
-                               uint64_t first_line)
+struct row_source csv_rows_open(struct arena *arena, struct input *input,
+                                struct csv_dialect dialect, uint64_t first_line)
 {
     struct csv_rows *rows = arena_alloc(arena, sizeof *rows);
     *rows =
         (struct csv_rows){.input = input, .first_line = first_line, .split = {.dialect = dialect}};
-    return arena_own(arena, rows, close_rows);
+    return (struct row_source){next_row, gave_record, arena_own(arena, rows, close_rows)};
+}
+
+bool csv_rows_sample(struct arena *arena, struct row_source rows, row_list *sample, struct err *err)
+{
+    size_t bytes = 0;
+    for (struct csv_row row; sample->len < CSV_SAMPLE_ROWS && bytes < RECORD_MOST_BYTES / 4 &&
+                             rows.next(rows.context, &row, err);) {
+        row.cells.at = arena_text(arena, row.cells);
+        row.text = row.kinds = STR("");
+        bytes += row.cells.len;
+        *list_add(arena, sample) = row;
+    }
+    return err_none(err);
 }

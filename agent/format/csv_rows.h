@@ -38,6 +38,8 @@ const char *csv_split_why_open(const struct csv_split *);
 
 struct csv_row {
     struct str cells; /* each sized */
+    struct str
+        kinds; /* of a sheet: a byte for each cell, its enum value_kind or 0 to go by its text */
     size_t count;
     size_t filled;            /* cells that hold more than spaces */
     size_t reach;             /* cells up to the last of those */
@@ -47,15 +49,24 @@ struct csv_row {
     bool unended;             /* it stopped in an unquoted cell, with no line end */
 };
 
+/* Where a table's rows come from. */
+struct row_source {
+    /* Passes over rows whose cells are all empty. */
+    bool (*next)(void *context, struct csv_row *, struct err *);
+    void (*gave_record)(void *context, const struct csv_row *); /* may be NULL */
+    void *context;
+};
+
+enum { CSV_SAMPLE_ROWS = 100 };
+
+typedef LIST(struct csv_row) row_list;
+
+/* Copies of its next rows, as many as a sample has. */
+bool csv_rows_sample(struct arena *, struct row_source, row_list *, struct err *);
+
 /* Starts at `first_line`. Closes with the arena. */
-struct csv_rows *csv_rows_open(struct arena *, struct input *, struct csv_dialect,
-                               uint64_t first_line);
-
-/* Passes over rows whose cells are all empty. */
-bool csv_rows_next(struct csv_rows *, struct csv_row *, struct err *);
-
-/* Says that a row was a record. All else counts towards the limit of filler. */
-void csv_rows_gave_record(struct csv_rows *);
+struct row_source csv_rows_open(struct arena *, struct input *, struct csv_dialect,
+                                uint64_t first_line);
 
 /* csv_swallow.c: in a file that was written without quoting, a cell that starts with a quote and a
  * later one that ends with one read as a single cell, which holds the rows between them. */
@@ -66,6 +77,6 @@ bool csv_swallows_rows(const struct csv_row *, const struct csv_dialect *, bool 
 /* csv_footer.c: tells the last rows of a file, by keeping that many rows behind. */
 
 /* Closes with the arena. */
-struct csv_footer *csv_footer_open(struct arena *, struct csv_rows *, size_t count);
+struct csv_footer *csv_footer_open(struct arena *, struct row_source, size_t count);
 
 bool csv_footer_next(struct csv_footer *, struct csv_row *, bool *in_footer, struct err *);

@@ -1,4 +1,5 @@
-/* Rows as a table: which is the header, and which of the others are records. */
+/* Rows as a table: which is the header, and which of the others are records. The rows may also be
+ * those of a sheet, or lines of fixed width. */
 #pragma once
 
 #include "agent/format/csv_kind.h"
@@ -7,7 +8,7 @@
 
 /* csv_layout.c: finds the delimiter and the header from the start of a file. */
 
-enum { CSV_SAMPLE_SIZE = 256 * 1024, CSV_SAMPLE_ROWS = 100 };
+enum { CSV_SAMPLE_SIZE = 256 * 1024 };
 
 struct csv_layout {
     struct csv_dialect dialect;
@@ -22,6 +23,10 @@ struct csv_layout {
 
 bool csv_layout_find(struct str sample, const struct reading *, const struct sink *,
                      struct csv_layout *, struct err *);
+
+/* The same for rows that need no splitting. They start at `headerRow`, if that is set. */
+struct csv_layout csv_layout_of_rows(const row_list *sample, const struct reading *,
+                                     const struct sink *);
 
 /* csv_columns.c: what the first rows under a header hold, column by column. It tells names from
  * values. */
@@ -42,7 +47,7 @@ struct csv_columns {
     size_t echoes;     /* cells that repeat the name above them */
 };
 
-struct csv_columns csv_columns_of(struct arena *, struct str sample, const struct csv_layout *,
+struct csv_columns csv_columns_of(struct arena *, const row_list *below,
                                   const struct csv_row *header, size_t width);
 
 /* Whether a word stands above numbers, which only a header explains. */
@@ -67,9 +72,21 @@ struct csv_header {
     bool first; /* the resource has had no other */
 };
 
-bool csv_header_read(struct arena *, const struct csv_row *, struct str sample,
+bool csv_header_read(struct arena *, const struct csv_row *, const row_list *below,
                      const struct csv_layout *, struct reading *, const struct sink *,
                      struct csv_header *, struct err *);
+
+/* csv_body.c: makes a record of each row under the header that is one. */
+
+struct csv_body {
+    struct row_source rows;
+    struct csv_header header;
+    bool vouched;        /* for the header, which was not just found */
+    struct input *input; /* of delimited text; otherwise NULL */
+};
+
+bool csv_body_read(struct arena *, const struct csv_body *, struct reading *, const struct sink *,
+                   struct err *);
 
 /* csv_joined.c: exports joined end to end: tells the header of a later one from a record. */
 

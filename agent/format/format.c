@@ -2,13 +2,20 @@
 
 #include "platform/base/text.h"
 
-#define CSV_KEYS "quote", "escape", "skipRows", "footerRows"
+#define TABLE_KEYS "skipRows", "footerRows"
+#define CSV_KEYS "quote", "escape", TABLE_KEYS
 
 const struct format formats[] = {
     {.name = "csv", .extensions = {".csv"}, .read = csv_read, .keys = {CSV_KEYS}},
     {.name = "tsv", .extensions = {".tsv", ".tab"}, .read = csv_read_tabs, .keys = {CSV_KEYS}},
     {.name = "jsonl", .extensions = {".jsonl", ".ndjson"}, .read = json_lines_read},
     {.name = "json", .extensions = {".json"}, .read = json_document_read, .keys = {"records"}},
+    {.name = "xlsx",
+     .extensions = {".xlsx", ".xlsm", ".xls"},
+     .read = xlsx_read,
+     .keys = {"sheet", TABLE_KEYS}},
+    {.name = "fixed", .read = fixed_read, .keys = {"columns", TABLE_KEYS}},
+    {.name = "xml", .extensions = {".xml"}, .read = xml_read, .keys = {"records", "arrays"}},
     {0},
 };
 
@@ -45,8 +52,9 @@ const char *format_list(struct arena *arena, bool extensions)
     const char *list = "";
     for (const struct format *format = formats; format->name; format++) {
         const char *joint = format == formats ? "" : format[1].name ? ", " : " or ";
-        list = arena_printf(arena, "%s%s%s", list, joint,
-                            extensions ? format->extensions[0] : format->name);
+        if (!extensions || format->extensions[0])
+            list = arena_printf(arena, "%s%s%s", list, joint,
+                                extensions ? format->extensions[0] : format->name);
     }
     return list;
 }
@@ -55,7 +63,13 @@ bool format_read(struct stream bytes, struct reading *reading, const struct sink
                  struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    return reading->format->read(&arena, stream_gunzip(&arena, bytes), reading, sink, err);
+    struct str start = STR(STREAM_GZIP_MAGIC);
+    char room[sizeof STREAM_GZIP_MAGIC - 1];
+    if (bytes.seek && !stream_start(bytes, room, sizeof room, &start, err))
+        return false;
+    if (str_equal(start, STR(STREAM_GZIP_MAGIC)))
+        bytes = stream_gunzip(&arena, bytes);
+    return reading->format->read(&arena, bytes, reading, sink, err);
 }
 
 static bool pass_part(void *context, const char *origin, struct err *err)

@@ -5,11 +5,16 @@
  *     input       those bytes as lines of checked UTF-8, for the formats that are text
  *     csv_read    CSV and TSV; csv_rows.h and csv_table.h say what the other csv_ files do
  *     json_*      JSON Lines, a JSON document, and the cutting out of records that both need
+ *     xlsx_read   a sheet of a workbook; xlsx.h says what the other xlsx_ files do
+ *     fixed_*     lines of fixed width, and a guess at their columns
+ *     xml*        the parser, an element as a record, and the records of a document
+ *     zip         the files in an archive
  *     filler      the limit on what may stand between two records */
 #pragma once
 
 #include "agent/format/input.h"
 #include "agent/record/record.h"
+#include "agent/shape/layout.h"
 
 struct shape;
 
@@ -28,12 +33,25 @@ struct envelope {
     void (*value)(void *context, const char *path, struct value, bool listed);
 };
 
+/* In characters, from 1. */
+struct fixed_column {
+    const char *name;
+    size_t first, last;
+};
+
+typedef LIST(struct fixed_column) fixed_list;
+
+enum { FIXED_WIDEST = 1 << 20 };
+
 /* The settings for one stream, and what its reader found. It also fills in `delimiter`. */
 struct reading {
     const struct format *format;
     const char *encoding; /* NULL for UTF-8 */
     const char *records;
     uint64_t header_row;
+    const char *sheet;
+    text_list arrays; /* the reader of XML sets it to all that there are */
+    fixed_list columns;
     char delimiter;
     struct quote_setting {
         bool set;
@@ -47,7 +65,16 @@ struct reading {
     bool tabs_first; /* no other delimiter is tried if tabs give several columns */
     bool filtered;   /* a filter may take out the rows that are no records */
 
-    /* What the reader of CSV found. */
+    text_list nulls;
+
+    struct arena *arena; /* for what is found, which must last for the run */
+    const char *origin;  /* as the sink was told it */
+    const char *scratch; /* a folder for what does not fit in memory */
+
+    /* What the readers of tables found. */
+    uint64_t errors; /* cells such as #N/A, and their fields */
+    text_list error_fields;
+    text_list sheets; /* those with data, after a failure to choose one */
     struct csv_habits habits;
     uint64_t header_found;
     uint64_t totals_line; /* of the last row of totals that was left out */
@@ -70,6 +97,9 @@ struct sink {
     /* Names that the configuration expects. Like `known`, they help to find the header. */
     text_list expected;
 
+    /* The paths that have been arrays and objects, for a format that cannot always tell. */
+    text_list arrays, objects;
+
     /* A new file or page starts. `origin` must last for the run. */
     bool (*part)(void *context, const char *origin, struct err *);
     /* `numbered` has the names that depend on a column's place, as total_2 and column_3 do. This
@@ -79,6 +109,9 @@ struct sink {
     bool (*record)(void *context, struct str record, uint64_t line, struct err *);
     bool (*bad)(void *context, const char *cause, struct str text, uint64_t line, struct err *);
     void (*totals)(void *context, struct str record); /* that was left out. May be NULL */
+
+    /* How lines of fixed width were filled, once they are all read. May be NULL. */
+    void (*layout)(void *context, const struct layout *);
 
     /* Gets just the key of a record that has been deleted. Only a database's log calls it. */
     bool (*gone)(void *context, struct str key, uint64_t line, struct err *);
@@ -92,10 +125,14 @@ typedef bool format_fn(struct arena *, struct stream bytes, struct reading *, co
                        struct err *);
 
 format_fn csv_read, csv_read_tabs, json_lines_read, json_document_read;
+format_fn xlsx_read, fixed_read, xml_read;
+
+/* For `init`: fills in the columns, `header_row` and `skip_rows`, if the text has such columns. */
+bool fixed_propose(struct stream, struct reading *, struct err *);
 
 struct format {
     const char *name;
-    const char *extensions[2]; /* messages give the first */
+    const char *extensions[3]; /* messages give the first */
     format_fn *read;
     const char *keys[4]; /* of a resource; each is refused under a format that does not list it */
 };

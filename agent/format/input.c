@@ -85,7 +85,8 @@ static bool refuse_workbook(struct str start, struct err *err)
     if (!str_starts(start, STR("PK\3\4")) && !str_starts(start, STR("\xd0\xcf\x11\xe0")))
         return true;
     err_set(err, ERR_DATA, "read.workbook", "this is an Excel workbook or a ZIP archive, not text");
-    return err_hint(err, "Save it as CSV, or unpack it.");
+    return err_hint(err,
+                    "Set `format: xlsx` for a workbook, or `member` for a file in an archive.");
 }
 
 static bool refuse_hole(struct input *input, struct str fresh, struct err *err)
@@ -139,6 +140,13 @@ bool input_fill(struct input *input, size_t len, struct err *err)
 struct str input_ahead(const struct input *input)
 {
     return input->ahead;
+}
+
+bool input_take(struct input *input, struct str *text, struct err *err)
+{
+    bool ok = input_fill(input, PIECE_SIZE, err);
+    *text = str_take(&input->ahead, input->ahead.len);
+    return ok && text->len;
 }
 
 bool input_next(struct input *input, struct piece *piece, struct err *err)

@@ -17,6 +17,9 @@ struct input *input_of_text(struct arena *, struct str text);
 
 bool input_next(struct input *, struct piece *, struct err *);
 
+/* The next stretch, whatever its lines. It lasts until the next call. */
+bool input_take(struct input *, struct str *text, struct err *);
+
 /* What has been read ahead, which may be any amount. */
 struct str input_ahead(const struct input *);
 

@@ -2,12 +2,7 @@
 
 #include <zlib.h>
 
-#define MAGIC "\x1f\x8b"
-
 enum { READ_SIZE = 64 * 1024, GZIP_ONLY = 16 + MAX_WBITS };
-
-/* Exports pack to a tenth or so. Only the same few bytes over and over come near the ratio. */
-enum { ANY_RATIO_UP_TO = 512 << 20, MOST_RATIO = 500 };
 
 struct gunzip {
     struct stream from;
@@ -28,7 +23,7 @@ static bool refuse(const char *why, struct err *err)
 /* Reads until enough is ahead to tell whether a member starts there. */
 static bool fill(struct gunzip *gunzip, struct err *err)
 {
-    while (gunzip->ahead.len < strlen(MAGIC) && !gunzip->ended) {
+    while (gunzip->ahead.len < strlen(STREAM_GZIP_MAGIC) && !gunzip->ended) {
         size_t kept = gunzip->ahead.len, got = 0;
         memmove(gunzip->bytes, gunzip->ahead.at, kept);
         if (!gunzip->from.read(gunzip->from.context, gunzip->bytes + kept, READ_SIZE - kept, &got,
@@ -56,11 +51,7 @@ static bool unpack(struct gunzip *gunzip, char *into, size_t room, size_t *got, 
         gunzip->state = AFTER_MEMBER;
     else if (status != Z_OK)
         return refuse(status == Z_BUF_ERROR ? "it ends too early" : zlib->msg, err);
-    if (gunzip->unpacked <= ANY_RATIO_UP_TO || gunzip->unpacked / MOST_RATIO <= gunzip->packed)
-        return true;
-    err_set(err, ERR_DATA, "read.limit",
-            "the gzip data unpacks to over 512 MiB, and past the limit of 500 times its size");
-    return err_hint(err, "See what the export holds. If it is right, unpack it first.");
+    return stream_check_ratio("gzip data", gunzip->packed, gunzip->unpacked, err);
 }
 
 static bool pass_padding(struct gunzip *gunzip, struct err *err)
@@ -79,7 +70,7 @@ static bool read_unpacked(void *context, char *into, size_t room, size_t *got, s
     for (*got = 0; !*got;) {
         if (!fill(gunzip, err))
             return false;
-        bool member = str_starts(gunzip->ahead, STR(MAGIC));
+        bool member = str_starts(gunzip->ahead, STR(STREAM_GZIP_MAGIC));
         if (member && gunzip->state == UNKNOWN) {
             mem_check(inflateInit2(&gunzip->zlib, GZIP_ONLY) == Z_OK ? gunzip : NULL);
             gunzip->state = IN_MEMBER;

@@ -2,6 +2,7 @@
 
 #include "agent/gate/guess_renames.h"
 #include "agent/gate/key_format.h"
+#include "agent/gate/layout_drift.h"
 #include "agent/gate/value_drift.h"
 #include "agent/shape/mixed_names.h"
 
@@ -141,5 +142,6 @@ struct examination *examine(const struct job *job, struct run *run,
         examine_settle_orders(&examination->drift.next, &corrections->orders);
     drift_judge(job->arena, &examination->drift, comparison, &job->resource->drift);
     examination->pauses = examination->drift.pauses;
+    layout_drift_examine(job, run, examination);
     return value_drift_examine(job, run, examination, err) ? examination : NULL;
 }

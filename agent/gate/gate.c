@@ -1,5 +1,6 @@
 #include "agent/gate/gate.h"
 
+#include "agent/gate/layout_drift.h"
 #include "agent/gate/value_drift.h"
 #include "agent/shape/report.h"
 #include "agent/state/event.h"
@@ -128,6 +129,7 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     run->gate.renamed_key = replaces_key(run, examination);
     run->gate.quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
+    next.layout = layout_drift_learn(job, run, examination);
     value_drift_learn(job, run, examination, accepted, &next);
     baseline_save(job, was, &next);
     if (!accepted)

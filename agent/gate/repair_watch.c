@@ -84,7 +84,7 @@ void repair_watch(const struct job *job, struct value_examination *values)
         bool reported = false;
         list_each (finding, &values->findings)
             reported |=
-                finding->kind != FINDING_CHECK && texts_have(&finding->fields, repair->source);
+                finding->kind < FINDING_CHECK && texts_have(&finding->fields, repair->source);
         double factor = (double)repair->factor.digits * pow(10, -repair->factor.exponent);
         size_t strays = reported || !repair->factor.digits
                             ? 0

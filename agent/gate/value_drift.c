@@ -214,7 +214,7 @@ bool value_drift_examine(const struct job *job, const struct run *run,
 bool value_drift_pauses(const struct job *job, const struct examination *examination,
                         const struct value_finding *finding)
 {
-    return finding->kind == FINDING_CHECK || finding->leaks ||
+    return finding->kind >= FINDING_CHECK || finding->leaks ||
            value_drift_is_repaired(&examination->values.mapping, finding) ||
            job->resource->drift.values.mode == VALUES_PAUSE;
 }
@@ -231,7 +231,7 @@ void value_drift_learn(const struct job *job, const struct run *run,
     if (!values->profile)
         return;
     list_each (finding, &values->findings)
-        if (finding->kind != FINDING_CHECK)
+        if (finding->kind < FINDING_CHECK)
             *list_add(job->arena, &detected) = *finding;
     if (detected.len || !examination->comparison.repeated || run->before.skipped ||
         !profile_fields(job->arena, values->profile).len)

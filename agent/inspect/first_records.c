@@ -20,7 +20,9 @@ static bool on_header(void *context, const text_list *names, const text_list *nu
                       struct err *err)
 {
     (void)numbered;
-    ((struct looking *)context)->listed = names->len;
+    struct looking *looking = context;
+    looking->listed = names->len;
+    observer_expect_cells(looking->observer);
     return err_none(err);
 }
 
@@ -56,7 +58,7 @@ bool first_records_shape(const struct job *job, struct shape *shape, warning_lis
     if (resource->cursor)
         texts_add(job->arena, &call.cursor, resource->cursor);
     unit_list units = {0};
-    if (source_list(job->arena, job->config, resource, &units, err) && units.len)
+    if (source_list(&call, &units, err) && units.len)
         (void)source_of(resource)->read(&call, &units.at[units.len - 1], err);
     if (looking.records == FIRST_RECORDS)
         *err = (struct err){0};

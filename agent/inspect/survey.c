@@ -9,12 +9,15 @@
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/crypto/crypto.h"
+#include "platform/os/file.h"
 #include "storage/sorter.h"
 
 enum { MOST_CANDIDATES = 4 };
 
 struct look {
     struct arena *arena;
+    struct survey *survey;
+    struct exports exports;
     const text_list *nulls;
     struct buf *blanked;
     text_list texts, words; /* fields of plain text, and the `nulls` that are words in them */
@@ -29,7 +32,9 @@ static bool on_header(void *context, const text_list *names, const text_list *nu
                       struct err *err)
 {
     (void)numbered;
-    ((struct look *)context)->listed = names->len;
+    struct look *look = context;
+    look->listed = names->len;
+    observer_expect_cells(look->observer);
     return err_none(err);
 }
 
@@ -97,16 +102,46 @@ static void choose_candidates(const struct shape *shape, struct look *look)
                 texts_add(look->arena, &look->candidates, field->name);
 }
 
-static bool read_file(const char *path, struct survey *survey, struct look *look, struct err *err)
+static bool find_format(struct survey *survey, const char *origin, struct stream bytes,
+                        struct err *err)
 {
+    struct reading *reading = &survey->reading;
+    if (reading->format || (reading->format = format_of_file(origin)))
+        return true;
+    if (!fixed_propose(bytes, reading, err) || !bytes.seek(bytes.context, 0, err))
+        return false;
+    if (reading->columns.len)
+        return (reading->format = format_named("fixed")) != NULL;
+    err_set(err, ERR_USAGE, "read.format",
+            "the name does not tell its format, and it has no columns of fixed width");
+    return err_hint(err, "Give a file that ends in %s, with or without .gz or .zip.",
+                    format_list(reading->arena, true));
+}
+
+static bool read_export(void *context, const char *origin, struct stream bytes, struct err *err)
+{
+    struct look *look = context;
+    struct reading *reading = &look->survey->reading;
     struct sink sink = format_sink(look, on_record);
     sink.header = on_header;
     sink.bad = on_bad;
-    return file_read_records(path, NULL, &survey->reading, &sink, err);
+    reading->origin = origin;
+    return find_format(look->survey, origin, bytes, err) && format_read(bytes, reading, &sink, err);
+}
+
+static bool read_file(const char *path, struct survey *survey, struct look *look, struct err *err)
+{
+    struct folder *folder = file_local_open(look->arena, ".");
+    struct file_match match = {path};
+    look->exports =
+        (struct exports){look->arena, survey->member, .take = read_export, .context = look};
+    return folder->examine(folder, &match, err) &&
+           file_read_exports(folder, &match, &look->exports, err);
 }
 
 static bool observe(const char *path, struct survey *survey, struct look *look, struct err *err)
 {
+    look->listed = false;
     look->observer = observer_open(look->arena, &(struct conventions){0});
     bool ok = read_file(path, survey, look, err);
     survey->shape = observer_shape(look->observer, look->listed);
@@ -150,26 +185,56 @@ static bool find_key(const char *path, struct survey *survey, struct look *look,
     return err_none(err);
 }
 
-bool survey_file(struct arena *arena, const char *path, struct survey *survey, struct err *err)
+static bool survey_one(const char *path, struct survey *survey, struct look *look, struct err *err)
 {
-    struct look look = {.arena = arena, .nulls = &survey->nulls, .blanked = crypto_buffer(arena)};
-    survey->reading.encoding = survey->encoding;
-    survey->reading.format = format_of_file(path);
-    if (!survey->reading.format) {
-        err_set(err, ERR_USAGE, "read.format", "the name %s does not tell its format", path);
-        return err_hint(err, "Give a file that ends in %s, with or without .gz.",
-                        format_list(arena, true));
-    }
-    if (!observe(path, survey, &look, err) && survey->reading.largest_array[0]) {
-        survey->reading.records = arena_text(arena, str_of(survey->reading.largest_array));
+    if (!observe(path, survey, look, err) && survey->reading.largest_array[0]) {
+        survey->reading.records = arena_text(look->arena, str_of(survey->reading.largest_array));
         *err = (struct err){0};
-        (void)observe(path, survey, &look, err);
+        (void)observe(path, survey, look, err);
     }
     if (!err_none(err))
         return false;
-
     if (survey->shape.fields.len)
-        return find_nulls(path, survey, &look, err) && find_key(path, survey, &look, err);
-    err_set(err, ERR_DATA, "init.empty", "%s has no records to learn from", path);
+        return find_nulls(path, survey, look, err) && find_key(path, survey, look, err);
+    err_set(err, ERR_DATA, "init.empty", "%s has no records to learn from", survey->reading.origin);
     return err_hint(err, "Give a file with at least one record.");
+}
+
+static bool add_surveys(const char *path, const struct survey *given, survey_list *surveys,
+                        struct err *err)
+{
+    struct arena *arena = given->reading.arena;
+    struct survey survey = *given;
+    struct look look = {
+        .arena = arena, .survey = &survey, .nulls = &survey.nulls, .blanked = crypto_buffer(arena)};
+    if (survey_one(path, &survey, &look, err)) {
+        *list_add(arena, surveys) = survey;
+        return true;
+    }
+    const bool of_sheets = text_equal(err->code, "read.sheet") && !given->reading.sheet;
+    const text_list parts = of_sheets       ? survey.reading.sheets
+                            : given->member ? (text_list){0}
+                                            : look.exports.members;
+    const size_t before = surveys->len;
+    list_each (name, &parts) {
+        struct survey part = *given;
+        *(of_sheets ? &part.reading.sheet : &part.member) =
+            of_sheets ? *name : file_glob_of(arena, *name);
+        part.title = of_sheets ? *name : file_name(*name);
+        *err = (struct err){0};
+        if (!add_surveys(path, &part, surveys, err))
+            log_warning("left `%s` out: %s. %s", *name, err->message, err->hint);
+    }
+    if (surveys->len > before)
+        *err = (struct err){0};
+    return err_none(err);
+}
+
+bool survey_file(struct arena *arena, const char *path, const char *encoding, survey_list *surveys,
+                 struct err *err)
+{
+    return add_surveys(
+        path,
+        &(struct survey){.reading = {.arena = arena, .scratch = P_tmpdir, .encoding = encoding}},
+        surveys, err);
 }

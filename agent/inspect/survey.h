@@ -6,11 +6,17 @@
 #include "agent/shape/shape.h"
 
 struct survey {
-    const char *encoding; /* set by the caller; may be NULL */
+    const char *member; /* of a zip archive, as a glob; NULL if it has one */
+    const char *title;  /* of its sheet or member, if the file has several */
     struct reading reading;
     text_list nulls;    /* the placeholders that keep fields from being numbers or dates */
     struct shape shape; /* under those */
     const char *key;    /* NULL when no field is filled and different in every record */
 };
 
-bool survey_file(struct arena *, const char *path, struct survey *, struct err *);
+typedef LIST(struct survey) survey_list;
+
+/* One for each sheet and member. Of several, one that cannot be read is logged and left out.
+ * `encoding` may be NULL. */
+bool survey_file(struct arena *, const char *path, const char *encoding, survey_list *,
+                 struct err *);

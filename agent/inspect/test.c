@@ -81,6 +81,12 @@ void inspect_test(const struct endpoint *endpoint, struct probe *probe)
     database_reuse(&connections);
     if (endpoint->is_source && endpoint->is_database && !test_connecting(endpoint, probe))
         return;
+    const struct job *any = endpoint->jobs.at;
+    if (endpoint->is_source && source_of(any->resource)->test &&
+        !source_of(any->resource)
+             ->test(&(struct source_call){&connections, any->config, any->resource, any->store},
+                    probe))
+        return;
     list_each (job, &endpoint->jobs) {
         if (job->resource->name && !config_is_listing(job->resource))
             *list_add(probe->arena, &resources) = *job;

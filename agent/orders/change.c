@@ -147,7 +147,8 @@ const char *change_unfit_to_stand(const cJSON *change)
 {
     const cJSON *entry;
     cJSON_ArrayForEach (entry, json_get(change, "changes"))
-        if (is_kind(entry, "DELETES") || is_kind(entry, "VOLUME") || is_kind(entry, "CHECK"))
+        if (is_kind(entry, "DELETES") || is_kind(entry, "VOLUME") || is_kind(entry, "CHECK") ||
+            is_kind(entry, "LAYOUT"))
             return json_text(entry, "kind");
     return NULL;
 }

@@ -11,6 +11,8 @@ static const char *effect_of(const struct job *job, const struct examination *ex
                              const struct value_finding *finding)
 {
     text_list columns = value_drift_columns(job->arena, &examination->values.mapping, finding);
+    if (finding->kind == FINDING_LAYOUT)
+        return "if the layout has moved, correct `columns` and reject the run";
     if (finding->leaks)
         return "a dropped or hashed field's values would load in the clear";
     return columns.len ? arena_printf(job->arena, "feeds column%s %s%s", columns.len > 1 ? "s" : "",

@@ -29,7 +29,7 @@ struct observer {
     text_list opaque;
     uint64_t records, line;
     size_t name_bytes;
-    bool full;
+    bool full, cells;
 };
 
 struct observer *observer_open(struct arena *arena, const struct conventions *conventions)
@@ -43,6 +43,11 @@ struct observer *observer_open(struct arena *arena, const struct conventions *co
 void observer_skip_inside(struct observer *observer, text_list names)
 {
     observer->opaque = names;
+}
+
+void observer_expect_cells(struct observer *observer)
+{
+    observer->cells = true;
 }
 
 static size_t add_node(struct observer *observer, size_t parent, const char *joint, struct str key)
@@ -130,13 +135,16 @@ static void see_text(struct observer *observer, struct seen *node, struct value 
     struct number number;
     struct date date;
     bool truth, plain;
-    bool numeric = number_read(text, conventions->mark, &number);
+    const bool typed = value.kind == VALUE_NUMBER;
+    bool numeric = number_read(text, typed ? MARK_POINT : conventions->mark, &number);
     if (numeric) {
         casts |= TYPE_NUMBER;
-        looks |= number.code || value.kind != VALUE_CELL ? 0 : TYPE_NUMBER;
+        looks |= typed || (!number.code && value.kind == VALUE_CELL) ? TYPE_NUMBER : 0;
         if (number.lossy && !field->in_run.code_line)
             field->in_run.code_line = observer->line;
-        field->notation.marks |= clue_bit(node, number.ambiguous, number.clue, is_grouped(&number));
+        if (!typed)
+            field->notation.marks |=
+                clue_bit(node, number.ambiguous, number.clue, is_grouped(&number));
     }
     if ((!numeric || field->in_run.casts & TYPE_DATE) &&
         date_read(text, conventions->order, &date)) {
@@ -210,11 +218,12 @@ static void see(struct observer *observer, size_t at, struct value value)
                                      [VALUE_ARRAY] = TYPE_ARRAY};
     struct seen *node = &observer->nodes.at[at];
     count_once(observer, &node->field.present, &node->present_in);
-    node->field.types |= types[value.kind];
+    const bool cell = value.kind == VALUE_CELL || (observer->cells && value.kind == VALUE_NUMBER);
+    node->field.types |= cell ? 0 : types[value.kind];
     node->field.nullable |= value_is_null(value);
     node->field.in_run.filled |= !value_is_null(value) && value.bytes.len;
-    node->cells |= value.kind == VALUE_CELL;
-    if (value_is_text(value) && str_trim(value.bytes).len)
+    node->cells |= cell;
+    if ((cell || value_is_text(value)) && str_trim(value.bytes).len)
         see_text(observer, node, value);
     else if (types[value.kind] & ~(unsigned)TYPE_STRING)
         node->field.meant &= types[value.kind];

@@ -11,6 +11,10 @@ struct observer *observer_open(struct arena *, const struct conventions *);
  */
 void observer_skip_inside(struct observer *, text_list names);
 
+/* For a table with a header: a sheet's numbers then shape it as they would as the cells of a CSV.
+ */
+void observer_expect_cells(struct observer *);
+
 /* Fails when the records have more distinct fields than a shape can hold. */
 bool observer_add(struct observer *, struct str record, uint64_t line, struct err *);
 

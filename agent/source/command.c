@@ -99,7 +99,7 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
         return false;
 
     struct export_habits habits = export_habits_load(call);
-    struct reading reading = export_habits_apply(call, &habits);
+    struct reading reading = export_habits_apply(call, origin, &habits);
     if (!reading.format)
         reading.format = format_named(reading.records ? "json" : "jsonl");
     struct process_setup setup = {.arguments = arguments.at,
@@ -110,7 +110,7 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     const struct stream output = {.read = process_read, .context = process};
     if (process && call->sink->part(call->sink->context, origin, err) &&
         format_read(output, &reading, call->sink, err)) {
-        unit->memo = export_habits_learn(call, origin, &reading, &habits);
+        unit->memo = export_habits_learn(call, &reading, &habits, unit);
         return true;
     }
     if (text_equal(err->code, "command.failed") || text_equal(err->code, "command.timeout"))

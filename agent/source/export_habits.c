@@ -25,19 +25,27 @@ struct export_habits export_habits_load(const struct source_call *call)
     return habits;
 }
 
-struct reading export_habits_apply(const struct source_call *call,
+struct reading export_habits_apply(const struct source_call *call, const char *origin,
                                    const struct export_habits *habits)
 {
     struct reading reading = *(const struct reading *)call->resource->options;
     reading.habits = habits->csv;
+    reading.arena = call->arena;
+    reading.origin = origin;
+    reading.nulls = call->resource->nulls;
+    reading.scratch = source_scratch(call);
     list_each (step, &call->resource->transform)
         reading.filtered |= step->kind == STEP_FILTER;
     return reading;
 }
 
-const char *export_habits_learn(const struct source_call *call, const char *origin,
-                                const struct reading *reading, struct export_habits *habits)
+const char *export_habits_learn(const struct source_call *call, const struct reading *reading,
+                                struct export_habits *habits, struct unit *unit)
 {
+    const char *origin = reading->origin;
+    warning_add(call->arena, &unit->warnings, WARNING_CELLS_ERRORS, reading->errors, NULL);
+    list_each (field, &reading->error_fields)
+        warning_add(call->arena, &unit->warnings, WARNING_CELLS_ERRORS, 0, *field);
     if (reading->header_guessed)
         log_note("%s: took line %" PRIu64 " as the header. If it is not, set `headerRow`.", origin,
                  reading->header_found);
@@ -50,22 +58,21 @@ const char *export_habits_learn(const struct source_call *call, const char *orig
 }
 
 /* An export of no rows still has its header. One that was only begun does not. */
-static bool check_empty(const struct config_resource *resource, const char *path, struct err *err)
+static bool check_empty(const struct config_resource *resource, struct err *err)
 {
     if (!resource->detect_deletes && resource->mode != SYNC_OVERWRITE)
         return true;
     err_set(err, ERR_DATA, "read.incomplete",
-            "%s is empty, without even a header, so it cannot show which rows are gone", path);
+            "it is empty, without even a header, so it cannot show which rows are gone");
     return err_hint(err, "Nothing was loaded. Export it again, with its header even if it has no "
                          "rows.");
 }
 
-bool export_habits_check_ending(const struct source_call *call, const char *path,
-                                const struct reading *reading, struct export_habits *habits,
-                                struct unit *unit, struct err *err)
+bool export_habits_check_ending(const struct source_call *call, const struct reading *reading,
+                                struct export_habits *habits, struct unit *unit, struct err *err)
 {
     if (reading->ending == ENDING_EMPTY)
-        return check_empty(call->resource, path, err);
+        return check_empty(call->resource, err);
     bool same_record = reading->last_record == habits->last_record;
     habits->last_record = reading->last_record;
     if (reading->ending == ENDING_WHOLE) {
@@ -80,7 +87,7 @@ bool export_habits_check_ending(const struct source_call *call, const char *path
             habits->ended = habits->unended = 0;
             return true;
         }
-        log_note("%s lacks its last line end", path);
+        log_note("%s lacks its last line end", reading->origin);
         warning_add(call->arena, &unit->warnings, WARNING_FILE_CUT, 1, NULL);
         unit->partial = true;
     }

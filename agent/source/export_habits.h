@@ -14,13 +14,14 @@ struct export_habits {
 struct export_habits export_habits_load(const struct source_call *);
 
 /* The settings for one export, from a resource whose options start with a struct reading. */
-struct reading export_habits_apply(const struct source_call *, const struct export_habits *);
+struct reading export_habits_apply(const struct source_call *, const char *origin,
+                                   const struct export_habits *);
 
-/* Once it is read. Logs what the reader left out by its own judgement, and returns the memo. */
-const char *export_habits_learn(const struct source_call *, const char *origin,
-                                const struct reading *, struct export_habits *);
+/* Once it is read. Logs what the reader left out by its own judgement, adds its warnings to the
+ * unit, and returns the memo. */
+const char *export_habits_learn(const struct source_call *, const struct reading *,
+                                struct export_habits *, struct unit *);
 
 /* For each file of a unit, once it is read. */
-bool export_habits_check_ending(const struct source_call *, const char *path,
-                                const struct reading *, struct export_habits *, struct unit *,
-                                struct err *);
+bool export_habits_check_ending(const struct source_call *, const struct reading *,
+                                struct export_habits *, struct unit *, struct err *);

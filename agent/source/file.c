@@ -1,4 +1,4 @@
-/* The file source: exports in a folder. */
+/* The file and sftp sources: exports in a folder. */
 #include <inttypes.h>
 
 #include "agent/source/export_habits.h"
@@ -18,7 +18,7 @@ enum files { FILES_UNSET, FILES_LATEST, FILES_ALL, FILES_NEW };
 
 struct file_options {
     struct reading reading;
-    const char *path;
+    const char *path, *member;
     enum files files;
     int64_t settle; /* one more than was written, or 0 if nothing was */
 };
@@ -42,6 +42,7 @@ static const struct option file_options[] = {
     {"files", option_choice, AT(files), .flags = OPTION_REREAD,
      CHOICES("", "latest", "all", "new")},
     FORMAT_OPTIONS,
+    {"member", option_text, AT(member), .flags = OPTION_REREAD},
     {"settle", option_settle, AT(settle)},
     {0},
 };
@@ -56,11 +57,13 @@ static void check(struct loader *loader, const struct node *node,
     if (wild && !node_get(node, "files"))
         node_problem(loader, node_get(node, "path"),
                      "`path` has a wildcard, so it needs `files`: latest, all or new");
-    if (!wild && !node_get(node, "format") && !format_of_file(options->path))
+    const char *name = options->member ? options->member : options->path;
+    if (!strpbrk(name, "*?[") && !node_get(node, "format") && !format_of_file(name) &&
+        !file_is_zip(name))
         node_problem(loader, node_get(node, "path"),
-                     "the name `%s` does not tell the format. Set `format`: %s", options->path,
+                     "the name `%s` does not tell the format. Set `format`: %s", name,
                      format_list(loader->arena, false));
-    format_options_check(loader, node, &options->reading, format_of_file(options->path));
+    format_options_check(loader, node, &options->reading, format_of_file(name));
     if (options->files == FILES_NEW &&
         (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
         node_problem(
@@ -70,10 +73,11 @@ static void check(struct loader *loader, const struct node *node,
             resource->detect_deletes ? "detectDeletes" : "syncMode: overwrite");
 }
 
-static const char *dir_of(const struct config_resource *resource)
-{
-    return *(const char **)resource->source.options;
-}
+/* A unit's detail. */
+struct listed {
+    struct folder *folder;
+    match_list matches;
+};
 
 static int64_t age_of(const struct file_match *match)
 {
@@ -98,11 +102,24 @@ static const char *stamp_of(struct arena *arena, const match_list *matches)
     return arena_printf(arena, "%016" PRIx64, fingerprint_of(matches));
 }
 
-static void add_unit(struct arena *arena, unit_list *units, const char *part, match_list matches)
+static void add_unit(struct arena *arena, unit_list *units, const char *part, struct listed listed)
 {
-    match_list *detail = arena_copy(arena, &matches, sizeof matches);
-    *list_add(arena, units) =
-        (struct unit){.part = part, .stamp = stamp_of(arena, detail), .detail = detail};
+    *list_add(arena, units) = (struct unit){.part = part,
+                                            .stamp = stamp_of(arena, &listed.matches),
+                                            .detail = arena_copy(arena, &listed, sizeof listed)};
+}
+
+/* Excel keeps a file ~$NAME beside each that is open. */
+static bool find(struct folder *folder, struct arena *arena, const char *pattern,
+                 match_list *matches, struct err *err)
+{
+    match_list all = {0};
+    if (!folder->find(folder, arena, pattern, &all, err))
+        return false;
+    list_each (match, &all)
+        if (!str_starts(str_of(file_name(match->path)), STR("~$")))
+            *list_add(arena, matches) = *match;
+    return true;
 }
 
 static int64_t settle_span(const struct config *config, const struct file_options *options)
@@ -110,14 +127,18 @@ static int64_t settle_span(const struct config *config, const struct file_option
     return options->settle ? options->settle - 1 : config->unattended ? 10 * CLOCK_SECOND : 0;
 }
 
-static bool list(struct arena *arena, const struct config *config,
-                 const struct config_resource *resource, unit_list *units, struct err *err)
+static bool list(const struct source_call *call, unit_list *units, struct err *err)
 {
-    const struct file_options *options = resource->options;
-    const char *dir = dir_of(resource);
+    struct arena *arena = call->arena;
+    const struct file_options *options = call->resource->options;
+    struct folder *folder =
+        source_of(call->resource) == &sftp_source
+            ? file_sftp_open(call, err)
+            : file_local_open(arena, *(const char **)call->resource->source.options);
     match_list matches = {0};
-    if (!file_match_find(arena, dir, options->path, &matches, err))
+    if (!folder || !find(folder, arena, options->path, &matches, err))
         return false;
+    const char *dir = folder->dir;
     if (!file_sort(&matches) && options->files == FILES_LATEST) {
         err_set(err, ERR_OPERATOR, "source.ambiguous",
                 "which match of %s is the latest depends on whether the dates in their names have "
@@ -129,35 +150,43 @@ static bool list(struct arena *arena, const struct config *config,
         /* Without the folder, so that it does not matter from where Siphon is started. */
         size_t skip = strlen(file_join(arena, dir, options->path)) - strlen(options->path);
         list_each (match, &matches) {
-            add_unit(arena, units, match->path + skip, (match_list){match, 1});
-            units->at[units->len - 1].quick = !match->fault && match->about.st_size <= SMALL_FILE &&
-                                              age_of(match) >= settle_span(config, options);
+            add_unit(arena, units, match->path + skip, (struct listed){folder, {match, 1}});
+            units->at[units->len - 1].quick = !folder->seen_at && !match->fault &&
+                                              match->about.st_size <= SMALL_FILE &&
+                                              age_of(match) >= settle_span(call->config, options);
         }
         return true;
     }
     if (!matches.len) {
         err_set(err, ERR_OPERATOR, "source.missing", "no file matches %s",
                 file_join(arena, dir, options->path));
-        return err_hint(err, "Check that the export ran, and that `dir` and `path` are right.");
+        return err_hint(err, "Check that the export ran, and that `%s` and `path` are right.",
+                        folder->seen_at ? "url" : "dir");
     }
     add_unit(arena, units, "",
-             options->files == FILES_ALL ? matches : (match_list){&matches.at[matches.len - 1], 1});
+             (struct listed){folder, options->files == FILES_ALL
+                                         ? matches
+                                         : (match_list){&matches.at[matches.len - 1], 1}});
     return true;
 }
 
 /* The file may have been replaced since it was listed. Stillness is timed on the steady clock,
  * because a file server's may be far from ours. */
-static bool settle(struct file_match *match, int64_t span, int64_t timeout, struct err *err)
+static bool settle(struct folder *folder, struct file_match *match, int64_t span, int64_t timeout,
+                   struct err *err)
 {
-    if (!file_match_examine(match, err))
+    const uint64_t listed = file_fingerprint(&match->about);
+    if (!folder->examine(folder, match, err))
         return false;
     int64_t start = clock_steady(), age = age_of(match), since = start - (age > 0 ? age : 0);
+    if (folder->seen_at)
+        since = file_fingerprint(&match->about) == listed ? folder->seen_at : start;
     if (start - since < span)
         log_note("waiting for %s to settle", match->path);
     while (clock_steady() - since < span) {
         uint64_t before = file_fingerprint(&match->about);
         clock_sleep(50);
-        if (!file_match_examine(match, err))
+        if (!folder->examine(folder, match, err))
             return false;
         if (file_fingerprint(&match->about) != before)
             since = clock_steady();
@@ -168,18 +197,19 @@ static bool settle(struct file_match *match, int64_t span, int64_t timeout, stru
 }
 
 /* While one part of a snapshot settles, others may arrive or change. */
-static bool settle_all(const struct source_call *call, match_list *matches, struct err *err)
+static bool settle_all(const struct source_call *call, struct folder *folder, match_list *matches,
+                       struct err *err)
 {
     const struct file_options *options = call->resource->options;
     int64_t timeout = call->resource->timeout, start = clock_steady();
     for (;;) {
         list_each (match, matches)
-            if (!settle(match, settle_span(call->config, options), timeout, err))
+            if (!settle(folder, match, settle_span(call->config, options), timeout, err))
                 return false;
         if (options->files != FILES_ALL)
             return true;
         match_list now = {0};
-        if (!file_match_find(call->arena, dir_of(call->resource), options->path, &now, err))
+        if (!find(folder, call->arena, options->path, &now, err))
             return false;
         (void)file_sort(&now);
         if (fingerprint_of(&now) == fingerprint_of(matches))
@@ -187,32 +217,49 @@ static bool settle_all(const struct source_call *call, match_list *matches, stru
         if (!now.len || clock_steady() - start > timeout)
             return file_fail_changed(options->path, err);
         *matches = now;
+        folder->seen_at = folder->seen_at ? clock_steady() : 0;
         clock_sleep(50);
     }
 }
 
+struct unit_read {
+    const struct source_call *call;
+    struct unit *unit;
+    struct export_habits habits;
+    const char *memo;
+};
+
+static bool read_export(void *context, const char *origin, struct stream bytes, struct err *err)
+{
+    struct unit_read *read = context;
+    const struct source_call *call = read->call;
+    struct reading reading = export_habits_apply(call, origin, &read->habits);
+    if (!reading.format && !(reading.format = format_of_file(origin))) {
+        err_set(err, ERR_OPERATOR, "read.format", "the name does not tell its format");
+        return err_hint(err, "Set `format` to %s, or narrow `path`.",
+                        format_list(call->arena, false));
+    }
+    if (!call->sink->part(call->sink->context, origin, err) ||
+        !format_read(bytes, &reading, call->sink, err) ||
+        !export_habits_check_ending(call, &reading, &read->habits, read->unit, err))
+        return false;
+    read->memo = export_habits_learn(call, &reading, &read->habits, read->unit);
+    return true;
+}
+
 static bool read_unit(const struct source_call *call, struct unit *unit, struct err *err)
 {
-    const char *memo = NULL;
-    match_list *matches = unit->detail;
-    if (!settle_all(call, matches, err))
+    const struct file_options *options = call->resource->options;
+    struct listed *listed = unit->detail;
+    if (!settle_all(call, listed->folder, &listed->matches, err))
         return false;
-    unit->stamp = stamp_of(call->arena, matches);
-    struct export_habits habits = export_habits_load(call);
-    list_each (match, matches) {
-        struct reading reading = export_habits_apply(call, &habits);
-        if (!reading.format && !(reading.format = format_of_file(match->path))) {
-            err_set(err, ERR_OPERATOR, "read.format", "the name %s does not tell its format",
-                    match->path);
-            return err_hint(err, "Set `format` to %s, or narrow `path`.",
-                            format_list(call->arena, false));
-        }
-        if (!file_read_records(match->path, &match->about, &reading, call->sink, err) ||
-            !export_habits_check_ending(call, match->path, &reading, &habits, unit, err))
+    unit->stamp = stamp_of(call->arena, &listed->matches);
+    struct unit_read read = {call, unit, export_habits_load(call)};
+    struct exports exports = {call->arena, options->member, .take = read_export, .context = &read};
+    list_each (match, &listed->matches)
+        if (!file_read_exports(listed->folder, match, &exports, err))
             return false;
-        memo = export_habits_learn(call, match->path, &reading, &habits);
-    }
-    unit->memo = memo;
+    unit->memo = read.memo;
     return true;
 }
 
@@ -225,4 +272,17 @@ const struct source_driver file_source = {
                .check_resource = check},
     .list = list,
     .read = read_unit,
+};
+
+const struct source_driver sftp_source = {
+    .config = {.type = "sftp",
+               .options = sftp_options,
+               .size = sizeof(struct sftp_options),
+               .check = file_sftp_check,
+               .resource_options = file_options,
+               .resource_size = sizeof(struct file_options),
+               .check_resource = check},
+    .list = list,
+    .read = read_unit,
+    .test = file_sftp_test,
 };

@@ -1,47 +1,94 @@
 #include "agent/source/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include <fnmatch.h>
 
+#include "agent/format/zip.h"
+#include "platform/base/text.h"
 #include "platform/os/file.h"
 
-static bool read_some(void *fd, char *into, size_t room, size_t *got, struct err *err)
+bool file_is_zip(const char *path)
 {
-    ssize_t len = TEMP_FAILURE_RETRY(read(*(int *)fd, into, room));
-    *got = len > 0 ? (size_t)len : 0;
-    return len >= 0 || err_system(err, "source.unreadable", "read", "the file");
+    return fnmatch("*.zip", path, FNM_CASEFOLD) == 0;
 }
 
-/* A newer export that is renamed over the open file takes its link, and leaves it whole. */
-static bool has_changed(int fd, const struct stat *before)
+static bool take(const struct exports *exports, const char *origin, struct stream bytes,
+                 struct err *err)
 {
-    struct stat after;
-    if (fstat(fd, &after) != 0)
+    if (exports->take(exports->context, origin, bytes, err))
         return true;
-    if (after.st_nlink != before->st_nlink)
-        after.st_ctim = before->st_ctim;
-    return file_fingerprint(&after) != file_fingerprint(before);
+    err_locate(err, "%s", origin);
+    return false;
 }
 
-bool file_read_records(const char *path, const struct stat *expected, struct reading *reading,
-                       const struct sink *sink, struct err *err)
+static bool refuse_choice(struct exports *exports, const zip_list *members, struct err *err)
 {
-    struct stat before;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return err_system(err, "source.unreadable", "open", path);
-    const struct stream bytes = {.read = read_some, .context = &fd};
-    bool examined =
-        fstat(fd, &before) == 0 || err_system(err, "source.unreadable", "examine", path);
-    bool ok =
-        examined && sink->part(sink->context, path, err) && format_read(bytes, reading, sink, err);
+    list_each (member, members)
+        texts_add(exports->arena, &exports->members,
+                  arena_text(exports->arena, str_of(member->name)));
+    if (exports->member)
+        err_set(err, ERR_DATA, "read.member", "no file in the archive matches `%s`",
+                exports->member);
+    else
+        err_set(err, ERR_DATA, "read.member", "the archive has %s",
+                text_plural(exports->arena, members->len, "file"));
+    return members->len
+               ? err_hint(err, "Set `member` to a name or a glob. %s",
+                          text_suggest(exports->arena, exports->member ? exports->member : "",
+                                       &exports->members))
+               : err_hint(err, "Export it again.");
+}
+
+/* A match carries its member's number through the sorting. */
+static bool choose(struct arena *arena, struct exports *exports, const zip_list *members,
+                   match_list *chosen, struct err *err)
+{
+    const char *pattern = exports->member ? exports->member : "*";
+    list_each (member, members)
+        if (fnmatch(pattern, member->name, FNM_CASEFOLD) == 0 ||
+            fnmatch(pattern, file_name(member->name), FNM_CASEFOLD) == 0)
+            *list_add(arena, chosen) =
+                (struct file_match){member->name, {.st_ino = (ino_t)(member - members->at)}};
+    (void)file_sort(chosen);
+    return chosen->len == 1 || (chosen->len && exports->member) ||
+           refuse_choice(exports, members, err);
+}
+
+static bool take_members(struct arena *arena, const char *path, struct stream archive,
+                         struct exports *exports, struct err *err)
+{
+    zip_list members = {0};
+    match_list chosen = {0};
+    struct zip *zip = zip_open(arena, archive, &members, err);
+    if (!zip || !choose(arena, exports, &members, &chosen, err)) {
+        err_locate(err, "%s", path);
+        return false;
+    }
+    list_each (match, &chosen) {
+        const char *origin = arena_printf(exports->arena, "%s:%s", path, match->path);
+        struct stream bytes;
+        if (!zip_read(zip, &members.at[match->about.st_ino], &bytes, err)) {
+            err_locate(err, "%s", origin);
+            return false;
+        }
+        if (!take(exports, origin, bytes, err))
+            return false;
+    }
+    return true;
+}
+
+bool file_read_exports(struct folder *folder, const struct file_match *match,
+                       struct exports *exports, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct stream bytes;
+    if (!folder->open(folder, &arena, match->path, &bytes, err))
+        return false;
+    const bool ok = exports->member || file_is_zip(match->path)
+                        ? take_members(&arena, match->path, bytes, exports, err)
+                        : take(exports, match->path, bytes, err);
 
     /* A half-written file also fails to parse, and the change is then the cause to name. */
-    if (examined && has_changed(fd, expected ? expected : &before))
-        ok = file_fail_changed(path, err);
-    else if (examined && !ok)
-        err_locate(err, "%s", path);
-    (void)close(fd);
-    return ok;
+    if (err->kind == ERR_RETRY && !err_none(err))
+        return false;
+    return folder->has_changed(bytes, &match->about) ? file_fail_changed(match->path, err) : ok;
 }

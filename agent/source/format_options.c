@@ -1,5 +1,7 @@
 #include "agent/source/format_options.h"
 
+#include <stdlib.h>
+
 #include "platform/base/encoding.h"
 
 enum { MOST_ROWS_LEFT_OUT = 1000 };
@@ -71,6 +73,36 @@ void option_encoding(struct loader *loader, const struct option *option, const s
                      node->text);
 }
 
+static int by_position(const void *a, const void *b)
+{
+    const struct fixed_column *x = a, *y = b;
+    return (x->first > y->first) - (x->first < y->first);
+}
+
+void option_positions(struct loader *loader, const struct option *option, const struct node *node,
+                      void *to)
+{
+    fixed_list *columns = to;
+    if (!option_is_map(loader, option->key, node))
+        return;
+    list_each (item, &node->items) {
+        char *end;
+        struct fixed_column column = {item->key->text, strtoul(item->value->text, &end, 10)};
+        column.last = *end == '-' ? strtoul(end + 1, &end, 10) : column.first;
+        if (*end || !column.first || column.last < column.first || column.last > FIXED_WIDEST)
+            node_problem(loader, item->value, "`%s` must be positions from 1, such as 9-40",
+                         column.name);
+        else
+            *list_add(loader->arena, columns) = column;
+    }
+    if (columns->len)
+        qsort(columns->at, columns->len, sizeof *columns->at, by_position);
+    for (size_t i = 1; i < columns->len; i++)
+        if (columns->at[i].first <= columns->at[i - 1].last)
+            node_problem(loader, node, "the columns `%s` and `%s` overlap", columns->at[i - 1].name,
+                         columns->at[i].name);
+}
+
 static void check_key(struct loader *loader, const struct node_item *item,
                       const struct format *format)
 {
@@ -89,6 +121,10 @@ void format_options_check(struct loader *loader, const struct node *node,
     const struct format *format = reading->format ? reading->format : implied;
     for (size_t i = 0; format && i < node->items.len; i++)
         check_key(loader, &node->items.at[i], format);
+    if (format && format_has_key(format, "columns") && !reading->columns.len)
+        node_problem(loader, node,
+                     "`format: fixed` needs `columns`, such as { id: 1-8, name: 9-40 }. `siphon "
+                     "init` proposes them");
     if (node_get(node, "headerRow") && text_equal(node_get(node, "headerRow")->text, "0"))
         node_problem(loader, node_get(node, "headerRow"), "`headerRow` counts lines from 1");
     if (reading->delimiter &&

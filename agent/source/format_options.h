@@ -10,6 +10,7 @@ option_fn option_quote;     /* struct quote_setting */
 option_fn option_escape;    /* char */
 option_fn option_rows;      /* struct rows_setting */
 option_fn option_encoding;  /* const char * */
+option_fn option_positions; /* fixed_list */
 
 /* Rows of an option table, for a struct that starts with a struct reading. */
 /* clang-format off */
@@ -18,6 +19,9 @@ option_fn option_encoding;  /* const char * */
 #define FORMAT_OPTIONS                                                                             \
     FORMAT_OPTION("format", option_format, format),                                                \
     FORMAT_OPTION("records", option_text, records),                                                \
+    FORMAT_OPTION("arrays", option_texts, arrays),                                                 \
+    FORMAT_OPTION("sheet", option_text, sheet),                                                    \
+    FORMAT_OPTION("columns", option_positions, columns),                                           \
     FORMAT_OPTION("delimiter", option_delimiter, delimiter),                                       \
     FORMAT_OPTION("headerRow", option_count, header_row),                                          \
     FORMAT_OPTION("quote", option_quote, quote),                                                   \

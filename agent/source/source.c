@@ -1,17 +1,26 @@
 #include "agent/source/source.h"
 
+#include <stdio.h>
+
+#include "storage/store.h"
+
 const struct config_driver *const source_drivers[] = {
-    &file_source.config,   &postgres_source.config, &sqlserver_source.config, &mysql_source.config,
-    &sqlite_source.config, &http_source.config,     &command_source.config,   NULL,
+    &file_source.config,    &postgres_source.config, &sqlserver_source.config,
+    &mysql_source.config,   &sqlite_source.config,   &http_source.config,
+    &command_source.config, &sftp_source.config,     NULL,
 };
 
-bool source_list(struct arena *arena, const struct config *config,
-                 const struct config_resource *resource, unit_list *units, struct err *err)
+bool source_list(const struct source_call *call, unit_list *units, struct err *err)
 {
-    if (source_of(resource)->list)
-        return source_of(resource)->list(arena, config, resource, units, err);
-    list_add(arena, units)->part = "";
+    if (source_of(call->resource)->list)
+        return source_of(call->resource)->list(call, units, err);
+    list_add(call->arena, units)->part = "";
     return true;
+}
+
+const char *source_scratch(const struct source_call *call)
+{
+    return call->store && store_exists(call->store) ? store_folder(call->store) : P_tmpdir;
 }
 
 void source_memo_read(const struct source_call *call, const struct json_layout *layout, void *to)

@@ -1,7 +1,8 @@
 /* A source yields records. It never sees the outbox. Each kind is a struct source_driver in the
  * file of its name, and files that start with that name serve it.
  *
- *     file, command    exports; they share format_options and export_habits
+ *     file, command    exports; they share format_options and export_habits. file_local and
+ *                      file_sftp are its two kinds of folder
  *     database         all four of them. _query reads, _resume follows a cursor, _tables lists
  *     http             _page reads a page, _crawl finds the next, and _doubt asks if that was all.
  *                      _paging has the settings and URLs for that, and _clues what a page hints at
@@ -14,6 +15,7 @@
 
 struct db;
 struct open_table;
+struct probe;
 struct store;
 
 /* What one run reads. */
@@ -59,30 +61,37 @@ struct source_call {
 struct source_driver {
     struct config_driver config;
 
-    /* What there is to read, in order. NULL if that is always the whole resource. */
-    bool (*list)(struct arena *, const struct config *, const struct config_resource *, unit_list *,
-                 struct err *);
+    /* What there is to read, in order. NULL if that is always the whole resource. The call has no
+     * sink, and its arena outlasts the reads. */
+    bool (*list)(const struct source_call *, unit_list *, struct err *);
 
     /* May correct the unit's stamp. */
     bool (*read)(const struct source_call *, struct unit *, struct err *);
+
+    /* What `siphon test` says of the source itself, before it reads. May be NULL. */
+    bool (*test)(const struct source_call *, struct probe *);
 
     /* NULL unless it is a database. Returns NULL on failure. */
     struct db *(*connect)(struct arena *, const struct config_resource *, struct store *,
                           struct err *);
 };
 
-extern const struct source_driver file_source, postgres_source, sqlserver_source, mysql_source,
-    sqlite_source, http_source, command_source;
+extern const struct source_driver file_source, sftp_source, postgres_source, sqlserver_source,
+    mysql_source, sqlite_source, http_source, command_source;
 extern const struct config_driver *const source_drivers[];
-option_fn option_settle, option_database_encoding; /* packaging/schema.c names every reader */
+/* packaging/schema.c names every reader. */
+option_fn option_settle, option_database_encoding, option_sftp_url, option_host_keys,
+    option_identity;
 
 static inline const struct source_driver *source_of(const struct config_resource *resource)
 {
     return (const struct source_driver *)resource->source.driver;
 }
 
-bool source_list(struct arena *, const struct config *, const struct config_resource *, unit_list *,
-                 struct err *);
+bool source_list(const struct source_call *, unit_list *, struct err *);
+
+/* A folder for sealed files that have no name. */
+const char *source_scratch(const struct source_call *);
 
 /* A driver's memo is a struct, stored by its layout. Before the first, `to` is left as it is. */
 void source_memo_read(const struct source_call *, const struct json_layout *, void *to);

@@ -13,6 +13,7 @@ static const struct json_layout rename_layout[] = {
 static const struct json_layout baseline_layout[] = {
     {"version", JSON_COUNT, offsetof(struct baseline, version)},
     {"shape", JSON_STRUCT, offsetof(struct baseline, shape), shape_layout},
+    {"layout", JSON_STRUCT, offsetof(struct baseline, layout), layout_layout},
     {"followed", JSON_LIST, offsetof(struct baseline, followed), rename_layout,
      sizeof(struct rename)},
     {"retired", JSON_TEXTS, offsetof(struct baseline, retired)},

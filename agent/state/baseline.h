@@ -1,6 +1,7 @@
 /* The shape that runs are compared with, and every version of it that there has been. */
 #pragma once
 
+#include "agent/shape/layout.h"
 #include "agent/shape/shape.h"
 #include "agent/state/job.h"
 #include "agent/warning/warning.h"
@@ -8,6 +9,7 @@
 struct baseline {
     uint64_t version; /* 0 before the first run */
     struct shape shape;
+    struct layout layout; /* of all the lines of fixed width so far */
     rename_list followed;
     text_list retired;     /* what `--no-rename` has said is gone */
     text_list unreviewed;  /* fields of columns that went, or turned into codes, without a pause */

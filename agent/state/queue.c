@@ -33,6 +33,7 @@ static const struct json_layout run_layout[] = {
     {"mark", JSON_STRUCT, AT(checkpoint), checkpoint_layout},
     {"before", JSON_STRUCT, AT(before), checkpoint_layout},
     {"totals", JSON_TEXT, AT(totals)},
+    {"layouts", JSON_LIST, AT(layouts), layout_layout, sizeof(struct layout)},
     {"complete", JSON_FLAG, AT(complete)},
     {"full", JSON_FLAG, AT(full)},
     {"guarded", JSON_FLAG, AT(guarded)},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/shape/drift.h"
+#include "agent/shape/layout.h"
 #include "agent/state/checkpoint.h"
 
 /* Stored: never renumber. */
@@ -40,11 +41,12 @@ struct run {
     uint64_t checkpoint_key;
     struct checkpoint checkpoint, before;
     const char *totals; /* as JSON: a row that was left out, and may once have been loaded */
-    bool complete;      /* a snapshot of the whole resource */
-    bool logged;        /* it has all that has changed since the run before, each record once */
-    bool full;          /* to be written whatever the key index says */
-    bool replay;        /* a part that the destination may have from before a reload */
-    bool seen;          /* a part that has been through the gate before */
+    LIST(struct layout) layouts; /* of its files, if they are of fixed width */
+    bool complete;               /* a snapshot of the whole resource */
+    bool logged;  /* it has all that has changed since the run before, each record once */
+    bool full;    /* to be written whatever the key index says */
+    bool replay;  /* a part that the destination may have from before a reload */
+    bool seen;    /* a part that has been through the gate before */
     bool guarded; /* false if an earlier version read it, which may have sent it under plain ids */
 
     struct run_at_gate gate;

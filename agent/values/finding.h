@@ -16,7 +16,8 @@ enum finding_kind {
     FINDING_GARBLED,
     FINDING_VOLUME,
     FINDING_REPEATED,
-    FINDING_CHECK,
+    FINDING_CHECK, /* this and the rest are no detector's, and always hold a run */
+    FINDING_LAYOUT,
 };
 
 /* Any of it may be NULL: there is no key, the record is new, or the value is null. */

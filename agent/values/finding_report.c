@@ -10,7 +10,8 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_FLATTENED] = "FLATTENED", [FINDING_BLANKED] = "BLANKED",
         [FINDING_UNFIT] = "UNFIT",         [FINDING_RECODED] = "RECODED",
         [FINDING_GARBLED] = "GARBLED",     [FINDING_VOLUME] = "VOLUME",
-        [FINDING_REPEATED] = "REPEATED",   [FINDING_CHECK] = "CHECK"};
+        [FINDING_REPEATED] = "REPEATED",   [FINDING_CHECK] = "CHECK",
+        [FINDING_LAYOUT] = "LAYOUT"};
     return names[kind];
 }
 

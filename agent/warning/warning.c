@@ -49,6 +49,10 @@ static const struct words {
          ", as it lacks the line end that earlier exports had",
          "Its last value was loaded as it stands, and no row is deleted meanwhile. Copy or export "
          "it again, or list the code in `ignoreWarnings` if exports now end like that."},
+    [WARNING_CELLS_ERRORS] = {"NULL stands for an error such as #N/A, in ", "cell",
+                              " of the workbook",
+                              "Correct the formulas. If an error means that there is no value, "
+                              "list it, as in `nulls: [\"#N/A\"]`."},
     [WARNING_IDS_GUESSABLE] = {"a dropped or hashed value can be guessed from the id of ", "row",
                                "",
                                "Set `ids: protected`, which gives them new ids, and then delete "

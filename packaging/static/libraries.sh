@@ -90,6 +90,11 @@ build_libmariadb() {
     cp made/include/*.h "$include/mariadb"
 }
 
+build_libssh2() {
+    with_cmake -DCMAKE_BUILD_TYPE=MinSizeRel -DCRYPTO_BACKEND=OpenSSL -DOPENSSL_USE_STATIC_LIBS=ON \
+        -DBUILD_EXAMPLES=OFF -DBUILD_TESTING=OFF -DLIBSSH2_BUILD_DOCS=OFF -DENABLE_DEBUG_LOGGING=OFF
+}
+
 # Made as a client library, the `_shlib` archives report a failed allocation rather than exit.
 build_libpq() {
     ./configure --with-openssl --without-readline --without-zlib \
@@ -122,7 +127,7 @@ perl -pi -e 's{/home/conda/[\w/.-]*placehold\w*}{"/dev/null" . "/" x (length($&)
     "$lib/libsybdb.a"
 
 trap '[ $? -eq 0 ] || tail -n 40 "$work/log"' EXIT
-for name in cJSON mbedTLS curl libmariadb libpq zstd; do
+for name in cJSON mbedTLS curl libmariadb libpq libssh2 zstd; do
     echo "LIB  $name"
     (cd "$work/$name" && "build_$name") >"$work/log" 2>&1
 done

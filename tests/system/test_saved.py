@@ -195,7 +195,7 @@ def test_values_left_in_doubt_are_not_guessed_once_accepted(site):
 
 @pytest.mark.parametrize("after, code, words", [
     ("id;a\n1;x\n", "read.delimiter", "the delimiter is `;`, not `,`"),
-    (b"PK\3\4\x14\0\x96", "read.workbook", "Save it as CSV"),
+    (b"PK\3\4\x14\0\x96", "read.workbook", "format: xlsx"),
     ("id,a\n1.23457E+11,x\n", "read.bad_record", "line 2: the key `id` has been rounded"),
     ('id,a\n"1,2E+11",x\n', "read.bad_record", "has been rounded"),
     ("id,a\n1.23456789012346E+017,x\n", "read.bad_record", "has been rounded"),

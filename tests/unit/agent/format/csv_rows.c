@@ -8,10 +8,10 @@ static const char *split(struct arena *arena, struct csv_dialect dialect, const 
     char *text = arena_text(arena, str_of(written));
     for (char *quote = text; (quote = strchr(quote, '\''));)
         *quote = '"';
-    struct csv_rows *rows = csv_rows_open(arena, input_of_text(arena, str_of(text)), dialect, 1);
+    struct row_source rows = csv_rows_open(arena, input_of_text(arena, str_of(text)), dialect, 1);
     text_list seen = {0};
     struct err err = {0};
-    for (struct csv_row row; csv_rows_next(rows, &row, &err);) {
+    for (struct csv_row row; rows.next(rows.context, &row, &err);) {
         text = arena_text(arena, row.problem ? STR("bad") : STR(""));
         while (!row.problem && row.cells.len) {
             struct str cell = str_take_sized(&row.cells);

@@ -1,3 +1,4 @@
+/* A folder of this machine. */
 #include "agent/source/file.h"
 
 #include <errno.h>
@@ -44,9 +45,10 @@ static bool add_matches(struct arena *arena, const char *dir, const char *patter
     return ok;
 }
 
-bool file_match_find(struct arena *arena, const char *dir, const char *pattern, match_list *matches,
-                     struct err *err)
+static bool find(struct folder *folder, struct arena *arena, const char *pattern,
+                 match_list *matches, struct err *err)
 {
+    const char *dir = folder->dir;
     if (!may_search(dir, pattern))
         return err_system(err, "source.unreadable", "open the folder", dir);
     for (size_t i = 1; pattern[0] && pattern[i]; i++)
@@ -57,8 +59,9 @@ bool file_match_find(struct arena *arena, const char *dir, const char *pattern, 
     return add_matches(arena, dir, pattern, NULL, matches, err);
 }
 
-bool file_match_examine(struct file_match *match, struct err *err)
+static bool examine(struct folder *folder, struct file_match *match, struct err *err)
 {
+    (void)folder;
     if (!match->fault && stat(match->path, &match->about) == 0)
         return true;
     int cause = match->fault ? match->fault : errno;
@@ -69,4 +72,47 @@ bool file_match_examine(struct file_match *match, struct err *err)
     }
     errno = cause;
     return err_system(err, "source.unreadable", "examine", match->path);
+}
+
+static bool read_some(void *fd, char *into, size_t room, size_t *got, struct err *err)
+{
+    ssize_t len = TEMP_FAILURE_RETRY(read(*(int *)fd, into, room));
+    *got = len > 0 ? (size_t)len : 0;
+    return len >= 0 || err_system(err, "source.unreadable", "read", "the file");
+}
+
+static bool seek_to(void *fd, uint64_t offset, struct err *err)
+{
+    return lseek(*(int *)fd, (off_t)offset, SEEK_SET) >= 0 ||
+           err_system(err, "source.unreadable", "read", "the file");
+}
+
+static bool open_file(struct folder *folder, struct arena *arena, const char *path,
+                      struct stream *bytes, struct err *err)
+{
+    (void)folder;
+    struct stat about;
+    const int fd = file_own(arena, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (fd < 0 || fstat(fd, &about) != 0)
+        return err_system(err, "source.unreadable", "open", path);
+    *bytes = (struct stream){read_some, arena_copy(arena, &fd, sizeof fd), seek_to,
+                             (uint64_t)about.st_size};
+    return true;
+}
+
+/* A newer export that is renamed over the open file takes its link, and leaves it whole. */
+static bool has_changed(struct stream bytes, const struct stat *before)
+{
+    struct stat after;
+    if (fstat(*(int *)bytes.context, &after) != 0)
+        return true;
+    if (after.st_nlink != before->st_nlink)
+        after.st_ctim = before->st_ctim;
+    return file_fingerprint(&after) != file_fingerprint(before);
+}
+
+struct folder *file_local_open(struct arena *arena, const char *dir)
+{
+    return arena_copy(arena, &(struct folder){dir, 0, find, examine, open_file, has_changed},
+                      sizeof(struct folder));
 }
