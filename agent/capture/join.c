@@ -7,12 +7,13 @@
 
 #define WRITER_PATIENCE (2 * CLOCK_SECOND)
 
-static void tell(const struct joining *joining, const struct job *job, const char *reason)
+static void tell(const struct joining *joining, const struct candidate *candidate,
+                 const char *reason)
 {
-    if (reason)
-        log_note("%s is polled, because %s", job->resource->name, reason);
+    if (reason && candidate->name)
+        log_note("%s is polled, because %s", candidate->job.resource->name, reason);
     if (joining->ring)
-        joining->ring(job->resource->name);
+        joining->ring(candidate->job.resource->name);
 }
 
 /* One that has left comes back once its runs have gone. */
@@ -75,7 +76,7 @@ bool join_begin(const struct joining *joining, bool apply, size_t *count, struct
     if (apply && !store_commit(job->store, err))
         return false;
     list_each (each, &polled)
-        tell(joining, &(*each)->job, tables_reason(joining->tables, *each));
+        tell(joining, *each, tables_reason(joining->tables, *each));
     return err_none(err);
 }
 
@@ -146,6 +147,6 @@ bool join_end(const struct joining *joining, size_t *count, struct err *err)
     if (!store_commit(job->store, err))
         return false;
     list_each (each, &changed)
-        tell(joining, &(*each)->job, is_written(joining, *each) ? waits : NULL);
+        tell(joining, *each, is_written(joining, *each) ? waits : NULL);
     return true;
 }

@@ -23,24 +23,20 @@ struct reader {
  * change rows without logging them. A rewrite that the moment does not show leaves the table
  * looking empty. The position is given only if the log is on disk up to its end. */
 static const char moment_query[] =
-    "WITH RECURSIVE tree AS (SELECT $1::regclass::oid AS oid "
-    " UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = oid) "
+    "WITH RECURSIVE tree AS (SELECT $1::regclass::oid AS oid, '' AS attached UNION ALL "
+    " SELECT inhrelid, i.xmin::text FROM tree JOIN pg_inherits i ON inhparent = oid), "
+    "types AS (SELECT reltype AS oid FROM pg_class WHERE oid = $1::regclass UNION "
+    " SELECT unnest(ARRAY[typelem, typbasetype] || ARRAY(SELECT atttypid FROM pg_attribute "
+    "  WHERE attrelid = typrelid AND attnum > 0)) FROM types JOIN pg_type USING (oid)) "
     "SELECT txid_current_snapshot(), CASE WHEN pg_current_wal_insert_lsn() <= "
-    " pg_current_wal_flush_lsn() THEN " SERVER_BYTES(
-        "pg_current_wal_flush_lsn()") " END, "
-                                      "string_agg(relfilenode::text, ' ' ORDER BY oid) || (SELECT "
-                                      "string_agg(concat_ws('/', attnum, "
-                                      "  atttypid, atttypmod, ARRAY(SELECT enumlabel FROM pg_enum "
-                                      "   WHERE enumtypid IN (t.oid, typelem, typbasetype) ORDER "
-                                      "BY oid), "
-                                      "  ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = "
-                                      "typrelid ORDER BY attnum)), "
-                                      "  ' ' ORDER BY attnum) FROM pg_attribute JOIN pg_type t ON "
-                                      "t.oid = atttypid "
-                                      " WHERE attrelid = $1::regclass AND attnum > 0), "
-                                      "bool_or(relfilenode <> pg_relation_filenode(oid)) OR NOT "
-                                      "bool_or(oid = $1::regclass) "
-                                      "FROM tree JOIN pg_class USING (oid)";
+    " pg_current_wal_flush_lsn() THEN pg_current_wal_flush_lsn() - '0/0' END, "
+    "string_agg(relfilenode || '/' || attached, ' ' ORDER BY oid) || (SELECT string_agg(concat("
+    "  ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY oid), "
+    "  ARRAY(SELECT (attname, atttypid, atttypmod) FROM pg_attribute "
+    "   WHERE attrelid = typrelid AND attnum > 0 ORDER BY attnum)), '' ORDER BY oid) "
+    " FROM types JOIN pg_type t USING (oid)), "
+    "bool_or(relfilenode <> pg_relation_filenode(oid)) OR NOT bool_or(oid = $1::regclass) "
+    "FROM tree JOIN pg_class USING (oid)";
 
 static bool overtake(struct reader *reader, struct err *err)
 {

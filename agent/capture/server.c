@@ -46,11 +46,12 @@ static bool refuse(struct err *err, const char *problem, const char *hint)
 
 bool server_check(const struct job *job, struct db *db, struct err *err)
 {
-    enum { LEVEL, SENDERS, STANDBY, ENCODING, CELLS };
+    enum { LEVEL, SENDERS, STANDBY, ENCODING, AWAITED, CELLS };
     const char *cells[CELLS];
     const struct db_query query = {
         "SELECT current_setting('wal_level'), current_setting('max_wal_senders'), "
-        "pg_is_in_recovery(), current_setting('server_encoding')"};
+        "pg_is_in_recovery(), current_setting('server_encoding'), "
+        "strpos(current_setting('synchronous_standby_names'), '*')"};
     if (!db_ask(db, job->arena, query, cells, CELLS, err))
         return false;
     if (db->version < OLDEST_VERSION)
@@ -60,6 +61,12 @@ bool server_check(const struct job *job, struct db *db, struct err *err)
     if (text_equal(cells[ENCODING], "SQL_ASCII"))
         return refuse(err, "the log of a SQL_ASCII database cannot be decoded",
                       "Set `capture: poll`.");
+    if (server_number(cells[AWAITED]))
+        return refuse(err,
+                      "with * in `synchronous_standby_names`, commits would wait for Siphon in "
+                      "place of a standby",
+                      "Have an administrator list the standbys by name: ALTER SYSTEM SET "
+                      "synchronous_standby_names = 'NAME'");
     if (!text_equal(cells[LEVEL], "logical"))
         return refuse(
             err, arena_printf(job->arena, "`wal_level` is %s, and must be logical", cells[LEVEL]),
@@ -86,8 +93,8 @@ bool server_run(const struct job *job, const char *sql, int64_t lock_patience, s
 bool server_present(const struct job *job, struct db *db, uint64_t *present, struct err *err)
 {
     enum { NUDGE_AT = 3, PAUSE = 10 };
-    const struct db_query query = {"SELECT " SERVER_BYTES(
-        "pg_current_wal_insert_lsn()") ", " SERVER_BYTES("pg_current_wal_flush_lsn()")};
+    const struct db_query query = {
+        "SELECT pg_current_wal_insert_lsn() - '0/0', pg_current_wal_flush_lsn() - '0/0'"};
     const int64_t deadline = clock_steady() + job->resource->timeout;
     uint64_t wanted = 0;
     for (int round = 0; clock_steady() < deadline; round++) {

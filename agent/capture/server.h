@@ -4,9 +4,6 @@
 #include "agent/state/journal.h"
 #include "platform/db/db.h"
 
-/* A position in the log, as a number. */
-#define SERVER_BYTES(lsn) "(" lsn " - '0/0'::pg_lsn)"
-
 /* Lives in the arena. Returns NULL on failure. */
 struct db *server_connect(const struct job *, struct arena *, struct err *);
 struct db *server_connect_stream(const struct job *, struct arena *, struct err *);

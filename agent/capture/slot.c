@@ -14,14 +14,12 @@ bool slot_look(const struct job *job, struct db *db, const char *name, struct sl
     enum { PRESENT, ACTIVE, LOST, FOREIGN, CONFIRMED, HELD, CELLS };
     const char *cells[CELLS];
     const struct db_query query = {
-        "SELECT " SERVER_BYTES(
-            "lsn") ", active, restart_lsn IS NULL OR to_jsonb(s) ->> "
-                   "'wal_status' = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, "
-                   "(plugin, database) IS DISTINCT FROM ('pgoutput', "
-                   "current_database()), " SERVER_BYTES(
-                       "confirmed_flush_lsn") ", greatest(lsn - restart_lsn, 0) "
-                                              "FROM pg_current_wal_insert_lsn() AS lsn LEFT JOIN "
-                                              "pg_replication_slots s ON slot_name = $1",
+        "SELECT lsn - '0/0', active, restart_lsn IS NULL OR to_jsonb(s) ->> 'wal_status' = 'lost' "
+        "OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL, "
+        "(plugin, database) IS DISTINCT FROM ('pgoutput', current_database()), "
+        "confirmed_flush_lsn - '0/0', greatest(lsn - restart_lsn, 0) "
+        "FROM pg_current_wal_insert_lsn() AS lsn "
+        "LEFT JOIN pg_replication_slots s ON slot_name = $1",
         &name, 1};
     if (!db_ask(db, job->arena, query, cells, CELLS, err))
         return false;
@@ -45,7 +43,9 @@ bool slot_check(const struct job *job, struct db *db, const struct slot *slot, s
         err_set(err, ERR_OPERATOR, "capture.slot",
                 "the slot %s is of another database, or not for pgoutput",
                 job->resource->capture->slot);
-        return err_hint(err, "Name another in `slot`, which Siphon will make.");
+        return err_hint(
+            err, "If `dsn` has come to name another database, run `siphon capture drop` with the "
+                 "old one first. Otherwise name another `slot`, which Siphon will make.");
     }
     if (slot->exists || !db_ask(db, job->arena, full, &most, 1, err) || !most)
         return err_none(err);
@@ -86,13 +86,8 @@ static bool create(const struct job *job, const char *name, struct err *err)
 bool slot_declare_gap(const struct job *job, struct stream_state *stream, const char *cause,
                       struct err *err)
 {
-    journal_list journals = {0};
     store_begin(job->store);
-    (void)journal_list_all(job, &journals, store_failure(job->store));
-    list_each (journal, &journals) {
-        const struct job table = job_named(job, journal->resource);
-        journal_restart(&table, (struct journal){0});
-    }
+    journal_restart_all(job);
     if (stream->position) {
         struct event event = event_new(job, "capture.gap", NULL);
         json_add_text(event.data, "cause", cause);
@@ -147,8 +142,10 @@ bool slot_prepare(const struct job *job, struct db *db, const char *system, uint
         (slot->lost && !run(job, "SELECT pg_drop_replication_slot(@)", name, err)) ||
         !(slot->exists && !slot->lost
               ? server_present(job, db, &present, err) &&
-                    run(job, "SELECT pg_replication_slot_advance(@, pg_current_wal_lsn())", name,
-                        err)
+                    run(job,
+                        arena_printf(job->arena, "SELECT pg_replication_slot_advance(@, '%X/%X')",
+                                     (unsigned)(present >> 32), (unsigned)present),
+                        name, err)
               : create(job, name, err)) ||
         !slot_look(job, db, name, slot, err))
         return false;
@@ -167,16 +164,18 @@ bool slot_remove(const struct job *job, struct db *db, const struct stream_state
     if (!await_free(job, db, stream->slot, &slot, err))
         return false;
     const bool ours = slot.exists && !slot.foreign && stream->made_slot;
-    if ((ours && !run(job, "SELECT pg_drop_replication_slot(@)", stream->slot, err)) ||
-        !tables_unpublish(job, db, stream->publication, stream->slot, &dropped, err))
+    if (!tables_unpublish(job, db, stream->publication, stream->slot, &dropped, err) ||
+        (ours && !run(job, "SELECT pg_drop_replication_slot(@)", stream->slot, err)))
         return false;
     if (slot.exists)
-        texts_add(arena, said,
-                  sql_fill(arena,
-                           ours ? "Dropped the slot @."
-                                : "Left the slot @, which Siphon did not make. It keeps the log "
-                                  "until someone runs: SELECT pg_drop_replication_slot('@')",
-                           stream->slot));
+        texts_add(
+            arena, said,
+            sql_fill(
+                arena,
+                ours ? "Dropped the slot @."
+                     : "Left the slot @, which is not Siphon's in this database. It keeps the log "
+                       "until someone runs: SELECT pg_drop_replication_slot('@')",
+                stream->slot));
     if (dropped)
         texts_add(arena, said, sql_fill(arena, "Dropped the publication @.", stream->publication));
     return true;

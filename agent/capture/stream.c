@@ -18,6 +18,7 @@ struct session {
     struct stream_state state;
     struct tables tables;
     uint64_t present;
+    bool started;
 };
 
 static bool survey(const struct job *job, struct db *db, struct tables *tables, struct err *err)
@@ -75,6 +76,23 @@ static bool record_success(struct session *session, const struct job *job, struc
     return record(job, &slot, &(struct err){0}, err);
 }
 
+/* One that was forgotten would keep the log for ever. */
+static bool leave_old_slot(const struct job *job, struct db *db, const struct stream_state *state,
+                           struct err *err)
+{
+    struct slot slot;
+    if (!slot_remove(job, db, state, &(text_list){0}, err) ||
+        !slot_look(job, db, state->slot, &slot, err) || !slot.exists ||
+        text_equal(state->slot, job->resource->capture->slot))
+        return err_none(err);
+    err_set(err, ERR_OPERATOR, "capture.slot",
+            "the earlier slot %s is still there, and is not Siphon's to drop", state->slot);
+    return err_hint(err,
+                    "Have it dropped: SELECT pg_drop_replication_slot('%s'). If someone else reads "
+                    "it, run `siphon capture drop`.",
+                    state->slot);
+}
+
 /* Nothing is made on a server that could not stream. */
 static bool prepare(struct session *session, struct slot *slot, struct err *err)
 {
@@ -90,7 +108,7 @@ static bool prepare(struct session *session, struct slot *slot, struct err *err)
         return false;
     const bool renamed = state->slot && !(text_equal(state->slot, capture->slot) &&
                                           text_equal(state->publication, capture->publication));
-    if (renamed && !slot_remove(job, session->db, state, &(text_list){0}, err))
+    if (renamed && !leave_old_slot(job, session->db, state, err))
         return false;
     /* It is made, then filled, and then seen as it is. */
     bool changed = true;
@@ -132,12 +150,12 @@ static bool run_session(struct session *session, struct err *err)
     struct joining joining = {job, &session->tables, session->ring};
     struct receiver *receiver;
     struct slot slot;
-    size_t settled = 0, joined = 0;
-    if (!prepare(session, &slot, err) || !join_begin(&joining, true, &settled, err) ||
+    size_t joined = 0;
+    if (!prepare(session, &slot, err) || !join_begin(&joining, true, &(size_t){0}, err) ||
         !join_await(&joining, session->db, err) ||
         !server_present(job, session->db, &session->present, err) ||
-        !postgres_stream_start(session->stream, session->state.slot, session->state.publication,
-                               err) ||
+        !(session->started = postgres_stream_start(session->stream, session->state.slot,
+                                                   session->state.publication, err)) ||
         !(receiver = receiver_open(job, session->stream, &session->tables, &session->state,
                                    slot.confirmed, session->ring, err)) ||
         !receiver_run(receiver, session->present, 0, err) || !join_end(&joining, &joined, err))
@@ -161,6 +179,12 @@ static bool run(const struct job *given, void (*ring)(const char *), uint64_t *r
         const struct job job = job_within(given, &arena);
         struct session session = {.job = &job, .ring = ring};
         done = run_session(&session, err);
+        if (session.started &&
+            text_equal(err->code, "postgres.encoding")) { /* it would never get past that */
+            *err = (struct err){0};
+            (void)slot_declare_gap(&job, &session.state, "the log has a text that is no UTF-8",
+                                   err);
+        }
         *reached = session.present;
     }
     struct slot slot;

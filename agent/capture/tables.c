@@ -20,37 +20,38 @@ static const char survey_query[] =
     " FROM json_array_elements($1::json) WITH ORDINALITY AS j (w, place) "
     " JOIN pg_class c ON relname = (w ->> 1)::name JOIN pg_namespace n ON n.oid = relnamespace "
     " WHERE coalesce(nspname = (w ->> 0)::name, pg_table_is_visible(c.oid)) "
-    " UNION ALL SELECT place, inhrelid, false, key FROM tree JOIN pg_inherits ON inhparent = oid), "
+    " UNION ALL SELECT place, inhrelid, false, key "
+    " FROM tree JOIN pg_inherits ON inhparent = oid), "
     "parts AS (SELECT place, root, c.oid, relkind, relpersistence, relispartition, relowner, "
-    "  relnamespace, to_jsonb(r) ->> 'prqual' AS filter, r.oid AS listed, @ AS by_schema, "
-    "  (SELECT names FROM pg_index, LATERAL (SELECT array_agg(attname::text ORDER BY attnum) AS "
-    "names, "
+    "  relnamespace, to_jsonb(r) ->> 'prqual' AS filter, coalesce(r.oid, %s) AS listed, i.* "
+    " FROM tree JOIN pg_class c USING (oid) "
+    " LEFT JOIN pg_publication_rel r ON prrelid = c.oid AND prpubid = $2::oid "
+    " LEFT JOIN LATERAL (SELECT indexrelid, names FROM pg_index, "
+    "  LATERAL (SELECT array_agg(attname::text ORDER BY attnum) AS names, "
     "    bool_and(attnotnull AND attgenerated = '' AND typcategory NOT IN ('A', 'C') "
     "     AND 'money'::regtype NOT IN (atttypid, typbasetype)) AS plain "
-    "    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
-    "    WHERE attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts - 1])) a "
-    "   WHERE indrelid = c.oid AND indisunique AND indimmediate AND indisvalid AND plain "
-    "   AND indpred IS NULL AND indexprs IS NULL "
-    "   AND CASE key WHEN '{}' THEN indisprimary ELSE names <@ key AND key <@ names END "
-    "   AND (relkind = 'p' OR relreplident = 'f' OR (relreplident = 'd' AND indisprimary) "
-    "    OR (relreplident = 'i' AND indisreplident)) LIMIT 1) AS identity "
-    " FROM tree JOIN pg_class c USING (oid) "
-    " LEFT JOIN pg_publication_rel r ON prrelid = c.oid AND prpubid = $2::oid) "
+    "   FROM pg_attribute JOIN pg_type t ON t.oid = atttypid "
+    "   WHERE attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts - 1])) a "
+    "  WHERE indrelid = c.oid AND indisunique AND indimmediate AND indisvalid AND plain "
+    "  AND indpred IS NULL AND indexprs IS NULL "
+    "  AND CASE key WHEN '{}' THEN indisprimary ELSE names <@ key AND key <@ names END "
+    "  AND CASE WHEN relkind = 'p' OR relreplident = 'd' THEN indisprimary "
+    "   ELSE relreplident = 'f' OR indisreplident END ORDER BY 1 LIMIT 1) i ON true) "
     "SELECT place, min(oid::regclass::text) FILTER (WHERE root), "
     " CASE WHEN bool_or(relkind NOT IN ('r', 'p') OR relpersistence <> 'p') "
     "  THEN 'it is a view, or a table that the log does not have' "
     " WHEN bool_or(root = relispartition) THEN 'it is a partition, or others inherit from it' "
-    " WHEN bool_or(identity IS NULL) THEN 'it has no replica identity that is its key' "
+    " WHEN bool_or(names IS NULL) THEN 'it has no replica identity that is its key' "
     " WHEN bool_or(root AND NOT (has_table_privilege(oid, 'SELECT') "
     "  AND has_schema_privilege(relnamespace, 'USAGE'))) THEN 'the user may not read it' "
     " WHEN bool_or(root AND row_security_active(oid)) THEN 'the log ignores its row security' "
     " WHEN bool_or(filter IS NOT NULL) THEN 'the publication has only some of its rows' END, "
-    " bool_or(root AND coalesce(listed, by_schema) IS NOT NULL) "
-    "  OR bool_and(coalesce(listed, by_schema) IS NOT NULL) FILTER (WHERE relkind = 'r'), "
+    " bool_or(root AND listed IS NOT NULL) "
+    "  OR bool_and(listed IS NOT NULL) FILTER (WHERE relkind = 'r'), "
     " bool_or(root AND pg_has_role(relowner, 'USAGE')), "
-    " json_build_object('key', min(identity) FILTER (WHERE root), "
+    " json_build_object('key', min(names) FILTER (WHERE root), "
     "  'relations', array_agg(oid::text ORDER BY oid), "
-    "  'listed', array_agg(coalesce(listed, by_schema) ORDER BY oid)) "
+    "  'terms', array_agg(ARRAY[listed, indexrelid] ORDER BY oid)) "
     "FROM parts GROUP BY place";
 
 /* The id of what publishes a table without listing it. */
@@ -140,10 +141,8 @@ bool tables_survey(const struct job *job, struct db *db, const job_list *resourc
     }
     const char *params[] = {json_line(arena, list),
                             arena_printf(arena, "%" PRIu64, tables->publication.id)};
-    const char *cut = strchr(survey_query, '@');
     const struct db_query query = {
-        arena_printf(arena, "%.*s%s%s", (int)(cut - survey_query), survey_query,
-                     db->version < 150000 ? ALL_TABLES : ALL_OR_SCHEMA, cut + 1),
+        arena_printf(arena, survey_query, db->version < 150000 ? ALL_TABLES : ALL_OR_SCHEMA),
         params, COUNT(params)};
     return db_each(db, query, note_candidate, tables, err) &&
            (!tables->publication.ours || find_strays(job, db, params[1], tables, err));
@@ -205,13 +204,20 @@ static bool create(const struct job *job, const struct tables *tables, struct er
            db_run(db, "COMMIT", err);
 }
 
-static bool alter(const struct job *job, const char *verb, const char *table)
+/* A table that is locked is tried again later. */
+static bool alter(const struct job *job, const char *verb, const char *table, struct err *err)
 {
-    return server_run(job,
-                      arena_printf(job->arena, "ALTER PUBLICATION %s %s TABLE ONLY %s",
-                                   db_quote(job->arena, job->resource->capture->publication), verb,
-                                   table),
-                      LOCK_PATIENCE, &(struct err){0});
+    const char *sql =
+        arena_printf(job->arena, "ALTER PUBLICATION %s %s TABLE ONLY %s",
+                     db_quote(job->arena, job->resource->capture->publication), verb, table);
+    struct err failure = {0};
+    const bool done = server_run(job, sql, LOCK_PATIENCE, &failure);
+    if (text_equal(failure.code, "postgres.permission")) {
+        err_set(err, ERR_OPERATOR, "capture.publication",
+                "the user may no longer alter the publication that Siphon made");
+        err_set_hint(err, "Make it the owner again, or have an administrator run: %s", sql);
+    }
+    return done;
 }
 
 /* A table that has lost its identity goes first: the source cannot update it while it is there. */
@@ -222,12 +228,12 @@ bool tables_publish(const struct job *job, const struct tables *tables, bool *ch
     if (*changed)
         return create(job, tables, err);
     list_each (name, &tables->strays)
-        *changed |= alter(job, "DROP", *name);
+        *changed |= alter(job, "DROP", *name, err);
     list_each (candidate, &tables->candidates)
         if (tables->publication.ours && !candidate->problem && !candidate->published &&
             candidate->owned)
-            *changed |= alter(job, "ADD", candidate->name);
-    return true;
+            *changed |= alter(job, "ADD", candidate->name, err);
+    return err_none(err);
 }
 
 bool tables_unpublish(const struct job *job, struct db *db, const char *name, const char *slot,

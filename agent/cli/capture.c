@@ -22,10 +22,10 @@ static bool add_tables(struct cli *cli, const struct job *stream, cJSON *entry, 
         struct journal journal;
         if (!journal_load(job, &journal, err))
             return false;
-        const char *reason = journal_why_polled(job, &journal);
         journal_json(job_identify(job, json_add_object(list, NULL)), job, &journal);
-        grid_add(grid, job->resource->name, reason ? "poll" : "log",
-                 journal.bytes ? text_size(cli->arena, journal.bytes) : "-", reason);
+        grid_add(grid, job->resource->name, journal_mode(job, &journal),
+                 journal.bytes ? text_size(cli->arena, journal.bytes) : "-",
+                 journal_why_polled(job, &journal));
     }
     return true;
 }
@@ -66,6 +66,15 @@ static bool show(struct cli *cli, const struct job *job, cJSON *entry, struct er
     return true;
 }
 
+void cli_warn_of_abandoned(const struct cli *cli)
+{
+    warning_list warnings = {0};
+    (void)stream_warn_of_abandoned(&(struct job){cli->arena, &cli->config, NULL, cli->store},
+                                   &warnings, &(struct err){0});
+    list_each (warning, &warnings)
+        warning_log(cli->config.site, warning);
+}
+
 bool command_capture_status(struct cli *cli, struct err *err)
 {
     const job_list streams =
@@ -79,6 +88,7 @@ bool command_capture_status(struct cli *cli, struct err *err)
     list_each (job, &streams)
         if (!show(cli, job, json_add_object(list, NULL), err))
             return false;
+    cli_warn_of_abandoned(cli);
     return cli_finish(cli, streams.len ? "" : "No connection has `capture: log`.\n");
 }
 

@@ -121,6 +121,9 @@ bool setup_read_config(struct cli *, struct loader *, struct err *);
 /* Fails, as the target names no resource. */
 bool setup_refuse_target(const struct cli *, struct err *);
 
+/* capture.c. Logs the warning about slots that nobody reads. */
+void cli_warn_of_abandoned(const struct cli *);
+
 /* sync_tables.c. Syncs the tables of one listing side by side, and sums that up. */
 void sync_tables(struct cli *, const struct job *listing, const job_list *, cJSON *runs);
 

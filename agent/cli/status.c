@@ -74,8 +74,11 @@ static void print_notes(const struct cli *cli, const struct resource_status *sta
                  arena_printf(arena, "The source last changed %s, which is past `staleAfter`.",
                               ago(arena, status->health.last_change)));
     if (status_tells_capture(status) && journal_why_polled(status->job, &status->journal))
-        grid_add(&notes, arena_printf(arena, "Is polled and not read from the log, because %s.",
-                                      journal_why_polled(status->job, &status->journal)));
+        grid_add(&notes, arena_printf(arena, "Is polled and not read from the log, because %s.%s",
+                                      journal_why_polled(status->job, &status->journal),
+                                      resource->cursor && !resource->full_every
+                                          ? " Its `cursor` sees no deletes."
+                                          : ""));
     add_warnings(&notes, &status->warnings);
     list_each (rename, &status->followed)
         grid_add(&notes,

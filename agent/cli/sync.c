@@ -133,11 +133,7 @@ bool command_sync(struct cli *cli, struct err *err)
             if (in_turn && !sync_one(cli, job, runs, drifts, err))
                 return false;
     }
-    warning_list warnings = {0};
-    (void)stream_warn_of_abandoned(&(struct job){cli->arena, &cli->config, NULL, cli->store},
-                                   &warnings, &(struct err){0});
-    list_each (warning, &warnings)
-        warning_log(cli->config.site, warning);
+    cli_warn_of_abandoned(cli);
     if (rehearsal && !cli->json)
         log_note("This was a dry run: nothing has changed.");
     return cli_finish(cli, "");

@@ -29,6 +29,7 @@ enum { GROUP_SPAN = 100 }; /* milliseconds */
 static bool same_terms(const struct checkpoint *checkpoint, const struct checkpoint *terms)
 {
     return checkpoint->settings == terms->settings && checkpoint->reload == terms->reload &&
+           (!checkpoint->secrets || !terms->secrets || checkpoint->secrets == terms->secrets) &&
            (!terms->full || checkpoint->full == terms->full);
 }
 
@@ -111,6 +112,7 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     if (!queued)
         *checkpoint = *before;
     checkpoint->warnings = warnings_of(job, unit, before, intake);
+    checkpoint->secrets = reader->terms.secrets ? reader->terms.secrets : before->secrets;
     checkpoint->scope = unit->scope;
     checkpoint->zone = unit->zone;
     checkpoint->stamp = unit->stamp;
@@ -280,6 +282,8 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
                      units, err))
         return false;
     reader->terms.settings = model_read_settings(job, &reader->model);
+    if (job->resource->cursor || job->resource->captured)
+        reader->terms.secrets = model_hash_keys_digest(job);
     reader->terms.reload = reader->model.delivery.reloads;
     reader->first_listing = units->len && units->at->part[0] &&
                             (!listing.digest || listing.reload != reader->terms.reload);

@@ -226,6 +226,12 @@ static bool take_row(struct table *table, struct csv_row *row, bool in_footer, s
         return true;
     if (row->problem)
         return end_records(table, err) && set_aside(row, sink, err);
+    if (table->under_header == 1 && !table->reading->skip_rows.set &&
+        csv_columns_have_units(&table->header.columns, row)) {
+        table->reading->units_line = row->line;
+        buf_sized(&table->skipped, row->cells);
+        return true;
+    }
     SCOPED(buf_free) struct buf cause = {0};
     enum csv_joint joint = csv_joined_judge(table->joined, row);
     if (joint == CSV_SAME_HEADER) {

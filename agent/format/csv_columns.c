@@ -85,6 +85,22 @@ bool csv_columns_have_subheader(const struct csv_columns *columns, const struct 
     return columns->subheaders && (units || (words && words + nameless + typical > 2));
 }
 
+bool csv_columns_have_units(const struct csv_columns *columns, const struct csv_row *first)
+{
+    struct str cells = first->cells;
+    bool above_numbers = false;
+    list_each (column, columns) {
+        const struct str cell = str_trim(str_take_sized(&cells));
+        const enum csv_kind kind = csv_kind_of(cell);
+        const bool rule = str_starts(cell, STR("---"));
+        if (kind != CSV_BLANK &&
+            !(kind == CSV_TEXT && csv_is_unit(cell) && (column->numeric || rule)))
+            return false;
+        above_numbers |= kind == CSV_TEXT && column->numeric && !column->late_texts;
+    }
+    return above_numbers && columns->subheaders == 1 && first->reach <= columns->len;
+}
+
 bool csv_columns_fit(const struct csv_columns *columns, const struct csv_row *row)
 {
     struct str cells = row->cells;

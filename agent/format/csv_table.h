@@ -59,6 +59,9 @@ bool csv_columns_resemble_header(const struct csv_columns *);
 /* Whether the first row under the header holds units or a second line of names. */
 bool csv_columns_have_subheader(const struct csv_columns *, const struct csv_row *first);
 
+/* Whether it certainly does: it has nothing else, and one stands above numbers. */
+bool csv_columns_have_units(const struct csv_columns *, const struct csv_row *first);
+
 /* Whether a row is filled as the records are. */
 bool csv_columns_fit(const struct csv_columns *, const struct csv_row *);
 

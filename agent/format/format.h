@@ -78,6 +78,7 @@ struct reading {
     struct csv_habits habits;
     uint64_t header_found;
     uint64_t totals_line; /* of the last row of totals that was left out */
+    uint64_t units_line;
     uint64_t last_record; /* its hash */
     enum { ENDING_UNKNOWN, ENDING_EMPTY, ENDING_IN_CELL, ENDING_WHOLE } ending;
     bool header_guessed; /* rows above the header were passed over, and nothing confirms that */

@@ -69,6 +69,7 @@ static struct examination *set_up(const struct job *job, const struct run *run, 
         .nulls = job->resource->nulls,
         .keyless = mapping_finds_no_key(&bound, &examination->shape),
         .repeated = run->checkpoint.digest == run->before.digest,
+        .excerpt = run->logged && 2 * run->records < model->delivery.done.live,
     };
     return examination;
 }

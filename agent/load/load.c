@@ -207,6 +207,7 @@ bool load_runs(struct attempt *attempt, struct err *err)
         .reload = run->checkpoint.reload,
         .key_digest = changes.key_digest,
         .mode = job->resource->mode,
+        .live = changes.live + changes.added - changes.counts.deleted,
         .replay_since = done->replay_since,
         .automatic = changes.mapping.automatic,
         .shares = attempt->runs.len > 1 ? changes.shares : (share_list){0},

@@ -253,8 +253,9 @@ bool service_run(const char *config_path, struct err *err)
     if (claim_state(&arena, config, err) && listen_at(&service, &config->console, err)) {
         log_as_service();
         bell_hang();
-        log_note("siphon %s is serving site %s: %s", SIPHON_VERSION, config->site,
-                 text_plural(&arena, service.plan->resources, "resource"));
+        log_note("siphon %s is serving site %s: %s%s", SIPHON_VERSION, config->site,
+                 text_plural(&arena, service.plan->resources, "resource"),
+                 config->discoveries.len ? ", and the tables that it finds" : "");
         child_notify("READY=1");
         loop(&service);
         child_notify("STOPPING=1");

@@ -200,7 +200,7 @@ static void compare_present(struct work *work, const struct field *was, const st
     bool dwindled = was->present == was->chances && now->present < now->chances;
     bool vacant = !now->types || now->in_run.vacant;
     bool emptied =
-        (vacant && !was->nullable && now->present >= EMPTIED_RECORDS) ||
+        (vacant && !was->nullable && now->present >= EMPTIED_RECORDS && !work->given->excerpt) ||
         (vacant && was->types && !was->in_run.vacant && news && is_used(work, was, use_is_vital)) ||
         (!now->in_run.filled && work->given->keyless && is_used(work, was, is_key));
     if (dwindled && shape_lists(work->given->run, now))

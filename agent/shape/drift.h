@@ -83,6 +83,7 @@ struct comparison {
     text_list nulls;
     bool keyless;        /* no record of the run has its key */
     bool repeated;       /* its records are those of the run before */
+    bool excerpt;        /* they are the changes to a small part of the table */
     text_list respelled; /* the key, if known records have come under other ids */
 };
 

@@ -49,6 +49,10 @@ const char *export_habits_learn(const struct source_call *call, const struct rea
     if (reading->header_guessed)
         log_note("%s: took line %" PRIu64 " as the header. If it is not, set `headerRow`.", origin,
                  reading->header_found);
+    if (reading->units_line)
+        log_note("%s: left out the units on line %" PRIu64
+                 ". If that is a record, set `skipRows: 0`.",
+                 origin, reading->units_line);
     if (reading->totals_line)
         log_note("%s: left out the totals on line %" PRIu64 ". If that is a record, set "
                  "`footerRows: 0`.",

@@ -24,6 +24,7 @@ static const struct json_layout receipt_layout[] = {
     {"rekeyedAt", JSON_COUNT, AT(rekeyed_at)},
     {"respelled", JSON_COUNT, AT(respelled)},
     {"zone", JSON_HASH, AT(zone)},
+    {"live", JSON_COUNT, AT(live)},
     {"shares", JSON_LIST, AT(shares), share_layout, sizeof(struct share)},
     {"settings", JSON_HASH, AT(settings)},
     {"scope", JSON_HASH, AT(scope)},

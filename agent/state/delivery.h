@@ -27,6 +27,7 @@ struct receipt {
     uint64_t scope;        /* of the last run that could delete */
     uint64_t settings;     /* that it was delivered under */
     uint64_t zone;         /* that its query ran in */
+    uint64_t live;         /* rows */
     warning_list warnings; /* of what the destination then holds */
     bool counted;          /* those know of all rows with values that did not fit */
     bool protected_ids;

@@ -65,9 +65,14 @@ const char *journal_why_polled(const struct job *job, const struct journal *jour
     return job->resource->captured ? journal->reason : "it is a query";
 }
 
+const char *journal_mode(const struct job *job, const struct journal *journal)
+{
+    return journal_why_polled(job, journal) ? "poll" : journal->state ? "log" : "new";
+}
+
 void journal_json(cJSON *object, const struct job *job, const struct journal *journal)
 {
-    json_add_text(object, "mode", journal_why_polled(job, journal) ? "poll" : "log");
+    json_add_text(object, "mode", journal_mode(job, journal));
     json_add_text(object, "reason", journal_why_polled(job, journal));
     json_add_count(object, "waitingBytes", journal->bytes);
 }
@@ -111,6 +116,16 @@ void journal_restart(const struct job *job, struct journal journal)
     save(job, &journal);
 }
 
+void journal_restart_all(const struct job *job)
+{
+    journal_list journals = {0};
+    (void)journal_list_all(job, &journals, store_failure(job->store));
+    list_each (journal, &journals) {
+        const struct job table = job_named(job, journal->resource);
+        journal_restart(&table, (struct journal){0});
+    }
+}
+
 void journal_set_state(const struct job *job, enum journal_state state, const char *reason)
 {
     struct journal journal = current(job);
@@ -129,12 +144,8 @@ bool journal_add(const struct job *job, struct str block)
     save(job, &journal);
     (void)outbox_usage(job->store, job->resource->name, &own, store_failure(job->store));
     (void)outbox_usage(job->store, NULL, &all, store_failure(job->store));
-    if (own + journal.bytes <= job->config->outbox_per_resource && all <= job->config->outbox_size)
-        return true;
-    remove_blocks(job, &journal, journal.next - 1, journal.next);
-    journal.next--;
-    save(job, &journal);
-    return false;
+    return own + journal.bytes <= job->config->outbox_per_resource &&
+           all <= job->config->outbox_size;
 }
 
 void journal_settle(const struct job *job, bool whole)
@@ -177,12 +188,7 @@ void stream_save(const struct job *job, const struct stream_state *stream)
 
 void stream_forget(const struct job *job)
 {
-    journal_list journals = {0};
-    (void)journal_list_all(job, &journals, store_failure(job->store));
-    list_each (journal, &journals) {
-        const struct job table = job_named(job, journal->resource);
-        journal_restart(&table, (struct journal){0});
-    }
+    journal_restart_all(job);
     store_delete(job->store, job_key(job, TABLE_STREAM));
     store_delete(job->store, job_key(job, TABLE_HEALTH));
     store_delete(job->store, job_key(job, TABLE_WARNINGS));

@@ -42,6 +42,9 @@ bool journal_list_all(const struct job *, journal_list *, struct err *);
  */
 const char *journal_why_polled(const struct job *, const struct journal *);
 
+/* "log", "poll", or "new" before the stream has seen it. */
+const char *journal_mode(const struct job *, const struct journal *);
+
 /* Adds `mode`, `reason` and `waitingBytes`. */
 void journal_json(cJSON *object, const struct job *, const struct journal *);
 
@@ -50,9 +53,10 @@ bool journal_read(const struct job *, uint64_t number, struct buf *block, struct
 
 /* Empties the journal, and gives it this state and a new epoch. */
 void journal_restart(const struct job *, struct journal);
+void journal_restart_all(const struct job *); /* of the connection, and with no state */
 void journal_set_state(const struct job *, enum journal_state, const char *reason);
 
-/* Returns false, and adds nothing, if the outbox has no room. */
+/* False if the outbox has no room for it, and so the journal must be restarted. */
 bool journal_add(const struct job *, struct str block);
 
 /* Lets the blocks that have been added be read, or else removes them. */

@@ -1,6 +1,7 @@
 #include "agent/state/model.h"
 
 #include "agent/connect/connect.h"
+#include "agent/state/checkpoint.h"
 
 static const struct json_layout overrides_layout[] = {
     {"columns", JSON_LIST, offsetof(struct model, overrides), saved_column_layout,
@@ -71,6 +72,22 @@ bool model_fetch_hash_keys(const struct job *job, struct transform *transform, s
         edit->hmac = crypto_hmac_open(job->arena, buf_str(&key));
     }
     return true;
+}
+
+uint64_t model_hash_keys_digest(const struct job *job)
+{
+    uint64_t digest = 0;
+    list_each (step, &job->resource->transform) {
+        SCOPED(arena_free) struct arena arena = {0};
+        const char *key = step->kind == STEP_HASH
+                              ? secret_text(&arena, job->store, &step->key, &(struct err){0})
+                              : "";
+        if (!key)
+            return 0;
+        if (step->kind == STEP_HASH)
+            digest = hash_mix(digest, checkpoint_key_of(job, key));
+    }
+    return digest;
 }
 
 struct expectation model_expectation(const struct model *model, column_list *columns)

@@ -27,6 +27,9 @@ struct mapping model_run_mapping(const struct job *, const struct model *, const
 /* Makes a transform ready to apply. */
 bool model_fetch_hash_keys(const struct job *, struct transform *, struct err *);
 
+/* A digest of those keys. 0 if there are none, or they cannot be had. */
+uint64_t model_hash_keys_digest(const struct job *);
+
 /* Changes with each mapping edit and repair. */
 uint64_t model_overrides_digest(const struct model *);
 

@@ -93,7 +93,7 @@ static const struct words {
     [WARNING_CAPTURE_UNBOUNDED] =
         {"while Siphon is stopped, its slot can fill the source's disk", NULL, "",
          "Have an administrator run, with a size that the disk can spare: ALTER SYSTEM SET "
-         "max_slot_wal_keep_size = '20GB'; SELECT pg_reload_conf()"},
+         "max_slot_wal_keep_size = '20GB', and then SELECT pg_reload_conf()"},
     [WARNING_CAPTURE_ABANDONED] =
         {"a replication slot that nobody reads keeps the source's log, for ", "connection", "",
          "Run `siphon capture drop CONNECTION`, or set `capture: log` again."},

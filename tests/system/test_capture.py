@@ -70,6 +70,9 @@ def test_a_hashed_key_is_deleted_and_a_dropped_value_stays_out(site, logged):
     assert counts(site.sync()) == ("delivered", 2, 1, 1)
     assert site.column("v", "_siphon_deleted_at IS NOT NULL") == ["v-7919"]
     assert b"card-marker" not in site.warehouse.path.read_bytes()
+    site.environment["KEY"] = "n" * 32
+    logged.query("DELETE FROM r WHERE id = 3")
+    assert "the key has changed" in site.run("sync", exit=3).stdout
 
 
 @pytest.mark.parametrize("kinds", ["logged", "converted"])
@@ -169,6 +172,11 @@ def test_a_change_of_columns_is_drift_before_any_row_after_it(site, logged):
     "ALTER TABLE r ADD n int DEFAULT 7", "ALTER TABLE r ALTER v TYPE text USING v || id",
     "ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'", "ALTER TABLE r DETACH PARTITION r_high",
     "ALTER TABLE r ATTACH PARTITION r_more FOR VALUES FROM (200) TO (300)",
+    "ALTER TABLE r DETACH PARTITION r_high; DELETE FROM r_high WHERE id = 101;"
+    "ALTER TABLE r ATTACH PARTITION r_high FOR VALUES FROM (100) TO (200)",
+    "ALTER TABLE r_low REPLICA IDENTITY FULL; ALTER TABLE r DROP CONSTRAINT r_pkey;"
+    "INSERT INTO r VALUES (1, 'twin'); DELETE FROM r_low WHERE v = 'twin';"
+    "ALTER TABLE r ADD PRIMARY KEY (id)",
     "TRUNCATE r_high", "UPDATE r SET id = 150 WHERE id = 1",
     "ALTER TABLE r RENAME TO old; CREATE TABLE r (LIKE old INCLUDING ALL);"
     "INSERT INTO r SELECT * FROM old WHERE id > 1",
@@ -214,6 +222,17 @@ def test_value_drift_sees_the_changes(site, logged):
     logged.query("UPDATE r SET price = price * 100 WHERE id <= 200")
     assert site.sync(exit=3)["read"] == 200
     assert "price" in site.run("drift", "show").stdout
+
+
+def test_a_type_changes_inside_another_and_some_new_rows_lack_a_value(site, logged):
+    logged.query("CREATE TYPE mood AS ENUM ('glad'); CREATE TYPE pair AS (m mood)")
+    start(site, logged, more=", p pair[] DEFAULT '{(glad)}'")
+    site.sync()
+    logged.query("INSERT INTO r (id) SELECT generate_series(101, 140)")
+    assert site.sync()["written"] == 40
+    logged.query("ALTER TYPE mood RENAME VALUE 'glad' TO 'sad'")
+    site.sync()
+    assert site.live()["1"]["p"] == [{"m": "sad"}]
 
 
 def test_a_table_that_cannot_be_captured_is_polled_and_never_published(site, logged):

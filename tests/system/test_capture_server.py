@@ -52,6 +52,17 @@ def test_a_restored_state_is_noticed(site, logged):
     assert is_made_good(site, logged, "as after a restore")
 
 
+def test_a_text_that_cannot_be_decoded_does_not_stop_the_stream_for_good(site, logged):
+    logged.server.query("postgres", f"DROP DATABASE {logged.database}")
+    logged.server.query("postgres", f"CREATE DATABASE {logged.database} TEMPLATE template0 "
+                                    "ENCODING WIN1252 LC_COLLATE 'C' LC_CTYPE 'C'")
+    start(site, logged)
+    site.sync()
+    logged.query(r"UPDATE r SET v = convert_from('\x81', 'WIN1252') WHERE id = 1")
+    logged.query("DELETE FROM r WHERE id = 1")
+    assert is_made_good(site, logged, "no UTF-8")
+
+
 @pytest.fixture
 def own(tmp_path):
     """A server that the test may harm."""
@@ -90,6 +101,10 @@ def test_a_failover_a_restored_server_and_a_lost_log_are_noticed(site, own):
     own.query("SELECT pg_promote()")
     assert is_made_good(site, own, "as after a failover")
 
+    own.query("ALTER SYSTEM SET synchronous_standby_names = '*'")
+    own.query("SELECT pg_reload_conf()")
+    assert "would wait for Siphon" in site.fails("capture.server")
+    own.query("ALTER SYSTEM RESET synchronous_standby_names")
     own.query("ALTER SYSTEM SET max_slot_wal_keep_size = '1MB'")
     own.query("SELECT pg_reload_conf()")
     assert "capture.unbounded" not in site.run("test").stdout
@@ -171,6 +186,8 @@ def test_a_publication_is_used_as_it_is(site, logged, made, mode):
     site.sync()
     logged.query("UPDATE r SET v = 'b' WHERE id = 1; DELETE FROM r WHERE id = 2")
     assert site.sync()["read"] == {"log": 2, "poll": 99}[mode] and not differing(site, logged, "r")
+    site.connection["source"]["slot"] = "ours"
+    assert "theirs is still there" in site.fails("capture.slot")
     assert "Left the slot theirs" in site.run("capture", "drop", "c").stdout and logged.query(SLOTS)
 
 
@@ -203,3 +220,13 @@ def test_a_slot_is_not_left_behind(site, logged):
     site.config["connections"] = {}
     assert "pg_drop_replication_slot" in site.run("capture", "drop", "c").stdout
     site.fails("usage.target", "capture", "drop", "c", exit=2)
+
+
+def test_a_table_that_cannot_be_unpublished_is_a_failure(site, logged):
+    start(site, logged)
+    site.sync()
+    role = logged.server.new_role()
+    logged.query(f"ALTER ROLE {role} REPLICATION; GRANT SELECT ON r TO {role};"
+                 "ALTER TABLE r DROP CONSTRAINT r_pkey")
+    site.environment["PLANT"] = logged.server.dsn(logged.database, role)
+    assert "DROP TABLE ONLY r" in site.fails("capture.publication")

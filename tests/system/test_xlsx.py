@@ -125,6 +125,9 @@ def test_merged_headers(site, book, rows, merge, names):
 def test_units_and_doubtful_totals_name_their_setting(site, book):
     rows = [["id", "qty", "price"], [None, "pcs", "EUR"], ["A", 5, 1.5], ["B", 7, 2.25],
             ["Total", 12, 99]]
+    save(book, rows[:-1])
+    assert "left out the units on line 2" in site.run("sync", "--dry-run").stderr
+    rows[1][0] = "Part"
     save(book, rows)
     assert "skipRows: 1" in site.run("sync", exit=1).stderr
     site.configure(skipRows=1)

@@ -56,6 +56,9 @@ static struct taken take_all(struct arena *arena, struct reading reading, const 
     if (reading.header_guessed)
         texts_add(arena, &taken.said,
                   arena_printf(arena, "guessed header on line %" PRIu64, reading.header_found));
+    if (reading.units_line)
+        texts_add(arena, &taken.said,
+                  arena_printf(arena, "left out units on line %" PRIu64, reading.units_line));
     if (reading.totals_line)
         texts_add(arena, &taken.said,
                   arena_printf(arena, "left out totals on line %" PRIu64, reading.totals_line));
