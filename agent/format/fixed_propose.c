@@ -31,9 +31,9 @@ static line_list take_lines(struct arena *arena, struct str sample, size_t *widt
                             memset(arena_alloc(arena, WIDEST + 1), ' ', WIDEST)};
         size_t len = 0;
         (void)str_skip(&line.text, STR("\f"));
-        for (struct str rest = line.text; rest.len && !strchr("\r\n", rest.at[0]); len++) {
+        for (struct str rest = line.text; rest.len && rest.at[0] != '\r' && rest.at[0] != '\n'; len++) {
             const char c = rest.at[0];
-            if (c == '\t' || len == WIDEST)
+            if (!c || c == '\t' || len == WIDEST)
                 return (line_list){0};
             line.marks[len] = (char)(c == ' '            ? ' '
                                      : char_is_digit(c)  ? '0'
