@@ -34,7 +34,7 @@ struct discovery {
 /* Checks all that the connection's tables will have, and fills in all but `settings`. */
 struct discovery *discovery_read(struct loader *, const struct config *,
                                  const struct node *connection,
-                                 const struct config_resource *shared);
+                                 const struct config_resource *given);
 
 /* Whether the entry of `resources` is one of `settings`, to which it is then added. */
 bool discovery_take_settings(struct loader *, const struct config *, struct discovery *,

@@ -24,14 +24,14 @@ struct message {
     text_list paragraphs; /* none if there is nothing to tell */
 };
 
-/* news.c. No I/O. `memory` is NULL at first, and otherwise one of the two that it gave last. */
+/* news.c. No I/O. `stored` is NULL at first, and otherwise one of the two that it gave last. */
 struct news {
     struct message message;
     const char *unsent, *sent; /* the memory to keep until the message has gone, and afterwards */
 };
 
 struct news news_of(struct arena *, const struct config_alert *, const char *sender,
-                    const cJSON *memory, const trouble_list *, int64_t now);
+                    const cJSON *stored, const trouble_list *, int64_t now);
 
 /* send.c. `store` has the secrets, and is NULL at home. */
 struct alerter {

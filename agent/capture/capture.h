@@ -41,7 +41,8 @@ void capture_test(const struct job *, const job_list *resources, struct probe *)
 /* Whether it is not to be read now. Its journal takes what changes meanwhile. */
 bool capture_puts_off(const struct job *);
 
-/* Whether a read is due now that its queue may be empty: one that was `put_off`, or one for what has changed meanwhile. */
+/* Whether a read is due now that its queue may be empty: one that was `put_off`, or one for what
+ * has changed meanwhile. */
 bool capture_is_behind(const struct job *, bool put_off);
 
 struct capture_taken {

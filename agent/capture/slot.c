@@ -159,7 +159,7 @@ bool slot_remove(const struct job *job, struct db *db, const struct stream_state
                  text_list *said, struct err *err)
 {
     struct arena *arena = job->arena;
-    struct slot slot;
+    struct slot slot = {0};
     bool dropped;
     if (!await_free(job, db, stream->slot, &slot, err))
         return false;

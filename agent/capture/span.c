@@ -284,10 +284,10 @@ bool span_emit(struct span *span, const struct sink *sink, struct err *err)
     db_column_list logged = {0}, key = {0};
     struct sink of_gone = *sink;
     of_gone.record = sink->gone;
-    list_each (column, table->columns) {
-        *list_add(&arena, &logged) = *column;
-        logged.at[logged.len - 1].spaced = column->kind == KIND_TIME;
-    }
+    logged.len = table->columns->len;
+    logged.at = arena_copy(&arena, table->columns->at, logged.len * sizeof *logged.at);
+    list_each (column, &logged)
+        column->spaced = column->kind == KIND_TIME;
     list_each (part, &walk.key)
         *list_add(&arena, &key) = logged.at[*part];
     walk.visit = emit_event;

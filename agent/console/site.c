@@ -128,10 +128,10 @@ static bool show_history(const struct job *job, const struct console_call *call,
     schema_history_history_json(job->arena, call->result, &versions);
     const struct version *to = schema_history_find(&versions, json_count(call->body, "to"));
     const struct version *from = schema_history_find(&versions, json_count(call->body, "from"));
-    if (!versions.len)
-        return true;
     for (size_t i = versions.len; !to && i--;)
         to = i && versions.at[i].state == VERSION_REJECTED ? NULL : &versions.at[i];
+    if (!to)
+        return true;
     from = from ? from : schema_history_find(&versions, to->parent ? to->parent : to->number);
     json_add_count(call->result, "from", from ? from->number : 0);
     json_add_count(call->result, "to", to->number);

@@ -31,7 +31,8 @@ static line_list take_lines(struct arena *arena, struct str sample, size_t *widt
                             memset(arena_alloc(arena, WIDEST + 1), ' ', WIDEST)};
         size_t len = 0;
         (void)str_skip(&line.text, STR("\f"));
-        for (struct str rest = line.text; rest.len && rest.at[0] != '\r' && rest.at[0] != '\n'; len++) {
+        for (struct str rest = line.text; rest.len && rest.at[0] != '\r' && rest.at[0] != '\n';
+             len++) {
             const char c = rest.at[0];
             if (!c || c == '\t' || len == WIDEST)
                 return (line_list){0};

@@ -69,7 +69,8 @@ struct xlsx_style xlsx_style_of(struct arena *arena, unsigned id, const char *co
         return (struct xlsx_style){timed ? XLSX_DATETIME : XLSX_DATE};
     if (!counts && timed)
         return (struct xlsx_style){XLSX_TIME};
-    if (signs.len > 1 && strspn(all, "0") == signs.len && mask.at[mask.len - 1] == '\1')
+    if (signs.len > 1 && strspn(all, "0") == signs.len &&
+        str_chop(&(struct str){mask.at, mask.len}, STR("\1")))
         return (struct xlsx_style){XLSX_CODE, arena_text(arena, buf_str(&mask))};
     return (struct xlsx_style){XLSX_NUMBER};
 }

@@ -23,4 +23,4 @@ void xml_record_leave(struct xml_record *);
 
 /* Once the outermost element has been left. Returns NULL, or why it is a bad record. The record
  * lasts until the next is entered. */
-const char *xml_record_take(struct xml_record *, struct str *record);
+const char *xml_record_take(struct xml_record *, struct str *bytes);

@@ -99,7 +99,8 @@ static void carry_over(struct task *old, struct task *next, bool reloaded, int64
 {
     struct task fresh = *next;
     int64_t interval = fresh.timetable.interval;
-    bool same = old->resource && !config_is_listing(old->resource) &&
+    const bool of_resource = old->resource && fresh.resource;
+    bool same = of_resource && !config_is_listing(old->resource) &&
                 old->resource->read_digest == fresh.resource->read_digest &&
                 old->resource->write_digest == fresh.resource->write_digest;
     *next = *old;
@@ -109,7 +110,7 @@ static void carry_over(struct task *old, struct task *next, bool reloaded, int64
     old->pid = 0;
     old->found = NULL;
     if (!reloaded &&
-        !(old->resource && old->resource->table.missing && !fresh.resource->table.missing))
+        !(of_resource && old->resource->table.missing && !fresh.resource->table.missing))
         return;
     next->timetable = fresh.timetable;
     if (old->timetable.failures[WORK_WHOLE] || old->timetable.due[WORK_WHOLE] <= now)

@@ -49,6 +49,6 @@ void task_end(struct task *, int status, int64_t now);
 void task_wake_service(const struct config *);
 
 /* work.c, in the child. */
-void work_on_listing(const struct job *, enum work, struct report *, struct buf *found);
+void work_on_listing(const struct job *, enum work, struct report *, struct buf *text);
 void work_on_resource(const struct job *, enum work, struct report *);
 void work_record_failure(const struct job *, enum work, const struct err *);

@@ -110,7 +110,7 @@ static const char *read_cell(struct rows *rows, const struct db_column *column, 
     if (column->single)
         cell = str_of(db_float_text(strtod(cell.at, NULL), true, rows->respelled));
     if (column->tagged) {
-        bool number = str_take(&cell, 1).at[0] == 'n';
+        bool number = str_equal(str_take(&cell, 1), STR("n"));
         bool truth = str_equal(cell, STR("0")) || str_equal(cell, STR("1"));
         type = !number ? TYPE_STRING : type == TYPE_BOOLEAN && truth ? TYPE_BOOLEAN : TYPE_NUMBER;
     }

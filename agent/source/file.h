@@ -44,7 +44,7 @@ struct sftp_options {
 };
 
 extern const struct option sftp_options[];
-void file_sftp_check(struct loader *, const struct node *, const void *options);
+void file_sftp_check(struct loader *, const struct node *, const void *given);
 bool file_sftp_test(const struct source_call *, struct probe *);
 
 /* As a person would read the names: 10 follows 9, and 01.02.2026 follows 31.01.2026. Returns false

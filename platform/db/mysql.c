@@ -10,47 +10,46 @@
 enum { MYSQL_QUERY_TIMEOUT = 3024 }; /* MySQL's own; the header has MariaDB's numbers */
 
 static const struct cause {
-    const char *code;
+    const char *code, *hint;
     enum err_kind kind;
-    const char *hint;
     unsigned numbers[5];
 } causes[] = {
     {"mysql.password",
-     ERR_OPERATOR,
      "Correct the user and the password in `dsn`, and see that the user may log in from this "
      "machine.",
+     ERR_OPERATOR,
      {ER_ACCESS_DENIED_ERROR, ER_ACCESS_DENIED_NO_PASSWORD_ERROR, ER_HOST_NOT_PRIVILEGED}},
     {"mysql.permission",
-     ERR_OPERATOR,
      "Have an administrator GRANT SELECT on the database.",
+     ERR_OPERATOR,
      {ER_DBACCESS_DENIED_ERROR, ER_TABLEACCESS_DENIED_ERROR, ER_COLUMNACCESS_DENIED_ERROR}},
     {"mysql.missing",
-     ERR_OPERATOR,
      "Correct the name, or the database in `dsn`. `siphon introspect` lists the tables.",
+     ERR_OPERATOR,
      {ER_NO_SUCH_TABLE, ER_BAD_DB_ERROR, ER_NO_DB_ERROR}},
     {"mysql.locked",
-     ERR_RETRY,
      "Another session has locked or changed the table. Try again.",
+     ERR_RETRY,
      {ER_LOCK_WAIT_TIMEOUT, ER_LOCK_DEADLOCK, ER_TABLE_DEF_CHANGED}},
     {"mysql.timeout",
-     ERR_RETRY,
      "If nobody ended the statement, raise the server's limit on its time.",
+     ERR_RETRY,
      {ER_QUERY_INTERRUPTED, ER_STATEMENT_TIMEOUT, MYSQL_QUERY_TIMEOUT}},
     {"mysql.certificate",
-     ERR_OPERATOR,
      "In `dsn`, set ssl-ca to the CA that signed the server's certificate, and use a host name "
      "that the certificate has.",
+     ERR_OPERATOR,
      {CR_SSL_CONNECTION_ERROR}},
     {"mysql.connect",
-     ERR_RETRY,
      "Check that the server is up and that `dsn` is right.",
+     ERR_RETRY,
      {CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR, CR_UNKNOWN_HOST, ER_CON_COUNT_ERROR,
       ER_TOO_MANY_USER_CONNECTIONS}},
     {"mysql.disconnected",
-     ERR_RETRY,
      "Try again once the server is up. If it only did not answer, raise `timeout`.",
+     ERR_RETRY,
      {CR_SERVER_GONE_ERROR, CR_SERVER_LOST, ER_SERVER_SHUTDOWN, ER_CONNECTION_KILLED}},
-    {"mysql.refused", ERR_OPERATOR, "Remove the cause in the database and try again."},
+    {"mysql.refused", "Remove the cause in the database and try again.", ERR_OPERATOR},
 };
 
 static bool is_cause(const struct cause *cause, unsigned number)

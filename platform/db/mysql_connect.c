@@ -70,7 +70,8 @@ static bool attempt(struct mysql *my, const struct login *login, enum mode mode)
                    brief = seconds < 15 ? seconds : 15;
     const unsigned never = 0,
                    protocol = settings[SOCKET] ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
-    const my_bool secure = mode != MODE_DISABLED, verifies = mode == MODE_VERIFIED;
+    const my_bool secure = (my_bool)(mode != MODE_DISABLED),
+                  verifies = (my_bool)(mode == MODE_VERIFIED);
     const struct {
         enum mysql_option option;
         const void *value;

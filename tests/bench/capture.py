@@ -6,6 +6,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Callable
 
 from tests.bench.database import lean_site, timed
 from tests.support.capture import capture, differing, logical
@@ -41,12 +42,13 @@ def catch_up(source: Postgres, target: Postgres, folder: Path) -> None:
     plant.query("CREATE PUBLICATION twin FOR ALL TABLES")
     twin.query(f"CREATE SUBSCRIPTION twin CONNECTION '{plant.dsn}' PUBLICATION twin "
                "WITH (copy_data = false, enabled = false)")
-    for title, work in [
+    works: list[tuple[str, Callable[[], object]]] = [
             ("of pgbench", lambda: pgbench(plant, "-n", "-c2", "-t62500").wait()),
             ("in 500 updates of 1,000 rows", lambda: [
                 plant.query("UPDATE pgbench_accounts SET abalance = abalance + 1 "
                             f"WHERE aid BETWEEN {n * 1000 + 1} AND {n * 1000 + 1000}")
-                for n in range(500)])]:
+                for n in range(500)])]
+    for title, work in works:
         work()
         plant.query("SET synchronous_commit = on; INSERT INTO pgbench_history (tid) VALUES (1)")
         last = "SELECT max(id) FROM pgbench_history"

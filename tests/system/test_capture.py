@@ -47,7 +47,8 @@ def test_changes_come_from_the_log_once(each, logged):
     ({"syncMode": "overwrite"}, [(2, "b", False)]),
     ({"syncMode": "append"}, [(1, "v-7919", True), (2, "v-15838", False), (2, "b", False)]),
     ({"detectDeletes": False}, [(1, "v-7919", False), (2, "b", False)]),
-    ({"transform": [{"filter": {"field": "v", "notIn": ["b"]}}]}, [(1, "v-7919", True), (2, "v-15838", True)]),
+    ({"transform": [{"filter": {"field": "v", "notIn": ["b"]}}]},
+     [(1, "v-7919", True), (2, "v-15838", True)]),
     ({"cursor": "id"}, [(1, "v-7919", True), (2, "b", False)]),
 ])
 def test_modes_and_filters(site, logged, settings, rows):

@@ -34,7 +34,8 @@ def write_parts(path, rows, strings="", styles="", workbook=""):
                                             "</workbook>")
         archive.writestr("xl/_rels/workbook.xml.rels",
                          '<R><Relationship Id="1" Type="/worksheet" Target="/xl/S.xml"/></R>')
-        archive.writestr("xl/s.xml", f"<x:worksheet><x:sheetData>{rows}</x:sheetData></x:worksheet>")
+        archive.writestr("xl/s.xml",
+                         f"<x:worksheet><x:sheetData>{rows}</x:sheetData></x:worksheet>")
         archive.writestr("xl/sharedStrings.xml", f"<sst>{strings}</sst>")
         archive.writestr("xl/styles.xml", f"<styleSheet>{styles}</styleSheet>")
 

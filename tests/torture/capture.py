@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 import psycopg2
+import psycopg2.errors
 
 from tests.support.capture import capture, logical
 from tests.support.postgres import Postgres, program
@@ -25,7 +26,8 @@ SCHEMA = """
 CREATE TABLE accounts (id int PRIMARY KEY, balance int NOT NULL DEFAULT 0, c0 int DEFAULT 0);
 CREATE TABLE history (id bigserial PRIMARY KEY, account int, delta int);
 CREATE TABLE notes (id int PRIMARY KEY, n int DEFAULT 0, body text);
-CREATE TABLE parts (code int, serial int, n int, PRIMARY KEY (code, serial)) PARTITION BY LIST (code);
+CREATE TABLE parts (code int, serial int, n int, PRIMARY KEY (code, serial))
+    PARTITION BY LIST (code);
 CREATE TABLE parts0 PARTITION OF parts FOR VALUES IN (0);
 CREATE TABLE parts1 PARTITION OF parts FOR VALUES IN (1);
 INSERT INTO accounts SELECT generate_series(1, 2000);
@@ -71,7 +73,8 @@ class Trial:
         for name, command in self.commands.items():
             if name not in self.running or self.running[name].poll() is not None:
                 self.running[name] = subprocess.Popen(
-                    command, cwd=self.site.folder, env=self.site.environment, start_new_session=True,
+                    command, cwd=self.site.folder, env=self.site.environment,
+                    start_new_session=True,
                     stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def kill(self, name: str) -> None:

@@ -23,11 +23,10 @@ TEST(a_cut_has_what_its_snapshot_saw_also_where_ids_wrap)
         {"4294967290:4294967301:4294967299", 150, 4, true},
         {"4294967290:4294967295:", 150, 3, false},
     };
-    SCOPED(arena_free) struct arena arena = {0};
     for (size_t i = 0; i < COUNT(cases); i++) {
         const struct cut cut =
-            cut_read(&arena, cut_write(&arena, &(struct cut){1, 1, 100, 200, cases[i].snapshot}));
+            cut_read(arena, cut_write(arena, &(struct cut){1, 1, 100, 200, cases[i].snapshot}));
         assert_int_equal(cut_has(&cut, cases[i].commit, cases[i].xid), cases[i].has);
     }
-    assert_int_equal(cut_read(&arena, "0123456789abcdef 620").epoch, 0);
+    assert_int_equal(cut_read(arena, "0123456789abcdef 620").epoch, 0);
 }

@@ -34,10 +34,9 @@ TEST(a_stored_number_reads_as_its_format_means_it)
         {"mm:ss.0", "0.00069444444444444447", "00:01:00"},
         {"[hh]:mm", "-1.25", "-30:00:00"},
     };
-    SCOPED(arena_free) struct arena arena = {0};
     for (size_t i = 0; i < COUNT(cases); i++) {
         SCOPED(buf_free) struct buf text = {0};
-        (void)xlsx_number_write(str_of(cases[i].stored), xlsx_style_of(&arena, 164, cases[i].code),
+        (void)xlsx_number_write(str_of(cases[i].stored), xlsx_style_of(arena, 164, cases[i].code),
                                 cases[i].from_1904, &text);
         assert_string_equal(buf_text(&text), cases[i].text);
     }
