@@ -171,7 +171,7 @@ def test_the_brake_on_an_overwrite_gives_the_rows_that_go(site, browser):
     with page(browser, site, REVIEW):
         browser.shows("would delete 200 of 200 rows", "20 rows will be added")
         browser.click("save")
-        browser.shows("200 deleted")
+        browser.shows("is delivered", "200 deleted")
     assert len(site.live()) == 20
 
 

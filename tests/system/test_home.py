@@ -297,6 +297,9 @@ def test_sites_shows_trouble_first_and_groups_the_same_drift(home, tmp_path):
             services.enter_context(site.serve())
         eventually(lambda: list(home.states().items()) == [
             ("e", "failing"), ("b", "held"), ("c", "held"), ("d", "held"), ("a", "ok")])
+        # A site can be held just before a heartbeat, and say why in the next.
+        eventually(lambda: [drift["held"] for drift in home.json("sites")["drifts"] if drift["id"]]
+                   == [["b", "c"], ["d"]])
     drifts = home.json("sites")["drifts"]
     assert len({drift.pop("id") for drift in drifts}) == 2 and drifts == [
         {"drift": "r: renamed v → w", "sites": ["b", "c"], "held": ["b", "c"]},

@@ -47,7 +47,7 @@ def test_zeros_in_place_of_text_fail_the_run(site, content):
 def test_an_empty_file_or_a_dangling_link_is_no_snapshot(site, files):
     loaded(site, path="r*.csv", files=files)
     site.write("", "r2.csv")
-    assert "r2.csv is empty" in site.fails("read.incomplete")
+    assert "r2.csv: it is empty" in site.fails("read.incomplete")
     (site.exports / "r2.csv").unlink()
     (site.exports / "r2.csv").symlink_to("gone")
     assert "r2.csv is a dangling link" in site.fails("source.unreadable")

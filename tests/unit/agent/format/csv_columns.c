@@ -11,7 +11,7 @@ TEST(units_under_the_header_need_a_setting)
         {UNDER_HEADER("code,pcs,EUR\n"), 1},
         {UNDER_HEADER(",count,each\n"), 1},
         {UNDER_HEADER("text,[1],(net)\n"), 1},
-        {UNDER_HEADER("-,kg,\n"), 1},
+        {UNDER_HEADER("none,kg,\n"), 1},
         {UNDER_HEADER(",2025,2026\n"), 1},
         {UNDER_HEADER("---,---,---\n"), 1},
         {UNDER_HEADER("text,count,each\nmin,avg,max\n"), 2},
@@ -24,6 +24,15 @@ TEST(units_under_the_header_need_a_setting)
         };
         csv_check(arena, both, COUNT(both));
     }
+}
+
+TEST(a_row_of_nothing_but_units_is_left_out)
+{
+    static const struct csv_example examples[] = {
+        {UNDER_HEADER("-,kg,\n"), STOCK_RECORDS, .says = {"left out units on line 2"}},
+        {UNDER_HEADER(",pcs,EUR\n"), STOCK_RECORDS, .says = {"left out units on line 2"}},
+    };
+    csv_check(arena, examples, COUNT(examples));
 }
 
 TEST(a_first_record_with_words_in_it_is_a_record)
