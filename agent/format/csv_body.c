@@ -11,6 +11,7 @@ struct table {
     struct csv_joined *joined;
     struct csv_totals *totals;
     uint64_t under_header;         /* rows so far */
+    uint64_t last_line;            /* of the row before */
     unsigned left_out, recordlike; /* by the settings; and those of them that could be records */
     struct buf skipped;            /* the cells of those that `skipRows` left out, each row sized */
     struct str skipped_again;      /* those that may yet follow a repeated header */
@@ -20,20 +21,32 @@ struct table {
     uint64_t line;
 };
 
+static bool has_no_footer(const struct reading *reading)
+{
+    return reading->footer_rows.set && !reading->footer_rows.count;
+}
+
 static bool give_record(struct table *table, struct err *err)
 {
     struct str record = buf_str(&table->record);
     table->record.len = 0;
-    if (record.len && !table->reading->footer_rows.set)
+
+    if (record.len && !has_no_footer(table->reading))
         csv_totals_add(table->totals, record);
     return !record.len || table->sink->record(table->sink->context, record, table->line, err);
 }
 
+/* Above the rows that `footerRows` leaves out, only what is certain counts. */
 static enum csv_totals_verdict judge_totals(const struct table *table, bool usual)
 {
-    return table->reading->footer_rows.set
-               ? CSV_NOT_TOTALS
-               : csv_totals_judge(table->totals, buf_str(&table->record), usual);
+    const struct reading *reading = table->reading;
+    if (has_no_footer(reading))
+        return CSV_NOT_TOTALS;
+    enum csv_totals_verdict verdict = csv_totals_judge(table->totals, buf_str(&table->record),
+                                                       usual && !reading->footer_rows.set);
+    return verdict == CSV_TOTALS || !(reading->footer_rows.set || reading->filtered)
+               ? verdict
+               : CSV_NOT_TOTALS;
 }
 
 /* Without a `cause`, the waiting record is left out as the totals. */
@@ -59,12 +72,14 @@ static bool end_records(struct table *table, struct err *err)
     if (table->record.len)
         reading->last_record = hash_bytes(buf_str(&table->record), 0);
     enum csv_totals_verdict verdict = judge_totals(table, reading->habits.totals);
-    if (verdict == CSV_NOT_TOTALS || (verdict == CSV_MAYBE_TOTALS && reading->filtered))
+    if (verdict == CSV_NOT_TOTALS)
         return give_record(table, err);
     return withhold_totals(
         table,
-        verdict == CSV_TOTALS
-            ? NULL
+        verdict == CSV_TOTALS ? NULL
+        : verdict == CSV_SUMS
+            ? "the row holds the sums of those above it (set `footerRows: 1` to "
+              "leave it out, or 0 if it is a record)"
             : "the row is labelled as a total, but does not just hold the sums (set "
               "`footerRows: 1` to leave it out, or 0 if it is a record)",
         err);
@@ -72,25 +87,37 @@ static bool end_records(struct table *table, struct err *err)
 
 static bool give_unless_subtotal(struct table *table, struct err *err)
 {
-    if (table->reading->filtered || !csv_may_have_label(buf_str(&table->text)) ||
-        judge_totals(table, false) != CSV_TOTALS)
-        return give_record(table, err);
-    return withhold_totals(table,
-                           "the row is a subtotal of those above it (take it out with a "
-                           "`filter`, or set `footerRows: 0` if it is a record)",
-                           err);
+    const struct reading *reading = table->reading;
+    const enum csv_totals_verdict verdict =
+        reading->filtered || !csv_may_have_label(buf_str(&table->text))
+            ? CSV_NOT_TOTALS
+            : judge_totals(table, false);
+    if (verdict == CSV_TOTALS)
+        return withhold_totals(table,
+                               "the row is a subtotal of those above it (take it out with a "
+                               "`filter`, or set `footerRows: 0` if it is a record)",
+                               err);
+    if (verdict == CSV_MAYBE_TOTALS && table->under_header == 2 && !reading->skip_rows.set)
+        return withhold_totals(table,
+                               "the first row is labelled as a total (set `skipRows: 1` to leave "
+                               "it out, or 0 if it is a record)",
+                               err);
+    return give_record(table, err);
+}
+
+void csv_body_tally(struct reading *reading, struct cell_tally *tally, const char *field)
+{
+    tally->cells++;
+    if (!texts_have(&tally->fields, field))
+        texts_add(reading->arena, &tally->fields, arena_text(reading->arena, str_of(field)));
 }
 
 /* What `nulls` lists is meant to be null. */
 static void note_error(const struct table *table, size_t column, struct str cell)
 {
     struct reading *reading = table->reading;
-    const char *name = table->header.names.at[column];
-    if (value_is_null(value_with_nulls((struct value){VALUE_CELL, cell}, &reading->nulls)))
-        return;
-    reading->errors++;
-    if (!texts_have(&reading->error_fields, name))
-        texts_add(reading->arena, &reading->error_fields, arena_text(reading->arena, str_of(name)));
+    if (!value_is_null(value_with_nulls((struct value){VALUE_CELL, cell}, &reading->nulls)))
+        csv_body_tally(reading, &reading->errors, table->header.names.at[column]);
 }
 
 static bool take_record(struct table *table, struct csv_row *row, struct err *err)
@@ -178,6 +205,19 @@ static bool is_subheader(const struct table *table, const struct csv_row *row)
            table->under_header == 1 && csv_columns_have_subheader(columns, row);
 }
 
+/* A sheet fills up a short row, as does the CSV that it is saved as. */
+static bool is_note(const struct table *table, const struct csv_row *row, bool after_gap)
+{
+    if (!after_gap || row->filled != 1 || table->under_header == 1 || table->reading->filtered ||
+        has_no_footer(table->reading))
+        return false;
+    const struct csv_columns *columns = &table->header.columns;
+    size_t usual = 0;
+    list_each (column, columns)
+        usual += 2 * column->kinds[CSV_BLANK] < columns->rows;
+    return usual > 2;
+}
+
 static unsigned rows_to_leave_out(const struct reading *reading)
 {
     return (unsigned)reading->skip_rows.count + reading->footer_rows.count;
@@ -220,6 +260,8 @@ static bool take_row(struct table *table, struct csv_row *row, bool in_footer, s
     size_t width = table->header.names.len;
     /* After a stray quote one row may hold any number of others, and so is never left out. */
     bool single = !row->problem || row->line == row->last_line;
+    const bool after_gap = row->line > table->last_line + 1;
+    table->last_line = row->last_line;
     if ((++table->under_header <= table->reading->skip_rows.count || in_footer) && single)
         return leave_out(table, row, in_footer, err);
     if (is_skipped_again(table, row))
@@ -250,6 +292,9 @@ static bool take_row(struct table *table, struct csv_row *row, bool in_footer, s
         size_t cells = row->count < width ? row->count : row->reach;
         buf_printf(&cause, "the row has %zu cell%s where the header has %zu%s", cells,
                    cells == 1 ? "" : "s", width, width_advice(table, row));
+    } else if (is_note(table, row, after_gap)) {
+        buf_printf(&cause, "the row has one cell and stands apart, as a note or a title does (set "
+                           "`footerRows` to leave out such last rows, or to 0 if it is a record)");
     } else {
         return take_record(table, row, err);
     }

@@ -41,11 +41,12 @@ bool csv_is_unit(struct str cell)
 enum csv_label csv_label_of(struct str cell)
 {
     static const char *const words[] = {
-        "subtotal", "zwischensumme", "sous-total", "total",       "totals",         "grand total",
-        "sum",      "summe",         "gesamt",     "gesamtsumme", "gesamtergebnis", "total général",
-        "totale",   "totaal",        "totalt",     "suma",        "summa",          "razem",
-        "celkem",   "итого",         "всего",      "合計",        "総計",           "合计",
-        "总计",     "합계"};
+        "subtotal",       "zwischensumme", "sous-total",    "total",  "totals",
+        "grand total",    "sum",           "summe",         "gesamt", "gesamtsumme",
+        "gesamtergebnis", "ergebnis",      "total général", "totale", "totaal",
+        "totalt",         "suma",          "summa",         "razem",  "celkem",
+        "итого",          "всего",         "合計",          "総計",   "合计",
+        "总计",           "합계"};
     SCOPED(arena_free) struct arena arena = {0};
     struct str label = str_of(text_fold(&arena, cell));
     (void)str_chop(&label, STR(":"));
@@ -62,8 +63,8 @@ enum csv_label csv_label_of(struct str cell)
 bool csv_may_have_label(struct str row)
 {
     row = str_take(&row, 48);
-    return memmem(row.at, row.len, "otal", 4) || memmem(row.at, row.len, "OTAL", 4) ||
-           memmem(row.at, row.len, "umme", 4);
+    return memmem(row.at, row.len, "ota", 3) || memmem(row.at, row.len, "OTA", 3) ||
+           memmem(row.at, row.len, "umm", 3) || memmem(row.at, row.len, "samt", 4);
 }
 
 bool csv_is_word(struct str cell)

@@ -91,6 +91,8 @@ struct csv_body {
 bool csv_body_read(struct arena *, const struct csv_body *, struct reading *, const struct sink *,
                    struct err *);
 
+void csv_body_tally(struct reading *, struct cell_tally *, const char *field);
+
 /* csv_joined.c: exports joined end to end: tells the header of a later one from a record. */
 
 enum csv_joint {
@@ -112,6 +114,7 @@ enum csv_joint csv_joined_judge(const struct csv_joined *, const struct csv_row 
 enum csv_totals_verdict {
     CSV_NOT_TOTALS,
     CSV_MAYBE_TOTALS, /* it has the label, but not only sums */
+    CSV_SUMS,         /* it has only those, but not the label */
     CSV_TOTALS,
 };
 

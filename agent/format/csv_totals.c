@@ -95,34 +95,55 @@ static bool amounts_to(const struct amount *amount, const struct sum *sum, doubl
     return false;
 }
 
+/* What the cells of a row are, beside the records above it. */
+struct cells {
+    enum csv_label label; /* of the first that is filled */
+
+    size_t sums, trivial; /* of several values, and of one */
+    size_t telling;       /* of at least three */
+    size_t others, texts;
+    size_t gaps; /* empty, in a column that the records fill */
+};
+
+static struct cells count_cells(const struct csv_totals *totals, struct str record)
+{
+    struct cells cells = {0};
+    for (size_t i = 0, filled = 0; record.len; i++) {
+        struct str cell = member_take(&record).value.bytes;
+        const struct csv_column *column = &totals->columns->at[i];
+        const struct sum *sum = &totals->sums[i];
+        struct amount amount;
+        const enum csv_kind kind = csv_kind_of(cell);
+        if (kind == CSV_BLANK) {
+            cells.gaps += column->kinds[CSV_BLANK] <= 1 && totals->columns->rows > 3;
+        } else if (!filled++ && kind == CSV_TEXT) {
+            cells.label = csv_label_of(cell);
+        } else if (!is_summed(column) || !read_amount(cell, &amount)) {
+            cells.texts++;
+        } else if (amounts_to(&amount, sum, 1)) {
+            cells.sums += sum->nonzero > 1;
+            cells.telling += sum->nonzero > 2;
+            cells.trivial += sum->nonzero == 1;
+        } else { /* totals come with averages and counts */
+            cells.others += !amounts_to(&amount, sum, (double)sum->count) &&
+                            amount.digits != (double)totals->records;
+        }
+    }
+    return cells;
+}
+
 enum csv_totals_verdict csv_totals_judge(const struct csv_totals *totals, struct str record,
                                          bool usual)
 {
-    enum csv_label label = CSV_NO_TOTAL;
-    size_t sums = 0, trivial = 0, others = 0, texts = 0;
-    for (size_t i = 0; record.len; i++) {
-        struct str cell = member_take(&record).value.bytes;
-        const struct sum *sum = &totals->sums[i];
-        struct amount amount;
-        if (csv_kind_of(cell) == CSV_BLANK)
-            continue;
-        if (!label) {
-            label = csv_label_of(cell);
-            if (!label)
-                return CSV_NOT_TOTALS;
-        } else if (!is_summed(&totals->columns->at[i]) || !read_amount(cell, &amount)) {
-            texts++;
-        } else if (amounts_to(&amount, sum, 1)) {
-            sums += sum->nonzero > 1;
-            trivial += sum->nonzero == 1;
-        } else { /* totals come with averages and counts */
-            others += !amounts_to(&amount, sum, (double)sum->count) &&
-                      amount.digits != (double)totals->records;
-        }
-    }
+    const struct cells cells = count_cells(totals, record);
+    const bool only_sums = !cells.others && !cells.texts;
+    if (!cells.label)
+        return only_sums && cells.telling && cells.telling + cells.gaps > 1 ? CSV_SUMS
+                                                                            : CSV_NOT_TOTALS;
     /* Two records with the same number are no rarity, and neither is a firm named Total Wine. */
-    bool bare = label == CSV_TOTAL && !texts;
-    if (!(sums && (label == CSV_TOTAL || !texts)) && !(bare && (usual || (trivial && !others))))
-        return CSV_NOT_TOTALS;
-    return others || texts ? CSV_MAYBE_TOTALS : CSV_TOTALS;
+    const bool bare = cells.label == CSV_TOTAL && !cells.texts;
+    if ((cells.sums && (cells.label == CSV_TOTAL || !cells.texts)) ||
+        (bare && (usual || (cells.trivial && !cells.others))))
+        return only_sums ? CSV_TOTALS : CSV_MAYBE_TOTALS;
+    return bare && cells.gaps && cells.others ? CSV_MAYBE_TOTALS : CSV_NOT_TOTALS;
 }

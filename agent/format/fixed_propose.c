@@ -3,7 +3,7 @@
 #include "agent/format/csv_table.h"
 #include "platform/base/text.h"
 
-enum { MOST_LINES = 1000, WIDEST = 2000, MOST_TITLES = 10 };
+enum { MOST_LINES = 1000, WIDEST = 2000, MOST_TITLES = 10, MOST_FOOTERS = 3 };
 
 struct line {
     struct str text;
@@ -60,31 +60,129 @@ static bool follows_blank(const line_list *lines, size_t at)
     return at && lines->at[at].number > lines->at[at - 1].number + 1;
 }
 
-/* A header stands above a rule, or is the first line behind the titles and lacks the digits of the
- * next. Leaves only the records in `lines`. */
-static const struct line *take_header(line_list *lines, struct reading *reading)
+static bool has_word_from(const char *marks, size_t at)
 {
-    size_t first = 0;
-    for (size_t i = 1;
-         i < lines->len && i < MOST_TITLES && 2 * i < lines->len && !is_rule(&lines->at[i - 1]);
-         i++)
-        first = is_rule(&lines->at[i]) ? i - 1 : follows_blank(lines, i) ? i : first;
-    const bool ruled = first + 1 < lines->len && is_rule(&lines->at[first + 1]);
-    const bool named = ruled || (first + 1 < lines->len && !strchr(lines->at[first].marks, '0') &&
-                                 strchr(lines->at[first + 1].marks, '0'));
-    const struct line *header = named ? &lines->at[first] : NULL;
-    reading->header_row = named ? header->number : 0;
-    const size_t skipped = named ? ruled : first;
-    reading->skip_rows = (struct rows_setting){skipped, (uint16_t)skipped};
-    lines->at += first + named + ruled;
-    lines->len -= first + named + ruled;
-    for (size_t i = lines->len; i-- && i + 3 > lines->len && 2 * i > lines->len;)
-        if (follows_blank(lines, i) || is_rule(&lines->at[i])) {
-            reading->footer_rows = (struct rows_setting){true, (uint16_t)(lines->len - i)};
-            break;
+    return marks[at] != ' ' && (!at || marks[at - 1] == ' ');
+}
+
+static bool has_word_to(const char *marks, size_t at)
+{
+    return marks[at] != ' ' && (marks[at + 1] == ' ' || !marks[at + 1]);
+}
+
+/* How a line compares with the values of a record, which two blanks part. */
+struct likeness {
+    bool aligned;  /* it has words where most of them start or end */
+    bool named;    /* and letters in place of most numbers among those */
+    size_t weight; /* those values, and the numbers once more */
+};
+
+static struct likeness likeness_of(const struct line *line, const struct line *record)
+{
+    size_t values = 0, aligned = 0, numbers = 0, named = 0;
+    const char *marks = record->marks;
+    for (size_t start = strspn(marks, " "), end; marks[start];
+         start = end + strspn(marks + end, " ")) {
+        const char *gap = strstr(marks + start, "  ");
+        end = gap ? (size_t)(gap - marks) : WIDEST;
+        const bool left = has_word_from(line->marks, start);
+        size_t word = left ? start : end - 1;
+        values++;
+        if (!left && !has_word_to(line->marks, word))
+            continue;
+        while (!has_word_from(line->marks, word))
+            word--;
+        const bool number = marks[start] == '0' && marks[end - 1] == '0';
+        aligned++;
+        numbers += number;
+        named += number && line->marks[word] == 'a';
+    }
+    return (struct likeness){2 * aligned > values, 2 * named > numbers, aligned + numbers};
+}
+
+/* A line that may be a record is never left out. */
+static bool is_foreign(const struct line *line, const struct line *record, bool apart)
+{
+    const struct likeness like = likeness_of(line, record);
+    return is_rule(line) || (!like.aligned && (like.named || apart));
+}
+
+static bool is_header(const line_list *lines, size_t at, const struct line *record)
+{
+    const struct line *line = &lines->at[at];
+    const bool ruled = at + 1 < lines->len && is_rule(line + 1);
+    if (at + 1 + ruled >= lines->len || is_rule(line))
+        return false;
+    const struct line *next = line + 1 + ruled;
+    const struct likeness like = likeness_of(line, record);
+    const bool above_records = !likeness_of(next, record).named,
+               lacks_digits = !strchr(line->marks, '0') && strchr(next->marks, '0');
+    return ((like.aligned && like.named) ||
+            (above_records && (ruled || (lacks_digits && !follows_blank(lines, at + 1)))));
+}
+
+/* Of some lines past the middle, the one that has most in common with the others. */
+static const struct line *typical_of(const line_list *lines)
+{
+    const struct line *best = &lines->at[lines->len / 2];
+    size_t most = 0;
+    for (size_t i = lines->len / 2; i < lines->len && i < lines->len / 2 + MOST_TITLES; i++) {
+        size_t alike = 0;
+        list_each (line, lines) {
+            const struct likeness like = likeness_of(line, &lines->at[i]);
+            alike += like.aligned && !like.named ? like.weight : 0;
         }
-    lines->len -= reading->footer_rows.count;
-    return header;
+        if (alike > most) {
+            most = alike;
+            best = &lines->at[i];
+        }
+    }
+    return best;
+}
+
+static void take_footer(line_list *lines, const struct line *record, struct reading *reading)
+{
+    size_t end = lines->len;
+    for (size_t i = lines->len; i-- && i + MOST_FOOTERS >= lines->len && 2 * i > lines->len;)
+        if (is_rule(&lines->at[i]) ||
+            (i + 1 == end && is_foreign(&lines->at[i], record, follows_blank(lines, i))))
+            end = i;
+    reading->footer_rows = (struct rows_setting){end < lines->len, (uint16_t)(lines->len - end)};
+    lines->len = end;
+}
+
+struct heading {
+    const struct line *header, *rule; /* each may be NULL */
+};
+
+/* Leaves only the records in `lines`. */
+static struct heading take_heading(struct arena *arena, line_list *lines, struct reading *reading)
+{
+    const struct line *record = typical_of(lines);
+    struct heading heading = {0};
+    size_t first = 0;
+    for (size_t i = 0; !heading.header && i < MOST_TITLES && i < lines->len; i++) {
+        if (is_header(lines, i, record))
+            heading.header = &lines->at[first = i];
+        else if (likeness_of(&lines->at[i], record).aligned && !is_rule(&lines->at[i]))
+            break;
+        else if (first == i && i + 1 < lines->len &&
+                 is_foreign(&lines->at[i], record, follows_blank(lines, i + 1)))
+            first++;
+    }
+    heading.rule = heading.header && is_rule(heading.header + 1) ? heading.header + 1 : NULL;
+    const size_t skipped = heading.header ? heading.rule != NULL : first;
+    reading->header_row = heading.header ? heading.header->number : 0;
+    reading->skip_rows = (struct rows_setting){skipped, (uint16_t)skipped};
+    take_footer(lines, record, reading);
+    line_list records = {0};
+    for (size_t i = heading.header ? first + 1 + skipped : first; i < lines->len; i++) {
+        const struct likeness like = likeness_of(&lines->at[i], record);
+        if (!is_rule(&lines->at[i]) && !(heading.header && like.named))
+            *list_add(arena, &records) = lines->at[i];
+    }
+    *lines = records;
+    return heading;
 }
 
 static bool is_blank(const struct line *line, size_t start, size_t end)
@@ -92,13 +190,26 @@ static bool is_blank(const struct line *line, size_t start, size_t end)
     return !line || strspn(line->marks + start, " ") >= end - start;
 }
 
+/* Whether the rule has gaps, and the records have them too. */
+static bool underlines_columns(const struct line *rule, const line_list *lines, size_t width)
+{
+    for (size_t i = 0; rule && i < width; i++)
+        list_each (line, lines)
+            if (rule->marks[i] == ' ' && line->marks[i] != ' ')
+                return false;
+    const struct str dashes = rule ? str_trim(rule->text) : STR("");
+    return memchr(dashes.at, ' ', dashes.len);
+}
+
 /* Also where a number runs into a word in every line. */
-static span_list find_spans(struct arena *arena, const line_list *lines, const struct line *header,
+static span_list find_spans(struct arena *arena, const line_list *lines, struct heading heading,
                             size_t width)
 {
     span_list spans = {0};
+    const struct line *rule = underlines_columns(heading.rule, lines, width) ? heading.rule : NULL;
     for (size_t i = 0; i < width; i++) {
-        bool filled = !is_blank(header, i, i + 1), turns = i && lines->len > 2;
+        bool filled = !is_blank(heading.header, i, i + 1) || !is_blank(rule, i, i + 1),
+             turns = i && lines->len > 2;
         list_each (line, lines) {
             filled |= line->marks[i] != ' ';
             turns = turns && line->marks[i - 1] == '0' && line->marks[i] == 'a' &&
@@ -180,8 +291,9 @@ bool fixed_propose(struct stream bytes, struct reading *reading, struct err *err
     line_list lines = take_lines(&arena, sample, &width);
     if (lines.len < 2)
         return true;
-    const struct line *header = take_header(&lines, reading);
-    const span_list found = find_spans(&arena, &lines, header, width),
+    const struct heading heading = take_heading(&arena, &lines, reading);
+    const struct line *header = heading.header;
+    const span_list found = find_spans(&arena, &lines, heading, width),
                     spans = join_words(&arena, &found, &lines, header);
     for (size_t i = 0; spans.len > 1 && i < spans.len; i++) {
         const struct span *span = &spans.at[i], *next = i + 1 < spans.len ? span + 1 : NULL;

@@ -2,17 +2,26 @@
  * is. */
 #include "agent/format/csv_table.h"
 #include "agent/format/filler.h"
+#include "platform/base/map.h"
 #include "platform/base/text.h"
 #include "platform/crypto/crypto.h"
 
 struct lines {
     struct input *input;
-    const struct reading *reading;
+    struct arena *arena;
+    struct reading *reading;
     struct filler filler;
     struct buf *line, *cells, *header;
     size_t *ends; /* of each stretch but the last, in characters */
     struct layout layout;
+
+    /* What the top of a later page may repeat. */
+    struct map heading;
+    size_t title_bytes, under_header;
+    bool after_header;
 };
+
+enum { UNDER_HEADER = 1, MOST_TITLE_BYTES = 4096 };
 
 static struct str take_characters(struct str *text, size_t count)
 {
@@ -35,7 +44,6 @@ static struct str take_stretch(const struct lines *lines, size_t index, struct s
 static bool read_line(struct lines *lines, struct csv_row *row, struct err *err)
 {
     struct piece piece = {0};
-    *row = (struct csv_row){0};
     lines->line->len = 0;
     while (!piece.ends_line) {
         if (!input_next(lines->input, &piece, err) ||
@@ -44,9 +52,8 @@ static bool read_line(struct lines *lines, struct csv_row *row, struct err *err)
         if (lines->line->len <= RECORD_MOST_BYTES)
             buf_add(lines->line, piece.text);
     }
-    row->line = row->last_line = piece.line;
-    row->text = buf_str(lines->line);
-    row->unended = !char_is_space(piece.text.at[piece.text.len - 1]);
+    *row =
+        (struct csv_row){.line = piece.line, .last_line = piece.line, .text = buf_str(lines->line)};
     if (row->text.len > RECORD_MOST_BYTES) {
         row->problem = RECORD_TOO_LARGE;
         row->text.len = text_valid_len((struct str){row->text.at, 1024});
@@ -54,7 +61,57 @@ static bool read_line(struct lines *lines, struct csv_row *row, struct err *err)
     (void)str_skip(&row->text, STR("\f"));
     while (row->text.len && char_is_space(row->text.at[row->text.len - 1]))
         row->text.len--;
+    row->unended = row->text.len && !strchr("\r\n", lines->line->at[lines->line->len - 1]);
     return true;
+}
+
+/* The same on each page, whatever its number and the time. */
+static size_t title_key(struct str text)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < text.len; i++)
+        if (text.at[i] != ' ' && !char_is_digit(text.at[i]))
+            key = key * 131 + (uint8_t)text.at[i];
+    return key;
+}
+
+static bool header_follows(struct lines *lines, struct err *err)
+{
+    const size_t reach = 2 * (lines->title_bytes + lines->header->len);
+    if (!input_fill(lines->input, reach, err))
+        return false;
+    struct str ahead = input_ahead(lines->input);
+    ahead = str_take(&ahead, reach);
+    return memmem(ahead.at, ahead.len, lines->header->at, lines->header->len);
+}
+
+/* The header and what is above it; and on later pages, those and what `skipRows` left out. */
+static bool is_heading(struct lines *lines, const struct csv_row *row, struct err *err)
+{
+    const struct reading *reading = lines->reading;
+    if (row->line == reading->header_row) {
+        buf_add(lines->header, row->text);
+    } else if (row->line < reading->header_row && lines->title_bytes < MOST_TITLE_BYTES) {
+        lines->title_bytes += row->text.len;
+        map_put(lines->arena, &lines->heading, title_key(row->text), STR(""), 0);
+    }
+    if (row->line <= reading->header_row || !lines->header->len)
+        return row->line <= reading->header_row;
+    if (str_equal(row->text, buf_str(lines->header)))
+        return lines->after_header = true;
+    if (lines->under_header < reading->skip_rows.count || !lines->under_header) {
+        const bool skipped = lines->under_header++ < reading->skip_rows.count;
+        if (skipped || str_starts(str_trim(row->text), STR("---")))
+            map_put(lines->arena, &lines->heading, hash_bytes(row->text, UNDER_HEADER), STR(""), 0);
+        return false;
+    }
+    lines->after_header =
+        lines->after_header &&
+        map_get(&lines->heading, hash_bytes(row->text, UNDER_HEADER), STR("")) != MAP_NONE;
+    return lines->after_header ||
+           (lines->title_bytes &&
+            map_get(&lines->heading, title_key(row->text), STR("")) != MAP_NONE &&
+            header_follows(lines, err));
 }
 
 static bool next_row(void *context, struct csv_row *row, struct err *err)
@@ -63,10 +120,9 @@ static bool next_row(void *context, struct csv_row *row, struct err *err)
     do {
         if (!read_line(lines, row, err))
             return false;
-        if (row->line == lines->reading->header_row)
-            buf_add(lines->header, row->text);
-    } while (!row->text.len || row->line <= lines->reading->header_row ||
-             str_equal(row->text, buf_str(lines->header)));
+    } while (!row->text.len || is_heading(lines, row, err));
+    if (!err_none(err))
+        return false;
     struct str rest = row->text;
     lines->cells->len = 0;
     for (size_t i = 0; i < lines->layout.stretches.len; i++) {
@@ -98,8 +154,10 @@ static void note_layout(void *context, const struct csv_row *row)
                          text_characters(cell) == lines->ends[i] - (i ? lines->ends[i - 1] : 0));
         const bool starts = text.at == cell.at,
                    ends = full && text.at + text.len == cell.at + cell.len;
-        const bool crossed = (starts && cell.at > row->text.at && cell.at[-1] != ' ') ||
-                             (ends && rest.len && rest.at[0] != ' ');
+        const bool continues = starts && cell.at > row->text.at && cell.at[-1] != ' ',
+                   leads = ends && rest.len && rest.at[0] != ' ', crossed = continues || leads;
+        if (stretch->unread && crossed)
+            csv_body_tally(lines->reading, &lines->reading->cut, stretch[!continues].name);
         stretch->filled++;
         stretch->starts += starts;
         stretch->ends += ends;
@@ -108,11 +166,12 @@ static void note_layout(void *context, const struct csv_row *row)
 }
 
 static struct row_source open_lines(struct arena *arena, struct input *input,
-                                    const struct reading *reading)
+                                    struct reading *reading)
 {
     struct lines *lines = arena_alloc(arena, sizeof *lines);
     *lines = (struct lines){
         .input = input,
+        .arena = arena,
         .reading = reading,
         .line = crypto_buffer(arena),
         .cells = crypto_buffer(arena),

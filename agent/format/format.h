@@ -51,6 +51,7 @@ struct reading {
     uint64_t header_row;
     const char *sheet;
     text_list arrays; /* the reader of XML sets it to all that there are */
+    bool arrays_only; /* and then reads no record */
     fixed_list columns;
     char delimiter;
     struct quote_setting {
@@ -72,8 +73,10 @@ struct reading {
     const char *scratch; /* a folder for what does not fit in memory */
 
     /* What the readers of tables found. */
-    uint64_t errors; /* cells such as #N/A, and their fields */
-    text_list error_fields;
+    struct cell_tally {
+        uint64_t cells;
+        text_list fields;
+    } errors, cut;    /* such as #N/A; and of fixed width, with text that runs on past an edge */
     text_list sheets; /* those with data, after a failure to choose one */
     struct csv_habits habits;
     uint64_t header_found;

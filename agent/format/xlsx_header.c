@@ -73,7 +73,8 @@ static bool has_values(const struct csv_row *row)
     return false;
 }
 
-/* Whether each cell of the row above is merged over some columns, and it is not just a title. */
+/* Whether each cell of the row above is merged over some columns, and it is not just a title or a
+ * note such as "Date: today". */
 static bool has_groups_above(struct arena *arena, const struct grid *grid)
 {
     const struct str *above = cells_of(arena, grid, grid->top - 1),
@@ -83,7 +84,7 @@ static bool has_groups_above(struct arena *arena, const struct grid *grid)
     while (start < grid->width && !names[start].len)
         start++;
     for (size_t i = 0; i < grid->width; i++) {
-        if (above[i].len && !covers[i])
+        if (above[i].len && (!covers[i] || memmem(above[i].at, above[i].len, ": ", 2)))
             return false;
         groups += above[i].len ? 1U + (i > start) : 0;
     }
@@ -97,14 +98,17 @@ static bool has_names_below(struct arena *arena, const struct grid *grid)
     const struct str *names = cells_of(arena, grid, grid->bottom),
                      *below = cells_of(arena, grid, grid->bottom + 1);
     const struct xlsx_merge **covers = merges_in(arena, grid, grid->bottom);
-    size_t grouped = 0, single = 0;
+    size_t grouped = 0, single = 0, tall = 0;
     for (size_t i = 0; i < grid->width; i++) {
         const bool in_group = covers[i] && covers[i]->right > covers[i]->left;
         if (in_group ? !below[i].len : names[i].len && below[i].len)
             return false;
         grouped += in_group;
         single += !in_group && names[i].len;
+        tall += !in_group && covers[i] && covers[i]->bottom > grid->bottom;
     }
+    if (grouped && tall)
+        return true;
     return grouped && !has_values(row_at(grid, grid->bottom + 1)) &&
            (single || has_values(row_at(grid, grid->bottom + 2)));
 }

@@ -53,14 +53,11 @@ static void note_place(struct document *doc, size_t len, bool holds)
     doc->places.at[index].count += !holds;
 }
 
-static void tell_envelope(struct document *doc, const char *attribute, struct str text)
+static void tell_envelope(struct document *doc, struct str text)
 {
     const struct envelope *envelope = doc->sink ? doc->reading->envelope : NULL;
-    const size_t len = doc->path->len;
     if (!envelope)
         return;
-    if (attribute)
-        buf_printf(doc->path, ".@%s", xml_local(attribute));
     text = str_trim(text);
     const bool whole = text.len && text.len == strspn(text.at, "0123456789") &&
                        (text.len == 1 || text.at[0] != '0');
@@ -71,7 +68,6 @@ static void tell_envelope(struct document *doc, const char *attribute, struct st
                                            : VALUE_STRING,
                                    text},
                     false);
-    doc->path->len = len;
 }
 
 static void on_open(void *context, const char *name, const char **attributes)
@@ -99,8 +95,12 @@ static void on_open(void *context, const char *name, const char **attributes)
     doc->is_leaf = true;
     doc->text->len = 0;
     for (; *attributes; attributes += 2) {
-        note_place(doc, doc->path->len, true);
-        tell_envelope(doc, attributes[0], str_of(attributes[1]));
+        const size_t len = doc->path->len;
+        note_place(doc, len, true);
+        buf_printf(doc->path, ".@%s", xml_local(attributes[0]));
+        note_place(doc, doc->path->len, false);
+        tell_envelope(doc, str_of(attributes[1]));
+        doc->path->len = len;
     }
 }
 
@@ -140,7 +140,7 @@ static void on_close(void *context, const char *name)
         if (doc->sink)
             give_record(doc);
     } else if (doc->is_leaf) {
-        tell_envelope(doc, NULL, (struct str){buf_text(doc->text), doc->text->len});
+        tell_envelope(doc, (struct str){buf_text(doc->text), doc->text->len});
     }
     doc->is_leaf = false;
     doc->path->len = doc->lengths[--doc->depth];
@@ -183,16 +183,45 @@ static const struct place *likeliest(const struct document *doc)
     return best;
 }
 
-/* An export of no records has their parent, and nothing else in it that could be one. */
-static bool check_found(const struct document *doc, struct err *err)
+/* Whether it has most of the fields that records have had. */
+static bool has_known_fields(const struct document *doc, const struct place *place,
+                             const text_list *known)
+{
+    size_t outer = 0, found = 0;
+    list_each (name, known) {
+        SCOPED(buf_free) struct buf path = {0};
+        buf_printf(&path, "%s.%s", place->path, *name);
+        outer += !strpbrk(*name, ".[");
+        found += map_get(&doc->indexes, 0, buf_str(&path)) != MAP_NONE;
+    }
+    return 2 * found > outer;
+}
+
+/* An export of no records has their parent, nothing that could be one, and no error. */
+static bool is_empty_export(const struct document *doc, const text_list *known)
+{
+    const char *records = doc->reading->records, *last = records ? strrchr(records, '.') : NULL;
+    const struct str parent = {records, last ? (size_t)(last - records) : 0};
+    if (!last || map_get(&doc->indexes, 0, parent) == MAP_NONE)
+        return false;
+    list_each (place, &doc->places) {
+        struct str rest = str_of(place->path);
+        const bool beside = str_skip(&rest, parent) && str_starts(rest, STR("."));
+        const char *name = strrchr(place->path, '.');
+        if ((name && (!strcasecmp(name, ".error") || !strcasecmp(name, ".fault"))) ||
+            (place->holds && ((beside && (place->count > 1 || !known->len)) ||
+                              has_known_fields(doc, place, known))))
+            return false;
+    }
+    return true;
+}
+
+static bool check_found(const struct document *doc, const struct sink *sink, struct err *err)
 {
     struct reading *reading = doc->reading;
     const struct place *best = likeliest(doc);
-    const char *records = reading->records, *last = records ? strrchr(records, '.') : NULL;
-    const struct str parent = {records, last ? (size_t)(last - records) : 0};
-    const bool other =
-        best && (best->count > 1 || (records && text_distance(best->path, records) < 3));
-    if (doc->records || (last && map_get(&doc->indexes, 0, parent) != MAP_NONE && !other))
+    const char *records = reading->records;
+    if (doc->records || is_empty_export(doc, &sink->known))
         return true;
     if (records)
         err_set(err, ERR_DATA, "read.records", "the document has no element at `%s`", records);
@@ -243,9 +272,9 @@ bool xml_read(struct arena *arena, struct stream bytes, struct reading *reading,
         xml_record_declare(doc.record, *path, XML_OBJECT);
     if (!stream_make_seekable(arena, &bytes, reading->scratch, err) ||
         !find_encoding(arena, bytes, &encoding, err) || !read_once(&doc, bytes, encoding, err) ||
-        !check_found(&doc, err))
+        !check_found(&doc, sink, err))
         return false;
     reading->arrays = xml_record_arrays(reading->arena, doc.record);
     doc.sink = sink;
-    return read_once(&doc, bytes, encoding, err);
+    return reading->arrays_only || read_once(&doc, bytes, encoding, err);
 }

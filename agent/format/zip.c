@@ -1,4 +1,6 @@
 #include "agent/format/zip.h"
+#include "platform/base/encoding.h"
+#include "platform/base/text.h"
 
 #include <minizip/unzip.h>
 
@@ -89,6 +91,20 @@ static bool is_debris(const char *path)
            !strcasecmp(name, "Thumbs.db") || !strcasecmp(name, "desktop.ini");
 }
 
+/* Windows writes names in the code page of DOS. */
+static const char *name_of(struct arena *arena, char *name)
+{
+    SCOPED(arena_free) struct arena briefly = {0};
+    char decoded[3 * LONGEST_NAME], *out = decoded;
+    size_t left = strlen(name), room = sizeof decoded;
+    iconv_t decoder =
+        text_valid_len(str_of(name)) < left ? encoding_decoder(&briefly, "CP850") : NULL;
+    if (!decoder)
+        return arena_text(arena, str_of(name));
+    (void)iconv(decoder, &name, &left, &out, &room);
+    return arena_text(arena, (struct str){decoded, sizeof decoded - room});
+}
+
 /* minizip gives no more of a member than its stated size, so those bound the work. */
 static bool list_members(struct arena *arena, struct zip *zip, zip_list *members, struct err *err)
 {
@@ -113,7 +129,7 @@ static bool list_members(struct arena *arena, struct zip *zip, zip_list *members
             return false;
         if (!is_debris(name))
             *list_add(arena, members) =
-                (struct zip_member){arena_text(arena, str_of(name)), about.uncompressed_size,
+                (struct zip_member){name_of(arena, name), about.uncompressed_size,
                                     position.pos_in_zip_directory, position.num_of_file};
     }
     return true;

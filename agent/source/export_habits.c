@@ -39,13 +39,20 @@ struct reading export_habits_apply(const struct source_call *call, const char *o
     return reading;
 }
 
+static void warn_of(const struct source_call *call, struct unit *unit, enum warning_code code,
+                    const struct cell_tally *tally)
+{
+    warning_add(call->arena, &unit->warnings, code, tally->cells, NULL);
+    list_each (field, &tally->fields)
+        warning_add(call->arena, &unit->warnings, code, 0, *field);
+}
+
 const char *export_habits_learn(const struct source_call *call, const struct reading *reading,
                                 struct export_habits *habits, struct unit *unit)
 {
     const char *origin = reading->origin;
-    warning_add(call->arena, &unit->warnings, WARNING_CELLS_ERRORS, reading->errors, NULL);
-    list_each (field, &reading->error_fields)
-        warning_add(call->arena, &unit->warnings, WARNING_CELLS_ERRORS, 0, *field);
+    warn_of(call, unit, WARNING_CELLS_ERRORS, &reading->errors);
+    warn_of(call, unit, WARNING_CELLS_CUT, &reading->cut);
     if (reading->header_guessed)
         log_note("%s: took line %" PRIu64 " as the header. If it is not, set `headerRow`.", origin,
                  reading->header_found);

@@ -227,7 +227,23 @@ struct unit_read {
     struct unit *unit;
     struct export_habits habits;
     const char *memo;
+    text_list arrays;
 };
+
+/* A child that repeats in one document of XML is an array in all of them. */
+static bool find_arrays(void *context, const char *origin, struct stream bytes, struct err *err)
+{
+    struct unit_read *read = context;
+    struct reading reading = export_habits_apply(read->call, origin, &read->habits);
+    reading.format = reading.format ? reading.format : format_of_file(origin);
+    if (!reading.format || !format_has_key(reading.format, "arrays"))
+        return true;
+    reading.arrays = read->arrays;
+    reading.arrays_only = true;
+    const bool ok = format_read(bytes, &reading, read->call->sink, err);
+    read->arrays = reading.arrays;
+    return ok;
+}
 
 static bool read_export(void *context, const char *origin, struct stream bytes, struct err *err)
 {
@@ -239,11 +255,20 @@ static bool read_export(void *context, const char *origin, struct stream bytes, 
         return err_hint(err, "Set `format` to %s, or narrow `path`.",
                         format_list(call->arena, false));
     }
+    reading.arrays = read->arrays;
     if (!call->sink->part(call->sink->context, origin, err) ||
         !format_read(bytes, &reading, call->sink, err) ||
         !export_habits_check_ending(call, &reading, &read->habits, read->unit, err))
         return false;
     read->memo = export_habits_learn(call, &reading, &read->habits, read->unit);
+    return true;
+}
+
+static bool take_all(const struct listed *listed, struct exports *exports, struct err *err)
+{
+    list_each (match, &listed->matches)
+        if (!file_read_exports(listed->folder, match, exports, err))
+            return false;
     return true;
 }
 
@@ -254,11 +279,15 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
     if (!settle_all(call, listed->folder, &listed->matches, err))
         return false;
     unit->stamp = stamp_of(call->arena, &listed->matches);
-    struct unit_read read = {call, unit, export_habits_load(call)};
-    struct exports exports = {call->arena, options->member, .take = read_export, .context = &read};
-    list_each (match, &listed->matches)
-        if (!file_read_exports(listed->folder, match, &exports, err))
-            return false;
+    struct unit_read read = {call, unit, export_habits_load(call),
+                             .arrays = options->reading.arrays};
+    struct exports exports = {call->arena, options->member, .take = find_arrays, .context = &read};
+    const bool several = options->reading.records && (listed->matches.len > 1 || options->member);
+    if (several && !take_all(listed, &exports, err))
+        return false;
+    exports.take = read_export;
+    if (!take_all(listed, &exports, err))
+        return false;
     unit->memo = read.memo;
     return true;
 }

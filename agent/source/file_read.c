@@ -43,11 +43,12 @@ static bool choose(struct arena *arena, struct exports *exports, const zip_list 
                    match_list *chosen, struct err *err)
 {
     const char *pattern = exports->member ? exports->member : "*";
-    list_each (member, members)
-        if (fnmatch(pattern, member->name, FNM_CASEFOLD) == 0 ||
-            fnmatch(pattern, file_name(member->name), FNM_CASEFOLD) == 0)
-            *list_add(arena, chosen) =
-                (struct file_match){member->name, {.st_ino = (ino_t)(member - members->at)}};
+    /* Folders count, unless nothing matches then. */
+    for (int bare = 0; bare < 2 && !chosen->len; bare++)
+        list_each (member, members)
+            if (fnmatch(pattern, bare ? file_name(member->name) : member->name, FNM_CASEFOLD) == 0)
+                *list_add(arena, chosen) =
+                    (struct file_match){member->name, {.st_ino = (ino_t)(member - members->at)}};
     (void)file_sort(chosen);
     return chosen->len == 1 || (chosen->len && exports->member) ||
            refuse_choice(exports, members, err);

@@ -53,6 +53,9 @@ static const struct words {
                               " of the workbook",
                               "Correct the formulas. If an error means that there is no value, "
                               "list it, as in `nulls: [\"#N/A\"]`."},
+    [WARNING_CELLS_CUT] =
+        {"text runs on past the positions of its column, in ", "cell", "",
+         "Widen it in `columns`. If that text is another field, give it a column too."},
     [WARNING_IDS_GUESSABLE] = {"a dropped or hashed value can be guessed from the id of ", "row",
                                "",
                                "Set `ids: protected`, which gives them new ids, and then delete "

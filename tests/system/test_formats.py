@@ -76,6 +76,40 @@ def test_init_proposes_columns(site, top, names):
     assert list(resources["r"]["columns"]) == names and written == [4]
 
 
+def test_a_cut_line_or_cell_is_a_lasting_warning(fixed):
+    fixed.configure(detectDeletes=True, maxDeletes="100%")
+    fixed.write(lines()[:lines().index("20.25")])
+    fixed.sync()
+    assert "file.cut" in fixed.warnings() and len(fixed.live()) == 4
+    fixed.write(lines())
+    fixed.resource["columns"].update(state="30-33")
+    fixed.sync()
+    assert fixed.warnings() == {"cells.cut": (1, ["state"])}
+
+
+def stock(numbers):
+    return "".join(f"{1000 + i:<8}{PARTS[i % 4][1]:<20}{i * 37:>6}{i * 13.25:>10.2f}\n"
+                   for i in numbers)
+
+
+HEADER = f"{'ID':<8}{'NAME':<20}{'Q1':>6}{'PRICE':>10}\n"
+
+
+@pytest.mark.parametrize("text", [
+    HEADER + "\n".join(stock(range(i, j)) for i, j in [(0, 4), (4, 8), (8, 18), (18, 20)]),
+    "STOCK REPORT\n" + HEADER + stock(range(20)) + "\nEnd of report\n",
+    "\f".join(f"STOCK REPORT{f'PAGE {i + 1}':>32}\n\n{HEADER}{'-' * 44}\n"
+              + stock(range(i, i + 5)) for i in range(0, 20, 5)),
+    f"{'ID':<11} {'NAME':<20} {'Q1':<11} PRICE\n{'-' * 11} {'-' * 20} {'-' * 11} {'-' * 11}\n"
+    + "".join(f"{i:>11} {'Pin':<20} {i:>11} {i:>11}\n" for i in range(20))
+    + "\n(20 rows affected)\n",
+], ids=["groups", "title and footer", "pages", "sqlcmd"])
+def test_init_finds_the_records_of_a_report(site, text):
+    site.write(text, "r.txt")
+    resources, written = initialised(site, "r.txt")
+    assert list(resources["r"]["columns"]) == ["ID", "NAME", "Q1", "PRICE"] and written == [20]
+
+
 ORDER = '<o:order id="{}"><note>\n  a &amp; <![CDATA[b]]>\n</note>{}</o:order>'
 LINE = '<line><sku>007</sku><price cur="EUR">1.50</price></line>'
 
@@ -112,6 +146,26 @@ def test_arrays_says_so_beforehand(xml):
     assert not xml.events("schema.drift") and not xml.live()
     xml.write(orders(1, 1).replace("o:order", "o:purchase"))
     assert "records: orders.purchase" in xml.fails("read.records")
+
+
+def test_only_a_document_without_records_or_errors_is_an_empty_export(xml):
+    xml.write(orders(1, 1))
+    xml.sync()
+    for text in (orders(1).replace("o:order", "o:purchase"),
+                 orders().replace("<made>today</made>", "<error>Timeout</error>")):
+        xml.write(text)
+        xml.fails("read.records")
+    xml.configure(records="export.orders.order")
+    xml.write('<export><meta><p n="a"/><p n="b"/></meta><orders/></export>')
+    assert xml.sync()["read"] == 0
+
+
+def test_a_child_that_repeats_in_a_later_file_is_an_array_in_all(xml):
+    xml.configure(path="r*.xml", files="all")
+    xml.write(orders(1), "r1.xml")
+    xml.write(orders(2).replace('"0"', '"1"'), "r2.xml")
+    xml.sync()
+    assert [type(data["line"]) for data in xml.live().values()] == [list, list]
 
 
 @pytest.mark.parametrize("declared, saved, text", [
@@ -168,6 +222,14 @@ def test_members(site):
     assert [data["v"] for data in site.live().values()] == ["last", "b"]
     resources, written = initialised(site, "r.zip")
     assert (list(resources), written) == (["a_10", "a_9", "b"], [1, 2, 1])
+
+
+def test_a_members_name_has_its_folder_and_may_be_in_a_code_page(site):
+    site.configure(path="r.zip", member="Bestände.csv")
+    site.write(pack({"BestXnde.csv": "id\n1\n", "old/BestXnde.csv": "id\n2\n"})
+               .replace(b"BestXnde", b"Best\x84nde"))
+    site.sync()
+    assert list(site.live()) == ["1"]
 
 
 def test_damage_is_refused(site):

@@ -216,3 +216,9 @@ def test_what_is_no_workbook_is_named(site, content, words):
     site.configure(path="r.xls")
     site.write(content)
     assert words in site.run("sync", exit=1).stderr
+
+
+def test_numbers_under_a_merged_name_are_part_of_the_header(site, book):
+    save(book, [["id", "Week"], [None, 1, 2], [7, 5, 6], [8, 3, 4]], merge=["A1:A2", "B1:C1"])
+    site.sync()
+    assert site.live()["7"] == {"id": 7, "Week 1": 5, "Week 2": 6} and len(site.live()) == 2

@@ -35,6 +35,31 @@ TEST(a_record_that_resembles_totals_is_loaded)
     csv_check(arena, examples, COUNT(examples));
 }
 
+#define FOUR "id,name,qty,price\nA,a,5,1.5\nB,b,7,2.25\nC,c,1,1\nD,d,2,4\n"
+#define FOUR_RECORDS "A,a,5,1.5|B,b,7,2.25|C,c,1,1|D,d,2,4"
+
+TEST(likely_totals_and_notes_name_their_setting)
+{
+    static const struct csv_example examples[] = {
+        {FOUR ",,15,8.75\n", FOUR_RECORDS, {"bad line 6", "holds the sums", "`footerRows: 1`"}},
+        {FOUR ",,15,\n", FOUR_RECORDS, {"bad line 6", "holds the sums"}},
+        {FOUR "All,,15,8.75\n", FOUR_RECORDS, {"bad line 6", "holds the sums"}},
+        {FOUR "E,,15,3\n", FOUR_RECORDS "|E,,15,3"},
+        {FOUR "Total,,14,7\n", FOUR_RECORDS, {"bad line 6", "labelled as a total"}},
+        {FOUR ",,,\nPrinted today,,,\n", FOUR_RECORDS, {"bad line 7", "as a note"}},
+        {FOUR "E,,,\n", FOUR_RECORDS "|E,,,"},
+        {FOUR "Gesamt,,15,8.75\n\nPrinted today,,,\n",
+         FOUR_RECORDS,
+         {"left out totals on line 6"},
+         .reading.footer_rows = {true, 1}},
+        {FOUR "Gesamt,,15,8.75\nE,e,1,1\n", FOUR_RECORDS "|E,e,1,1", {"bad line 6", "subtotal"}},
+        {"id,name,qty\nTotal,,15\nA,a,5\nB,b,7\nC,c,3\n",
+         "A,a,5|B,b,7|C,c,3",
+         {"bad line 2", "`skipRows: 1`"}},
+    };
+    csv_check(arena, examples, COUNT(examples));
+}
+
 TEST(a_total_with_a_wrong_sum_is_a_bad_row_unless_a_filter_may_take_it)
 {
     static const struct csv_example examples[] = {
