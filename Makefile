@@ -24,7 +24,7 @@ TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) \
 	chromium chromium-driver clang-format curl faketime firefox-esr flake8 git iproute2 libcmocka-dev \
 	libcsv-dev mariadb-server mypy libnss-wrapper nginx-light openssh-server python3-pymysql procps python3-aiosmtpd python3-jsonschema python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
-	python3-openpyxl python3-typeshed python3-xlsxwriter python3-yaml shellcheck sqlfluff strace time tshark tzdata
+	python3-graphql-core python3-oauthlib python3-openpyxl python3-typeshed python3-xlsxwriter python3-yaml shellcheck sqlfluff strace time tshark tzdata
 REST_PACKAGES := $(TEST_PACKAGES) $(PACKAGING_PACKAGES) $(FUZZ_PACKAGES) \
 	clang-tidy debootstrap lintian man-db rpmlint systemd-container
 
@@ -124,10 +124,10 @@ test-rest:
 unit: build/sanitized/unit
 	build/sanitized/unit $(ONLY)
 
-# The scheme's own library, to check webhook signatures with.
-build/node/node_modules/standardwebhooks:
+# The scheme's own library to check webhook signatures with, and a REST server that is not ours.
+build/node/node_modules/json-server:
 	@command -v npm >/dev/null || packaging/need.sh npm
-	npm install --prefix build/node --silent --ignore-scripts standardwebhooks@1.0.0
+	npm install --prefix build/node --silent --ignore-scripts standardwebhooks@1.0.0 json-server@0.17.4
 
 # Twice the cores, because the tests spend half their time waiting.
 PYTEST = $(PYTHON) -B -m pytest -c tests/setup.cfg -n $$((2 * $(JOBS)))
@@ -141,12 +141,12 @@ SYSTEM_TESTS = tests/system $(if $(ONLY),-k '$(ONLY)')
 system: $(SYSTEM_NEEDS)
 	$(IN_MEMORY) SIPHON=build/siphon $(PYTEST) $(SYSTEM_TESTS)
 
-system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules/standardwebhooks
+system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules/json-server
 	$(IN_MEMORY) SIPHON=build/sanitized/siphon $(PYTEST) $(SYSTEM_TESTS)
 
 # The static binary has its own glibc, iconv, TLS, curl and database clients. These tests lean on them.
 LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap alerts capture_server command_source connections files \
-	home http_source mysql_source postgres_source saved service sftp sqlserver_login state upgrade values xlsx)
+	home http_each http_source mysql_source oauth postgres_source saved service sftp singer sqlserver_login state upgrade values xlsx)
 
 # Only unpacked, since installing it would start a server.
 build/prometheus/usr/bin/promtool:
@@ -176,6 +176,7 @@ bench:
 	$(PYTHON) -B -m tests.bench.database build/static/siphon
 	$(PYTHON) -B -m tests.bench.capture build/static/siphon
 	$(PYTHON) -B -m tests.bench.workbook build/static/siphon
+	$(PYTHON) -B -m tests.bench.apis build/static/siphon
 	$(PYTHON) -B -m tests.bench.growth build/static/siphon
 	$(PYTHON) -B -m tests.bench.soak build/static/siphon
 	$(PYTHON) -B -m tests.bench.fleet build/static/siphon

@@ -156,6 +156,37 @@ static void add_stream(struct loader *loader, struct config_resource *shared, st
     stream->timeout = 10 * CLOCK_MINUTE;
 }
 
+/* The resources of a connection. */
+struct siblings {
+    const struct config_resource *shared;
+    const struct node *connection;
+    struct discovery *discovery;
+    bool *begun;
+};
+
+/* The one that `forEach` names comes first, wherever it stands. */
+static void read_resource(struct loader *loader, const struct siblings *siblings, size_t index,
+                          struct config *config)
+{
+    const struct node *all = node_get(siblings->connection, "resources");
+    const struct node_item *entry = &all->items.at[index];
+    struct config_resource resource = *siblings->shared;
+    if (siblings->begun[index])
+        return;
+    siblings->begun[index] = true;
+    check_name(loader, entry->key);
+    if (siblings->discovery && discovery_take_settings(loader, config, siblings->discovery, entry))
+        return;
+    const struct node *node = assemble_resource(loader, entry->value,
+                                                node_get(siblings->connection, "defaults")),
+                      *parent = node_get(node, "forEach");
+    for (size_t i = 0; parent && i < all->items.len; i++)
+        if (text_equal(all->items.at[i].key->text, parent->text))
+            read_resource(loader, siblings, i, config);
+    resource_read(loader, config, &(struct node_item){entry->key, node}, &resource);
+    *list_add(loader->arena, &config->resources) = resource;
+}
+
 static void read_connection(struct loader *loader, const struct node_item *item,
                             const struct config_drivers *drivers, struct config *config)
 {
@@ -188,18 +219,10 @@ static void read_connection(struct loader *loader, const struct node_item *item,
     /* Which keys a resource has depends on its source. */
     if (!shared.source.driver || !resources || !option_is_map(loader, "resources", resources))
         return;
-    list_each (entry, &resources->items) {
-        struct config_resource resource = shared;
-        check_name(loader, entry->key);
-        if (discovery && discovery_take_settings(loader, config, discovery, entry))
-            continue;
-        resource_read(
-            loader, config,
-            &(struct node_item){
-                entry->key, assemble_resource(loader, entry->value, node_get(node, "defaults"))},
-            &resource);
-        *list_add(loader->arena, &config->resources) = resource;
-    }
+    const struct siblings siblings = {
+        &shared, node, discovery, arena_alloc(loader->arena, resources->items.len * sizeof(bool))};
+    for (size_t i = 0; i < resources->items.len; i++)
+        read_resource(loader, &siblings, i, config);
 }
 
 static void read_destinations(struct loader *loader, const struct node *node,
@@ -241,6 +264,7 @@ void config_parse(struct loader *loader, struct str text, const struct config_dr
         list_each (item, &connections->items)
             read_connection(loader, item, drivers, config);
     config->secret_variables = loader->secret_variables;
+    config->reads_need_state = loader->reads_need_state;
 }
 
 const char *config_named(const char *given)

@@ -31,6 +31,7 @@ struct config_driver {
     void (*check_resource)(struct loader *, const struct node *, const struct config_resource *);
     bool lists;     /* its connections take `tables` */
     bool cursors;   /* its resources take `cursor` and `fullEvery` */
+    bool resumes;   /* the source keeps a position of its own, even without a cursor */
     size_t capture; /* the offset of a struct config_capture in its options, or 0 */
 
     /* Destinations only: the last word on a resource that writes there. May be NULL. */
@@ -70,6 +71,9 @@ struct rename {
 
 typedef LIST(struct rename) rename_list;
 
+/* The field of a record under `forEach` that has the values which it was asked for with. */
+#define CONFIG_PARENT "_parent"
+
 struct config_resource {
     const char *name; /* "connection/resource" */
     const char *org_id, *connection, *connection_id, *resource_key;
@@ -80,6 +84,7 @@ struct config_resource {
     struct found_table table;
     const struct config_capture *capture; /* NULL unless the source could have a stream */
     bool captured;                        /* it is to be read from that */
+    const struct config_resource *parent; /* that `forEach` names, or NULL */
 
     text_list key;
     enum id_kind ids;
@@ -111,6 +116,7 @@ struct config {
     uint64_t digest;        /* of its keys and values, whatever their order and the comments */
     uint64_t shared_digest; /* the same at sites that differ only in `site` and `vars` */
     bool unattended;        /* set by the service */
+    bool reads_need_state;  /* to share a token or a rate, so even a look makes one */
     struct config_webhook webhook;
     struct config_home home;
     alert_list alerts;
@@ -132,6 +138,9 @@ static inline bool config_is_stream(const struct config_resource *resource)
 {
     return resource->capture && text_equal(resource->resource_key, CAPTURE_STREAM);
 }
+
+/* Whether a read may go on from a position, and so leave records out. */
+bool config_may_resume(const struct config_resource *);
 
 /* `given`, else $SIPHON_CONFIG, else NULL. */
 const char *config_named(const char *given);

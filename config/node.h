@@ -34,6 +34,7 @@ struct loader {
     const char *path;     /* of the main file. Text from elsewhere includes nothing */
     const char *endpoint; /* the name of the source or destination being read */
     bool storeless;       /* there is no state to keep secrets in */
+    bool reads_need_state;
     text_list secret_variables;
     LIST(struct problem) problems;
 };

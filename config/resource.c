@@ -105,10 +105,16 @@ static void check_shared_table(struct loader *loader, const struct node *node,
                     b->name, a->name, mine->name);
 }
 
+bool config_may_resume(const struct config_resource *resource)
+{
+    return resource->cursor || resource->source.driver->resumes ||
+           (resource->parent && config_may_resume(resource->parent));
+}
+
 static void check_cursor(struct loader *loader, const struct node *node,
                          const struct config_resource *resource)
 {
-    if (resource->full_every && !resource->cursor && !resource->captured)
+    if (resource->full_every && !config_may_resume(resource) && !resource->captured)
         node_problem(loader, node_get(node, "fullEvery"),
                      "`fullEvery` needs a `cursor`: without one, every read is complete");
     bool deletes = resource->detect_deletes;
@@ -117,6 +123,26 @@ static void check_cursor(struct loader *loader, const struct node *node,
                      "`%s` needs a complete read, which a `cursor` prevents. Add `fullEvery: 24h`, "
                      "or remove `cursor`",
                      deletes ? "detectDeletes" : "syncMode: overwrite");
+}
+
+/* What the parent is read with decides what is read for the child. */
+static void take_parent(struct loader *loader, const struct config *config, const struct node *name,
+                        struct config_resource *resource)
+{
+    list_each (other, &config->resources)
+        if (text_equal(other->connection, resource->connection) &&
+            text_equal(other->resource_key, name->text))
+            resource->parent = arena_copy(loader->arena, other, sizeof *other);
+    if (!resource->parent) {
+        node_problem(
+            loader, name,
+            "`forEach` must name another resource of %s, and none that leads back to this one",
+            resource->connection);
+        return;
+    }
+    resource->read_digest = hash_mix(resource->read_digest, resource->parent->read_digest);
+    if (!resource->full_every)
+        resource->full_every = resource->parent->full_every;
 }
 
 bool resource_table_is_reserved(const char *table)
@@ -216,6 +242,8 @@ void resource_read(struct loader *loader, const struct config *config, const str
         resource->read_digest += options_digest(groups[i].options, node, OPTION_REREAD);
     }
     resource->read_digest = hash_mix(resource->read_digest, resource->write_digest);
+    if (node_get(node, "forEach"))
+        take_parent(loader, config, node_get(node, "forEach"), resource);
     check(loader, config, node, resource);
     if (resource->captured && !node_get(node, "detectDeletes"))
         resource->detect_deletes = true;

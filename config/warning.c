@@ -9,6 +9,7 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_KEYS_CHANGED] = "keys.changed",
     [WARNING_ROWS_HIDDEN] = "rows.hidden",
     [WARNING_PAGES_UNREAD] = "pages.unread",
+    [WARNING_DELETES_UNSEEN] = "deletes.unseen",
     [WARNING_FILE_CUT] = "file.cut",
     [WARNING_CELLS_ERRORS] = "cells.errors",
     [WARNING_CELLS_CUT] = "cells.cut",

@@ -1,5 +1,7 @@
 #include "config/tables.h"
+#include "platform/base/clock.h"
 #include "platform/net/url.h"
+#include <stdlib.h>
 
 void option_url(struct loader *loader, const struct option *option, const struct node *node,
                 void *to)
@@ -18,10 +20,16 @@ void option_url(struct loader *loader, const struct option *option, const struct
 
 const struct option auth_options[] = {
     {"type", option_choice, offsetof(struct config_auth, type), .flags = OPTION_REQUIRED,
-     CHOICES("", "bearer", "basic")},
+     CHOICES("", "bearer", "basic", "oauth2")},
     {"token", option_password, offsetof(struct config_auth, token)},
     {"user", option_secret, offsetof(struct config_auth, user)},
     {"password", option_password, offsetof(struct config_auth, password)},
+    {"tokenUrl", option_url, offsetof(struct config_auth, token_url)},
+    {"clientId", option_secret, offsetof(struct config_auth, client_id)},
+    {"clientSecret", option_password, offsetof(struct config_auth, client_secret)},
+    {"refreshToken", option_password, offsetof(struct config_auth, refresh_token)},
+    {"scope", option_texts, offsetof(struct config_auth, scope)},
+    {"params", option_secrets, offsetof(struct config_auth, params)},
     {0},
 };
 
@@ -30,11 +38,36 @@ void option_auth(struct loader *loader, const struct option *option, const struc
 {
     const struct config_auth *auth = to;
     options_read(loader, option->key, node, &(struct option_group){auth_options, to}, 1);
-    bool bearer = auth->type == AUTH_BEARER;
-    if (auth->type && (!node_get(node, "token") == bearer || !node_get(node, "user") != bearer ||
-                       !node_get(node, "password") != bearer))
+    const bool oauth2 = auth->type == AUTH_OAUTH2, bearer = auth->type == AUTH_BEARER;
+    const bool of_others =
+        node_get(node, "token") || node_get(node, "user") || node_get(node, "password");
+    loader->reads_need_state |= oauth2;
+    if (oauth2 && (of_others || !node_get(node, "tokenUrl") || !node_get(node, "clientId")))
+        node_problem(loader, node,
+                     "`auth` of type oauth2 has a `tokenUrl` and a `clientId`, and no `token`, "
+                     "`user` or `password`");
+    else if (!oauth2 && auth->type &&
+             (bearer
+                  ? !node_get(node, "token") || node->items.len > 2
+                  : !node_get(node, "user") || !node_get(node, "password") || node->items.len > 3))
         node_problem(loader, node, "`auth` of type %s",
                      bearer ? "bearer has just a `token`" : "basic has a `user` and a `password`");
+}
+
+void option_rate(struct loader *loader, const struct option *option, const struct node *node,
+                 void *to)
+{
+    char *unit;
+    const int64_t count = strtoll(node->text, &unit, 10);
+    const int64_t span = text_equal(unit, "/s")   ? CLOCK_SECOND
+                         : text_equal(unit, "/m") ? CLOCK_MINUTE
+                         : text_equal(unit, "/h") ? CLOCK_HOUR
+                                                  : 0;
+    loader->reads_need_state = true;
+    if (span && count > 0)
+        *(int64_t *)to = (1000 * span - 1) / count + 1;
+    else
+        option_expect(loader, option, node, "a rate such as 10/s, 120/m or 5000/h");
 }
 
 const struct option tls_options[] = {

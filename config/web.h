@@ -3,11 +3,14 @@
 
 #include "config/secret.h"
 
-enum auth_type { AUTH_NONE, AUTH_BEARER, AUTH_BASIC };
+enum auth_type { AUTH_NONE, AUTH_BEARER, AUTH_BASIC, AUTH_OAUTH2 };
 
 struct config_auth {
     enum auth_type type;
     struct config_secret token, user, password;
+    struct config_secret token_url, client_id, client_secret, refresh_token;
+    text_list scope;
+    named_secret_list params;
 };
 
 struct config_tls {
@@ -30,6 +33,7 @@ struct config_webhook {
 option_fn option_url;  /* struct config_secret */
 option_fn option_auth; /* struct config_auth */
 option_fn option_tls;  /* struct config_tls */
+option_fn option_rate; /* int64_t: the microseconds from one request to the next */
 
 /* Rows of an option table, for a struct that starts with a struct config_web or config_webhook. */
 /* clang-format off */

@@ -12,7 +12,7 @@ build/man/siphon.1: SUMMARY := load files, tables and APIs, and stop when their 
 build/man/siphon.1: $(patsubst %,docs/%.md,commands install tutorial console state security codes)
 build/man/siphon.yaml.5: SUMMARY := the configuration of siphon
 build/man/siphon.yaml.5: \
-	$(patsubst %,docs/%.md,configuration sources formats databases capture destinations dba sqlserver drift values warnings service alerts fleet orders)
+	$(patsubst %,docs/%.md,configuration sources formats apis programs databases capture destinations dba sqlserver drift values warnings service alerts fleet orders)
 
 $(MAN_PAGES): packaging/man.sh platform/base/version.h
 	@mkdir -p $(@D)

@@ -12,6 +12,7 @@ enum key_table {
     TABLE_CREDENTIALS = 'I', /* "" */
     TABLE_ORDER = 'O',       /* "", digest of the order's id */
     TABLE_ALERTS = 'A',      /* "", digest of whom they reach */
+    TABLE_GRANT = 'G',       /* "", keyed digest of what an OAuth2 grant was configured as */
     TABLE_SETTLED = 'z',     /* resource, digest of the order's id */
     TABLE_FOUND = 't',       /* the listing's resource */
     TABLE_STREAM = 'L',      /* the stream's resource */

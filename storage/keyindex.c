@@ -94,7 +94,12 @@ bool keyindex_put(struct keyindex *index, const struct keyindex_entry *entry, st
             index->half_len = index->out.len;
         }
     }
-    buf_sized(&index->out, (struct str){entry->id, strlen(entry->id) + 1});
+    /* A parent stands behind the id's NUL, where the first version does not look. */
+    const struct str id = {entry->id, strlen(entry->id) + 1};
+    buf_varint(&index->out, id.len + (entry->parent ? sizeof entry->parent : 0));
+    buf_add(&index->out, id);
+    if (entry->parent)
+        buf_u64(&index->out, entry->parent);
     buf_u64(&index->out, entry->raw);
     buf_u64(&index->out, entry->loaded);
     buf_varint(&index->out, entry->file_order);
@@ -105,7 +110,9 @@ bool keyindex_put(struct keyindex *index, const struct keyindex_entry *entry, st
 
 static struct keyindex_entry take_entry(struct str *rest)
 {
-    struct keyindex_entry entry = {.id = str_take_sized(rest).at};
+    struct str name = str_take_sized(rest);
+    struct keyindex_entry entry = {.id = str_take(&name, strlen(name.at) + 1).at};
+    entry.parent = str_take_u64(&name);
     entry.hash = keyindex_hash(entry.id);
     entry.raw = str_take_u64(rest);
     entry.loaded = str_take_u64(rest);
@@ -116,8 +123,9 @@ static struct keyindex_entry take_entry(struct str *rest)
 static bool pass_over(struct keyindex *index, const struct keyindex_entry *entry, struct err *err)
 {
     const struct keyindex_update *update = &index->update;
-    return update->vanish ? update->vanish(update->context, entry->id, err)
-                          : keyindex_put(index, entry, err);
+    return update->vanish && !(update->spares && update->spares(update->context, entry->parent))
+               ? update->vanish(update->context, entry->id, err)
+               : keyindex_put(index, entry, err);
 }
 
 static bool load_block(struct keyindex *index, struct err *err)

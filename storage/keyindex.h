@@ -13,6 +13,7 @@ struct keyindex_entry {
     uint64_t raw;        /* the record as read */
     uint64_t loaded;     /* the record as transformed, and the settings that shaped its row */
     uint64_t file_order; /* of the part that it came from; 0 for a snapshot */
+    uint64_t parent;     /* a digest of the record that it was asked for under `forEach`, or 0 */
 };
 
 struct keyindex_update {
@@ -21,6 +22,7 @@ struct keyindex_update {
 
     /* If set, an id that is passed over is handed to this and leaves the index. */
     bool (*vanish)(void *context, const char *id, struct err *);
+    bool (*spares)(void *context, uint64_t parent); /* unless this is set, and true for it */
     void *context;
 };
 

@@ -24,6 +24,9 @@ struct store *store_open(struct arena *, const char *folder, const char *key_fil
 /* A copy of the secrets and of one resource's entries, in a file that leaves nothing behind. */
 struct store *store_open_copy(struct arena *, struct store *, const char *resource, struct err *);
 
+/* The one that it is a copy of, or else itself: for what must last even after a dry run. */
+struct store *store_original(struct store *);
+
 /* Keeps others from replacing the state, or with `alone` from using it, while the arena lives. */
 bool store_lock(struct arena *, const char *folder, bool alone, struct err *);
 

@@ -186,12 +186,18 @@ static void copy_entries(struct store *from, const char *resource, struct store 
     mdb_txn_abort(txn);
 }
 
+struct store *store_original(struct store *store)
+{
+    return store->original ? store->original : store;
+}
+
 struct store *store_open_copy(struct arena *arena, struct store *from, const char *resource,
                               struct err *err)
 {
     struct store *copy = new_store(arena, from->env ? from->folder : P_tmpdir);
     const char *path =
         arena_printf(arena, "%s/scratch.%s", copy->folder, crypto_random_hex(arena, 8));
+    copy->original = store_original(from);
     copy->keyring = from->env ? from->keyring : keyring_throwaway(arena);
     bool ok = open_file(copy, path, MDB_NOLOCK | MDB_NOSYNC, err);
     (void)unlink(path);

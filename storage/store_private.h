@@ -13,7 +13,8 @@
 
 struct store {
     const char *folder;
-    MDB_env *env; /* NULL when there is no state */
+    struct store *original; /* of a copy */
+    MDB_env *env;           /* NULL when there is no state */
     MDB_dbi dbi;
     MDB_txn *txn, *group; /* the open one, and the one around it */
     struct err failure;

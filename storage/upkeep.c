@@ -20,6 +20,8 @@ static const char *owner_of(struct arena *arena, struct key *key)
         return "events";
     case TABLE_CREDENTIALS:
         return "the certificate for home";
+    case TABLE_GRANT:
+        return "OAuth2 tokens";
     case TABLE_RECORDS:
     case TABLE_LINK:
         return arena_printf(arena, "queued records of %s", key_name(key));

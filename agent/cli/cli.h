@@ -61,6 +61,7 @@ enum needs {
     NEEDS_TARGET = 64 | NEEDS_STATE, /* a job for each resource that its first operand names */
     NEEDS_ONE_TARGET = 128 | NEEDS_TARGET,
     LISTS_TABLES = 2048, /* and so its target may be one that is yet to be found */
+    READS_SOURCES = 4096,
     MAKES_EVENTS = 256,
     ONLY_LOGS = 512, /* it has no answer, and so no --json */
 };
@@ -132,9 +133,27 @@ void sync_tables(struct cli *, const struct job *listing, const job_list *, cJSO
 const char *init_text(struct arena *, const char *name, const char *source, const char *rest);
 const char *init_name(struct arena *, const char *file, const char *otherwise);
 
-/* init_database.c. Whether `from` is a database, and `init` for one. */
+/* Where surveyed records come from. */
+struct init_origin {
+    const char *connection, *source; /* the last is the inside of that setting */
+    const char *name, *noun;         /* of what was looked at; and "file" or "page" */
+    const char *lines;               /* that each resource starts with */
+    const char *secret;              /* to be stored under the connection's name, or NULL */
+};
+
+struct survey;
+bool init_write(struct cli *, const char *path, const struct init_origin *, const struct survey *,
+                size_t count, struct err *);
+
+/* Writes the configuration, and stores the secret unless it is NULL: both or neither. */
+struct secret_info;
+bool init_create(struct cli *, const char *path, const char *text, const struct secret_info *,
+                 const char *secret, struct err *);
+
+/* init_database.c and init_api.c. `hidden` says that the URL came from standard input. */
 bool init_is_database(const char *from);
-bool init_database(struct cli *, const char *from, const char *path, struct err *);
+bool init_database(struct cli *, const char *from, bool hidden, const char *path, struct err *);
+bool init_api(struct cli *, const char *url, const char *path, struct err *);
 
 /* print.c */
 const char *cli_safe(const struct cli *, const char *text);

@@ -5,15 +5,15 @@
 
 /* In `operands`, a word in brackets may be left out. */
 const struct command commands[] = {
-    {"init", "", "write a siphon.yaml for a data file or a database", command_init,
+    {"init", "", "write a siphon.yaml for a data file, a database or an API", command_init,
      .flags = F(FROM) | F(ENCODING)},
     {"check", "", "validate the configuration", command_check},
     {"test", "[NAME]", "try sources and destinations, and each permission that a run needs",
-     command_test, .needs = NEEDS_STATE},
+     command_test, .needs = NEEDS_STATE | READS_SOURCES},
     {"introspect", "NAME", "list the tables and columns of a source or destination",
-     command_introspect, .needs = NEEDS_STATE},
+     command_introspect, .needs = NEEDS_STATE | READS_SOURCES},
     {"sync", "[TARGET]", "read what is new and deliver it", command_sync,
-     .needs = NEEDS_TARGET | NEEDS_STATE_MADE | LISTS_TABLES | MAKES_EVENTS,
+     .needs = NEEDS_TARGET | NEEDS_STATE_MADE | LISTS_TABLES | READS_SOURCES | MAKES_EVENTS,
      .flags = F(FULL) | F(DRY_RUN) | F(TAKE_OVER) | F(YES)},
     {"serve", "", "sync on schedule and send events, until SIGTERM", command_serve,
      .needs = ONLY_LOGS},

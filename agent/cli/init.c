@@ -1,17 +1,22 @@
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "agent/cli/cli.h"
+#include "agent/connect/connect.h"
 #include "agent/inspect/survey.h"
 #include "agent/mapping/automatic.h"
 #include "agent/review/held.h"
+#include "agent/sync/drivers.h"
 #include "config/yaml_text.h"
 #include "platform/base/encoding.h"
 #include "platform/os/file.h"
+#include "storage/owner.h"
+#include "storage/secrets.h"
 
 struct draft {
     struct arena *arena;
-    const char *dir, *file;
+    const struct init_origin *origin;
     struct survey survey; /* of the resource that is being written */
     text_list resources;
     struct buf text;
@@ -22,17 +27,6 @@ static void write_option(struct draft *draft, const char *name, const char *valu
 {
     if (value)
         buf_printf(&draft->text, "        %s: %s\n", name, yaml_text(draft->arena, value));
-}
-
-static void write_path(struct draft *draft)
-{
-    buf_printf(
-        &draft->text,
-        "        # For exports with a date in their name, use a wildcard and `files: latest`.\n"
-        "        path: %s\n",
-        yaml_text(draft->arena, file_glob_of(draft->arena, draft->file)));
-    if (strpbrk(draft->file, "*?["))
-        buf_printf(&draft->text, "        files: latest\n");
 }
 
 static void write_count(struct draft *draft, const char *name, uint64_t count)
@@ -110,12 +104,13 @@ static void write_reading(struct draft *draft)
 static void write_key(struct draft *draft)
 {
     if (draft->survey.key)
-        buf_printf(&draft->text,
-                   "        # A guess: it is different in every record of this file.\n"
-                   "        key: %s\n"
-                   "        # Set to true to mark the rows of records that vanish from the file.\n"
-                   "        detectDeletes: false\n",
-                   yaml_text(draft->arena, draft->survey.key));
+        buf_printf(
+            &draft->text,
+            "        # A guess: it is different in every record of this %s.\n"
+            "        key: %s\n"
+            "        # Set to true to mark the rows of records that vanish from the source.\n"
+            "        detectDeletes: false\n",
+            draft->origin->noun, yaml_text(draft->arena, draft->survey.key));
     else
         buf_printf(
             &draft->text,
@@ -131,10 +126,10 @@ static void write_checks(struct draft *draft)
     const struct shape *shape = &draft->survey.shape;
     size_t proposed = 0;
     buf_printf(&draft->text,
-               "        # A run that breaks a check is held. These hold for this file:\n"
+               "        # A run that breaks a check is held. These hold for this %s:\n"
                "        # checks:\n"
                "        #   - { records: { min: %" PRIu64 " } }\n",
-               (shape->records + 1) / 2);
+               draft->origin->noun, (shape->records + 1) / 2);
     list_each (field, &shape->fields)
         if (field->types && !field->nullable && field->present == shape->records &&
             !strstr(field->name, "[]") && !text_equal(field->name, draft->survey.key) &&
@@ -205,12 +200,13 @@ const char *init_text(struct arena *arena, const char *name, const char *source,
         schema_line(arena), yaml_text(arena, name), source, rest);
 }
 
-static const char *write_draft(struct draft *draft, const survey_list *surveys)
+static const char *write_draft(struct draft *draft, const struct survey *surveys, size_t count)
 {
     struct arena *arena = draft->arena;
     buf_printf(&draft->text, "    resources:\n");
-    list_each (survey, surveys) {
-        const char *name = init_name(arena, survey->title ? survey->title : draft->file, "records");
+    for (const struct survey *survey = surveys; survey < surveys + count; survey++) {
+        const char *name =
+            init_name(arena, survey->title ? survey->title : draft->origin->name, "records");
         const char *own = arena_printf(
             arena, char_is_digit(name[0]) && survey->title ? "sheet_%.50s" : "%s", name);
         for (size_t copy = 2; texts_have(&draft->resources, own); copy++)
@@ -222,14 +218,13 @@ static const char *write_draft(struct draft *draft, const survey_list *surveys)
                      survey->title ? survey->title : "", survey->title ? ": " : "",
                      survey->reading.header_found);
         buf_printf(&draft->text, "      %s:\n", yaml_text(arena, own));
-        write_path(draft);
+        buf_add(&draft->text, str_of(draft->origin->lines));
         write_reading(draft);
         write_key(draft);
         write_checks(draft);
         write_columns(draft);
     }
-    return init_text(arena, "files",
-                     arena_printf(arena, "type: file, dir: %s", yaml_text(arena, draft->dir)),
+    return init_text(arena, draft->origin->connection, draft->origin->source,
                      buf_text(&draft->text));
 }
 
@@ -244,16 +239,16 @@ const char *init_name(struct arena *arena, const char *file, const char *otherwi
 
 /* The first resource also stands at the top of the result. */
 static bool print_result(const struct cli *cli, const struct draft *draft,
-                         const survey_list *surveys, const char *path)
+                         const struct survey *surveys, const char *path)
 {
     struct arena *arena = cli->arena;
     text_list found = {0};
     json_add_text(cli->result, "file", path);
-    json_add_text(cli->result, "connectionId", "files");
+    json_add_text(cli->result, "connectionId", draft->origin->connection);
     json_add_text(cli->result, "resourceKey", draft->resources.at[0]);
-    json_add_text(cli->result, "key", surveys->at->key);
+    json_add_text(cli->result, "key", surveys->key);
     json_add_texts(cli->result, "resources", &draft->resources);
-    list_each (survey, surveys)
+    for (const struct survey *survey = surveys; survey < surveys + draft->resources.len; survey++)
         texts_add(arena, &found,
                   arena_printf(arena, "%s, %s%s",
                                text_plural(arena, survey->shape.records, "record"),
@@ -261,31 +256,51 @@ static bool print_result(const struct cli *cli, const struct draft *draft,
     if (!cli->json)
         printf("Wrote %s for %s: %s.\nLook it over, then run `siphon sync%s%s` to load table%s %s "
                "in siphon.db.\n",
-               cli_safe(cli, path), cli_safe(cli, draft->file), texts_join(arena, &found, "; "),
-               cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
+               cli_safe(cli, path), cli_safe(cli, draft->origin->name),
+               texts_join(arena, &found, "; "), cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
                cli_flag(cli, FLAG_CONFIG) ? shell_word(arena, path) : "",
-               surveys->len > 1 ? "s" : "", texts_join(arena, &draft->resources, ", "));
+               draft->resources.len > 1 ? "s" : "", texts_join(arena, &draft->resources, ", "));
     return cli_finish(cli, "");
 }
 
-bool command_init(struct cli *cli, struct err *err)
+static bool store_secret(struct cli *cli, const char *path, const struct secret_info *info,
+                         const char *secret, struct err *err)
+{
+    struct config config = {0};
+    struct store *store = config_load(&(struct loader){cli->arena}, path, &drivers, &config, err) &&
+                                  owner_become(config.state_dir, config.key_file, true, true, err)
+                              ? store_open(cli->arena, config.state_dir, config.key_file, true, err)
+                              : NULL;
+    return store && secrets_set(store, info, str_of(secret), err);
+}
+
+bool init_create(struct cli *cli, const char *path, const char *text,
+                 const struct secret_info *info, const char *secret, struct err *err)
+{
+    if (!file_create(path, str_of(text), 0644))
+        return err_system(err, "init.write", "write", path);
+    if (!secret || store_secret(cli, path, info, secret, err))
+        return true;
+    (void)unlink(path);
+    return false;
+}
+
+bool init_write(struct cli *cli, const char *path, const struct init_origin *origin,
+                const struct survey *surveys, size_t count, struct err *err)
+{
+    struct draft draft = {cli->arena, origin};
+    const bool ok = init_create(cli, path, write_draft(&draft, surveys, count),
+                                &(struct secret_info){origin->connection, "", clock_now()},
+                                origin->secret, err);
+    buf_free(&draft.text);
+    return ok && print_result(cli, &draft, surveys, path);
+}
+
+static bool init_file(struct cli *cli, const char *from, const char *path, struct err *err)
 {
     struct arena *arena = cli->arena;
-    const char *from = cli_flag(cli, FLAG_FROM), *path = config_named(cli_flag(cli, FLAG_CONFIG));
-    path = path ? path : "siphon.yaml";
-    if (!from) {
-        err_set(err, ERR_USAGE, "usage.option",
-                "`init` needs a data file or a database to start from");
-        return err_hint(err, "Run `siphon init --from FILE`, or `--from URL`.");
-    }
-    if (file_exists(path)) {
-        err_set(err, ERR_USAGE, "init.exists", "%s already exists, and was left as it is", path);
-        return err_hint(err, "Move it away, or name another file with -c.");
-    }
-    if (init_is_database(from))
-        return init_database(cli, from, path, err);
-    struct draft draft = {.arena = arena, .dir = file_folder(arena, from), .file = file_name(from)};
-    const char *encoding = cli_flag(cli, FLAG_ENCODING);
+    const char *encoding = cli_flag(cli, FLAG_ENCODING), *dir = file_folder(arena, from),
+               *file = file_name(from);
     survey_list surveys = {0};
     if (encoding && !encoding_decoder(arena, encoding)) {
         err_set(err, ERR_USAGE, "usage.value", "unknown encoding `%s`", encoding);
@@ -294,10 +309,39 @@ bool command_init(struct cli *cli, struct err *err)
     if (!survey_file(arena, from, encoding, &surveys, err))
         return text_equal(err->code, "read.encoding") &&
                err_hint(err, "Name what the file was saved in, such as --encoding windows-1252.");
-    if (strchr(path, '/') && !(draft.dir = arena_own(arena, realpath(draft.dir, NULL), free)))
+    if (strchr(path, '/') && !(dir = arena_own(arena, realpath(dir, NULL), free)))
         return err_system(err, "source.unreadable", "find the folder of", from);
-    bool ok = file_create(path, str_of(write_draft(&draft, &surveys)), 0644) ||
-              err_system(err, "init.write", "write", path);
-    buf_free(&draft.text);
-    return ok && print_result(cli, &draft, &surveys, path);
+    const struct init_origin origin = {
+        "files", arena_printf(arena, "type: file, dir: %s", yaml_text(arena, dir)), file, "file",
+        arena_printf(
+            arena,
+            "        # For exports with a date in their name, use a wildcard and `files: latest`.\n"
+            "        path: %s\n%s",
+            yaml_text(arena, file_glob_of(arena, file)),
+            strpbrk(file, "*?[") ? "        files: latest\n" : "")};
+    return init_write(cli, path, &origin, surveys.at, surveys.len, err);
+}
+
+bool command_init(struct cli *cli, struct err *err)
+{
+    const char *from = cli_flag(cli, FLAG_FROM), *path = config_named(cli_flag(cli, FLAG_CONFIG));
+    path = path ? path : "siphon.yaml";
+    if (!from) {
+        err_set(err, ERR_USAGE, "usage.option",
+                "`init` needs a data file, a database or an API to start from");
+        return err_hint(err, "Run `siphon init --from FILE`, or `--from URL`.");
+    }
+    if (file_exists(path)) {
+        err_set(err, ERR_USAGE, "init.exists", "%s already exists, and was left as it is", path);
+        return err_hint(err, "Move it away, or name another file with -c.");
+    }
+    struct buf *typed = crypto_buffer(cli->arena);
+    const bool hidden = text_equal(from, "-");
+    if (hidden && cli_read_secret("The URL", typed))
+        secret_trim(typed);
+    from = hidden ? buf_text(typed) : from;
+    if (str_starts(str_of(from), STR("http://")) || str_starts(str_of(from), STR("https://")))
+        return init_api(cli, from, path, err);
+    return hidden || init_is_database(from) ? init_database(cli, from, hidden, path, err)
+                                            : init_file(cli, from, path, err);
 }

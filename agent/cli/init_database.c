@@ -1,16 +1,13 @@
 /* `siphon init` for a database. It is looked at through the configuration that is to be written. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "agent/cli/cli.h"
-#include "agent/connect/connect.h"
 #include "agent/connect/database.h"
 #include "agent/inspect/survey_tables.h"
 #include "agent/review/held.h"
 #include "agent/sync/drivers.h"
 #include "config/yaml_text.h"
 #include "platform/os/file.h"
-#include "storage/owner.h"
 #include "storage/secrets.h"
 
 enum { KEYLESS_NAMED = 12 };
@@ -27,11 +24,11 @@ bool init_is_database(const char *from)
     struct stat about;
     if (stat(from, &about) == 0 && S_ISREG(about.st_mode))
         (void)file_read(from, strlen("SQLite format 3"), &head);
-    return text_equal(from, "-") || strstr(from, "://") ||
-           str_starts(buf_str(&head), STR("SQLite format 3"));
+    return strstr(from, "://") || str_starts(buf_str(&head), STR("SQLite format 3"));
 }
 
-static bool read_url(struct cli *cli, const char *from, struct origin *origin, struct err *err)
+static bool read_url(struct cli *cli, const char *url, bool hidden, struct origin *origin,
+                     struct err *err)
 {
     static const struct {
         const char *lead, *type;
@@ -41,11 +38,6 @@ static bool read_url(struct cli *cli, const char *from, struct origin *origin, s
                  {"mariadb:", "mysql", &db_mysql},
                  {"sqlserver:", "sqlserver", &db_sqlserver}};
     struct arena *arena = cli->arena;
-    struct buf *typed = crypto_buffer(arena);
-    const bool hidden = text_equal(from, "-");
-    if (hidden && cli_read_secret("The database's URL", typed))
-        secret_trim(typed);
-    const char *url = hidden ? buf_text(typed) : from;
     for (size_t i = 0; i < COUNT(kinds); i++)
         if (str_starts(str_of(url), str_of(kinds[i].lead)) &&
             kinds[i].server->address(arena, url, &origin->address))
@@ -54,8 +46,9 @@ static bool read_url(struct cli *cli, const char *from, struct origin *origin, s
         err_set(err, ERR_USAGE, "usage.value", "%s",
                 origin->address.problem ? origin->address.problem
                                         : "that is not the URL of a database");
-        return err_hint(err, "Give postgresql://, mysql:// or sqlserver://, with any @ or / in its "
-                             "password percent-encoded.");
+        return err_hint(
+            err, "Give postgresql://, mysql://, sqlserver:// or https://, with any @ or / in its "
+                 "password percent-encoded.");
     }
     if (origin->address.has_password && !hidden) {
         err_set(err, ERR_USAGE, "usage.value",
@@ -70,12 +63,9 @@ static bool read_url(struct cli *cli, const char *from, struct origin *origin, s
     return true;
 }
 
-static bool read_origin(struct cli *cli, const char *from, const char *path, struct origin *origin,
-                        struct err *err)
+static bool read_path(struct cli *cli, const char *from, const char *path, struct origin *origin)
 {
     struct arena *arena = cli->arena;
-    if (text_equal(from, "-") || strstr(from, "://"))
-        return read_url(cli, from, origin, err);
     const char *file = strchr(path, '/') ? arena_own(arena, realpath(from, NULL), free) : from;
     origin->name = init_name(arena, file_name(from), "database");
     origin->source =
@@ -137,35 +127,23 @@ static bool survey_origin(struct cli *cli, const struct origin *origin, const ch
     return survey_tables(&listing, survey, err);
 }
 
-static bool store_secret(struct cli *cli, const struct origin *origin, struct err *err)
-{
-    const struct config *config = &cli->config;
-    const struct secret_info info = {origin->name, cli_address(cli->arena, &origin->address),
-                                     clock_now()};
-    struct store *store =
-        owner_become(config->state_dir, config->key_file, true, true, err)
-            ? store_open(cli->arena, config->state_dir, config->key_file, true, err)
-            : NULL;
-    return store && secrets_set(store, &info, str_of(origin->secret), err);
-}
-
-bool init_database(struct cli *cli, const char *from, const char *path, struct err *err)
+bool init_database(struct cli *cli, const char *from, bool hidden, const char *path,
+                   struct err *err)
 {
     SCOPED(buf_free) struct buf rest = {0};
     struct arena *arena = cli->arena;
     struct origin origin = {0};
     struct table_survey survey;
-    if (!read_origin(cli, from, path, &origin, err) ||
+    if (!(hidden || strstr(from, "://") ? read_url(cli, from, hidden, &origin, err)
+                                        : read_path(cli, from, path, &origin)) ||
         !survey_origin(cli, &origin, path, &survey, err))
         return false;
     write_rest(arena, &origin, &survey, &rest);
-    if (!file_create(path, str_of(init_text(arena, origin.name, origin.source, buf_text(&rest))),
-                     0644))
-        return err_system(err, "init.write", "write", path);
-    if (origin.secret && !store_secret(cli, &origin, err)) {
-        (void)unlink(path);
+    const struct secret_info info = {
+        origin.name, origin.secret ? cli_address(arena, &origin.address) : "", clock_now()};
+    if (!init_create(cli, path, init_text(arena, origin.name, origin.source, buf_text(&rest)),
+                     &info, origin.secret, err))
         return false;
-    }
     json_add_text(cli->result, "file", path);
     json_add_text(cli->result, "connectionId", origin.name);
     json_add_count(cli->result, "tables", survey.tables);

@@ -90,7 +90,8 @@ bool setup_command(struct cli *cli, const struct command *command, struct err *e
         return false;
     if (!needs(command, NEEDS_STATE))
         return true;
-    bool create = needs(command, NEEDS_STATE_MADE) && !cli_flag(cli, FLAG_DRY_RUN);
+    bool create = (needs(command, NEEDS_STATE_MADE) && !cli_flag(cli, FLAG_DRY_RUN)) ||
+                  (needs(command, READS_SOURCES) && config->reads_need_state);
     if (!owner_become(config->state_dir, config->key_file, create, !needs(command, NEEDS_CALLER),
                       err))
         return false;

@@ -4,6 +4,7 @@
  *     secret      fetches a secret from wherever the configuration keeps it. Declared here
  *     database    a database server, by its `dsn`
  *     web         a web server: credentials, refusals and retries. webhook adds signed POSTs
+ *     oauth       tokens for such a server, and `pace` its rate limit: processes share both
  *     probe       what `siphon test` finds out about a connection */
 #pragma once
 

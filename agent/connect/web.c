@@ -10,8 +10,8 @@ enum { PEM_MOST = 512 * 1024, MOST_TRIES = 5, MOST_LASTING_TRIES = 10, FIRST_PAU
 /* A server that wants more rest than this is left until a later sync. */
 #define LONGEST_PAUSE CLOCK_MINUTE
 
-static bool fetch_url(struct arena *arena, struct store *store, const char *key,
-                      const struct config_secret *secret, struct url *url, struct err *err)
+bool web_read_url(struct arena *arena, struct store *store, const char *key,
+                  const struct config_secret *secret, struct url *url, struct err *err)
 {
     const char *text = secret_text(arena, store, secret, err);
     if (!text || url_parse(arena, NULL, text, url))
@@ -50,8 +50,9 @@ static bool add_auth(struct arena *arena, struct store *store, const struct conf
                      struct web *web, struct err *err)
 {
     if (auth->type != AUTH_BASIC)
-        return !auth->type || add_header(arena, web, "Authorization", ": Bearer ",
-                                         secret_text(arena, store, &auth->token, err), err);
+        return auth->type != AUTH_BEARER ||
+               add_header(arena, web, "Authorization", ": Bearer ",
+                          secret_text(arena, store, &auth->token, err), err);
     const char *user = secret_text(arena, store, &auth->user, err);
     const char *password = user ? secret_text(arena, store, &auth->password, err) : NULL;
     if (!password)
@@ -66,8 +67,9 @@ bool web_open(struct arena *arena, const struct config_web *config, struct store
 {
     struct url proxy = {0};
     *web = (struct web){0};
-    if (!fetch_url(arena, store, "url", &config->url, &web->url, err) ||
-        (config->proxy.place && !fetch_url(arena, store, "proxy", &config->proxy, &proxy, err)) ||
+    if (!web_read_url(arena, store, "url", &config->url, &web->url, err) ||
+        (config->proxy.place &&
+         !web_read_url(arena, store, "proxy", &config->proxy, &proxy, err)) ||
         !web_read_tls(arena, &config->tls, &web->request.tls, err) ||
         !add_auth(arena, store, &config->auth, web, err))
         return false;

@@ -17,6 +17,8 @@ struct web {
 bool web_open(struct arena *, const struct config_web *, struct store *, struct web *,
               struct err *);
 
+bool web_read_url(struct arena *, struct store *, const char *key, const struct config_secret *,
+                  struct url *, struct err *);
 bool web_read_tls(struct arena *, const struct config_tls *, struct http_tls *, struct err *);
 
 /* Fills `err` for a status that is not 2xx. Returns false. */

@@ -282,7 +282,7 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
                      units, err))
         return false;
     reader->terms.settings = model_read_settings(job, &reader->model);
-    if (job->resource->cursor || job->resource->captured)
+    if (config_may_resume(job->resource) || job->resource->captured)
         reader->terms.secrets = model_hash_keys_digest(job);
     reader->terms.reload = reader->model.delivery.reloads;
     reader->first_listing = units->len && units->at->part[0] &&

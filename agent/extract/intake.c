@@ -48,9 +48,15 @@ struct intake {
         struct observer *observer;
         uint64_t records, in_part;
     } keyed, keyless;
+    text_list stated_key; /* by the source */
     const char *keyless_origin;
     uint64_t keyless_line;
 };
+
+static const text_list *key_of_records(const struct intake *intake)
+{
+    return intake->job->resource->key.len ? &intake->job->resource->key : &intake->stated_key;
+}
 
 static void bind_key(struct intake *intake, const struct shape *shape)
 {
@@ -59,7 +65,7 @@ static void bind_key(struct intake *intake, const struct shape *shape)
                           .followed = intake->model->baseline.followed,
                           .approved = job->resource->renamed};
     intake->key = (text_list){0};
-    list_each (field, &job->resource->key) {
+    list_each (field, key_of_records(intake)) {
         text_list all = names_all(job->arena, &names, *field, 0);
         list_each (name, &all)
             texts_add(job->arena, &intake->key, *name);
@@ -155,6 +161,16 @@ static bool on_catalog(void *context, const struct shape *catalog, struct err *e
     return take_list(intake, catalog, err);
 }
 
+static void on_key(void *context, const text_list *key)
+{
+    struct intake *intake = context;
+    intake->stated_key = *key;
+    if (!intake->job->resource->key.len)
+        intake->key = *key;
+    list_each (field, key)
+        intake->run->checkpoint.digest = hash_bytes(str_of(*field), intake->run->checkpoint.digest);
+}
+
 uint64_t intake_bad_records(const struct intake *intake)
 {
     return intake->run->unparsed + (intake->keyed.records ? intake->keyless.records : 0);
@@ -168,7 +184,7 @@ static bool too_many_bad(const struct intake *intake)
 static bool refuse_keyless(const struct intake *intake, struct err *err)
 {
     const struct job *job = intake->job;
-    const char *cause = bad_record_lacks_key(job->arena, &job->resource->key);
+    const char *cause = bad_record_lacks_key(job->arena, key_of_records(intake));
     if (intake->keyless_origin != intake->origin)
         cause =
             arena_printf(job->arena, "in the earlier file %s, %s", intake->keyless_origin, cause);
@@ -248,7 +264,9 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
         return refuse_keyless(intake, err);
 
     if (intake->takes_values && !intake->values) {
-        intake->values_key = model_mapping(intake->job, intake->model, intake->catalog).key;
+        intake->values_key = intake->stated_key.len && !resource->key.len
+                                 ? intake->stated_key
+                                 : model_mapping(intake->job, intake->model, intake->catalog).key;
         intake->values = value_sample_open(intake->job->arena, &intake->values_key);
     }
     if (intake->values)
@@ -318,6 +336,7 @@ bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
         observer_shape((keyless ? intake->keyless : intake->keyed).observer, !intake->unlisted);
     list_each (field, &shape->fields)
         field->numbered = map_get(&intake->numbered, 0, str_of(field->name)) != MAP_NONE;
+    shape->key = intake->stated_key;
     if (intake->catalog)
         *shape = catalog_shape(intake->job->arena, intake->catalog, shape, &intake->opaque);
     if (!keyless || !intake->first)
@@ -368,6 +387,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
                  .bad = on_bad,
                  .totals = on_totals,
                  .layout = on_layout,
+                 .key = on_key,
                  .gone = on_gone},
         .job = job,
         .model = model,

@@ -117,12 +117,25 @@ struct sink {
     /* How lines of fixed width were filled, once they are all read. May be NULL. */
     void (*layout)(void *context, const struct layout *);
 
-    /* Gets just the key of a record that has been deleted. Only a database's log calls it. */
+    /* The source's own key, before any record. It lasts for the run. May be NULL. */
+    void (*key)(void *context, const text_list *fields);
+
+    /* From a database's log, just the key of a record that has been deleted. Under `forEach`, just
+     * a `_parent`, whose children are gone unless the run has them. May be NULL. */
     bool (*gone)(void *context, struct str key, uint64_t line, struct err *);
 };
 
 /* A sink that heeds nothing but good records. */
 struct sink format_sink(void *context, bool (*record)(void *, struct str, uint64_t, struct err *));
+
+/* A sink that hands everything on to another, until some of its functions are replaced. Their
+ * context is the relay, which may be the first member of a larger struct. */
+struct sink_relay {
+    struct sink sink;
+    const struct sink *to;
+};
+
+void sink_relay_open(struct sink_relay *, const struct sink *to);
 
 /* `bytes` are unpacked already. The arena is freed on return. */
 typedef bool format_fn(struct arena *, struct stream bytes, struct reading *, const struct sink *,

@@ -12,6 +12,7 @@ struct looking {
     struct observer *observer;
     struct buf *blanked;
     const struct shape *catalog;
+    text_list key;
     bool listed;
     uint64_t records;
 };
@@ -32,6 +33,11 @@ static bool on_catalog(void *context, const struct shape *catalog, struct err *e
     return err_none(err);
 }
 
+static void on_key(void *context, const text_list *key)
+{
+    ((struct looking *)context)->key = *key;
+}
+
 static bool on_record(void *context, struct str record, uint64_t line, struct err *err)
 {
     struct looking *looking = context;
@@ -50,11 +56,13 @@ bool first_records_shape(const struct job *job, struct shape *shape, warning_lis
     sink.expected = resource->key;
     sink.header = on_header;
     sink.catalog = on_catalog;
+    sink.key = on_key;
     struct source_call call = {.arena = job->arena,
                                .config = job->config,
                                .resource = resource,
                                .store = job->store,
-                               .sink = &sink};
+                               .sink = &sink,
+                               .glance = true};
     if (resource->cursor)
         texts_add(job->arena, &call.cursor, resource->cursor);
     unit_list units = {0};
@@ -63,6 +71,8 @@ bool first_records_shape(const struct job *job, struct shape *shape, warning_lis
     if (looking.records == FIRST_RECORDS)
         *err = (struct err){0};
     *shape = looking.catalog ? *looking.catalog : observer_shape(looking.observer, looking.listed);
+    if (looking.key.len)
+        shape->key = looking.key;
     list_each (unit, &units)
         list_each (warning, &unit->warnings)
             if (!resource->ignored_warnings[warning_code_of(warning->code)])

@@ -36,9 +36,11 @@ struct listed_column {
 struct listing {
     struct arena *arena;
     LIST(struct listed_column) columns;
+    bool has_schemas;
 };
 
-/* A database's catalog. For other sources, the fields of each resource's first records. */
+/* The catalog of a database or a tap. For other sources, the fields of each resource's first
+ * records. */
 bool inspect_list(const struct endpoint *, struct listing *, struct err *);
 bool inspect_starts_table(const struct listing *, const struct listed_column *);
 

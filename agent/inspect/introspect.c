@@ -1,6 +1,7 @@
 /* `siphon introspect`: lists tables and their columns. */
 #include "agent/inspect/inspect.h"
 
+#include "agent/source/source.h"
 #include "platform/db/db.h"
 
 static bool list_column(void *context, const struct str *cells, struct err *err)
@@ -8,7 +9,7 @@ static bool list_column(void *context, const struct str *cells, struct err *err)
     struct listing *listing = context;
     struct arena *arena = listing->arena;
     *list_add(arena, &listing->columns) =
-        (struct listed_column){.schema = arena_text(arena, cells[0]),
+        (struct listed_column){.schema = listing->has_schemas ? arena_text(arena, cells[0]) : NULL,
                                .table = arena_text(arena, cells[1]),
                                .name = arena_text(arena, cells[2]),
                                .type = arena_text(arena, cells[3]),
@@ -33,19 +34,20 @@ static bool list_fields(const struct job *job, struct listing *listing, struct e
         return false;
     list_each (field, &shape.fields)
         if (field_is_shown(field))
-            *list_add(listing->arena, &listing->columns) =
-                (struct listed_column){.table = job->resource->resource_key,
-                                       .name = field->name,
-                                       .type = field_type_text(job->arena, field),
-                                       .nullable = field->nullable,
-                                       .key = texts_have(&job->resource->key, field->name)};
+            *list_add(listing->arena, &listing->columns) = (struct listed_column){
+                .table = job->resource->resource_key,
+                .name = field->name,
+                .type = field_type_text(job->arena, field),
+                .nullable = field->nullable,
+                .key = texts_have(job->resource->key.len ? &job->resource->key : &shape.key,
+                                  field->name)};
     return true;
 }
 
 bool inspect_list(const struct endpoint *endpoint, struct listing *listing, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    if (endpoint->is_database) {
+    if ((listing->has_schemas = endpoint->is_database)) {
         struct db *db = inspect_connect(&arena, endpoint, err);
         return db &&
                db->query(db,
@@ -53,6 +55,13 @@ bool inspect_list(const struct endpoint *endpoint, struct listing *listing, stru
                              .sql = db->catalog_query, .row = list_column, .context = listing},
                          err);
     }
+    const struct job *any = endpoint->jobs.at;
+    if (endpoint->is_source && source_of(any->resource)->describe &&
+        (!source_of(any->resource)
+              ->describe(&(struct source_call){&arena, any->config, any->resource, any->store},
+                         list_column, listing, err) ||
+         listing->columns.len))
+        return err_none(err);
     list_each (job, &endpoint->jobs)
         if (endpoint->is_source && !list_fields(job, listing, err))
             return false;

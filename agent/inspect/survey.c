@@ -17,6 +17,8 @@ enum { MOST_CANDIDATES = 4 };
 struct look {
     struct arena *arena;
     struct survey *survey;
+    const char *path;    /* or else: */
+    struct stream bytes; /* which can seek */
     struct exports exports;
     const text_list *nulls;
     struct buf *blanked;
@@ -129,27 +131,30 @@ static bool read_export(void *context, const char *origin, struct stream bytes, 
     return find_format(look->survey, origin, bytes, err) && format_read(bytes, reading, &sink, err);
 }
 
-static bool read_file(const char *path, struct survey *survey, struct look *look, struct err *err)
+static bool read_file(struct survey *survey, struct look *look, struct err *err)
 {
+    if (!look->path)
+        return look->bytes.seek(look->bytes.context, 0, err) &&
+               read_export(look, survey->reading.origin, look->bytes, err);
     struct folder *folder = file_local_open(look->arena, ".");
-    struct file_match match = {path};
+    struct file_match match = {look->path};
     look->exports =
         (struct exports){look->arena, survey->member, .take = read_export, .context = look};
     return folder->examine(folder, &match, err) &&
            file_read_exports(folder, &match, &look->exports, err);
 }
 
-static bool observe(const char *path, struct survey *survey, struct look *look, struct err *err)
+static bool observe(struct survey *survey, struct look *look, struct err *err)
 {
     look->listed = false;
     look->observer = observer_open(look->arena, &(struct conventions){0});
-    bool ok = read_file(path, survey, look, err);
+    bool ok = read_file(survey, look, err);
     survey->shape = observer_shape(look->observer, look->listed);
     return ok;
 }
 
 /* `nulls` holds for every field, so a word that a field of text has too is not listed. */
-static bool find_nulls(const char *path, struct survey *survey, struct look *look, struct err *err)
+static bool find_nulls(struct survey *survey, struct look *look, struct err *err)
 {
     text_list texts = {0}, kept = {0};
     list_each (field, &survey->shape.fields) {
@@ -160,21 +165,21 @@ static bool find_nulls(const char *path, struct survey *survey, struct look *loo
                 texts_add(look->arena, &survey->nulls, *text);
     }
     look->texts = texts;
-    if (survey->nulls.len && !observe(path, survey, look, err))
+    if (survey->nulls.len && !observe(survey, look, err))
         return false;
     look->texts.len = 0;
     list_each (null, &survey->nulls)
         if (!texts_have(&look->words, *null))
             texts_add(look->arena, &kept, *null);
     survey->nulls = kept;
-    return !look->words.len || observe(path, survey, look, err);
+    return !look->words.len || observe(survey, look, err);
 }
 
-static bool find_key(const char *path, struct survey *survey, struct look *look, struct err *err)
+static bool find_key(struct survey *survey, struct look *look, struct err *err)
 {
     choose_candidates(&survey->shape, look);
     look->values = sorter_open(look->arena, P_tmpdir, SORTER_MEMORY);
-    if (look->candidates.len && !read_file(path, survey, look, err))
+    if (look->candidates.len && !read_file(survey, look, err))
         return false;
     uint64_t last = 0;
     for (struct sorter_item item; sorter_next(look->values, &item, err); last = item.key)
@@ -185,19 +190,19 @@ static bool find_key(const char *path, struct survey *survey, struct look *look,
     return err_none(err);
 }
 
-static bool survey_one(const char *path, struct survey *survey, struct look *look, struct err *err)
+static bool survey_one(struct survey *survey, struct look *look, struct err *err)
 {
-    if (!observe(path, survey, look, err) && survey->reading.largest_array[0]) {
+    if (!observe(survey, look, err) && survey->reading.largest_array[0]) {
         survey->reading.records = arena_text(look->arena, str_of(survey->reading.largest_array));
         *err = (struct err){0};
-        (void)observe(path, survey, look, err);
+        (void)observe(survey, look, err);
     }
     if (!err_none(err))
         return false;
     if (survey->shape.fields.len)
-        return find_nulls(path, survey, look, err) && find_key(path, survey, look, err);
+        return find_nulls(survey, look, err) && find_key(survey, look, err);
     err_set(err, ERR_DATA, "init.empty", "%s has no records to learn from", survey->reading.origin);
-    return err_hint(err, "Give a file with at least one record.");
+    return err_hint(err, "Give one with at least one record.");
 }
 
 static bool add_surveys(const char *path, const struct survey *given, survey_list *surveys,
@@ -205,9 +210,12 @@ static bool add_surveys(const char *path, const struct survey *given, survey_lis
 {
     struct arena *arena = given->reading.arena;
     struct survey survey = *given;
-    struct look look = {
-        .arena = arena, .survey = &survey, .nulls = &survey.nulls, .blanked = crypto_buffer(arena)};
-    if (survey_one(path, &survey, &look, err)) {
+    struct look look = {.arena = arena,
+                        .survey = &survey,
+                        .path = path,
+                        .nulls = &survey.nulls,
+                        .blanked = crypto_buffer(arena)};
+    if (survey_one(&survey, &look, err)) {
         *list_add(arena, surveys) = survey;
         return true;
     }
@@ -237,4 +245,15 @@ bool survey_file(struct arena *arena, const char *path, const char *encoding, su
         path,
         &(struct survey){.reading = {.arena = arena, .scratch = P_tmpdir, .encoding = encoding}},
         surveys, err);
+}
+
+bool survey_stream(struct stream bytes, struct survey *survey, struct err *err)
+{
+    struct arena *arena = survey->reading.arena;
+    struct look look = {.arena = arena,
+                        .survey = survey,
+                        .bytes = bytes,
+                        .nulls = &survey->nulls,
+                        .blanked = crypto_buffer(arena)};
+    return survey_one(survey, &look, err);
 }

@@ -20,3 +20,19 @@ typedef LIST(struct survey) survey_list;
  * `encoding` may be NULL. */
 bool survey_file(struct arena *, const char *path, const char *encoding, survey_list *,
                  struct err *);
+
+/* Of one that can seek. The caller has set the reading's format, origin, arena and scratch. */
+bool survey_stream(struct stream, struct survey *, struct err *);
+
+/* survey_api.c: the same for the first page of an API. */
+
+struct api_survey {
+    struct survey page;
+    const char *paginate; /* as YAML, or NULL */
+    bool guessed;         /* the name of its parameter is */
+    bool more;            /* some sign says that other pages follow */
+};
+
+/* `token` may be NULL. Sets `*status` if an answer came. */
+bool survey_api(struct arena *, const char *url, const char *token, struct api_survey *,
+                long *status, struct err *);

@@ -12,6 +12,7 @@ struct merge {
     struct changes *changes;
     struct sorter *todo;
     struct keyindex *index;
+    const struct run_keys *run_keys;
     bool deletes;
     uint64_t repeats;
     uint64_t *ends; /* the last ordinal of each run */
@@ -47,6 +48,11 @@ static bool forget(void *context, const char *id, struct err *err)
     return merge->setup->reload ||
            keyindex_put(merge->index, &(struct keyindex_entry){.hash = keyindex_hash(id), .id = id},
                         err);
+}
+
+static bool spares(void *context, uint64_t parent)
+{
+    return !run_keys_has_children_of(((const struct merge *)context)->run_keys, parent);
 }
 
 static bool has_history(const struct config_resource *resource)
@@ -179,6 +185,11 @@ static struct keyindex_update update_for(struct merge *merge)
         update.from = 0;
     if (part && (setup->reload || merge->changes->rekeyed))
         update.vanish = forget;
+    if (!merge->deletes && resource->parent && setup->run->gone && !setup->run->unparsed &&
+        !merge->changes->keyless) {
+        update.vanish = vanish;
+        update.spares = spares;
+    }
     return update;
 }
 
@@ -194,6 +205,7 @@ bool key_merge(const struct changes_setup *setup, struct changes *changes, struc
     struct run_keys *run_keys = run_keys_take(&arena, setup, changes, err);
     if (!run_keys)
         return false;
+    merge.run_keys = run_keys;
     merge.deletes = may_delete(setup, changes);
     struct keyindex_update update = update_for(&merge);
     if (!(merge.index = keyindex_open(&arena, job->store, &update, err)))

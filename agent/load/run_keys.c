@@ -1,6 +1,7 @@
 #include "agent/load/run_keys.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "agent/load/old_ids.h"
 #include "agent/mapping/bad_record.h"
@@ -23,6 +24,7 @@ struct run_keys {
     struct old_ids *old_ids;
     struct spool_writer *rejects;
     struct buf payload;
+    LIST(uint64_t) parents; /* all of whose children the run has */
 };
 
 /* `name` is the id with its NUL, or a stem. Payloads sort by that and then by ordinal. */
@@ -34,6 +36,7 @@ static bool add(struct run_keys *run_keys, struct sorter *sorter, struct str nam
     buf_u64(&run_keys->payload, item->ordinal);
     buf_u64(&run_keys->payload, item->entry.raw);
     buf_u64(&run_keys->payload, item->entry.loaded);
+    buf_varint(&run_keys->payload, item->entry.parent);
     if (item->obsolete)
         buf_char(&run_keys->payload, (char)item->gone);
     return sorter_add(sorter, item->entry.hash, buf_str(&run_keys->payload), err);
@@ -46,6 +49,7 @@ static struct run_keys_entry decode(struct sorter_item item, size_t name_len)
     decoded.ordinal = str_take_u64(&item.payload);
     decoded.entry.raw = str_take_u64(&item.payload);
     decoded.entry.loaded = str_take_u64(&item.payload);
+    decoded.entry.parent = str_take_varint(&item.payload);
     decoded.obsolete = item.payload.len;
     decoded.gone = decoded.obsolete && item.payload.at[0];
     return decoded;
@@ -103,6 +107,25 @@ static bool set_aside(struct run_keys *run_keys, const struct run_record *found,
                        err);
 }
 
+static uint64_t parent_of(const struct run_keys *run_keys, struct str record)
+{
+    return run_keys->setup->job->resource->parent
+               ? record_digest(record_find(record, STR(CONFIG_PARENT)).bytes).low | 1
+               : 0;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+bool run_keys_has_children_of(const struct run_keys *run_keys, uint64_t parent)
+{
+    return run_keys->parents.len &&
+           bsearch(&parent, run_keys->parents.at, run_keys->parents.len, sizeof parent, by_value);
+}
+
 static bool count_record(struct run_keys *run_keys, const struct run_record *found, struct err *err)
 {
     const struct mapping *mapping = &run_keys->changes->mapping;
@@ -110,8 +133,11 @@ static bool count_record(struct run_keys *run_keys, const struct run_record *fou
     bool keyless = mapping->key.len && !id;
     struct str loaded = found->record;
     bool kept;
+    const uint64_t parent = parent_of(run_keys, found->record);
+    if (found->gone && parent)
+        *list_add(run_keys->arena, &run_keys->parents) = parent;
     if (found->gone)
-        return add_gone(run_keys, id, err);
+        return parent || add_gone(run_keys, id, err);
     if (!transform_apply(mapping->transform, &loaded, &kept, err)) {
         err_locate(err, "line %" PRIu64, found->line);
         return false;
@@ -129,9 +155,10 @@ static bool count_record(struct run_keys *run_keys, const struct run_record *fou
         undo ? identity_digest(run_keys->identity, found->record) : record_digest(found->record);
     bool untouched = loaded.at == found->record.at && !undo;
     uint64_t content = untouched ? raw.low : record_digest(loaded).low;
-    struct run_keys_entry item = {
-        .entry = {.raw = raw.low, .loaded = hash_mix(content, run_keys->settings)},
-        .ordinal = found->ordinal};
+    struct run_keys_entry item = {.entry = {.raw = raw.low,
+                                            .loaded = hash_mix(content, run_keys->settings),
+                                            .parent = parent},
+                                  .ordinal = found->ordinal};
     sample_offer(run_keys->changes->sample, id ? keyindex_hash(id) : raw.high, found->record);
     if (id)
         return add_id(run_keys, id, item, err) && old_ids_see(run_keys->old_ids, id, true, err);
@@ -178,6 +205,8 @@ static bool count_run(struct run_keys *run_keys, struct err *err)
     }
     if (!err_none(err) || !number_occurrences(run_keys, err))
         return false;
+    if (run_keys->parents.len)
+        qsort(run_keys->parents.at, run_keys->parents.len, sizeof(uint64_t), by_value);
     store_begin(job->store);
     spool_finish(run_keys->rejects);
     return store_commit(job->store, err);

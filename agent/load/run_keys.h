@@ -17,3 +17,6 @@ struct run_keys *run_keys_take(struct arena *, const struct changes_setup *, str
 
 /* By hash, id and ordinal. The id lasts until the next call. */
 bool run_keys_next(struct run_keys *, struct run_keys_entry *, struct err *);
+
+/* Whether the run has all that there are. */
+bool run_keys_has_children_of(const struct run_keys *, uint64_t parent);

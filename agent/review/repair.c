@@ -90,7 +90,7 @@ bool repair_make(const struct job *job, const struct run *run,
     const struct mapping *mapping = &examination->values.mapping;
     const char *reason = "no field is swapped or scaled";
     bool feeds = false;
-    if (!run->complete || job->resource->cursor)
+    if (!run->complete || config_may_resume(job->resource))
         return refuse("that takes a resource that is read whole each time", err);
     list_each (finding, &examination->values.findings) {
         if (!is_repairable(finding))

@@ -129,6 +129,8 @@ static void add_page(struct crawl *crawl, const struct page *page)
     const struct clues *clues = &page->clues;
     if (!crawl->pages++)
         crawl->first = *page;
+    crawl->cell_errors += page->cell_errors;
+    crawl->cells_cut += page->cells_cut;
     if (page->end != END_404 && page->end != END_204)
         crawl->last = *page;
     if (!page->records || clues->of[CLUE_ERROR].number == CLUE_PLAIN)
@@ -204,7 +206,9 @@ static const char *next_address(struct arena *arena, const struct crawl *crawl,
         return next_counted(arena, crawl, page);
     if (paging->type == PAGING_LINK && !paging->next)
         return page->link;
-    if (page->clues.next != NEXT_GIVEN)
+    /* GraphQL has a cursor for the end of every page. */
+    if (page->clues.next != NEXT_GIVEN ||
+        strstr(page->clues.of[CLUE_LAST].name, "pageInfo.hasNextPage"))
         return NULL;
     const char *next = buf_text(page->clues.token);
     return paging->type == PAGING_LINK ? next
@@ -222,7 +226,7 @@ static bool go_on(struct arena *arena, struct crawl *crawl, struct page *page, s
     crawl->address->len = 0;
     if (!next)
         return true;
-    if (!http_page_resolve(arena, next, &page->url, err))
+    if (!http_request_resolve(arena, next, &page->url, err))
         return false;
     /* A feed has a token for what is yet to be written, so only its flag tells the end. */
     if (crawl->empty_in_a_row >= MOST_IDLE_PAGES && http_clues_find(&page->clues, CLUE_LAST))
@@ -252,9 +256,10 @@ bool http_crawl_next(struct crawl *crawl, struct err *err)
 
     struct relay relay = {.crawl = crawl, .held = crypto_buffer(&arena)};
     struct page *page = &relay.page;
-    if (!http_page_read(crawl->api, &arena, buf_text(crawl->address), hand_on_or_hold, &relay, page,
-                        err) &&
-        !excuse(crawl, page->end, err))
+    const bool ok = http_page_read(crawl->api, &arena, buf_text(crawl->address), hand_on_or_hold,
+                                   &relay, page, err);
+    crawl->status = page->status;
+    if (!ok && !excuse(crawl, page->end, err))
         return false;
     if (page->records && has_seen(crawl, SEEN_RECORDS, page->digest))
         return end_at_repeat(crawl, "it has the same records as an earlier page", err);

@@ -14,6 +14,7 @@ struct crawl {
 
     struct buf *address; /* of the next page; empty after the last */
     enum paging_end end;
+    long status;     /* of the last answer */
     bool stopped;    /* by `take`, without a failure */
     bool by_place;   /* pages are asked for by their number or offset */
     uint64_t placed; /* tokens or links that held such a number, under whatever name */
@@ -24,6 +25,7 @@ struct crawl {
     uint64_t passed;                 /* the offsets that empty pages stood for */
     uint64_t repeats; /* records that an earlier page had too, if the caller has counted them */
     uint64_t keys;    /* the sum over all pages */
+    uint64_t cell_errors, cells_cut;
 
     /* Their URLs, links and tokens do not last. */
     struct page first, last_filled, last; /* `last` is the last that was a JSON document */

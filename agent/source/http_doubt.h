@@ -13,6 +13,7 @@ struct http_habits {
     bool states_end;       /* the last page has `next`, though empty */
     bool unfiltered_total; /* a probe has shown that its total takes no account of `cursorParam` */
     bool counts_as_set;    /* a probe has borne out `paginate.start` and `paginate.type` */
+    const char *parents;   /* under `forEach`, the memo from reading those */
 };
 
 struct doubt {
@@ -30,9 +31,8 @@ void http_unread_learn(const struct crawl *, struct http_habits *);
 /* Whether the API counts as `paginate` says. Once that is borne out, `habits` spares the asking. */
 struct doubt http_recheck_counting(const struct crawl *, struct http_habits *);
 
-/* Whether the total is no lower for the URL that asks only for the `latest` records than for `all`.
- */
-bool http_recheck_total_is_unfiltered(const struct api *, const char *all, const char *latest);
+/* Whether the total at `path` is no lower from the cursor `latest` on than for all records. */
+bool http_recheck_total_is_unfiltered(const struct api *, const char *path, const char *latest);
 
 /* When a record leaves a page that has been read, those behind it move up, and one is skipped. So
  * this asks for the pages again, and sets `*shifted` if they have other keys by now. */

@@ -1,20 +1,8 @@
 /* One page of an API: asking for it until it comes, and reading it. */
 #pragma once
 
-#include "agent/connect/web.h"
 #include "agent/source/http_clues.h"
-#include "agent/source/http_paging.h"
-#include "agent/source/source.h"
-
-/* What holds for every page of one read. */
-struct api {
-    const struct source_call *call;
-    const char *records;
-    const struct paging *paging;
-    const char *sent; /* as the cursor's value, or NULL */
-    struct web web;
-    int64_t deadline;
-};
+#include "agent/source/http_request.h"
 
 enum { PAGE_LEADING = 3 };
 
@@ -29,6 +17,7 @@ struct page {
     uint64_t last_key;              /* and for the last */
     const char *link;               /* to the next page, in the Link header */
     struct clues clues;
+    uint64_t cell_errors, cells_cut;
     enum paging_end end; /* after a failure, what `endsWith` would call that answer */
 };
 
@@ -37,7 +26,8 @@ struct page_item {
     const char *fault; /* NULL for a good record */
     struct str text;
     uint64_t line;
-    uint64_t key; /* the digest of its key, or without one of all of it */
+    uint64_t key;                      /* the digest of its key, or without one of all of it */
+    const text_list *names, *numbered; /* of the page's header, for its first record; else NULL */
 };
 
 typedef bool page_item_fn(void *context, struct page_item, struct err *);
@@ -45,6 +35,3 @@ typedef bool page_item_fn(void *context, struct page_item, struct err *);
 /* `take` may be NULL. When it gets a record, the page has counted that one. */
 bool http_page_read(const struct api *, struct arena *, const char *address, page_item_fn *take,
                     void *context, struct page *, struct err *);
-
-/* Moves `url` to `text`, which may be relative to it. */
-bool http_page_resolve(struct arena *, const char *text, struct url *, struct err *);

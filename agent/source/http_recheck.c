@@ -74,18 +74,20 @@ struct doubt http_recheck_counting(const struct crawl *crawl, struct http_habits
 }
 
 /* 0 if there is no answer, or it states none. */
-static uint64_t total_at(const struct api *api, const char *url)
+static uint64_t total_at(struct api api, const char *path, const char *cursor)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct crawl crawl = http_crawl_start(&arena, api, url, NULL, NULL);
+    api.sent = cursor;
+    struct crawl crawl =
+        http_crawl_start(&arena, &api, http_request_first(&arena, &api, path), NULL, NULL);
     (void)http_crawl_next(&crawl, &(struct err){0});
     return crawl.total.number;
 }
 
-bool http_recheck_total_is_unfiltered(const struct api *api, const char *all, const char *latest)
+bool http_recheck_total_is_unfiltered(const struct api *api, const char *path, const char *latest)
 {
-    uint64_t total = total_at(api, all);
-    return total && total_at(api, latest) >= total;
+    uint64_t total = total_at(*api, path, NULL);
+    return total && total_at(*api, path, latest) >= total;
 }
 
 /* Nothing stood behind a page that was short, or that led to no other. */

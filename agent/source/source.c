@@ -5,9 +5,11 @@
 #include "storage/store.h"
 
 const struct config_driver *const source_drivers[] = {
-    &file_source.config,    &postgres_source.config, &sqlserver_source.config,
-    &mysql_source.config,   &sqlite_source.config,   &http_source.config,
-    &command_source.config, &sftp_source.config,     NULL,
+    &file_source.config,      &postgres_source.config,
+    &sqlserver_source.config, &mysql_source.config,
+    &sqlite_source.config,    &http_source.config,
+    &command_source.config,   &sftp_source.config,
+    &singer_source.config,    NULL,
 };
 
 bool source_list(const struct source_call *call, unit_list *units, struct err *err)

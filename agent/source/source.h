@@ -3,10 +3,13 @@
  *
  *     file, command    exports; they share format_options and export_habits. file_local and
  *                      file_sftp are its two kinds of folder
+ *     singer           a tap. _catalog has its streams. Like command, it rests on `program`
  *     database         all four of them. _query reads, _resume follows a cursor, _tables lists
- *     http             _page reads a page, _crawl finds the next, and _doubt asks if that was all.
- *                      _paging has the settings and URLs for that, and _clues what a page hints at
- *     cursor           how a cursor's values compare and step back, for databases and APIs */
+ *     http             _request sends one, _page reads its answer, _crawl finds the next, and
+ * _doubt asks if that was all. _list does all that for one address, and _each for each of _parents.
+ * _paging has the settings, and _clues what a page hints at cursor           how a cursor's values
+ * compare and step back, for databases and APIs. record_cursor follows one that only the records
+ * show */
 #pragma once
 
 #include "agent/format/format.h"
@@ -51,6 +54,7 @@ struct source_call {
     text_list cursor;     /* the names that the cursor's field may have by now */
     const char *position; /* NULL to read everything */
     const char *memo;     /* NULL before the first */
+    bool glance;          /* only the first records are wanted */
 
     /* If set, a database calls this in place of following a cursor. It then reads the whole table,
      * unless the unit has become `resumed`. */
@@ -71,17 +75,23 @@ struct source_driver {
     /* What `siphon test` says of the source itself, before it reads. May be NULL. */
     bool (*test)(const struct source_call *, struct probe *);
 
+    /* What `introspect` lists, in the rows of a database's catalog. May be NULL, or list nothing.
+     */
+    bool (*describe)(const struct source_call *,
+                     bool (*row)(void *, const struct str *cells, struct err *), void *context,
+                     struct err *);
+
     /* NULL unless it is a database. Returns NULL on failure. */
     struct db *(*connect)(struct arena *, const struct config_resource *, struct store *,
                           struct err *);
 };
 
 extern const struct source_driver file_source, sftp_source, postgres_source, sqlserver_source,
-    mysql_source, sqlite_source, http_source, command_source;
+    mysql_source, sqlite_source, http_source, command_source, singer_source;
 extern const struct config_driver *const source_drivers[];
 /* packaging/schema.c names every reader. */
 option_fn option_settle, option_database_encoding, option_sftp_url, option_host_keys,
-    option_identity;
+    option_identity, option_body, option_tap_config;
 
 static inline const struct source_driver *source_of(const struct config_resource *resource)
 {

@@ -183,7 +183,8 @@ struct outcome run_outcome(const struct run *run)
         .status = run_is_held(run) ? STATUS_HELD : STATUS_QUEUED,
         .time = run->read_at,
         .sequence = run->sequence,
-        .counts = {.read = run->records + run->unparsed + run->gone, .rejected = run->unparsed}};
+        .counts = {.read = run->records + run->unparsed + (run->logged ? run->gone : 0),
+                   .rejected = run->unparsed}};
 }
 
 const char *run_reason(struct arena *arena, const struct run *run)

@@ -34,7 +34,7 @@ struct run {
     uint64_t sequence;
     int64_t read_at, held_at;
     uint64_t records, unparsed, bytes;
-    uint64_t gone; /* keys of deleted records, which stand between the others */
+    uint64_t gone; /* what the sink's `gone` got, which stands between the records */
     enum stage stage;
 
     const char *part; /* the name of its unit */

@@ -44,6 +44,10 @@ static const struct words {
     [WARNING_PAGES_UNREAD] = {"the API may have records that paging did not reach", NULL, "",
                               "Check `paginate` against the API's documentation. No row is "
                               "deleted meanwhile."},
+    [WARNING_DELETES_UNSEEN] =
+        {"the tap's reads are not known to be complete, so no row is deleted", NULL, "",
+         "Set `fullEvery: 24h`, to have it start without its state that often. If that is set, see "
+         "why it ends with `currently_syncing`."},
     [WARNING_FILE_CUT] =
         {"the last line may be cut off in ", "file",
          ", as it lacks the line end that earlier exports had",

@@ -5,13 +5,16 @@
 
 #define CONNECT_PATIENCE (15 * CLOCK_SECOND)
 
+enum { MOST_UNREAD = 128 * 1024 };
+
 struct http {
     CURLM *multi;
+    bool borrowed; /* that is another's */
     CURL *easy;
     struct curl_slist *headers;
     struct buf body; /* received, of which `taken` bytes have been read */
     size_t taken;
-    bool done;
+    bool paused, done;
     CURLcode result;
     char why[CURL_ERROR_SIZE];
 };
@@ -55,28 +58,53 @@ static bool fail(const struct http *http, struct err *err)
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type
-static size_t receive(char *bytes, size_t one, size_t len, void *http)
+static size_t receive(char *bytes, size_t one, size_t len, void *handle)
 {
-    buf_add(&((struct http *)http)->body, (struct str){bytes, one * len});
+    struct http *http = handle;
+    if ((http->paused = http->body.len > MOST_UNREAD))
+        return CURL_WRITEFUNC_PAUSE;
+    buf_add(&http->body, (struct str){bytes, one * len});
     return len;
 }
 
-/* Works until some of the body has come, or the exchange has ended. */
+/* On every exchange that shares the connections. */
+static void work(CURLM *multi)
+{
+    int count;
+    mem_check(curl_multi_perform(multi, &count) ? NULL : multi);
+    for (const CURLMsg *message; (message = curl_multi_info_read(multi, &count));) {
+        void *handle = NULL;
+        (void)curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &handle);
+        struct http *ended = mem_check(handle);
+        ended->done = true;
+        ended->result = message->data.result;
+    }
+}
+
+/* Works until some of the body is there, or the exchange has ended. */
 static bool advance(struct http *http, struct err *err)
 {
-    http->body.len = http->taken = 0;
-    while (!http->done) {
-        int count;
-        mem_check(curl_multi_perform(http->multi, &count) ? NULL : http);
-        const CURLMsg *message = curl_multi_info_read(http->multi, &count);
-        if ((http->done = message))
-            http->result = message->data.result;
-        else if (http->body.len)
-            break;
-        else
+    if (http->taken == http->body.len)
+        http->body.len = http->taken = 0;
+    if (http->paused && !http->body.len) {
+        http->paused = false;
+        (void)curl_easy_pause(http->easy, CURLPAUSE_CONT);
+    }
+    while (!http->done && !http->body.len) {
+        work(http->multi);
+        if (!http->done && !http->body.len)
             (void)curl_multi_poll(http->multi, NULL, 0, CLOCK_SECOND, NULL);
     }
     return http->result == CURLE_OK || fail(http, err);
+}
+
+void http_wait(struct http *http, int64_t span)
+{
+    for (const int64_t end = clock_steady() + span; span > 0; span = end - clock_steady()) {
+        work(http->multi);
+        (void)curl_multi_poll(http->multi, NULL, 0,
+                              (int)(span < CLOCK_SECOND ? span : CLOCK_SECOND), NULL);
+    }
 }
 
 static void end_exchange(struct http *http)
@@ -86,7 +114,9 @@ static void end_exchange(struct http *http)
     for (const struct curl_slist *header = http->headers; header; header = header->next)
         explicit_bzero(header->data, strlen(header->data));
     curl_slist_free_all(http->headers);
-    *http = (struct http){.multi = http->multi, .easy = http->easy, .body = http->body};
+    *http = (struct http){
+        .multi = http->multi, .borrowed = http->borrowed, .easy = http->easy, .body = http->body};
+    http->body.len = 0;
 }
 
 static void add_header(struct http *http, const char *header)
@@ -113,6 +143,7 @@ static void begin_exchange(struct http *http, const struct http_request *request
     EASY_SET(http->easy, CURLOPT_ERRORBUFFER, http->why);
     EASY_SET(http->easy, CURLOPT_WRITEFUNCTION, receive);
     EASY_SET(http->easy, CURLOPT_WRITEDATA, http);
+    EASY_SET(http->easy, CURLOPT_PRIVATE, http);
     easy_set_tls(http->easy, &request->tls);
     if (request->body.at) {
         EASY_SET(http->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
@@ -121,10 +152,21 @@ static void begin_exchange(struct http *http, const struct http_request *request
     mem_check(curl_multi_add_handle(http->multi, http->easy) ? NULL : http);
 }
 
+void http_start(struct http *http, const struct http_request *request)
+{
+    begin_exchange(http, request);
+    work(http->multi);
+}
+
 long http_send(struct http *http, const struct http_request *request, struct err *err)
 {
+    http_start(http, request);
+    return http_await(http, err);
+}
+
+long http_await(struct http *http, struct err *err)
+{
     long status = 0;
-    begin_exchange(http, request);
     if (advance(http, err))
         (void)curl_easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &status);
     return status;
@@ -184,14 +226,21 @@ static void close_http(void *handle)
     struct http *http = handle;
     end_exchange(http);
     curl_easy_cleanup(http->easy);
-    (void)curl_multi_cleanup(http->multi);
+    if (!http->borrowed)
+        (void)curl_multi_cleanup(http->multi);
     buf_free(&http->body);
+}
+
+struct http *http_open_beside(struct arena *arena, const struct http *other)
+{
+    struct http *http = arena_own(arena, arena_alloc(arena, sizeof *http), close_http);
+    http->easy = mem_check(curl_easy_init());
+    http->borrowed = other;
+    http->multi = other ? other->multi : mem_check(curl_multi_init());
+    return http;
 }
 
 struct http *http_open(struct arena *arena)
 {
-    struct http *http = arena_own(arena, arena_alloc(arena, sizeof *http), close_http);
-    http->easy = mem_check(curl_easy_init());
-    http->multi = mem_check(curl_multi_init());
-    return http;
+    return http_open_beside(arena, NULL);
 }

@@ -22,9 +22,20 @@ struct http_request {
 
 struct http *http_open(struct arena *);
 
+/* One that shares the connections of `other`, which must outlast it. The requests of both go on
+ * whenever either waits. */
+struct http *http_open_beside(struct arena *, const struct http *other);
+
 /* Returns once the answer's headers are in, with its status, or 0 on failure. What is left of the
  * answer before is dropped. */
 long http_send(struct http *, const struct http_request *, struct err *);
+
+/* The same in two steps. */
+void http_start(struct http *, const struct http_request *);
+long http_await(struct http *, struct err *);
+
+/* Sleeps, while requests that have been started go on. */
+void http_wait(struct http *, int64_t span);
 
 /* Only connects, and shakes hands if the URL is https. */
 bool http_reach(struct http *, const struct http_request *, struct err *);

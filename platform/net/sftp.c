@@ -97,6 +97,22 @@ static void hang_up(void *handle)
     *sftp = (struct sftp){.login = sftp->login};
 }
 
+/* Some versions of libssh2 garble a list that has a name which they do not know. */
+static int prefer_host_keys(struct sftp *sftp, const char *kinds)
+{
+    const char **supported = NULL;
+    const int count =
+        libssh2_session_supported_algs(sftp->session, LIBSSH2_METHOD_HOSTKEY, &supported);
+    const text_list known = {supported, count > 0 ? (size_t)count : 0};
+    text_list wanted = {0};
+    for (char *rest = arena_text(&sftp->arena, str_of(kinds)), *kind; (kind = strsep(&rest, ","));)
+        if (texts_have(&known, kind))
+            texts_add(&sftp->arena, &wanted, kind);
+    libssh2_free(sftp->session, supported);
+    return libssh2_session_method_pref(sftp->session, LIBSSH2_METHOD_HOSTKEY,
+                                       texts_join(&sftp->arena, &wanted, ","));
+}
+
 static bool shake_hands(struct sftp *sftp, const char *kinds, struct err *err)
 {
     SCOPED(buf_free) struct buf digest = {0};
@@ -107,8 +123,7 @@ static bool shake_hands(struct sftp *sftp, const char *kinds, struct err *err)
     sftp->session = mem_check(libssh2_session_init_ex(NULL, NULL, NULL, sftp));
     libssh2_session_set_timeout(
         sftp->session, sftp->login->timeout < CLOCK_MINUTE ? sftp->login->timeout : CLOCK_MINUTE);
-    if (libssh2_session_method_pref(sftp->session, LIBSSH2_METHOD_HOSTKEY, kinds) ||
-        libssh2_session_handshake(sftp->session, fd)) {
+    if (prefer_host_keys(sftp, kinds) || libssh2_session_handshake(sftp->session, fd)) {
         err_set(err, ERR_RETRY, "sftp.connect", "cannot agree on SSH with %s: %s",
                 sftp->login->host, last_error(sftp));
         return err_hint(err, "Check that `url` names an SFTP server.");

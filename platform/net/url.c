@@ -105,17 +105,26 @@ const char *url_escape(struct arena *arena, const char *text)
     return arena_own(arena, mem_check(curl_easy_escape(NULL, text, 0)), curl_free);
 }
 
-const char *url_with(struct arena *arena, const char *url, const char *name, const char *value)
+const char *url_without(struct arena *arena, const char *url, const char *name, const char **value)
 {
-    SCOPED(buf_free) struct buf with = {0};
+    SCOPED(buf_free) struct buf rest = {0};
     struct str front = str_of(url), query = take_query(&front);
     const char *lead = arena_printf(arena, "%s=", url_escape(arena, name));
-    buf_printf(&with, "%.*s?", (int)front.len, front.at);
+    buf_add(&rest, front);
     while (query.len) {
         struct str pair = str_take(&query, strcspn(query.at, "&#"));
         (void)str_skip(&query, STR("&"));
-        if (!str_starts(pair, str_of(lead)))
-            buf_printf(&with, "%.*s&", (int)pair.len, pair.at);
+        if (str_skip(&pair, str_of(lead)))
+            *value = unescaped(arena, arena_text(arena, pair));
+        else
+            buf_printf(&rest, "%c%.*s", rest.len > front.len ? '&' : '?', (int)pair.len, pair.at);
     }
-    return arena_printf(arena, "%s%s%s", buf_text(&with), lead, url_escape(arena, value));
+    return arena_text(arena, buf_str(&rest));
+}
+
+const char *url_with(struct arena *arena, const char *url, const char *name, const char *value)
+{
+    url = url_without(arena, url, name, &(const char *){NULL});
+    return arena_printf(arena, "%s%c%s=%s", url, strchr(url, '?') ? '&' : '?',
+                        url_escape(arena, name), url_escape(arena, value));
 }

@@ -37,3 +37,6 @@ const char *url_escape(struct arena *, const char *text);
 
 /* With `name=value` in its query, in place of any that was there. */
 const char *url_with(struct arena *, const char *url, const char *name, const char *value);
+
+/* Without that parameter. If it was there, sets `*value`. */
+const char *url_without(struct arena *, const char *url, const char *name, const char **value);

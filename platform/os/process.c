@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +14,9 @@
 #include "platform/os/file.h"
 
 enum { OUTPUT, ERRORS, PIPES };
+enum { FIRST_FILE = STDERR_FILENO + 1 };
+
+static const int endings[] = {SIGTERM, SIGINT, SIGHUP};
 enum { COMPLAINTS_KEPT = 128 * 1024, GLANCE_MS = 20 };
 
 struct process {
@@ -39,6 +43,54 @@ static void pass_on(int number)
         (void)signal(number, SIG_IGN);
 }
 
+static volatile sig_atomic_t deferred;
+
+static void defer(int number)
+{
+    deferred = number;
+}
+
+static void end_deferring(void *before)
+{
+    for (size_t i = 0; i < COUNT(endings); i++)
+        (void)sigaction(endings[i], (struct sigaction *)before + i, NULL);
+    const int number = deferred;
+    deferred = 0;
+    if (number)
+        (void)raise(number);
+}
+
+/* A mask would not do, as another thread could take the signal. */
+void process_defer_ending(struct arena *arena)
+{
+    struct sigaction *before = arena_alloc(arena, COUNT(endings) * sizeof *before);
+    for (size_t i = 0; i < COUNT(endings); i++)
+        (void)sigaction(endings[i],
+                        &(struct sigaction){.sa_handler = defer, .sa_flags = SA_RESTART},
+                        before + i);
+    arena_own(arena, before, end_deferring);
+}
+
+const char *process_file_path(struct arena *arena, size_t index)
+{
+    return arena_printf(arena, "/dev/fd/%zu", FIRST_FILE + index);
+}
+
+/* Each is opened above the places that they are to have, so that none is overwritten. */
+static bool hand_files(struct arena *arena, const text_list *files,
+                       posix_spawn_file_actions_t *actions)
+{
+    const int end = FIRST_FILE + (int)files->len;
+    for (int place = FIRST_FILE; place < end; place++) {
+        const int made = file_own(arena, memfd_create("siphon", MFD_CLOEXEC)),
+                  fd = file_own(arena, made < 0 ? made : fcntl(made, F_DUPFD_CLOEXEC, end));
+        if (fd < 0 || !file_write_all(fd, str_of(files->at[place - FIRST_FILE])) ||
+            lseek(fd, 0, SEEK_SET) != 0 || posix_spawn_file_actions_adddup2(actions, fd, place))
+            return false;
+    }
+    return !posix_spawn_file_actions_addclosefrom_np(actions, end);
+}
+
 /* The child is reaped only here, so that until now its id cannot have gone to another. */
 static void close_process(void *handle)
 {
@@ -54,6 +106,7 @@ static void close_process(void *handle)
 /* Returns an errno. */
 static int spawn(pid_t *pid, const struct process_setup *setup, const int ends[PIPES])
 {
+    SCOPED(arena_free) struct arena arena = {0};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t all, none;
@@ -62,15 +115,18 @@ static int spawn(pid_t *pid, const struct process_setup *setup, const int ends[P
         !posix_spawn_file_actions_adddup2(&actions, ends[OUTPUT], STDOUT_FILENO) &&
         !posix_spawn_file_actions_adddup2(&actions, ends[ERRORS], STDERR_FILENO) &&
         !posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) &&
-        !posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1) &&
+
         !posix_spawn_file_actions_addchdir_np(&actions, setup->folder) &&
         !posix_spawnattr_init(&attributes) && !posix_spawnattr_setsigdefault(&attributes, &all) &&
         !posix_spawnattr_setsigmask(&attributes, &none) &&
         !posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF |
                                                    POSIX_SPAWN_SETSIGMASK);
     mem_check(ready ? pid : NULL);
-    int cause = posix_spawnp(pid, setup->arguments[0], &actions, &attributes,
-                             (char *const *)setup->arguments, (char *const *)setup->environment);
+    int cause =
+        !hand_files(&arena, &setup->files, &actions)
+            ? errno
+            : posix_spawnp(pid, setup->arguments[0], &actions, &attributes,
+                           (char *const *)setup->arguments, (char *const *)setup->environment);
     (void)posix_spawn_file_actions_destroy(&actions);
     (void)posix_spawnattr_destroy(&attributes);
     return cause;
@@ -94,9 +150,8 @@ struct process *process_start(struct arena *arena, const struct process_setup *s
     arena_own(arena, process, close_process);
     cause = cause ? cause : spawn(&process->pid, setup, ends);
     running = process->pid;
-    pass_on(SIGTERM);
-    pass_on(SIGINT);
-    pass_on(SIGHUP);
+    for (size_t i = 0; i < COUNT(endings); i++)
+        pass_on(endings[i]);
     if (!cause)
         return process;
     err_set(err, ERR_OPERATOR, "command.start", "cannot start it: %s", strerror(cause));

@@ -8,7 +8,10 @@ struct process_setup {
     const char *const *arguments, *const *environment; /* each ends with NULL */
     const char *folder;
     int64_t timeout; /* from its start to its end */
+    text_list files; /* the contents of files in memory, which it gets under process_file_path */
 };
+
+const char *process_file_path(struct arena *, size_t index);
 
 /* No shell is involved, and the child has no standard input. Returns NULL on failure. */
 struct process *process_start(struct arena *, const struct process_setup *, struct err *);
@@ -18,3 +21,6 @@ bool process_read(void *process, char *into, size_t room, size_t *got, struct er
 
 /* The last of what it has written to standard error. */
 struct buf *process_complaints(struct process *);
+
+/* Until the arena is freed, a request to end this process waits. One arena at a time. */
+void process_defer_ending(struct arena *);

@@ -8,7 +8,7 @@ CODE = r"[a-z]+\.[a-z][a-z_]*"
 # What is spelled like a code, and is none.
 FILES = {"ca.key", "ca.pem", "content.xml", "desktop.ini", "fleet.html", "freetds.conf",
          "master.key", "service.lock", "siphon.db", "siphon.yaml", "state.mdb"}
-OTHERS = {"a.b", "t.name"}
+OTHERS = {"a.b", "errors.message", "t.name"}
 # Codes that are put together at run time, and the words that they are given.
 TEMPLATES = {"accept.%s_lost": ["key", "cursor"]}
 WARNINGS = ROOT / "config" / "warning.c"

@@ -1,31 +1,31 @@
-#include "agent/source/http_cursor.h"
+#include "agent/source/record_cursor.h"
 
 #include "platform/base/clock.h"
 #include "tests/unit/unit.h"
 
 #define NOON (1772366400 * CLOCK_SECOND) /* of 2026-03-01 */
 
-static struct http_cursor start(struct arena *arena, const char *position)
+static struct record_cursor start(struct arena *arena, const char *position)
 {
     static const struct config_resource resource = {.cursor = "at"};
     struct source_call *call = arena_alloc(arena, sizeof *call);
     *call = (struct source_call){arena, .resource = &resource, .position = position};
     texts_add(arena, &call->cursor, resource.cursor);
-    return http_cursor_start(arena, call, 1, (struct lookback){0}, NOON);
+    return record_cursor_start(arena, call, 1, (struct lookback){0}, NOON);
 }
 
 /* What is sent after a read of an hour, which had the first of `values` on its first page. */
 static const char *since_after(struct arena *arena, const char *position, const char *values)
 {
-    struct http_cursor cursor = start(arena, position);
+    struct record_cursor cursor = start(arena, position);
     struct unit unit = {0};
     struct str rest = unit_value(arena, values).bytes;
     for (bool first = true; rest.len; first = false) {
         SCOPED(buf_free) struct buf record = {0};
         member_put(&record, (struct member){STR("at"), value_take(&rest)});
-        http_cursor_see(&cursor, buf_str(&record), first);
+        record_cursor_see(&cursor, buf_str(&record), first);
     }
-    assert_true(http_cursor_finish(&cursor, CLOCK_HOUR - 1, &unit, &(struct err){0}));
+    assert_true(record_cursor_finish(&cursor, CLOCK_HOUR - 1, &unit, &(struct err){0}));
     return start(arena, unit.position).since;
 }
 

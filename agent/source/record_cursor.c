@@ -2,7 +2,7 @@
  * future times if there are any, then on a second line the floor if that is lower than the top. So
  * its first line changes just when there is news. An empty floor stands for everything. Earlier
  * versions wrote only the top. */
-#include "agent/source/http_cursor.h"
+#include "agent/source/record_cursor.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -28,7 +28,8 @@ static bool looks_like_time(const char *value)
 
 /* False for a placeholder such as n/a, for a time that cannot be read, which no lookback could be
  * taken from, and for what a position could not hold. */
-static bool read_value(const struct http_cursor *cursor, const char *value, struct value_form *read)
+static bool read_value(const struct record_cursor *cursor, const char *value,
+                       struct value_form *read)
 {
     const struct conventions *conventions = &cursor->call->resource->conventions;
     struct cursor_time moment;
@@ -52,7 +53,7 @@ static bool read_value(const struct http_cursor *cursor, const char *value, stru
     return true;
 }
 
-static void raise_to(const struct http_cursor *cursor, struct buf *top, struct str value)
+static void raise_to(const struct record_cursor *cursor, struct buf *top, struct str value)
 {
     if (top->len && !cursor_precedes(buf_str(top), value, &cursor->call->resource->conventions))
         return;
@@ -60,7 +61,7 @@ static void raise_to(const struct http_cursor *cursor, struct buf *top, struct s
     buf_add(top, value);
 }
 
-static void take(struct http_cursor *cursor, const char *value, bool settled)
+static void take(struct record_cursor *cursor, const char *value, bool settled)
 {
     struct value_form read;
     if (!read_value(cursor, value, &read))
@@ -88,15 +89,15 @@ static struct cursor_tops no_tops(struct arena *arena)
 }
 
 /* A floor in the future has hidden what was written since, so everything is read. */
-struct http_cursor http_cursor_start(struct arena *arena, const struct source_call *call,
-                                     uint64_t address, struct lookback lookback, int64_t began)
+struct record_cursor record_cursor_start(struct arena *arena, const struct source_call *call,
+                                         uint64_t address, struct lookback lookback, int64_t began)
 {
-    struct http_cursor cursor = {.arena = arena,
-                                 .call = call,
-                                 .lookback = lookback,
-                                 .began = began,
-                                 .heading = arena_printf(arena, "\t%" PRIx64 "\t", address),
-                                 .value = crypto_buffer(arena)};
+    struct record_cursor cursor = {.arena = arena,
+                                   .call = call,
+                                   .lookback = lookback,
+                                   .began = began,
+                                   .heading = arena_printf(arena, "\t%" PRIx64 "\t", address),
+                                   .value = crypto_buffer(arena)};
     struct value_form read;
     for (size_t i = 0; i < CURSOR_FORMS; i++)
         cursor.of[i] = no_tops(arena);
@@ -119,20 +120,20 @@ struct http_cursor http_cursor_start(struct arena *arena, const struct source_ca
     return cursor;
 }
 
-void http_cursor_see(struct http_cursor *cursor, struct str record, bool on_first_page)
+void record_cursor_see(struct record_cursor *cursor, struct str record, bool settled)
 {
     list_each (name, &cursor->call->cursor) {
         struct value value = record_find(record, str_of(*name));
-        if (value.kind != VALUE_NUMBER && value.kind != VALUE_STRING)
+        if (value.kind != VALUE_NUMBER && !value_is_text(value))
             continue;
         cursor->value->len = 0;
-        buf_add(cursor->value, value.bytes);
-        take(cursor, buf_text(cursor->value), on_first_page);
+        buf_add(cursor->value, value.kind == VALUE_CELL ? str_trim(value.bytes) : value.bytes);
+        take(cursor, buf_text(cursor->value), settled);
         return;
     }
 }
 
-const char *http_cursor_latest(const struct http_cursor *cursor)
+const char *record_cursor_latest(const struct record_cursor *cursor)
 {
     struct buf *top = cursor->of[cursor->form].top;
     for (size_t i = 0; cursor->form == FORM_NUMBER && i < COUNT(cursor->of_digits); i++)
@@ -143,7 +144,7 @@ const char *http_cursor_latest(const struct http_cursor *cursor)
 
 /* A counter gains one digit at a time. Numbers that leap further are strays, and are read again
  * each time, until there are so many that the counter must have gone on from there. */
-static void leave_out_strays(struct http_cursor *cursor)
+static void leave_out_strays(struct record_cursor *cursor)
 {
     struct cursor_tops *numbers = &cursor->of[FORM_NUMBER];
     for (size_t digits = 0, reached = 0; digits < COUNT(cursor->of_digits); digits++) {
@@ -168,7 +169,7 @@ static uint64_t weight_of(const struct cursor_tops *tops)
     return 2 * tops->records + (tops->top->len > 0);
 }
 
-static enum cursor_form usual_form(const struct http_cursor *cursor)
+static enum cursor_form usual_form(const struct record_cursor *cursor)
 {
     enum cursor_form usual = cursor->since ? cursor->form : FORM_DATE;
     for (enum cursor_form form = FORM_DATE; form < CURSOR_FORMS; form++)
@@ -180,7 +181,7 @@ static enum cursor_form usual_form(const struct http_cursor *cursor)
 /* A value on a later page may have been written after an edit that an earlier page missed. Of a
  * counter, only what is settled is safe. A time is safe once the read's span is taken off, however
  * far the API's clock is from ours; and no clock is so far behind that a day-old one needs that. */
-static const char *floor_of(const struct http_cursor *cursor, enum cursor_form form, int64_t span)
+static const char *floor_of(const struct record_cursor *cursor, enum cursor_form form, int64_t span)
 {
     const struct conventions *conventions = &cursor->call->resource->conventions;
     const char *top = buf_text(cursor->of[form].top), *settled = buf_text(cursor->of[form].settled);
@@ -197,8 +198,8 @@ static const char *floor_of(const struct http_cursor *cursor, enum cursor_form f
                : settled;
 }
 
-bool http_cursor_finish(struct http_cursor *cursor, int64_t span, struct unit *unit,
-                        struct err *err)
+bool record_cursor_finish(struct record_cursor *cursor, int64_t span, struct unit *unit,
+                          struct err *err)
 {
     const struct conventions *conventions = &cursor->call->resource->conventions;
     leave_out_strays(cursor);

@@ -1,5 +1,6 @@
-/* The cursor of an API. A database is asked for its top before the rows are read; an API shows it
- * only in the records, so a value counts only as far as it cannot have passed an unread change. */
+/* The cursor of an API or a command. A database is asked for its top before the rows are read; they
+ * show it only in the records, so a value counts only as far as it cannot have passed an unread
+ * change. */
 #pragma once
 
 #include "agent/source/cursor.h"
@@ -19,7 +20,7 @@ enum cursor_form {
 
 enum { CURSOR_MOST_DIGITS = 20 };
 
-struct http_cursor {
+struct record_cursor {
     struct arena *arena;
     const struct source_call *call;
     struct lookback lookback;
@@ -27,7 +28,7 @@ struct http_cursor {
     const char *heading; /* of a position that was taken at this address */
     struct buf *value;   /* the last record's */
 
-    const char *since;     /* what to send in `cursorParam`, or NULL to read everything */
+    const char *since;     /* where to go on from, or NULL to read everything */
     const char *floor;     /* the same before the lookback, and where a partial read stays */
     enum cursor_form form; /* of the floor */
     bool ambiguous;        /* some date reads two ways */
@@ -43,14 +44,15 @@ struct http_cursor {
 
 /* Goes on from the call's position, for a read that begins at the time `began`, unless that was
  * taken at another address than the one with this digest. */
-struct http_cursor http_cursor_start(struct arena *, const struct source_call *, uint64_t address,
-                                     struct lookback, int64_t began);
+struct record_cursor record_cursor_start(struct arena *, const struct source_call *,
+                                         uint64_t address, struct lookback, int64_t began);
 
-void http_cursor_see(struct http_cursor *, struct str record, bool on_first_page);
+/* A record is `settled` if no other that is read can have changed unseen before it was written. */
+void record_cursor_see(struct record_cursor *, struct str record, bool settled);
 
 /* The highest value so far in the form of `since`, which must be set. */
-const char *http_cursor_latest(const struct http_cursor *);
+const char *record_cursor_latest(const struct record_cursor *);
 
 /* Sets the unit's position, in the call's arena, after a read that has lasted for `span`. That of
  * a partial unit leads to the same records again. Fails if `lookback` does not suit the values. */
-bool http_cursor_finish(struct http_cursor *, int64_t span, struct unit *, struct err *);
+bool record_cursor_finish(struct record_cursor *, int64_t span, struct unit *, struct err *);
