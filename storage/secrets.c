@@ -57,3 +57,23 @@ bool secrets_list(struct arena *arena, struct store *store, secret_list *list, s
     }
     return err_none(err);
 }
+
+bool secrets_get_grant(struct store *store, uint64_t name, struct buf *value, struct err *err)
+{
+    SCOPED(buf_free) struct buf sealed = {0};
+    const struct key key = key_at(TABLE_GRANT, "", name);
+    return store_get(store, key, &sealed, err) &&
+           (!sealed.len ||
+            crypto_unseal(store_keyring(store)->secrets, key_str(&key), buf_str(&sealed), value) ||
+            store_damaged(store, key, err));
+}
+
+bool secrets_set_grant(struct store *store, uint64_t name, struct str value, struct err *err)
+{
+    SCOPED(buf_free) struct buf sealed = {0};
+    const struct key key = key_at(TABLE_GRANT, "", name);
+    crypto_seal(store_keyring(store)->secrets, key_str(&key), value, &sealed);
+    store_begin(store);
+    store_put(store, key, buf_str(&sealed));
+    return store_commit(store, err);
+}

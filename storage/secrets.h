@@ -19,3 +19,7 @@ bool secrets_set(struct store *, const struct secret_info *, struct str value, s
 bool secrets_get(struct store *, const char *name, struct buf *value, struct err *);
 bool secrets_remove(struct store *, const char *name, struct err *);
 bool secrets_list(struct arena *, struct store *, secret_list *, struct err *);
+
+/* OAuth2's tokens, which no command lists, under a keyed digest. None leaves `value` empty. */
+bool secrets_get_grant(struct store *, uint64_t name, struct buf *value, struct err *);
+bool secrets_set_grant(struct store *, uint64_t name, struct str value, struct err *);

@@ -9,6 +9,7 @@
 #include "platform/base/json.h"
 #include "platform/os/file.h"
 #include "platform/os/process.h"
+#include "storage/secrets.h"
 
 enum { ANSWER_MOST = 1 << 20 };
 
@@ -101,29 +102,21 @@ struct oauth *oauth_open(struct arena *arena, const struct config_auth *auth, co
 static bool load(struct arena *arena, const struct oauth *oauth, struct grant *grant,
                  struct err *err)
 {
-    struct buf *sealed = crypto_buffer(arena), *text = crypto_buffer(arena);
-    const struct key key = key_at(TABLE_GRANT, "", oauth->name);
+    struct buf *text = crypto_buffer(arena);
     *grant = (struct grant){.refresh = oauth->refresh};
-    if (!store_get(oauth->store, key, sealed, err) || !sealed->len)
-        return err_none(err);
-    if (!crypto_unseal(store_keyring(oauth->store)->secrets, key_str(&key), buf_str(sealed), text))
-        return store_damaged(oauth->store, key, err);
-    json_unpack(arena, json_parse(arena, buf_str(text)), grant_layout, grant);
-    return true;
+    if (secrets_get_grant(oauth->store, oauth->name, text, err) && text->len)
+        json_unpack(arena, json_parse(arena, buf_str(text)), grant_layout, grant);
+    return err_none(err);
 }
 
 static bool save(struct arena *arena, const struct oauth *oauth, const struct grant *grant,
                  struct err *err)
 {
-    struct buf *sealed = crypto_buffer(arena), *text = crypto_buffer(arena);
-    const struct key key = key_at(TABLE_GRANT, "", oauth->name);
+    struct buf *text = crypto_buffer(arena);
     cJSON *document = json_object(arena);
     json_pack(document, grant_layout, grant);
     json_write(document, text);
-    crypto_seal(store_keyring(oauth->store)->secrets, key_str(&key), buf_str(text), sealed);
-    store_begin(oauth->store);
-    store_put(oauth->store, key, buf_str(sealed));
-    return store_commit(oauth->store, err);
+    return secrets_set_grant(oauth->store, oauth->name, buf_str(text), err);
 }
 
 struct answer {
