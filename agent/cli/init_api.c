@@ -1,4 +1,6 @@
 /* `siphon init` for an API, from its first page. */
+#include <fnmatch.h>
+
 #include "agent/cli/cli.h"
 #include "agent/connect/connect.h"
 #include "agent/inspect/survey.h"
@@ -8,10 +10,11 @@
 
 static bool looks_secret(const struct url_parts *parts)
 {
-    static const char *const words[] = {"key", "token", "secret", "passw", "sig", "auth"};
+    static const char *const names[] = {"*key", "*token",     "*secret*", "*passw*", "pwd",
+                                        "sig",  "*signature", "auth",     "code",    "appid"};
     list_each (pair, &parts->query)
-        for (size_t i = 0; i < COUNT(words); i++)
-            if (strcasestr(pair->name, words[i]))
+        for (size_t i = 0; i < COUNT(names); i++)
+            if (!fnmatch(names[i], pair->name, FNM_CASEFOLD))
                 return true;
     return parts->password[0];
 }
@@ -62,6 +65,7 @@ bool init_api(struct cli *cli, const char *url, const char *path, struct err *er
                err_hint(err,
                         "Give a valid bearer token on standard input. For another login, write "
                         "the source with its `auth` by hand, and run `siphon introspect`.");
+    (void)url_parse(arena, NULL, url = survey.url, &whole);
     struct str last = str_of(parts.path);
     (void)str_chop(&last, STR("/"));
     const char *name = "api", *own = strchr(strstr(whole.whole, "://") + strlen("://"), '/');

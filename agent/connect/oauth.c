@@ -208,7 +208,7 @@ static bool exchange(struct arena *arena, const struct oauth *oauth, struct gran
     if ((grant->spending = grant->refresh) && !save(arena, oauth, grant, err))
         return false;
     struct answer answer = ask(arena, oauth, grant, err);
-    if (oauth->secret && answer.status && answer.status <= 403 &&
+    if (oauth->secret && answer.status && answer.status < 429 &&
         !json_text(answer.body, "access_token") &&
         !text_equal(json_text(answer.body, "error"), "invalid_grant")) {
         grant->in_body = !grant->in_body;

@@ -21,6 +21,7 @@ struct reader {
     bool passable; /* the failure is the unit's own and not the state's, so later units may overtake
                       it */
     struct capture_taken taken;
+    rename_list followed; /* in its parents */
     struct extraction result;
 };
 
@@ -212,6 +213,7 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
                                .resource = job.resource,
                                .store = job.store,
                                .sink = intake_sink(intake),
+                               .followed = reader->followed,
                                .position = position_for(reader, &run),
                                .memo = reader->memo.position};
     if (job.resource->cursor)
@@ -269,6 +271,20 @@ static bool order_as_delivered(const struct job *job, unit_list *units, struct e
     return true;
 }
 
+/* A parent's filter goes on under a field's new name, and may then keep others than it has. */
+static bool follow_parents(struct reader *reader, struct err *err)
+{
+    struct job job = *reader->job;
+    struct model model;
+    job.store = store_original(job.store);
+    while ((job.resource = job.resource->parent) && model_load(&job, &model, err))
+        list_each (rename, &model.baseline.followed) {
+            *list_add(job.arena, &reader->followed) = *rename;
+            reader->terms.settings = hash_bytes(str_of(rename->to), reader->terms.settings);
+        }
+    return err_none(err);
+}
+
 /* Whoever takes the read lock clears what a killed reader left half-written. */
 static bool prepare(struct reader *reader, const struct job *job, unit_list *units, struct err *err)
 {
@@ -287,7 +303,8 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
     reader->terms.reload = reader->model.delivery.reloads;
     reader->first_listing = units->len && units->at->part[0] &&
                             (!listing.digest || listing.reload != reader->terms.reload);
-    return !reader->first_listing || order_as_delivered(job, units, err);
+    return follow_parents(reader, err) &&
+           (!reader->first_listing || order_as_delivered(job, units, err));
 }
 
 static bool note_listing(const struct reader *reader, struct err *err)

@@ -215,6 +215,20 @@ static bool read_document(struct document *doc, struct input *input, struct err 
     return doc->found || fail_no_records(doc->reading, err);
 }
 
+/* `records: .` */
+static bool read_as_record(struct json_cutting *cut, struct input *input, struct reading *reading,
+                           struct err *err)
+{
+    for (struct piece piece; input_next(input, &piece, err);)
+        if (!json_cutting_add(cut, piece.text, piece.line, err))
+            return false;
+    if (!err_none(err) || cut->text.len)
+        return err_none(err) && json_cutting_end(cut, err);
+    reading->ending = ENDING_EMPTY;
+    err_set(err, ERR_DATA, "read.json", "it is empty, and so no JSON document");
+    return err_hint(err, "Export it again.");
+}
+
 bool json_document_read(struct arena *arena, struct stream bytes, struct reading *reading,
                         const struct sink *sink, struct err *err)
 {
@@ -230,7 +244,9 @@ bool json_document_read(struct arena *arena, struct stream bytes, struct reading
     struct document doc = {.reading = reading,
                            .cut = {.parser = json_parser_open(arena), .sink = sink}};
     doc.yajl = json_yajl_open(&callbacks, &doc);
-    bool ok = read_document(&doc, input_open(arena, bytes, reading->encoding), err);
+    struct input *input = input_open(arena, bytes, reading->encoding);
+    bool ok = text_equal(reading->records, ".") ? read_as_record(&doc.cut, input, reading, err)
+                                                : read_document(&doc, input, err);
     yajl_free(doc.yajl);
     buf_free(&doc.path);
     buf_free(&doc.cut.text);

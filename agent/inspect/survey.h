@@ -30,7 +30,7 @@ struct api_survey {
     struct survey page;
     const char *paginate; /* as YAML, or NULL */
     bool guessed;         /* the name of its parameter is */
-    bool more;            /* some sign says that other pages follow */
+    const char *url;      /* of the first page, if a later one was given */
 };
 
 /* `token` may be NULL. Sets `*status` if an answer came. */

@@ -22,7 +22,8 @@ static const struct format *format_of(const char *media_type)
 
 struct signs {
     struct clues clues;
-    const char *offset; /* the name of a field that tells where the page starts */
+    const char *offset;    /* the name of a field that tells where the page starts */
+    struct url_pair place; /* a parameter of the URL that does */
 };
 
 static const char *last_name(const char *path)
@@ -74,9 +75,10 @@ static void propose(struct arena *arena, const struct signs *signs, bool linked,
     const struct clues *clues = &signs->clues;
     const char *next = clues->next == NEXT_GIVEN ? buf_text(clues->token) : NULL;
     const uint64_t records = survey->page.shape.records;
-    survey->more = linked || next || http_clues_find_next(clues) ||
-                   http_clues_find(clues, CLUE_MORE) || clues->of[CLUE_PAGES].number > 1 ||
-                   clues->of[CLUE_TOTAL].number > records || clues->of[CLUE_COUNT].number > records;
+    const bool more = linked || next || http_clues_find_next(clues) ||
+                      http_clues_find(clues, CLUE_MORE) || clues->of[CLUE_PAGES].number > 1 ||
+                      clues->of[CLUE_TOTAL].number > records ||
+                      clues->of[CLUE_COUNT].number > records;
     if (linked) {
         survey->paginate = "{ type: link }";
     } else if (next && (strchr(next, '?') || next[0] == '/' || strstr(next, "://"))) {
@@ -89,11 +91,29 @@ static void propose(struct arena *arena, const struct signs *signs, bool linked,
         survey->paginate =
             arena_printf(arena, "{ type: token, param: %s, next: %s }", yaml_text(arena, param),
                          yaml_text(arena, clues->next_path));
-    } else if ((survey->guessed = survey->more)) {
+    } else if (signs->place.name) {
+        const bool paged = strcasestr(signs->place.name, "page");
+        survey->paginate =
+            arena_printf(arena, "{ type: %s, param: %s%s }", paged ? "page" : "offset",
+                         yaml_text(arena, signs->place.name),
+                         text_equal(signs->place.value, paged ? "0" : "1")
+                             ? (paged ? ", start: 0" : ", start: 1")
+                             : "");
+    } else if ((survey->guessed = more)) {
         survey->paginate = signs->offset
                                ? arena_printf(arena, "{ type: offset, param: %s }", signs->offset)
                                : "{ type: page, param: page }";
     }
+}
+
+static struct url_pair place_in(struct arena *arena, const char *url)
+{
+    struct url_parts parts = {0};
+    (void)url_split(arena, url, &parts);
+    list_each (pair, &parts.query)
+        if (http_paging_asks_by_place(arena_printf(arena, "?%s=%s", pair->name, pair->value)))
+            return *pair;
+    return (struct url_pair){0};
 }
 
 bool survey_api(struct arena *arena, const char *url, const char *token, struct api_survey *survey,
@@ -135,6 +155,11 @@ bool survey_api(struct arena *arena, const char *url, const char *token, struct 
     signs.clues.next_path = next ? arena_text(arena, str_of(next->name)) : NULL;
     if (next && !read_signs(bytes, survey->page.reading, &signs, err))
         return false;
+    signs.place = place_in(arena, url);
     propose(arena, &signs, linked, survey);
+    survey->url = signs.place.name && !text_equal(signs.place.value, "0") &&
+                          !text_equal(signs.place.value, "1")
+                      ? url_without(arena, url, signs.place.name, &signs.place.value)
+                      : url;
     return true;
 }

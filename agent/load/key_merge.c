@@ -186,7 +186,8 @@ static struct keyindex_update update_for(struct merge *merge)
     if (part && (setup->reload || merge->changes->rekeyed))
         update.vanish = forget;
     if (!merge->deletes && resource->parent && setup->run->gone && !setup->run->unparsed &&
-        !merge->changes->keyless) {
+        !merge->changes->keyless &&
+        !warning_count(&setup->run->checkpoint.warnings, WARNING_PAGES_UNREAD)) {
         update.vanish = vanish;
         update.spares = spares;
     }

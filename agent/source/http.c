@@ -6,11 +6,20 @@
 
 enum { MOST_PARALLEL = 16 };
 
+static void refuse_secrets(struct loader *loader, const struct node *node)
+{
+    if (node->kind == NODE_MAP && node->items.len == 1 && node_get(node, "secret"))
+        node_problem(loader, node, "`body` takes no secret. Put it in `auth`, `headers` or `url`");
+    list_each (item, &node->items)
+        refuse_secrets(loader, item->value);
+}
+
 void option_body(struct loader *loader, const struct option *option, const struct node *node,
                  void *to)
 {
     if (node->kind != NODE_SCALAR || option_is_text(loader, option->key, node))
         *(const struct node **)to = node;
+    refuse_secrets(loader, node);
 }
 
 static const struct option api_options[] = {

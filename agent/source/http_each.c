@@ -63,11 +63,9 @@ static bool read_lane(struct walk *walk, struct lane *lane, struct err *err)
     return end == LIST_DOUBTFUL || (end >= LIST_WHOLE && tell_whole(walk, lane, err));
 }
 
-/* Under a cursor, the few that have changed may well all have gone. */
 static void doubt_vanished(struct walk *walk, const struct paging *paging)
 {
-    if (walk->asked && walk->vanished == walk->asked && !paging->ends_with[END_404] &&
-        !(walk->lists.unit->resumed && walk->asked < 10))
+    if (walk->asked && walk->vanished == walk->asked && !paging->ends_with[END_404])
         http_lists_doubt(
             &walk->lists,
             (struct doubt){
@@ -98,6 +96,9 @@ bool http_each_read(const struct source_call *call, struct unit *unit, struct er
         doubt_vanished(&walk, api.paging);
     if (unit->partial)
         unit->position = call->position;
+    if (call->resource->detect_deletes && config_may_resume(call->resource) &&
+        !call->resource->full_every)
+        warning_add(call->arena, &unit->warnings, WARNING_DELETES_UNSEEN, 1, NULL);
     http_lists_finish(&walk.lists);
     return ok;
 }

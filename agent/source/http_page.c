@@ -121,13 +121,16 @@ static bool advise(const struct reading *reading, struct page *page, struct err 
     if (!text_equal(err->code, "read.records"))
         return false;
     const struct clue *error = http_clues_find(&page->clues, CLUE_ERROR);
-    if (reading->largest_array[0] && !error)
-        return false;
+    if (reading->largest_array[0] && !error) {
+        const struct err before = *err;
+        return err_hint(err, "%s If the answer is one record, set `records: .`", before.hint);
+    }
     page->end = page->clues.misshapen ? END_USUAL : END_MISSING;
     if (error)
         return err_hint(err, "The answer reports an error in `%s`. See the server's log.",
                         error->name);
-    return err_hint(err, "Check that `records` is the array's path.");
+    return err_hint(err,
+                    "Check that `records` is the array's path, or . if the answer is one record.");
 }
 
 /* Earlier pages have given such a child as one value, and cannot be taken back. */

@@ -112,7 +112,7 @@ struct collector {
     struct lists *lists;
     struct transform *filters;
     struct sorter *parents;
-    struct buf *fields;
+    struct buf *blanked, *fields;
     uint64_t records, kept;
     bool *found; /* for each field, whether some record has it, if only as null */
 };
@@ -149,13 +149,13 @@ static bool on_parent(void *context, struct str record, uint64_t line, struct er
     struct collector *collector = context;
     const text_list *used = &collector->lists->used;
     bool kept = true;
+    record = record_with_nulls(record, &collector->lists->call->resource->parent->nulls,
+                               collector->blanked);
     if (!transform_apply(collector->filters, &(struct str){record.at, record.len}, &kept, err))
         return false;
     collector->records++;
     for (size_t i = 0; i < used->len; i++) {
-        const struct value value =
-            value_with_nulls(record_find(record, str_of(used->at[i])),
-                             &collector->lists->call->resource->parent->nulls);
+        const struct value value = record_find(record, str_of(used->at[i]));
         collector->found[i] |= value.bytes.at != NULL;
         kept = kept && !value_is_null(value) && value.bytes.len;
         if (value.kind >= VALUE_OBJECT) {
@@ -184,16 +184,18 @@ static bool on_bad_parent(void *context, const char *cause, struct str text, uin
 }
 
 /* A hash has no key here, and no filter can know its result. */
-static struct transform *filters_of(struct arena *arena, const struct config_resource *parent)
+static struct transform *filters_of(struct arena *arena, const struct source_call *call)
 {
+    const struct config_resource *parent = call->resource->parent;
     step_list *steps = arena_alloc(arena, sizeof *steps);
     struct shape *unknown = arena_alloc(arena, sizeof *unknown);
     list_each (step, &parent->transform)
         if (step->kind != STEP_HASH && steps_have(&parent->transform, STEP_FILTER))
             *list_add(arena, steps) = *step;
-    return transform_open(arena, steps,
-                          &(struct names){.shape = unknown, .approved = parent->renamed},
-                          &(use_list){0});
+    return transform_open(
+        arena, steps,
+        &(struct names){.shape = unknown, .followed = call->followed, .approved = parent->renamed},
+        &(use_list){0});
 }
 
 /* A parent that is missed costs rows of this resource, so it is judged by this one's settings. */
@@ -213,8 +215,10 @@ struct sorter *http_parents_read(struct arena *arena, struct lists *lists, struc
 {
     const struct config_resource parent = parent_for(lists->call->resource);
     lists->used = fields_used(arena, lists->call->resource->options);
-    struct collector collector = {lists, filters_of(arena, &parent),
+    struct collector collector = {lists,
+                                  filters_of(arena, lists->call),
                                   sorter_open(arena, source_scratch(lists->call), SORTER_MEMORY),
+                                  crypto_buffer(arena),
                                   crypto_buffer(arena),
                                   .found = arena_alloc(arena, lists->used.len * sizeof(bool))};
     struct sink sink = format_sink(&collector, on_parent);
@@ -225,7 +229,7 @@ struct sorter *http_parents_read(struct arena *arena, struct lists *lists, struc
     call.sink = &sink;
     call.memo = lists->habits.parents;
     if (parent.cursor)
-        texts_add(arena, &call.cursor, parent.cursor);
+        call.cursor = names_all(arena, &collector.filters->names, parent.cursor, 0);
     if (!http_source.read(&call, lists->unit, err) && !err_none(err))
         return NULL;
     lists->habits.parents = lists->unit->memo;

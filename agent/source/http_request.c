@@ -184,10 +184,10 @@ long http_request_send(const struct api *api, struct arena *arena, const char *a
                        struct url *url, struct err *err)
 {
     bool post = api->options->method == METHOD_POST;
+    if (!http_request_resolve(arena, address, url, err))
+        return 0;
     for (unsigned redirects = 0, renewals = 0;
-         !address || http_request_resolve(arena, address, url, err);) {
-        if (!api->exchange->ahead && !start(api, url, post, err))
-            break;
+         api->exchange->ahead || start(api, url, post, err);) {
         api->exchange->ahead = false;
         const long status = http_await(api->web.http, err);
         address = status / 100 == 3 ? http_header(api->web.http, "Location", 0) : NULL;
@@ -196,8 +196,13 @@ long http_request_send(const struct api *api, struct arena *arena, const char *a
             renewals++;
         } else if (!address || redirects++ == MOST_REDIRECTS) {
             return status;
+        } else if (!http_request_resolve(arena, address, url, err)) {
+            return 0;
+        } else if (status == 303 || (status == 302 && !is_own(api, url))) {
+            post = false; /* the result is to be had there */
+        } else if (post && !is_own(api, url)) {
+            return status;
         }
-        post = post && (!address || status >= 307);
     }
     return 0;
 }

@@ -92,7 +92,8 @@ static struct doubt by_silence(struct arena *arena, const struct crawl *crawl,
     const struct paging *paging = crawl->api->paging;
     const struct clues *clues = &crawl->first.clues;
     const struct clue *token = http_clues_find(clues, CLUE_TOKEN);
-    bool as_ever = habits->page_size && habits->names == clues->names;
+    /* Among many parents, some have just a page of children. */
+    bool as_ever = habits->page_size && (habits->names == clues->names || crawl->api->parent.len);
     if (token && !as_ever)
         return doubt_of(arena, crawl, token->name, "may lead to a next page, which is not read");
     if (habits->states_end && clues->next == NEXT_ABSENT && crawl->records >= habits->page_size)

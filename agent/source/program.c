@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "agent/connect/connect.h"
+#include "platform/net/url.h"
 #include "platform/os/file.h"
 
 enum { QUOTED_MOST = 300 };
@@ -62,16 +63,26 @@ bool program_start(struct program *program, struct stream *output, struct err *e
     return program->process;
 }
 
-/* Adds the program's last line on standard error, with any secret that it was given blotted out. */
-static void quote_complaint(struct buf *complaints, const text_list *secrets, struct err *err)
+/* One secret may be part of another, and a program's complaint often has a URL. */
+void program_blot(const struct program *program, struct buf *text)
 {
-    SCOPED(crypto_wipe) struct buf whole = {0}; /* one secret may be part of another */
-    buf_add(&whole, buf_str(complaints));
-    const char *all = buf_text(&whole), *end = all + whole.len;
-    list_each (secret, secrets)
-        for (const char *at = all; (at = memmem(at, (size_t)(end - at), *secret, strlen(*secret)));
-             at++)
-            memset(complaints->at + (at - all), '*', strlen(*secret));
+    SCOPED(arena_free) struct arena arena = {0};
+    struct buf *whole = crypto_buffer(&arena);
+    buf_add(whole, buf_str(text));
+    const char *all = buf_text(whole), *end = all + whole->len;
+    for (size_t i = 0; i < 2 * program->secrets.len; i++) {
+        const char *secret = program->secrets.at[i / 2],
+                   *form = i % 2 ? url_escape(&arena, secret) : secret;
+        for (const char *at = all; (at = memmem(at, (size_t)(end - at), form, strlen(form))); at++)
+            memset(text->at + (at - all), '*', strlen(form));
+    }
+}
+
+/* Adds the program's last line on standard error. */
+static void quote_complaint(const struct program *program, struct err *err)
+{
+    struct buf *complaints = process_complaints(program->process);
+    program_blot(program, complaints);
     struct str line = str_trim(buf_str(complaints));
     const char *before = memrchr(line.at, '\n', line.len);
     line = str_from(line, before ? (size_t)(before - line.at) + 1 : 0);
@@ -86,7 +97,7 @@ static void quote_complaint(struct buf *complaints, const text_list *secrets, st
 bool program_fail(const struct program *program, const char *origin, struct err *err)
 {
     if (text_equal(err->code, "command.failed") || text_equal(err->code, "command.timeout"))
-        quote_complaint(process_complaints(program->process), &program->secrets, err);
+        quote_complaint(program, err);
     err_locate(err, "%s", origin);
     return false;
 }

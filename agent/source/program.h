@@ -25,5 +25,8 @@ void program_add_file(struct program *, const char *option, const char *content)
 
 bool program_start(struct program *, struct stream *output, struct err *);
 
+/* Overwrites the secrets that it was given. */
+void program_blot(const struct program *, struct buf *text);
+
 /* Adds to the error what the program has said, and `origin`. Returns false. */
 bool program_fail(const struct program *, const char *origin, struct err *);

@@ -158,9 +158,10 @@ static bool describe(const struct source_call *call,
 
 struct listener {
     struct sink_relay relay;
-    struct arena *arena; /* the call's */
+    const struct program *program;
     struct tap_stream stream;
-    bool heard;        /* some message was of the stream */
+    uint64_t key, key_before; /* digests: 0 until the stream is heard of, and 0 without a state */
+
     bool unfinished;   /* as the last state says */
     struct buf *state; /* the last, as JSON */
 };
@@ -174,31 +175,52 @@ static bool is_ours(const struct listener *listener, struct str message)
     return false;
 }
 
-/* The first message of the stream settles its key: a schema's, or else the catalog's. */
-static void hear(struct listener *listener, struct str message)
+static bool has_new_key(const struct listener *listener)
 {
+    return listener->key && listener->key_before && listener->key != listener->key_before;
+}
+
+/* The first message of the stream settles its key: a schema's, or else the catalog's. */
+static bool hear(struct listener *listener, struct str message)
+{
+    struct arena *arena = listener->program->call->arena;
     const struct sink *sink = listener->relay.to;
     struct value given = record_find(message, STR("key_properties"));
     text_list key = {0};
     if (given.kind == VALUE_STRING)
-        texts_add(listener->arena, &key, arena_text(listener->arena, given.bytes));
+        texts_add(arena, &key, arena_text(arena, given.bytes));
     while (given.kind == VALUE_ARRAY && given.bytes.len)
-        texts_add(listener->arena, &key,
-                  arena_text(listener->arena, value_take(&given.bytes).bytes));
+        texts_add(arena, &key, arena_text(arena, value_take(&given.bytes).bytes));
     for (size_t i = 0, stated = key.len; !stated && i < listener->stream.key.len; i++)
-        texts_add(listener->arena, &key,
-                  arena_text(listener->arena, str_of(listener->stream.key.at[i])));
+        texts_add(arena, &key, arena_text(arena, str_of(listener->stream.key.at[i])));
+    listener->key = 1;
+    list_each (field, &key)
+        listener->key = hash_bytes(str_of(*field), listener->key);
+    if (has_new_key(listener))
+        return false;
     if (sink->key)
         sink->key(sink->context, &key);
-    listener->heard = true;
+    return true;
 }
 
-static bool refuse_message(const struct listener *listener, const char *cause, struct str message,
+/* It may be a line of the tap's log. */
+static bool on_bad(void *context, const char *cause, struct str text, uint64_t line,
+                   struct err *err)
+{
+    SCOPED(crypto_wipe) struct buf blotted = {0};
+    const struct listener *listener = context;
+    buf_add(&blotted, text);
+    program_blot(listener->program, &blotted);
+    return listener->relay.to->bad(listener->relay.to->context, cause, buf_str(&blotted), line,
+                                   err);
+}
+
+static bool refuse_message(struct listener *listener, const char *cause, struct str message,
                            uint64_t line, struct err *err)
 {
     SCOPED(crypto_wipe) struct buf text = {0};
     render_json(&text, (struct value){VALUE_OBJECT, message});
-    return listener->relay.to->bad(listener->relay.to->context, cause, buf_str(&text), line, err);
+    return on_bad(listener, cause, buf_str(&text), line, err);
 }
 
 /* Other types, such as ACTIVATE_VERSION, say nothing that a complete read does not. */
@@ -227,8 +249,9 @@ static bool on_message(void *context, struct str message, uint64_t line, struct 
                 "it writes its records to files, which Siphon does not read");
         return err_hint(err, "Remove `batch_config` from `config`.");
     }
-    if (!listener->heard && (is_record || str_equal_folded(type, "SCHEMA")))
-        hear(listener, message);
+    if (!listener->key && (is_record || str_equal_folded(type, "SCHEMA")) &&
+        !hear(listener, message))
+        return false;
     if (!is_record)
         return true;
     const struct value record = record_find(message, STR("record"));
@@ -259,43 +282,54 @@ static bool select_stream(struct program *program, const char *wanted, struct ta
     return true;
 }
 
-/* A tap that is given no state has nowhere to go on from, so only then is its output complete. */
+static const struct json_layout memo_layout[] = {{"key", JSON_HASH, 0}, {0}};
+
+/* A tap that is given no state has nowhere to go on from, so only then is its output complete. A
+ * state that comes without a word of the stream may have passed records under another name. */
 static void conclude(const struct source_call *call, const struct listener *listener,
                      struct unit *unit)
 {
     const struct config_resource *resource = call->resource;
     const struct str state = buf_str(listener->state);
+    const bool deletes = resource->detect_deletes || resource->mode == SYNC_OVERWRITE;
     if (!listener->stream.whole)
-        unit->position = !state.len ? call->position
+        unit->position = !state.len || !listener->key ? call->position
                          : str_equal(state, STR("{}")) || str_equal(state, STR("null"))
                              ? NULL
                              : arena_text(call->arena, state);
-    unit->partial = listener->unfinished && !unit->resumed;
-    if ((resource->detect_deletes || resource->mode == SYNC_OVERWRITE) &&
-        (listener->unfinished || (unit->position && !resource->full_every)))
+    unit->partial = deletes && listener->unfinished && !unit->resumed;
+    unit->memo = listener->key ? source_memo_of(call, memo_layout, &listener->key) : NULL;
+    if (deletes && (listener->unfinished || (unit->position && !resource->full_every)))
         warning_add(call->arena, &unit->warnings, WARNING_DELETES_UNSEEN, 1, NULL);
 }
 
-static bool read_stream(const struct source_call *call, struct unit *unit, struct err *err)
+/* Stops before the first record, without an error, if it sets `*rekeyed`. */
+static bool run_tap(const struct source_call *call, struct unit *unit, bool *rekeyed,
+                    struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
     const char *wanted = *(const char **)call->resource->options, *origin = origin_of(call);
     struct program program = {&arena, call};
-    struct listener listener = {.arena = call->arena, .state = crypto_buffer(&arena)};
+    struct listener listener = {.program = &program, .state = crypto_buffer(&arena)};
     struct stream output;
     wanted = wanted ? wanted : call->resource->resource_key;
     if (!prepare(&program, err) || !select_stream(&program, wanted, &listener.stream, err))
         return false;
     if ((unit->resumed = call->position && !listener.stream.whole))
         program_add_file(&program, "--state", call->position);
+    if (unit->resumed && !call->resource->key.len)
+        source_memo_read(call, memo_layout, &listener.key_before);
     sink_relay_open(&listener.relay, call->sink);
     listener.relay.sink.record = on_message;
+    listener.relay.sink.bad = on_bad;
     if (!program_start(&program, &output, err) ||
         !call->sink->part(call->sink->context, origin, err) ||
         !format_read(output, &(struct reading){.format = format_named("jsonl")},
                      &listener.relay.sink, err))
         return program_fail(&program, origin, err);
-    if (!listener.heard && !unit->resumed) {
+    if ((*rekeyed = has_new_key(&listener)))
+        return false;
+    if (!listener.key && !unit->resumed) {
         err_set(err, ERR_OPERATOR, "singer.stream",
                 "it has printed nothing of the stream `%s`, not even a schema", wanted);
         err_set_hint(err, "Nothing was loaded. Check `stream`. An older tap may need "
@@ -304,6 +338,15 @@ static bool read_stream(const struct source_call *call, struct unit *unit, struc
     }
     conclude(call, &listener, unit);
     return true;
+}
+
+/* Under another key, every row is to be replaced. */
+static bool read_stream(const struct source_call *call, struct unit *unit, struct err *err)
+{
+    struct source_call afresh = *call;
+    bool rekeyed = false;
+    afresh.position = NULL;
+    return run_tap(call, unit, &rekeyed, err) || (rekeyed && run_tap(&afresh, unit, &rekeyed, err));
 }
 
 const struct source_driver singer_source = {

@@ -52,6 +52,7 @@ struct source_call {
     struct store *store; /* for secret_fetch */
     const struct sink *sink;
     text_list cursor;     /* the names that the cursor's field may have by now */
+    rename_list followed; /* in the resources that `forEach` leads to */
     const char *position; /* NULL to read everything */
     const char *memo;     /* NULL before the first */
     bool glance;          /* only the first records are wanted */

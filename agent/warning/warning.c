@@ -45,9 +45,9 @@ static const struct words {
                               "Check `paginate` against the API's documentation. No row is "
                               "deleted meanwhile."},
     [WARNING_DELETES_UNSEEN] =
-        {"the tap's reads are not known to be complete, so no row is deleted", NULL, "",
-         "Set `fullEvery: 24h`, to have it start without its state that often. If that is set, see "
-         "why it ends with `currently_syncing`."},
+        {"no read is complete, so rows stay whose record or parent was deleted", NULL, "",
+         "Set `fullEvery: 24h`. If that is set, the tap ends with `currently_syncing` in its "
+         "state, and may not have read everything."},
     [WARNING_FILE_CUT] =
         {"the last line may be cut off in ", "file",
          ", as it lacks the line end that earlier exports had",

@@ -39,7 +39,7 @@ def test_errors():
     paths = [path for path in sources() if path != WARNINGS]
     named = found(f'"({CODE})"', paths) | found(rf" \[({CODE})\]\\n", paths)
     composed = {template % word for template, words in TEMPLATES.items() for word in words}
-    events = set(listed("commands.md"))
+    events = set(listed("commands.md")) - {"table.removed"}  # which is an error too
     assert listed("codes.md") == sorted((named | composed) - events - FILES - OTHERS)
 
 

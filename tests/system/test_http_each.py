@@ -56,6 +56,10 @@ def lines(site):
     return sorted((data["_parent"]["id"], data["n"]) for data in site.live().values())
 
 
+def warnings(site):
+    return [each["code"] for each in site.json("status", "c/r")["resources"][0]["warnings"]]
+
+
 def test_the_children_of_all_parents_are_one_run(site, shop):
     assert site.outcomes() == {"orders": "delivered", "r": "delivered"}
     assert lines(site) == [(i, n) for i in range(1, 13) for n in (1, 2, 3)]
@@ -96,7 +100,31 @@ def test_under_a_cursor_only_changed_parents_are_asked(site, shop):
     shop.faults.clear()
     shop.lines["7"] = [1]
     assert site.sync("c/r")["deleted"] == 2
+    assert warnings(site) == ["deletes.unseen"]
     assert site.sync("c/r", "--full")["deleted"] == 3
+    shop.orders["9"]["rev"] = 23
+    shop.lines.clear()
+    assert site.sync("c/r")["deleted"] == 0 and "pages.unread" in warnings(site)
+
+
+def test_the_parents_filter_follows_its_rename(site, shop):
+    shop.parent.update(cursor="rev", cursorParam="since",
+                       transform=[{"filter": {"field": "kind", "in": ["a"]}}])
+    site.run("sync")
+    for i in range(13, 16):
+        shop.orders[str(i)], shop.lines[str(i)] = {"id": i, "rev": i, "kind": "a"}, [1]
+    for order in shop.orders.values():
+        order["sort"] = order.pop("kind")
+    site.run("sync", exit=3)
+    site.run("drift", "accept", "c/orders", "--rename", "kind=sort")
+    assert site.sync("c/r")["written"] == 3 and len(lines(site)) == 6 * 3 + 3
+
+
+def test_an_answer_may_be_one_record(site, shop):
+    shop.faults = {name: Answer(b'{\n"n": 1,\n"tags": [{}]\n}') for name in shop.orders}
+    assert "`records: .`" in site.fails("read.records", "sync", "c/r")
+    site.configure(records=".")
+    assert site.sync("c/r")["written"] == 12
 
 
 def test_values_are_escaped_filtered_and_asked_for_once(site, shop):
@@ -169,7 +197,7 @@ def test_the_recipe_for_odata(site, shop):
     site.connection.update(recipe("apis.md", "@odata"))
     site.connection["source"]["url"] = shop.web.url
     assert [run["written"] for run in site.json("sync")["runs"]] == [2, 6]
-    assert site.status()["state"] == "ok" and not site.warnings()
+    site.run("status", "--strict")
 
 
 def test_json_server(site):

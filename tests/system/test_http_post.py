@@ -67,16 +67,19 @@ def test_paging_and_the_cursor_go_into_the_body(site, api):
                             "from": 0, "page": {"size": 9}}
 
 
-@pytest.mark.parametrize("status, own, body", [(303, True, b""), (307, True, b"<q/>"),
-                                               (307, False, b"")])
-def test_a_body_follows_only_its_own_origins_307(site, api, status, own, body):
+@pytest.mark.parametrize("status, own, body", [(303, True, b""), (301, True, b"<q/>"),
+                                               (302, False, b""), (307, False, None)])
+def test_a_body_follows_a_move_only_within_its_origin(site, api, status, own, body):
     with Web() as other:
         last = api if own else other
         api.answer = other.answer = lambda request: (
             Answer(ITEMS) if request.path == "/done"
             else Answer(status=status, headers={"Location": last.url + "/done"}))
         site.configure(method="POST", body="<q/>")
-        assert site.sync()["written"] == 5 and last.requests[-1].body == body
+        if body is None:
+            assert "redirects" in site.fails("http.refused") and not other.requests
+        else:
+            assert site.sync()["written"] == 5 and last.requests[-1].body == body
 
 
 def test_a_report_in_csv_for_each_parent(site, api):
@@ -111,17 +114,19 @@ def paged(kind, request):
             "token": Answer({"items": items, "nextPageToken": f"t{start + 2}" if more else None}),
             "offset": Answer({"data": {"rows": items}, "offset": start, "total": 5}),
             "page": Answer({"results": items, "total_pages": 3}),
-            "none": Answer(ITEMS),
+            "none": Answer(ITEMS), "bare": Answer(items),
             "csv": Answer(b"id,v\n1,a\n2,b\n3,c\n4,d\n5,e\n",
                           headers={"Content-Type": "text/csv"})}[kind]
 
 
-@pytest.mark.parametrize("kind", ["header", "link", "token", "offset", "page", "none", "csv"])
-def test_init_proposes_records_key_and_paging(tmp_path, api, kind):
+@pytest.mark.parametrize("kind, query", [
+    *[(kind, "all=1") for kind in ["header", "link", "token", "offset", "page", "none", "csv"]],
+    ("bare", "page=2"), ("bare", "offset=0"), ("header", "offset=2")])
+def test_init_proposes_records_key_and_paging(tmp_path, api, kind, query):
     api.answer = lambda request: paged(kind, request)
     fresh = Installation(tmp_path / "fresh", {}, "siphon.yaml")
     fresh.writes_config = False
-    assert fresh.json("init", "--from", api.url + "/v1/items?all=1")["key"] == "id"
+    assert fresh.json("init", "--from", api.url + "/v1/items?" + query)["key"] == "id"
     assert len(api.requests) == 1 and fresh.json("sync")["runs"][0]["written"] == 5
     fresh.run("status", "--strict")
 

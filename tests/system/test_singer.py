@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.manual import example, recipe
 
-KEY = "key-Zq81-marker"
+KEY = "key+Zq81/marker"
 
 # It does what plan.json says, and notes in seen.json what it was given.
 TAP = """
@@ -28,7 +28,7 @@ def say(type, **rest):
     print(json.dumps({"type": type, **rest}), flush=True)
 for stream in given["catalog"]["streams"] if "catalog" in given else []:
     if stream["metadata"][0]["metadata"]["selected"]:
-        say("SCHEMA", stream=stream["stream"], schema=schema, key_properties=["id"])
+        say("SCHEMA", stream=stream["stream"], schema=schema, key_properties=plan["key"])
         say("RECORD", stream="another", record={"id": 99})
         for record in plan["records"]:
             if record["id"] >= given.get("state", {}).get("from", 0):
@@ -46,10 +46,10 @@ class Tap:
         site.source({"type": "singer", "command": [sys.executable, "-S", "tap.py"],
                      "config": {"size": 5, "auth": {"key": {"env": "KEY"}}}})
 
-    def plan(self, ids, then="", **metadata):
+    def plan(self, ids, then="", key=("id",), **metadata):
         (self.site.folder / "plan.json").write_text(json.dumps({
             "records": [{"id": i, "v": f"text {i}"} for i in ids], "then": then,
-            "metadata": metadata}))
+            "key": key, "metadata": metadata}))
 
     def seen(self):
         return json.loads((self.site.folder / "seen.json").read_text())
@@ -75,6 +75,7 @@ def test_the_stream_its_key_and_its_state(site, tap):
 
 @pytest.mark.parametrize("then, code", [
     ("sys.exit('bad ' + given['config']['auth']['key'])", "command.failed"),
+    ("sys.exit('?key=key%2BZq81%2Fmarker')", "command.failed"),
     ("os.kill(os.getpid(), 9)", "command.failed"), ("print('INFO done')", "read.bad_record"),
     ("say('BATCH', stream='r')", "singer.batch"), ("os.kill(os.getppid(), 9)", None)])
 def test_the_state_of_a_run_that_was_not_sealed_does_not_count(site, tap, then, code):
@@ -82,7 +83,7 @@ def test_the_state_of_a_run_that_was_not_sealed_does_not_count(site, tap, then, 
     site.sync()
     tap.plan([1, 2, 3], then)
     if code:
-        assert KEY not in site.fails(code)
+        assert "Zq81" not in site.fails(code)
     else:
         site.run("sync", exit=-signal.SIGKILL)
     assert list(site.live()) == ["1"]
@@ -100,6 +101,15 @@ def test_a_rejected_run_takes_its_state_back(site, tap):
     site.configure(checks=None)
     site.sync()
     assert list(site.live()) == ["1", "2", "3"]
+
+
+def test_another_key_brings_a_complete_read(site, tap):
+    site.configure(maxDeletes="100%")
+    tap.plan([1, 2])
+    site.sync()
+    tap.plan([1, 2], key=["v"])
+    site.sync()
+    assert list(site.live()) == ["text 1", "text 2"]
 
 
 def test_only_a_complete_read_deletes(site, tap):
