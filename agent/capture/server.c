@@ -26,7 +26,8 @@ struct db *server_connect_stream(const struct job *job, struct arena *arena, str
     const struct database *database = job->resource->source.options;
     const char *dsn = secret_text(&secret, job->store, &database->dsn, err);
     struct db *db = dsn ? postgres_stream_open(arena, dsn, job->resource->timeout, err) : NULL;
-    if (db || (!strstr(err->message, "replication role") && !strstr(err->message, "REPLICATION")))
+    if (db ||
+        (!strstr(err->message, "replication role") && !strstr(err->message, "to start WAL sender")))
         return db;
     struct db *plain = server_connect(job, &secret, &(struct err){0});
     const char *user = NULL;

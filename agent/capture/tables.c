@@ -13,7 +13,8 @@
  * functions would wait for a table that a migration has locked, so this goes without them.
  *
  * The log tells a row by its replica identity. That must cover a key that is unique at all times,
- * and whose text in the log is the text that a read gives. */
+ * and whose text in the log is the text that a read gives. From version 18 on, a published table
+ * takes no update if its identity has a generated column. */
 static const char survey_query[] =
     "WITH RECURSIVE tree AS (SELECT place, c.oid, true AS root, "
     "  ARRAY(SELECT json_array_elements_text(w -> 2)) AS key "
@@ -23,7 +24,9 @@ static const char survey_query[] =
     " UNION ALL SELECT place, inhrelid, false, key "
     " FROM tree JOIN pg_inherits ON inhparent = oid), "
     "parts AS (SELECT place, root, c.oid, relkind, relpersistence, relispartition, relowner, "
-    "  relnamespace, to_jsonb(r) ->> 'prqual' AS filter, coalesce(r.oid, %s) AS listed, i.* "
+    "  relnamespace, to_jsonb(r) ->> 'prqual' AS filter, coalesce(r.oid, %s) AS listed, i.*, "
+    "  relreplident = 'f' AND current_setting('server_version_num')::int >= 180000 AND EXISTS "
+    "   (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attgenerated <> '') AS barred "
     " FROM tree JOIN pg_class c USING (oid) "
     " LEFT JOIN pg_publication_rel r ON prrelid = c.oid AND prpubid = $2::oid "
     " LEFT JOIN LATERAL (SELECT indexrelid, names FROM pg_index, "
@@ -42,6 +45,7 @@ static const char survey_query[] =
     "  THEN 'it is a view, or a table that the log does not have' "
     " WHEN bool_or(root = relispartition) THEN 'it is a partition, or others inherit from it' "
     " WHEN bool_or(names IS NULL) THEN 'it has no replica identity that is its key' "
+    " WHEN bool_or(barred) THEN 'its full replica identity has a generated column' "
     " WHEN bool_or(root AND NOT (has_table_privilege(oid, 'SELECT') "
     "  AND has_schema_privilege(relnamespace, 'USAGE'))) THEN 'the user may not read it' "
     " WHEN bool_or(root AND row_security_active(oid)) THEN 'the log ignores its row security' "

@@ -10,7 +10,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -50,7 +50,9 @@ class Postgres:
         self.databases = self.dropped = self.roles = 0
         # The server refuses to run as root.
         self.user = pwd.getpwnam("postgres") if os.geteuid() == 0 else None
-        (self.folder / "password").write_text(quick_secret())
+        # The initdb of version 12 cuts a line that long.
+        (self.folder / "password").write_text(
+            PASSWORD if "SIPHON_TEST_POSTGRES" in os.environ else quick_secret())
         if self.user:
             os.chown(self.folder, self.user.pw_uid, self.user.pw_gid)
             (self.folder / "password").chmod(0o644)
@@ -118,4 +120,5 @@ class Postgres:
         """Each takes 7 MB, and the tests make hundreds."""
         while self.dropped < self.databases:
             self.dropped += 1
-            self.query("postgres", f"DROP DATABASE IF EXISTS db{self.dropped} WITH (FORCE)")
+            with suppress(psycopg2.errors.SyntaxError):  # before version 13
+                self.query("postgres", f"DROP DATABASE IF EXISTS db{self.dropped} WITH (FORCE)")

@@ -103,8 +103,9 @@ def test_a_row_reads_the_same_from_the_log_as_from_the_table(pg, logged, kinds):
 @pytest.mark.parametrize("more", ["", ", twice int GENERATED ALWAYS AS (id * 2) STORED"])
 def test_what_the_log_leaves_out_is_not_lost(site, logged, identity, more):
     start(site, logged, rows=5, more=f", large text{more}")
-    logged.query(f"ALTER TABLE r REPLICA IDENTITY {identity};"
-                 f"UPDATE r SET large = {LARGE.format('id')}")
+    logged.query(f"ALTER TABLE r REPLICA IDENTITY {identity}")
+    site.sync()
+    logged.query(f"UPDATE r SET large = {LARGE.format('id')}")
     site.sync()
     logged.query("UPDATE r SET v = 'b' WHERE id < 3; UPDATE r SET id = 9 WHERE id = 3;"
                  "DELETE FROM r WHERE id = 2")
