@@ -133,7 +133,7 @@ static bool read_export(void *context, const char *origin, struct stream bytes, 
 
 static bool read_file(struct survey *survey, struct look *look, struct err *err)
 {
-    if (!look->path)
+    if (look->bytes.seek)
         return look->bytes.seek(look->bytes.context, 0, err) &&
                read_export(look, survey->reading.origin, look->bytes, err);
     struct folder *folder = file_local_open(look->arena, ".");

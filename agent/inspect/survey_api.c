@@ -73,7 +73,8 @@ static void propose(struct arena *arena, const struct signs *signs, bool linked,
                     struct api_survey *survey)
 {
     const struct clues *clues = &signs->clues;
-    const char *next = clues->next == NEXT_GIVEN ? buf_text(clues->token) : NULL;
+    const char *next =
+        clues->next_path && clues->next == NEXT_GIVEN ? buf_text(clues->token) : NULL;
     const uint64_t records = survey->page.shape.records;
     const bool more = linked || next || http_clues_find_next(clues) ||
                       http_clues_find(clues, CLUE_MORE) || clues->of[CLUE_PAGES].number > 1 ||

@@ -194,15 +194,16 @@ long http_request_send(const struct api *api, struct arena *arena, const char *a
         if (api->oauth && is_own(api, url) && renewals < (status == 401 ? 2U : status == 403)) {
             oauth_refused(api->oauth, api->exchange->token);
             renewals++;
-        } else if (!address || redirects++ == MOST_REDIRECTS) {
-            return status;
-        } else if (!http_request_resolve(arena, address, url, err)) {
-            return 0;
-        } else if (status == 303 || (status == 302 && !is_own(api, url))) {
-            post = false; /* the result is to be had there */
-        } else if (post && !is_own(api, url)) {
-            return status;
+            continue;
         }
+        if (!address || redirects++ == MOST_REDIRECTS)
+            return status;
+        if (!http_request_resolve(arena, address, url, err))
+            break;
+        /* After those two, the result is to be had there. */
+        post = post && status != 303 && (status != 302 || is_own(api, url));
+        if (post && !is_own(api, url))
+            return status;
     }
     return 0;
 }

@@ -42,7 +42,7 @@ static void update(struct store *store, struct twin *twin, uint64_t generation, 
     struct keyindex *index =
         keyindex_open(&arena, store,
                       &(struct keyindex_update){"r", generation - 1, generation,
-                                                sweeps ? count_vanished : NULL, twin},
+                                                sweeps ? count_vanished : NULL, .context = twin},
                       &err);
     assert_non_null(index);
     size_t live = 0, gone = 0;
