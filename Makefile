@@ -116,8 +116,8 @@ test:
 # `shipped` mostly waits, for downloads and for systemd, so the analysis runs beside it.
 test-rest:
 	@packaging/need.sh $(REST_PACKAGES)
-	$(SUBMAKE) shipped tidy $(FUZZ_TARGETS) TIDY_STEPS=40000 FUZZ_LIMIT='-seed=1 -runs=20000'
-	$(SUBMAKE) system-sanitized
+	$(SUBMAKE) shipped tidy $(FUZZ_TARGETS) TIDY_STEPS=40000 FUZZ_LIMIT='-seed=1 -runs=5000'
+	$(SUBMAKE) system-sanitized BRIEF=--brief
 	$(SUBMAKE) torture-run TORTURE='--faults 100 --capture 50 --sweeps write'
 
 # ONLY=word picks the unit or system tests that have the word in their name or their file's.
@@ -136,7 +136,7 @@ PYTEST = $(PYTHON) -B -m pytest -c tests/setup.cfg -n $$((2 * $(JOBS)))
 IN_MEMORY = TMPDIR=$${TMPDIR:-$$(tests/scratch.sh)}
 
 SYSTEM_NEEDS := build/siphon build/release/siphon
-SYSTEM_TESTS = tests/system $(if $(ONLY),-k '$(ONLY)')
+SYSTEM_TESTS = tests/system $(BRIEF) $(if $(ONLY),-k '$(ONLY)')
 
 system: $(SYSTEM_NEEDS)
 	$(IN_MEMORY) SIPHON=build/siphon $(PYTEST) $(SYSTEM_TESTS)

@@ -13,6 +13,21 @@ from tests.support.sqlserver import SqlServer
 from tests.support.warehouse import PostgresWarehouse, SqliteWarehouse, SqlServerWarehouse
 
 
+def pytest_addoption(parser):
+    parser.addoption("--brief", action="store_true", help="for a second pass, which must be quick")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Most tests load SQLite or Postgres, so of those for each destination SQL Server's is kept.
+    The files that are left out mostly try the pages' scripts, or the manual."""
+    def is_repeat(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        return given.get("each") in ("pg", "site") or item.path.stem in (
+            "test_console_health", "test_console_review", "test_schema", "test_tutorial")
+    if config.getoption("brief"):
+        items[:] = [item for item in items if not is_repeat(item)]
+
+
 def pytest_terminal_summary(terminalreporter):
     """A skipped test has shown nothing, so it must not pass unseen."""
     skipped = terminalreporter.stats.get("skipped", [])

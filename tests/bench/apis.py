@@ -34,7 +34,7 @@ def measure(site: Site, expected: int) -> tuple[float, str]:
 def new_site(folder: Path) -> Site:
     site = Site(folder, SqliteWarehouse(folder))
     site.command = [str(Path(sys.argv[1]).resolve())]
-    site.config["destinations"]["warehouse"].update(raw=False, data=False)
+    site.config["destinations"]["warehouse"].update(data=False)
     return site
 
 

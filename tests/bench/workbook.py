@@ -17,6 +17,8 @@ from tests.support.warehouse import SqliteWarehouse
 ROWS = 1_000_000
 NAMES = ["id", "code", "name", "amount", "qty", "due"]
 SPACE = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+SHARED = (b'<Override PartName="/xl/sharedStrings.xml" ContentType="application/vnd.'
+          b'openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"/>')
 
 
 def write(path: Path) -> None:
@@ -29,7 +31,7 @@ def write(path: Path) -> None:
     with zipfile.ZipFile(path.with_name("seed.xlsx")) as small, \
             zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as large:
         for name in set(small.namelist()) - {sheet, strings}:
-            large.writestr(name, small.read(name))
+            large.writestr(name, small.read(name).replace(b"</Types>", SHARED + b"</Types>"))
         texts = (text for n in range(ROWS)
                  for text in (f"C-{n}", hashlib.sha1(str(n).encode()).hexdigest()))
         large.writestr(strings, f"<sst {SPACE}>" + "".join(

@@ -11,7 +11,7 @@ TEST(units_under_the_header_need_a_setting)
         {UNDER_HEADER("code,pcs,EUR\n"), 1},
         {UNDER_HEADER(",count,each\n"), 1},
         {UNDER_HEADER("text,[1],(net)\n"), 1},
-        {UNDER_HEADER("none,kg,\n"), 1},
+        {UNDER_HEADER("name,kg,\n"), 1},
         {UNDER_HEADER(",2025,2026\n"), 1},
         {UNDER_HEADER("---,---,---\n"), 1},
         {UNDER_HEADER("text,count,each\nmin,avg,max\n"), 2},
