@@ -60,11 +60,20 @@ enum csv_label csv_label_of(struct str cell)
     return has ? CSV_WITH_TOTAL : CSV_NO_TOTAL;
 }
 
+#define LETTERS(a, b, c) ((a) << 16 | (b) << 8 | (c))
+
+/* As in Total, Summe and Gesamt. */
 bool csv_may_have_label(struct str row)
 {
     row = str_take(&row, 48);
-    return memmem(row.at, row.len, "ota", 3) || memmem(row.at, row.len, "OTA", 3) ||
-           memmem(row.at, row.len, "umm", 3) || memmem(row.at, row.len, "samt", 4);
+    uint32_t last = 0;
+    for (size_t i = 0; i < row.len; i++) {
+        last = (last << 8 | (uint8_t)(row.at[i] | 0x20)) & 0xffffff;
+        if (last == LETTERS('o', 't', 'a') || last == LETTERS('u', 'm', 'm') ||
+            last == LETTERS('a', 'm', 't'))
+            return true;
+    }
+    return false;
 }
 
 bool csv_is_word(struct str cell)
