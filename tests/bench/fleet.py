@@ -65,7 +65,7 @@ def decide(home: Home, site: Site, identities: list[Identity], pool: ThreadPoolE
     """All are held by one change. Each reports its order done, and is then well again."""
     well = json.dumps(site.status())
     site.export([{"id": 1}])
-    site.run("sync", exit=3)
+    site.run("sync", "c/r0", exit=3)
     held, count = json.dumps(site.status()), len(identities)
     reached: dict[int, float] = {}
     began = time.monotonic()
