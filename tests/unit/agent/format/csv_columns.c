@@ -8,13 +8,9 @@ TEST(units_under_the_header_need_a_setting)
         const char *text;
         uint16_t rows;
     } examples[] = {
-        {UNDER_HEADER("code,pcs,EUR\n"), 1},
-        {UNDER_HEADER(",count,each\n"), 1},
-        {UNDER_HEADER("text,[1],(net)\n"), 1},
-        {UNDER_HEADER("name,kg,\n"), 1},
-        {UNDER_HEADER(",2025,2026\n"), 1},
-        {UNDER_HEADER("---,---,---\n"), 1},
-        {UNDER_HEADER("text,count,each\nmin,avg,max\n"), 2},
+        {UNDER_HEADER("code,pcs,EUR\n"), 1},   {UNDER_HEADER(",count,each\n"), 1},
+        {UNDER_HEADER("text,[1],(net)\n"), 1}, {UNDER_HEADER("name,kg,\n"), 1},
+        {UNDER_HEADER(",2025,2026\n"), 1},     {UNDER_HEADER("text,count,each\nmin,avg,max\n"), 2},
     };
     for (size_t i = 0; i < COUNT(examples); i++) {
         const char *setting = arena_printf(arena, "`skipRows: %d`", examples[i].rows);
@@ -31,6 +27,7 @@ TEST(a_row_of_nothing_but_units_is_left_out)
     static const struct csv_example examples[] = {
         {UNDER_HEADER("-,kg,\n"), STOCK_RECORDS, .says = {"left out units on line 2"}},
         {UNDER_HEADER(",pcs,EUR\n"), STOCK_RECORDS, .says = {"left out units on line 2"}},
+        {UNDER_HEADER("---,---,---\n"), STOCK_RECORDS, .says = {"left out units on line 2"}},
     };
     csv_check(arena, examples, COUNT(examples));
 }
