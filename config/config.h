@@ -139,6 +139,12 @@ static inline bool config_is_stream(const struct config_resource *resource)
     return resource->capture && text_equal(resource->resource_key, CAPTURE_STREAM);
 }
 
+/* Whether rows go, or are marked, when their records have. */
+static inline bool config_deletes(const struct config_resource *resource)
+{
+    return resource->detect_deletes || resource->mode == SYNC_OVERWRITE;
+}
+
 /* Whether a read may go on from a position, and so leave records out. */
 bool config_may_resume(const struct config_resource *);
 

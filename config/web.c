@@ -1,7 +1,9 @@
 #include "config/tables.h"
+
+#include <stdlib.h>
+
 #include "platform/base/clock.h"
 #include "platform/net/url.h"
-#include <stdlib.h>
 
 void option_url(struct loader *loader, const struct option *option, const struct node *node,
                 void *to)

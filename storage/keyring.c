@@ -147,3 +147,10 @@ struct keyring keyring_throwaway(struct arena *arena)
         .digests = crypto_hmac_open(arena, str_of(crypto_random_hex(arena, CRYPTO_KEY_SIZE))),
         .state_id = ""};
 }
+
+uint64_t keyring_digest(const struct keyring *keyring, struct str name)
+{
+    uint8_t digest[CRYPTO_DIGEST_SIZE];
+    crypto_hmac(keyring->digests, name, digest);
+    return str_take_u64(&(struct str){(const char *)digest, sizeof digest});
+}

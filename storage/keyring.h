@@ -11,6 +11,9 @@ struct keyring {
     const char *state_id;
 };
 
+/* A number to stand in a key for a name that must not be readable there. */
+uint64_t keyring_digest(const struct keyring *, struct str name);
+
 bool keyring_make_master(const char *key_file, struct err *);
 
 /* Makes new data keys and appends them to `wrapped`. Makes the key file if there is none. */

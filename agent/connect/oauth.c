@@ -54,13 +54,6 @@ static void add_field(struct buf *form, const char *name, const char *value)
         buf_printf(form, "&%s=%s", url_escape(&arena, name), url_escape(&arena, value));
 }
 
-static uint64_t digest_of(const struct oauth *oauth, struct str text)
-{
-    uint8_t digest[CRYPTO_DIGEST_SIZE];
-    crypto_hmac(store_keyring(oauth->store)->digests, text, digest);
-    return str_take_u64(&(struct str){(const char *)digest, sizeof digest});
-}
-
 static bool fetch(struct arena *arena, struct store *store, const struct config_secret *secret,
                   const char **text, struct err *err)
 {
@@ -93,9 +86,10 @@ struct oauth *oauth_open(struct arena *arena, const struct config_auth *auth, co
         add_field(oauth->fields, param->name, value);
     }
     buf_printf(terms, "%s %s%s", oauth->provider.url.whole, oauth->client, buf_text(oauth->fields));
-    oauth->name = digest_of(oauth, oauth->refresh ? str_of(oauth->refresh) : buf_str(terms));
+    oauth->name = keyring_digest(store_keyring(oauth->store),
+                                 oauth->refresh ? str_of(oauth->refresh) : buf_str(terms));
     add_field(terms, "", oauth->secret);
-    oauth->terms = digest_of(oauth, buf_str(terms));
+    oauth->terms = keyring_digest(store_keyring(oauth->store), buf_str(terms));
     return oauth;
 }
 

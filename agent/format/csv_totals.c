@@ -98,7 +98,6 @@ static bool amounts_to(const struct amount *amount, const struct sum *sum, doubl
 /* What the cells of a row are, beside the records above it. */
 struct cells {
     enum csv_label label; /* of the first that is filled */
-
     size_t sums, trivial; /* of several values, and of one */
     size_t telling;       /* of at least three */
     size_t others, texts;

@@ -76,9 +76,8 @@ static void propose(struct arena *arena, const struct signs *signs, bool linked,
     const char *next =
         clues->next_path && clues->next == NEXT_GIVEN ? buf_text(clues->token) : NULL;
     const uint64_t records = survey->page.shape.records;
-    const bool more = linked || next || http_clues_find_next(clues) ||
-                      http_clues_find(clues, CLUE_MORE) || clues->of[CLUE_PAGES].number > 1 ||
-                      clues->of[CLUE_TOTAL].number > records ||
+    const bool more = http_clues_find_next(clues) || http_clues_find(clues, CLUE_MORE) ||
+                      clues->of[CLUE_PAGES].number > 1 || clues->of[CLUE_TOTAL].number > records ||
                       clues->of[CLUE_COUNT].number > records;
     if (linked) {
         survey->paginate = "{ type: link }";

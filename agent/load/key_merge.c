@@ -164,8 +164,7 @@ static bool may_delete(const struct changes_setup *setup, struct changes *change
     changes->whole = setup->run->complete && !setup->run->unparsed && !changes->keyless;
     if (changes->rekeyed && !run_is_part(setup->run) && !changes->whole)
         changes->key_digest = KEY_DIGEST_MIXED; /* for the next clean run */
-    return changes->whole &&
-           (resource->detect_deletes || resource->mode == SYNC_OVERWRITE || changes->rekeyed);
+    return changes->whole && (config_deletes(resource) || changes->rekeyed);
 }
 
 /* A reload keeps nothing of the index but file orders, so that no older file overwrites a row whose

@@ -77,7 +77,7 @@ static bool add_obsolete(void *run_keys, const char *id, struct err *err)
 static bool add_gone(struct run_keys *run_keys, const char *id, struct err *err)
 {
     const struct config_resource *resource = run_keys->setup->job->resource;
-    return !id || !(resource->detect_deletes || resource->mode == SYNC_OVERWRITE) ||
+    return !id || !config_deletes(resource) ||
            add_id(run_keys, id, (struct run_keys_entry){.obsolete = true, .gone = true}, err);
 }
 

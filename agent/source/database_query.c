@@ -174,7 +174,7 @@ static bool scan(struct reader *reader, const struct db_query *query, struct err
 {
     const struct config_resource *resource = reader->call->resource;
     struct db *db = reader->db;
-    if (!reader->resume.resumed && (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
+    if (!reader->resume.resumed && config_deletes(resource))
         reader->rescan = database_rescan_open(reader->call->arena, &reader->columns,
                                               reader->catalog, &resource->key);
     return db->query(db, query, err) &&

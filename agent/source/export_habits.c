@@ -71,7 +71,7 @@ const char *export_habits_learn(const struct source_call *call, const struct rea
 /* An export of no rows still has its header. One that was only begun does not. */
 static bool check_empty(const struct config_resource *resource, struct err *err)
 {
-    if (!resource->detect_deletes && resource->mode != SYNC_OVERWRITE)
+    if (!config_deletes(resource))
         return true;
     err_set(err, ERR_DATA, "read.incomplete",
             "it is empty, without even a header, so it cannot show which rows are gone");

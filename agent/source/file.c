@@ -64,8 +64,7 @@ static void check(struct loader *loader, const struct node *node,
                      "the name `%s` does not tell the format. Set `format`: %s", name,
                      format_list(loader->arena, false));
     format_options_check(loader, node, &options->reading, format_of_file(name));
-    if (options->files == FILES_NEW &&
-        (resource->detect_deletes || resource->mode == SYNC_OVERWRITE))
+    if (options->files == FILES_NEW && config_deletes(resource))
         node_problem(
             loader, node_get(node, resource->detect_deletes ? "detectDeletes" : "syncMode"),
             "`%s` needs a complete read, which `files: new` never is. Use `files: latest` or "

@@ -45,8 +45,7 @@ static bool tell_whole(const struct walk *walk, const struct lane *lane, struct 
 {
     SCOPED(buf_free) struct buf record = {0};
     const struct source_call *call = walk->lists.call;
-    if (!walk->lists.unit->resumed || !call->sink->gone ||
-        !(call->resource->detect_deletes || call->resource->mode == SYNC_OVERWRITE))
+    if (!walk->lists.unit->resumed || !call->sink->gone || !config_deletes(call->resource))
         return true;
     member_put(&record, (struct member){STR(CONFIG_PARENT), {VALUE_OBJECT, lane->api.parent}});
     return call->sink->gone(call->sink->context, buf_str(&record), 0, err);

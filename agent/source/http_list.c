@@ -167,7 +167,7 @@ static bool is_whole(const struct reader *reader)
     struct lists *lists = reader->lists;
     const struct crawl *crawl = &reader->crawl;
     const struct config_resource *resource = lists->call->resource;
-    const bool deletes = resource->detect_deletes || resource->mode == SYNC_OVERWRITE;
+    const bool deletes = config_deletes(resource);
     struct doubt doubt =
         find_doubt(reader, &lists->habits, deletes && !lists->unit->resumed && !resource->parent);
     if (!doubt.cause && !crawl->stopped && (deletes || config_may_resume(resource)))

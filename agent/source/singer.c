@@ -236,10 +236,10 @@ static bool on_message(void *context, struct str message, uint64_t line, struct 
         const struct value state = record_find(message, STR("value"));
         listener->state->len = 0;
         render_json(listener->state, state);
-        listener->unfinished =
-            state.kind == VALUE_OBJECT &&
-            record_find(state.bytes, STR("currently_syncing")).bytes.len &&
-            record_find(state.bytes, STR("currently_syncing")).kind == VALUE_STRING;
+        const struct value syncing = state.kind == VALUE_OBJECT
+                                         ? record_find(state.bytes, STR("currently_syncing"))
+                                         : (struct value){0};
+        listener->unfinished = syncing.kind == VALUE_STRING && syncing.bytes.len;
         return true;
     }
     if (!is_ours(listener, message))
@@ -291,7 +291,7 @@ static void conclude(const struct source_call *call, const struct listener *list
 {
     const struct config_resource *resource = call->resource;
     const struct str state = buf_str(listener->state);
-    const bool deletes = resource->detect_deletes || resource->mode == SYNC_OVERWRITE;
+    const bool deletes = config_deletes(resource);
     if (!listener->stream.whole)
         unit->position = !state.len || !listener->key ? call->position
                          : str_equal(state, STR("{}")) || str_equal(state, STR("null"))

@@ -23,9 +23,7 @@ const struct json_layout checkpoint_layout[] = {
 
 uint64_t checkpoint_key_of(const struct job *job, const char *name)
 {
-    uint8_t digest[CRYPTO_DIGEST_SIZE];
-    crypto_hmac(store_keyring(job->store)->digests, str_of(name), digest);
-    return str_take_u64(&(struct str){(const char *)digest, sizeof digest});
+    return keyring_digest(store_keyring(job->store), str_of(name));
 }
 
 bool checkpoint_load(const struct job *job, uint64_t key, struct checkpoint *checkpoint,
