@@ -177,5 +177,7 @@ const struct option output_options[] = {
     {"schema", option_identifier, offsetof(struct config_output, schema)},
     {"fields", option_fields, 0},
     {"indexes", option_indexes, 0},
+    {"lineage", option_flag, offsetof(struct config_output, lineage)},
+    {"after", option_text, offsetof(struct config_output, after)},
     {0},
 };

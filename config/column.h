@@ -44,8 +44,10 @@ struct config_output {
     bool native;
     LIST(struct config_column) columns;
     LIST(text_list) indexes;
-    bool key_index; /* the columns of the key get one too */
-    bool narrow;    /* the destination's numbers have at most 38 digits, and it counts UTF-16 */
+    bool lineage;
+    const char *after; /* SQL, or NULL */
+    bool key_index;    /* the columns of the key get one too */
+    bool narrow;       /* the destination's numbers have at most 38 digits, and it counts UTF-16 */
 };
 
 static inline bool column_is_numeric(enum column_kind kind)

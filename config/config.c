@@ -20,6 +20,11 @@ static const struct option outbox_options[] = {
     {0},
 };
 
+static const struct option event_options[] = {
+    {"delivered", option_flag, AT(tells_deliveries)},
+    {0},
+};
+
 const struct option site_options[] = {
     {"orgId", option_text, AT(org_id), "default"},
     {"site", option_text, AT(site)},
@@ -27,6 +32,7 @@ const struct option site_options[] = {
     {"keyFile", option_path, AT(key_file), "master.key"},
     {"outbox", option_section, 0, .detail = outbox_options},
     {"history", option_duration, AT(history), "90d"},
+    {"events", option_section, 0, .detail = event_options},
     {"parallel", option_count, AT(parallel), "4"},
     {"webhook", option_webhook, AT(webhook)},
     {"home", option_home, AT(home)},

@@ -94,7 +94,7 @@ struct config_resource {
     bool detect_deletes;
     double max_deletes; /* percent */
     uint64_t max_bad_records;
-    int64_t stale_after, timeout;
+    int64_t stale_after, compare_every, timeout;
     text_list nulls;
     struct conventions conventions;
     struct config_drift drift;
@@ -115,6 +115,7 @@ struct config {
     uint64_t parallel;
     uint64_t digest;        /* of its keys and values, whatever their order and the comments */
     uint64_t shared_digest; /* the same at sites that differ only in `site` and `vars` */
+    bool tells_deliveries;  /* as events */
     bool unattended;        /* set by the service */
     bool reads_need_state;  /* to share a token or a rate, so even a look makes one */
     struct config_webhook webhook;

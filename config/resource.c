@@ -44,6 +44,7 @@ const struct option resource_options[] = {
     {"maxDeletes", option_percent, AT(max_deletes), "25%"},
     {"maxBadRecords", option_count, AT(max_bad_records)},
     {"staleAfter", option_duration, AT(stale_after)},
+    {"compareEvery", option_duration, AT(compare_every)},
     {"timeout", option_duration, AT(timeout), "1h"},
     {"ignoreWarnings", option_warning_codes, AT(ignored_warnings)},
     {"nulls", option_texts, AT(nulls), .flags = OPTION_REWRITE},
@@ -160,15 +161,15 @@ static void check_indexes(struct loader *loader, const struct node *node,
                      "`indexes` needs typed columns. Set `output.fields`");
 }
 
-/* An index changes no row. */
-static const struct node *without_indexes(struct arena *arena, const struct node *node)
+/* An index changes no row, and nor does what runs after a load. */
+static const struct node *what_shapes_rows(struct arena *arena, const struct node *node)
 {
     const struct node *output = node_get(node, "output");
-    if (!node_get(output, "indexes"))
+    if (!node_get(output, "indexes") && !node_get(output, "after"))
         return node;
     struct node *resource = node_like(arena, node), *rest = node_like(arena, output);
     list_each (item, &output->items)
-        if (!text_equal(item->key->text, "indexes"))
+        if (!text_equal(item->key->text, "indexes") && !text_equal(item->key->text, "after"))
             node_add(arena, rest, *item);
     list_each (item, &node->items)
         if (item->value != output || rest->items.len)
@@ -236,7 +237,7 @@ void resource_read(struct loader *loader, const struct config *config, const str
     resource->captured &= !node_get(node, "query");
     resource->write_digest = resource->destination.digest;
     resource->read_digest = resource->source.digest;
-    const struct node *of_rows = without_indexes(loader->arena, node);
+    const struct node *of_rows = what_shapes_rows(loader->arena, node);
     for (size_t i = 0; i < COUNT(groups); i++) {
         resource->write_digest += options_digest(groups[i].options, of_rows, OPTION_REWRITE);
         resource->read_digest += options_digest(groups[i].options, node, OPTION_REREAD);

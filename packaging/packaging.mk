@@ -9,7 +9,7 @@ export SOURCE_DATE_EPOCH PYTHON
 MAN_PAGES := build/man/siphon.1 build/man/siphon.yaml.5
 
 build/man/siphon.1: SUMMARY := load files, tables and APIs, and stop when their shape changes
-build/man/siphon.1: $(patsubst %,docs/%.md,commands install tutorial console state security codes)
+build/man/siphon.1: $(patsubst %,docs/%.md,commands install tutorial tracing console state security codes)
 build/man/siphon.yaml.5: SUMMARY := the configuration of siphon
 build/man/siphon.yaml.5: \
 	$(patsubst %,docs/%.md,configuration sources formats apis programs databases capture destinations dba sqlserver drift values warnings service alerts fleet orders)

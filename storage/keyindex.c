@@ -159,12 +159,10 @@ static bool leave_block(struct keyindex *index, struct err *err)
     return !index->out.len || emit(index, index->growing, index->out.len, err);
 }
 
-bool keyindex_find(struct keyindex *index, uint64_t hash, const char *id,
-                   struct keyindex_entry *old, struct err *err)
+/* Goes through the block up to the id. */
+static bool reach(struct keyindex *index, uint64_t hash, const char *id, bool writes,
+                  struct keyindex_entry *old, struct err *err)
 {
-    while (index->at + 1 < index->old.len && index->old.at[index->at].last < hash)
-        if (!leave_block(index, err))
-            return false;
     if (!load_block(index, err))
         return false;
     *old = (struct keyindex_entry){0};
@@ -175,10 +173,32 @@ bool keyindex_find(struct keyindex *index, uint64_t hash, const char *id,
             break;
         if (order == 0)
             *old = entry;
-        else if (!pass_over(index, &entry, err))
+        else if (writes && !pass_over(index, &entry, err))
             return false;
     }
     return true;
+}
+
+static bool lies_ahead(const struct keyindex *index, uint64_t hash)
+{
+    return index->at + 1 < index->old.len && index->old.at[index->at].last < hash;
+}
+
+bool keyindex_find(struct keyindex *index, uint64_t hash, const char *id,
+                   struct keyindex_entry *old, struct err *err)
+{
+    while (lies_ahead(index, hash))
+        if (!leave_block(index, err))
+            return false;
+    return reach(index, hash, id, true, old, err);
+}
+
+bool keyindex_look(struct keyindex *index, uint64_t hash, const char *id,
+                   struct keyindex_entry *found, struct err *err)
+{
+    for (; lies_ahead(index, hash); index->at++)
+        index->loaded = false;
+    return reach(index, hash, id, false, found, err);
 }
 
 bool keyindex_finish(struct keyindex *index, struct err *err)

@@ -7,6 +7,9 @@
 
 #include "storage/store.h"
 
+/* In place of a parent: the row is no record's, and is to go with the next run. */
+enum { KEYINDEX_STRAY = 2 };
+
 struct keyindex_entry {
     uint64_t hash;
     const char *id;
@@ -18,7 +21,7 @@ struct keyindex_entry {
 
 struct keyindex_update {
     const char *resource;
-    uint64_t from, to; /* generations, from 1; `from` 0 is the empty index */
+    uint64_t from, to; /* generations, from 1; `from` 0 is the empty index. They may be the same */
 
     /* If set, an id that is passed over is handed to this and leaves the index. */
     bool (*vanish)(void *context, const char *id, struct err *);
@@ -41,6 +44,10 @@ bool keyindex_find(struct keyindex *, uint64_t hash, const char *id, struct keyi
                    struct err *);
 bool keyindex_put(struct keyindex *, const struct keyindex_entry *, struct err *);
 bool keyindex_finish(struct keyindex *, struct err *);
+
+/* As keyindex_find, for one who only reads. */
+bool keyindex_look(struct keyindex *, uint64_t hash, const char *id, struct keyindex_entry *found,
+                   struct err *);
 
 /* Hands over each entry of a generation. */
 typedef bool keyindex_entry_fn(void *context, const struct keyindex_entry *, struct err *);

@@ -189,7 +189,7 @@ bool cli_confirm(struct arena *, const char *question, const char *undone, struc
 bool cli_ask(void *cli, const struct job *, const run_list *doomed, struct err *);
 
 command_fn command_init, command_check, command_sync, command_status;
-command_fn command_test, command_introspect;
+command_fn command_test, command_introspect, command_compare, command_rebuild;
 command_fn command_runs, command_events, command_rejects;
 command_fn command_drift_show, command_drift_accept, command_drift_reject;
 command_fn command_schema_show, command_schema_history, command_schema_diff, command_schema_trace;

@@ -9,6 +9,24 @@
 
 enum { RUNS_SHOWN = 20 };
 
+static const char *files_text(struct arena *arena, const file_list *files)
+{
+    if (files->len != 1)
+        return files->len ? text_plural(arena, files->len, "file") : NULL;
+    return arena_printf(arena, "%s (%s, %.12s)", files->at->name, text_size(arena, files->at->size),
+                        files->at->sha256);
+}
+
+static void print_files(struct arena *arena, const file_list *files)
+{
+    struct grid grid = {arena, .right = 2};
+    grid_add(&grid, "FILE", "BYTES", "SHA-256");
+    list_each (file, files)
+        grid_add(&grid, file->name, text_count(arena, file->size), file->sha256);
+    printf("\n");
+    grid_print(&grid);
+}
+
 static void add_run(struct grid *grid, const struct job *job, const struct outcome *outcome)
 {
     struct arena *arena = grid->arena;
@@ -17,30 +35,38 @@ static void add_run(struct grid *grid, const struct job *job, const struct outco
              status_names[outcome->status], text_count(arena, counts->read),
              text_count(arena, counts->written), text_count(arena, counts->deleted),
              text_count(arena, counts->rejected), text_count(arena, counts->cast_errors),
-             outcome->failure.code);
+             outcome->failure.code ? outcome->failure.code : files_text(arena, &outcome->files));
 }
 
 bool command_runs(struct cli *cli, struct err *err)
 {
-    uint64_t limit = cli->json ? 0 : RUNS_SHOWN;
+    const char *only = cli_flag(cli, FLAG_RUN);
+    file_list files = {0};
+    uint64_t limit = cli->json || only ? 0 : RUNS_SHOWN;
     if (!cli_flag_number(cli, FLAG_LIMIT, &limit, err))
         return false;
     cJSON *list = json_add_array(cli->result, "runs");
     cli->table.right = 0x1f << 4;
     grid_add(&cli->table, "TIME (UTC)", "RESOURCE", "RUN", "STATUS", "READ", "WRITTEN", "DELETED",
-             "REJECTED", "MISFITS");
+             "REJECTED", "MISFITS", "FILES OR ERROR");
     list_each (job, &cli->jobs) {
         outcome_list outcomes = {0};
         if (!history_list(job, limit, &outcomes, err))
             return false;
         list_each (outcome, &outcomes) {
+            if (only && !text_equal(only, outcome->run_id))
+                continue;
+            files = outcome->files;
             if (cli->json)
                 job_outcome_json(list, job, outcome);
             else
                 add_run(&cli->table, job, outcome);
         }
     }
-    return cli_print(cli, "No runs yet.");
+    (void)cli_print(cli, only ? "No such run is left in the history." : "No runs yet.");
+    if (only && files.len && !cli->json)
+        print_files(cli->arena, &files);
+    return true;
 }
 
 static bool concerns(const struct cli *cli, const cJSON *event)

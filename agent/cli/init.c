@@ -150,7 +150,9 @@ static void write_columns(struct draft *draft)
         log_warning("a table takes 1,000 columns, so %s from `%s` on will only be in `data`",
                     text_plural(arena, omitted.len, "field"), omitted.at[0]);
     buf_printf(&draft->text,
+               "        # compareEvery: 7d   # has the service check the table against its source\n"
                "        output:\n"
+               "          # lineage: true    # has each row name the place that it was read from\n"
                "          # Typed columns. The whole record is kept in `data` as well.\n"
                "          fields:\n");
     list_each (column, &columns) {

@@ -25,6 +25,7 @@ static bool sync_one(struct cli *cli, const struct job *given, cJSON *runs, cJSO
     outcome_list outcomes = {0};
     struct held held = {0};
     job.rehearsal = drifts;
+    job.from = cli_flag(cli, FLAG_FROM);
     if (prepare(cli, &job, err))
         outcomes = orders_attend(&job, sync_resource(&job, cli_flag(cli, FLAG_FULL)), NULL);
     else if (err->kind == ERR_USAGE)
@@ -108,8 +109,26 @@ static bool sync_written_out(struct cli *cli, cJSON *runs, cJSON *drifts, struct
     return true;
 }
 
+static bool check_from(const struct cli *cli, struct err *err)
+{
+    const struct config_resource *resource = cli->jobs.len == 1 ? cli->jobs.at->resource : NULL;
+    if (!cli_flag(cli, FLAG_FROM))
+        return true;
+    const bool one =
+        resource && (!resource->discovery || text_equal(cli_operand(cli), resource->name));
+    if (one && !cli_flag(cli, FLAG_FULL) && cli_flag(cli, FLAG_FROM)[0] && !resource->captured &&
+        !resource->source.driver->resumes &&
+        (config_may_resume(resource) || source_has_parts(resource)))
+        return true;
+    err_set(err, ERR_USAGE, "usage.from",
+            "--from takes a value, and one resource that has a `cursor` or `files: new`");
+    return err_hint(err, "Name one. --full, in its place, reads any resource from its start.");
+}
+
 bool command_sync(struct cli *cli, struct err *err)
 {
+    if (!check_from(cli, err))
+        return false;
     cJSON *runs = json_add_array(cli->result, "runs");
     const bool rehearsal = cli_flag(cli, FLAG_DRY_RUN);
     if (rehearsal)

@@ -37,9 +37,12 @@ static void add_to_status(cJSON *entry, const struct job *given, uint64_t count)
     json_add_texts(entry, "key", &resource->key);
     cJSON *runs = json_add_array(entry, "runs");
     (void)history_list(job, count, &outcomes, &(struct err){0});
-    list_each (outcome, &outcomes)
+    list_each (outcome, &outcomes) {
+        const size_t files = outcome->files.len;
+        outcome->files.len = files > 0; /* the run's own page has the rest */
         if ((uint64_t)(outcomes.at + outcomes.len - outcome) <= count)
-            job_outcome_json(runs, job, outcome);
+            json_add_count(job_outcome_json(runs, job, outcome), "fileCount", files);
+    }
 }
 
 /* The pages go on under the configuration that was good, and must not hide that the file is not. */
@@ -117,6 +120,18 @@ static bool show_rejects(const struct job *job, const struct console_call *call,
             ok = history_rejects(job, &runs.at[i], add_reject, &page, err);
     json_add_flag(call->result, "more", page.count > last);
     return ok;
+}
+
+static bool show_run(const struct job *job, const struct console_call *call, struct err *err)
+{
+    const char *id = json_word(call->body, "run");
+    outcome_list runs = {0};
+    if (!history_list(job, 0, &runs, err))
+        return false;
+    list_each (run, &runs)
+        if (text_equal(run->run_id, id))
+            return job_outcome_json(json_add_array(call->result, "runs"), job, run);
+    return console_unknown("run", id, err);
 }
 
 /* By default the newest version that was not rejected, beside the one that it came from. */
@@ -220,12 +235,19 @@ static bool answer_call(const void *context, const struct console_call *call, st
             DECIDES
         } kind; /* each after the second is of a resource too */
     } calls[] = {
-        {"status", show_status, OF_SITE},       {"destinations", list_destinations, OF_SITE},
-        {"test", test_destination, OF_SITE},    {"tables", list_tables, OF_SITE},
-        {"history", show_history, OF_RESOURCE}, {"review", editor_show, SHOWS_RECORDS},
-        {"save", editor_save, DECIDES},         {"discard", editor_discard, DECIDES},
-        {"profile", profile_show, OF_RESOURCE}, {"rejects", show_rejects, SHOWS_RECORDS},
-        {"sync", actions_sync, DECIDES},        {"progress", actions_progress, OF_RESOURCE},
+        {"status", show_status, OF_SITE},
+        {"destinations", list_destinations, OF_SITE},
+        {"test", test_destination, OF_SITE},
+        {"tables", list_tables, OF_SITE},
+        {"history", show_history, OF_RESOURCE},
+        {"review", editor_show, SHOWS_RECORDS},
+        {"save", editor_save, DECIDES},
+        {"discard", editor_discard, DECIDES},
+        {"profile", profile_show, OF_RESOURCE},
+        {"rejects", show_rejects, SHOWS_RECORDS},
+        {"run", show_run, OF_RESOURCE},
+        {"sync", actions_sync, DECIDES},
+        {"progress", actions_progress, OF_RESOURCE},
     };
     const struct site *site = context;
     const struct config *config = site->config;

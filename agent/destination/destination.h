@@ -12,6 +12,8 @@
  * table_claims.c       which columns are Siphon's; table_catalog.c reads which there are
  * table_index.c        the indexes that the configuration asks for
  * table_audit.c        counts the rows that warnings are about
+ * table_compare.c      sets rows against those in the table, and table_rebuild.c fills the table's
+ *                      own again from `data`
  *
  * A delivery is begin, perhaps list, then write and commit, as one transaction. Freeing the arena
  * closes the destination and undoes what was not committed. One that has no transactions, and so no
@@ -72,13 +74,30 @@ struct load {
 
 /* Drivers put this at the start of their own struct. */
 struct destination {
-    bool wants_data;
+    bool wants_data, keeps_data;
     bool wants_json; /* a row is just `data`, exactly as it was read */
     struct limits limits;
     bool gave_way; /* it has failed so as not to keep the table's readers waiting */
 };
 
 typedef bool destination_id_fn(void *context, const char *id, struct err *);
+
+struct difference {
+    enum difference_kind { DIFFERENCE_MISSING, DIFFERENCE_EXTRA, DIFFERENCE_CELLS } kind;
+    struct str id;
+    text_list columns; /* whose cells differ */
+};
+
+typedef bool difference_fn(void *context, const struct difference *, struct err *);
+
+struct rebuild {
+    bool dry;       /* only counts */
+    int64_t before; /* if set, only for the live rows from before this time */
+    text_list columns;
+
+    uint64_t rows, without_data, changed;
+    uint64_t *changed_in; /* each of those columns */
+};
 
 struct destination_driver {
     struct config_driver config;
@@ -105,6 +124,16 @@ struct destination_driver {
     /* Counts the live rows from before a time; with `columns`, only those with a NULL in one. */
     bool (*count_older)(struct destination *, int64_t time, const text_list *columns,
                         uint64_t *count, struct err *);
+
+    /* After `begin`, and changing nothing: reports how the current rows differ from the load's. */
+    bool (*compare)(struct destination *, const struct load *, difference_fn *, void *context,
+                    struct err *);
+
+    /* In place of `write` and `commit`. The load gives only the mapping. */
+    bool (*rebuild)(struct destination *, const struct load *, struct rebuild *, struct err *);
+
+    /* Runs `output.after`, outside any transaction. */
+    bool (*after)(struct destination *, struct err *);
 
     /* In place of a delivery, and changing only the columns, as `write` would. May be NULL. */
     bool (*foresee)(struct destination *, const struct expectation *, forecast_list *,

@@ -21,6 +21,7 @@ struct dialect {
     const char *analyze_stage;
     const char *row_name; /* a text that tells the rows of `t` apart; @ is the id */
     bool any_case;        /* column names that differ only in case are the same */
+    bool parses_json;     /* the order of an object's members makes no difference to it */
     bool tsql;            /* TOP in place of LIMIT, and UPDATE and DELETE name an alias */
     const struct merge_dialect *merge;
 

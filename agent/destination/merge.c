@@ -9,11 +9,12 @@ bool merge_load(struct table *table, const struct load *load, struct db_load tar
 {
     const bool with_data = staged || table->has_data_column;
     const size_t typed = CELL_DATA + (size_t)with_data, errors = typed + load->columns->len;
-    target.width = errors + 1 + constants.len;
+    const size_t own = errors + 1 + (size_t)(staged || table->has_source_column);
+    target.width = own + constants.len;
     struct str *cells = arena_alloc(table->arena, target.width * sizeof *cells);
     enum db_kind *kinds = arena_alloc(table->arena, target.width * sizeof *kinds);
     for (size_t i = 0; i < constants.len; i++)
-        cells[errors + 1 + i] = str_of(constants.at[i]);
+        cells[own + i] = str_of(constants.at[i]);
 
     /* Of Siphon's own columns only the id can be empty or end in a space. */
     for (size_t i = CELL_RUN; i < target.width; i++)
@@ -37,6 +38,8 @@ bool merge_load(struct table *table, const struct load *load, struct db_load tar
         for (size_t i = 0; i < load->columns->len; i++)
             cells[typed + i] = row.cells ? row.cells[i] : (struct str){0};
         cells[errors] = row.errors;
+        if (own > errors + 1)
+            cells[errors + 1] = row.source;
         if (!table->db->load_row(table->db, cells, err))
             return false;
         if (row.action != ROW_GONE || !witness.len) {
@@ -182,14 +185,10 @@ static bool settle_inherited(struct table *table, struct err *err)
                          "`syncMode: overwrite` to delete them.");
 }
 
-/* A policy makes an UPDATE or a DELETE pass over rows without an error. */
-static bool check_row_security(const struct merge *merge, struct err *err)
+bool merge_check_row_security(const struct merge *merge, const char *unchanged, struct err *err)
 {
     struct table *table = merge->table;
     const struct dialect *dialect = table->dialect;
-    const char *unchanged = table->resource->mode == SYNC_APPEND
-                                ? "(" STAGED_GONE ") = (t._siphon_deleted_at IS NULL)"
-                                : "t._siphon_run_id <> " STAGED_RUN;
     bool missed = false;
     if (dialect->row_security &&
         !table_any(table, NULL, &missed, err, "%s t, %s s WHERE %s AND %s AND %s", table->name,
@@ -202,31 +201,82 @@ static bool check_row_security(const struct merge *merge, struct err *err)
     return err_hint(err, "Add a policy that lets Siphon's user update and delete them.");
 }
 
+const char *merge_value(const struct table *table, const char *name, enum column_kind kind)
+{
+    const struct merge_dialect *dialect = table->dialect->merge;
+    return sql_fill(table->arena,
+                    kind == COLUMN_STRING   ? dialect->staged_string
+                    : kind == COLUMN_BINARY ? dialect->staged_binary
+                                            : "s.@",
+                    db_quote(table->arena, name));
+}
+
+static const char *same_as_staged(const struct table *table, const char *name,
+                                  enum column_kind kind)
+{
+    const struct merge_dialect *dialect = table->dialect->merge;
+    return sql_fill(table->arena,
+                    kind == COLUMN_STRING   ? dialect->same_string
+                    : kind == COLUMN_JSON   ? dialect->same_json
+                    : kind == COLUMN_BINARY ? dialect->same_binary
+                                            : dialect->same_other,
+                    db_quote(table->arena, name));
+}
+
+const char *merge_compare(const struct table *table, const char *name, struct column_type type)
+{
+    const struct stored_column *stored = table_column(table, name);
+    if (stored && text_equal(stored->type, table_type(table, type)))
+        return same_as_staged(table, name, type.kind);
+    return sql_fill(table->arena, stored ? "(t.@ IS NULL AND s.@ IS NULL)" : "s.@ IS NULL",
+                    db_quote(table->arena, name));
+}
+
+/* In halves, since SQLite takes no chain of a thousand. */
+static const char *all_of(const struct table *table, const char *const *tests, size_t count)
+{
+    return count == 1 ? tests[0]
+                      : table_sql(table, "(%s AND %s)", all_of(table, tests, count / 2),
+                                  all_of(table, tests + count / 2, count - count / 2));
+}
+
+const char *merge_fails(const struct table *table, const text_list *tests)
+{
+    return tests->len ? table_sql(table, "CASE WHEN %s THEN 0 ELSE 1 END",
+                                  all_of(table, tests->at, tests->len))
+                      : "0";
+}
+
+static void write_column(struct merge *merge, const char *name, enum column_kind kind)
+{
+    struct table *table = merge->table;
+    const char *column = db_quote(table->arena, name), *value = merge_value(table, name, kind);
+    texts_add(table->arena, &merge->columns, column);
+    texts_add(table->arena, &merge->values, value);
+    texts_add(table->arena, &merge->sets, table_sql(table, "%s = %s", column, value));
+}
+
 /* Where `data` is whole, that one column tells a record's versions apart. Otherwise all do, but for
  * a NULL in one that older rows may lack. */
 static void add_column(struct merge *merge, const char *name, enum column_kind kind)
 {
     struct table *table = merge->table;
-    struct arena *arena = table->arena;
-    const struct merge_dialect *dialect = table->dialect->merge;
     const text_list *unfilled = &merge->load->unfilled;
-    const char *column = db_quote(arena, name);
-    const char *value = sql_fill(arena,
-                                 kind == COLUMN_STRING   ? dialect->staged_string
-                                 : kind == COLUMN_BINARY ? dialect->staged_binary
-                                                         : "s.@",
-                                 column);
-    const char *same = kind == COLUMN_STRING   ? dialect->same_string
-                       : kind == COLUMN_JSON   ? dialect->same_json
-                       : kind == COLUMN_BINARY ? dialect->same_binary
-                                               : dialect->same_other;
-    texts_add(arena, &merge->columns, column);
-    texts_add(arena, &merge->values, value);
-    texts_add(arena, &merge->sets, table_sql(table, "%s = %s", column, value));
+    const char *same = same_as_staged(table, name, kind);
+    write_column(merge, name, kind);
     if (texts_have(unfilled, name))
-        same = table_sql(table, "(t.@ IS NULL OR %s)", same);
+        same = table_sql(table, "(t.%s IS NULL OR %s)", db_quote(table->arena, name), same);
     if (!merge->tests.len || !table->data || texts_have(unfilled, "data"))
-        texts_add(arena, &merge->tests, sql_fill(arena, same, column));
+        texts_add(table->arena, &merge->tests, same);
+}
+
+/* A table that has kept its column `data` after that was turned off gets NULL there. */
+static bool keep_raw(struct table *table, struct err *err)
+{
+    return !table->raw ||
+           (table->dialect->keep_raw(table, "_siphon_stage s WHERE " STAGED_PRESENT, err) &&
+            (table->data || !table->has_data_column ||
+             table_run(table, err, "UPDATE _siphon_stage SET data = NULL")));
 }
 
 static bool write_rows(struct merge *merge, struct err *err)
@@ -246,8 +296,11 @@ static bool write_rows(struct merge *merge, struct err *err)
     /* A raw table is filled from the rows' `data`, so without that column it needs the stage. */
     if (dialect->write_directly && !any && !load->deletes && (table->data || !table->raw))
         return dialect->write_directly(merge, err);
-    return dialect->stage(merge, err) && merge_staged(merge, err) &&
-           check_row_security(merge, err) &&
+    const char *unchanged = table->resource->mode == SYNC_APPEND
+                                ? "(" STAGED_GONE ") = (t._siphon_deleted_at IS NULL)"
+                                : "t._siphon_run_id <> " STAGED_RUN;
+    return dialect->stage(merge, err) && keep_raw(table, err) && merge_staged(merge, err) &&
+           merge_check_row_security(merge, unchanged, err) &&
            table_run(table, err, "DROP TABLE %s", dialect->staging_table);
 }
 
@@ -263,6 +316,8 @@ bool table_write(struct destination *destination, const struct load *load, struc
     list_each (column, load->columns)
         add_column(&merge, column->name, column->type.kind);
     add_column(&merge, "_siphon_errors", COLUMN_JSON);
+    if (table->has_source_column) /* even without `lineage`, so that it names no earlier place */
+        write_column(&merge, "_siphon_source", COLUMN_JSON);
 
     /* An index is built far faster from all its rows than one row at a time. */
     return write_rows(&merge, err) && (!merge.created || table_add_key(table, NULL, err)) &&

@@ -14,8 +14,9 @@
 struct merge {
     struct table *table;
     const struct load *load;
-    bool created;              /* the table is new, and has no key yet */
-    const char *now;           /* $4 as a timestamp */
+    bool created;    /* the table is new, and has no key yet */
+    bool once;       /* the stage is for joins that go through all of it, and needs no index */
+    const char *now; /* $4 as a timestamp */
     text_list columns, values; /* those that hold the record, and what `s` has for them */
     text_list sets, tests;     /* that give `t` the content of `s`, and find that it has it */
 
@@ -25,7 +26,7 @@ struct merge {
 };
 
 struct merge_dialect {
-    const char *staging_table;
+    const char *staging_table, *staged_id;
 
     /* With @ for a column: what `s` has for it, and that `t` has the same to the letter. */
     const char *staged_string, *staged_binary, *same_string, *same_json, *same_binary, *same_other;
@@ -48,13 +49,28 @@ struct merge_dialect {
 
 extern const struct merge_dialect merge_standard, merge_sqlserver;
 
-/* Loads the rows into `target.into`: each one's id, run, action, data, typed cells and errors, and
- * then the `constants`. Unless `staged`, the time replaces the action, and data may be left out. */
+/* Loads the rows into `target.into`: each one's id, run, action, data, typed cells, errors and
+ * source, and then the `constants`. Unless `staged`, the time replaces the action, and data and
+ * source may be left out. */
 bool merge_load(struct table *, const struct load *, struct db_load target, text_list constants,
                 bool staged, struct err *);
+
+/* What `s` has for a column. */
+const char *merge_value(const struct table *, const char *name, enum column_kind);
+
+/* A test that `t` has the same. A column that the table lacks counts as NULL, and a value in one of
+ * another type as different. */
+const char *merge_compare(const struct table *, const char *name, struct column_type);
+
+/* 1 unless all the tests are true, and otherwise 0. */
+const char *merge_fails(const struct table *, const text_list *tests);
 
 /* Update the rows of `t` that match a staged one, and the staged rows. */
 bool merge_update(const struct merge *, table_params, const char *sets, const char *where,
                   struct err *);
 bool merge_update_staged(const struct merge *, table_params, const char *sets, const char *where,
                          struct err *);
+
+/* A policy makes an UPDATE or a DELETE pass over rows without an error. Fails if one applies, and a
+ * staged row is still `unchanged` in the table. */
+bool merge_check_row_security(const struct merge *, const char *unchanged, struct err *);

@@ -37,17 +37,15 @@ static bool stage(struct merge *merge, struct err *err)
     merge->newest = table_sql(table, "NOT %s", table_has_newer(table));
     return table_run(table, err,
                      "CREATE TEMP TABLE _siphon_stage (external_id %s, _siphon_run_id text, "
-                     "_siphon_action text, data %s, %s_siphon_errors %s, "
+                     "_siphon_action text, data %s, %s_siphon_errors %s, _siphon_source text, "
                      "connection_id %s, resource_key %s)",
                      key, json, table_declare(table, merge->load->columns, table_type), json, key,
                      key) &&
            load_rows(merge, "_siphon_stage", true, err) &&
-           table_run(table, err, "CREATE INDEX _siphon_stage_id ON _siphon_stage (external_id)") &&
-           table_run(table, err, "%s", dialect->analyze_stage) &&
-           (!table->raw ||
-            dialect->keep_raw(table, "_siphon_stage s WHERE " STAGED_PRESENT, err)) &&
-           (table->data || !table->raw || !table->has_data_column ||
-            table_run(table, err, "UPDATE _siphon_stage SET data = NULL"));
+           (merge->once ||
+            table_run(table, err,
+                      "CREATE INDEX _siphon_stage_id ON _siphon_stage (external_id)")) &&
+           table_run(table, err, "%s", dialect->analyze_stage);
 }
 
 static bool delete_gone(const struct merge *merge, struct err *err)
@@ -104,6 +102,7 @@ static bool upsert(const struct merge *merge, const char *sets, const char *only
 
 const struct merge_dialect merge_standard = {
     .staging_table = "_siphon_stage",
+    .staged_id = "s.external_id",
     .staged_string = "s.@",
     .staged_binary = "s.@",
     .same_string = SAME,

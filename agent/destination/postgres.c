@@ -236,6 +236,7 @@ static const struct dialect dialect = {
     .add_column = "ADD COLUMN IF NOT EXISTS",
     .row_name = "t._siphon_run_id || ' ' || t.@",
     .row_security = "row_security_active($6)",
+    .parses_json = true,
     .analyze_stage =
         "ANALYZE _siphon_stage (connection_id, resource_key, external_id, _siphon_action)",
     .clock_query = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint",

@@ -25,7 +25,8 @@ bool sqlserver_stage(struct table *table, const struct load *load, bool bulk, st
     return table_run(table, err,
                      "CREATE TABLE #siphon_stage (_siphon_id nvarchar(%d)" SQLSERVER_EXACT ", "
                      "_siphon_run_id %s, _siphon_action nvarchar(1)" SQLSERVER_EXACT ", "
-                     "data nvarchar(max), %s_siphon_errors nvarchar(max), _siphon_version %s)",
+                     "data nvarchar(max), %s_siphon_errors nvarchar(max), "
+                     "_siphon_source nvarchar(max), _siphon_version %s)",
                      SQLSERVER_ID_UNITS + 1, run_type,
                      table_declare(table, load->columns, sqlserver_load_type), run_type) &&
            merge_load(table, load, (struct db_load){.into = "#siphon_stage", .bulk = bulk},
@@ -44,7 +45,8 @@ bool sqlserver_measure_room(struct table *table, size_t coming, struct err *err)
                    "THEN 16 ELSE 8 * max_length END) "
                    "FROM sys.columns WHERE object_id = OBJECT_ID($6)"))
         return false;
-    size_t taken = RESERVE + coming * WIDEST + (bits ? strtoul(bits, NULL, 10) / 8 : 0);
+    size_t taken = RESERVE + (size_t)table->resource->output.lineage * POINTER + coming * WIDEST +
+                   (bits ? strtoul(bits, NULL, 10) / 8 : 0);
     table->destination.limits.text_room = taken < ROW_SIZE ? ROW_SIZE - taken : 1;
     table->destination.limits.text_pointer = POINTER;
     return true;
@@ -60,7 +62,7 @@ static bool stage(struct merge *merge, struct err *err)
     merge->newest = "t._siphon_run_id = s._siphon_version";
     return sqlserver_measure_room(table, 0, err) &&
            sqlserver_stage(table, merge->load, bulk, err) &&
-           (merge->created || table->resource->mode != SYNC_APPEND ||
+           (merge->created || merge->once || table->resource->mode != SYNC_APPEND ||
             table_run(table, err,
                       "UPDATE s SET _siphon_version = (SELECT TOP (1) t._siphon_run_id "
                       "FROM %s AS t WHERE %s ORDER BY t._siphon_synced_at DESC) "
@@ -103,6 +105,7 @@ static bool upsert(const struct merge *merge, const char *sets, const char *only
 
 const struct merge_dialect merge_sqlserver = {
     .staging_table = "#siphon_stage",
+    .staged_id = STAGED_ID,
     .staged_string = SQLSERVER_UNMARKED("s.@"),
     .staged_binary = SQLSERVER_FROM_HEX("s.@"),
     .same_binary = "(t.@ = " SQLSERVER_FROM_HEX("s.@") OR_BOTH_NULL,

@@ -27,6 +27,7 @@ struct table *table_open(struct table given, struct store *store)
     table->mine =
         table_sql(table, "t.%s = $1 AND t.%s = $2", keys[KEY_CONNECTION], keys[KEY_RESOURCE]);
     table->destination.wants_data = table->data || table->raw;
+    table->destination.keeps_data = table->data;
     table->params[PARAM_CONNECTION] = table->resource->connection_id;
     table->params[PARAM_RESOURCE] = table->resource->resource_key;
     table->params[PARAM_TABLE] = table->resource->output.table;
@@ -76,6 +77,12 @@ bool table_ask(struct table *table, table_params params, const char **cells, siz
     va_end(args);
     return db_ask(table->db, table->arena, query_of(table, params, buf_text(&sql)), cells, count,
                   err);
+}
+
+bool table_after(struct destination *destination, struct err *err)
+{
+    const struct table *table = (struct table *)destination;
+    return table->db->script(table->db, table->resource->output.after, err);
 }
 
 const char *table_select_top(const struct table *table, unsigned rows, const char *rest)

@@ -81,7 +81,7 @@ struct table {
     LIST(struct claim) claims;
     text_list altered; /* by hand */
     text_list kept;    /* the names of the columns that this delivery writes */
-    bool has_data_column;
+    bool has_data_column, has_source_column;
 };
 
 /* Copies a table whose members are set down to `key_definition`. NULL if its `db` is. */
@@ -116,6 +116,8 @@ bool table_any(struct table *, table_params, bool *found, struct err *, const ch
 bool table_texts(struct table *, table_params, const char *sql, text_list *, struct err *);
 bool table_stream(struct table *, table_params, const char *sql, db_row_fn *, void *context,
                   struct err *);
+
+bool table_after(struct destination *, struct err *);
 
 /* `rest` is what follows SELECT. */
 const char *table_select_top(const struct table *, unsigned rows, const char *rest);
@@ -159,6 +161,7 @@ bool table_commit(struct destination *, const struct ledger *, struct err *);
 /* table_define.c. A table that is `*created` has no key until table_add_key. */
 bool table_define(struct table *, const struct load *, bool *created, struct err *);
 bool table_mend(struct destination *, const struct load *, struct err *);
+bool table_commit_columns(struct table *, const struct load *, struct err *); /* which ends that */
 bool table_add_key(struct table *, const char *old, struct err *);
 
 /* table_index.c. The indexes of `output.indexes`, and that on the key. */
@@ -185,10 +188,16 @@ bool table_refill(struct table *, const struct load *, const struct column *, st
 /* table_foresee.c */
 bool table_foresee(struct destination *, const struct expectation *, forecast_list *, struct err *);
 
+/* table_compare.c and table_rebuild.c */
+bool table_compare(struct destination *, const struct load *, difference_fn *, void *context,
+                   struct err *);
+bool table_rebuild(struct destination *, const struct load *, struct rebuild *, struct err *);
+
 /* merge.c */
 bool table_write(struct destination *, const struct load *, struct err *);
 
 /* The members of a `struct destination_driver` that every SQL database has alike. */
 #define TABLE_DRIVER                                                                               \
     .begin = table_begin, .list = table_list, .write = table_write, .commit = table_commit,        \
-    .mend = table_mend, .find_unfit = table_find_unfit, .count_older = table_count_older
+    .mend = table_mend, .find_unfit = table_find_unfit, .count_older = table_count_older,          \
+    .compare = table_compare, .rebuild = table_rebuild, .after = table_after

@@ -23,11 +23,14 @@ static bool create(struct table *table, const column_list *columns, struct err *
     const char *key = dialect->key_type, *json = dialect->types[COLUMN_JSON];
     const char *time = dialect->types[COLUMN_TIMESTAMP];
     const char *data = table->data ? table_sql(table, "data %s, ", json) : "";
+    const char *source = table->resource->output.lineage ? table_sql(table, ", _siphon_source %s",
+                                                                     dialect->types[COLUMN_STRING])
+                                                         : "";
     return table_run(table, err,
                      "CREATE TABLE %s (%s, %s%s_siphon_run_id %s NOT NULL, "
-                     "_siphon_synced_at %s NOT NULL, _siphon_deleted_at %s, _siphon_errors %s)",
+                     "_siphon_synced_at %s NOT NULL, _siphon_deleted_at %s, _siphon_errors %s%s)",
                      table->name, table->key_definition, data,
-                     table_declare(table, columns, table_type), key, time, time, json) &&
+                     table_declare(table, columns, table_type), key, time, time, json, source) &&
            claims_note_new_table(table, err);
 }
 
@@ -63,7 +66,9 @@ static bool alter(struct table *table, const struct table_plan *plan, struct err
     const struct column_type json = {COLUMN_JSON}, time = {COLUMN_TIMESTAMP};
     bool ok = (!table->data || add_if_missing(table, "data", json, err)) &&
               add_if_missing(table, "_siphon_deleted_at", time, err) &&
-              add_if_missing(table, "_siphon_errors", json, err);
+              add_if_missing(table, "_siphon_errors", json, err) &&
+              (!table->resource->output.lineage ||
+               add_if_missing(table, "_siphon_source", (struct column_type){COLUMN_STRING}, err));
     list_each (each, &plan->columns)
         ok = ok && (each->step == STEP_CONVERT
                         ? convert(table, each, err)
@@ -121,6 +126,7 @@ bool table_define(struct table *table, const struct load *load, bool *created, s
     table->kept = claims_names(table, load->columns);
     table->has_data_column = table->data || (table_column(table, "data") &&
                                              (!table->claims.len || claims_find(table, "data")));
+    table->has_source_column = table_column(table, "_siphon_source");
     list_each (each, &plan.columns) {
         if (!table->data || *created || !needs_refill(table, each))
             continue;
@@ -134,11 +140,16 @@ bool table_define(struct table *table, const struct load *load, bool *created, s
     return true;
 }
 
+bool table_commit_columns(struct table *table, const struct load *load, struct err *err)
+{
+    return table_add_indexes(table, load, err) && claims_save(table, NULL, err) &&
+           table_run(table, err, "COMMIT");
+}
+
 bool table_mend(struct destination *destination, const struct load *load, struct err *err)
 {
     struct table *table = (struct table *)destination;
     bool created;
     return table->dialect->define(table, load, &created, err) &&
-           table_add_indexes(table, load, err) && claims_save(table, NULL, err) &&
-           table_run(table, err, "COMMIT");
+           table_commit_columns(table, load, err);
 }

@@ -143,7 +143,8 @@ bool table_plan(struct table *table, column_list *columns, bool inherited, struc
         plan->key = KEY_ADD;
     else if (table->resource->mode == SYNC_APPEND && table->stored.narrow_key && inherited)
         plan->key = KEY_WIDEN;
-    plan->changes |= plan->key != KEY_KEEP;
+    plan->changes |= plan->key != KEY_KEEP ||
+                     (table->resource->output.lineage && !table_column(table, "_siphon_source"));
     text_list names = claims_names(table, &(column_list){0});
     list_each (name, &names)
         plan->changes |= !table_column(table, *name);

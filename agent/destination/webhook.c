@@ -118,11 +118,22 @@ static void test(struct probe *probe, const struct config_resource *resource, st
                      webhook_post(&receiver->hook, id, buf_str(body), &probe->err));
 }
 
+static void adapt_resource(struct loader *loader, const struct node *node,
+                           struct config_resource *resource)
+{
+    if (resource->output.lineage || resource->output.after || resource->compare_every)
+        node_problem(loader, node, "a webhook has no table. Remove `%s`",
+                     resource->compare_every  ? "compareEvery"
+                     : resource->output.after ? "output.after"
+                                              : "output.lineage");
+}
+
 const struct destination_driver webhook_destination = {
     .config = {.type = "webhook",
                .options = webhook_options,
                .size = sizeof(struct webhook_options),
-               .check = check},
+               .check = check,
+               .adapt_resource = adapt_resource},
     .open = open_webhook,
     .write = write_batches,
     .test = test,

@@ -8,6 +8,8 @@
 #include "agent/state/journal.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/os/file.h"
 #include "storage/outbox.h"
 
 struct reader {
@@ -21,7 +23,9 @@ struct reader {
     bool passable; /* the failure is the unit's own and not the state's, so later units may overtake
                       it */
     struct capture_taken taken;
-    rename_list followed; /* in its parents */
+    rename_list followed;     /* in its parents */
+    const struct unit *range; /* under --from: the first part that is read again, or NULL */
+    uint64_t range_order;     /* the file order of the last such part */
     struct extraction result;
 };
 
@@ -30,6 +34,7 @@ enum { GROUP_SPAN = 100 }; /* milliseconds */
 static bool same_terms(const struct checkpoint *checkpoint, const struct checkpoint *terms)
 {
     return checkpoint->settings == terms->settings && checkpoint->reload == terms->reload &&
+           checkpoint->rereads == terms->rereads &&
            (!checkpoint->secrets || !terms->secrets || checkpoint->secrets == terms->secrets) &&
            (!terms->full || checkpoint->full == terms->full);
 }
@@ -94,6 +99,35 @@ static warning_list warnings_of(const struct job *job, const struct unit *unit,
     return warnings;
 }
 
+static bool is_in_range(const struct reader *reader, const struct unit *unit)
+{
+    return reader->range && unit >= reader->range;
+}
+
+/* A file that has changed goes behind all others. Under --from it keeps its place, unless that is
+ * before the file ahead of it, so a record ends as the last of them by name has it. */
+static uint64_t file_order_for(const struct reader *reader, const struct unit *unit,
+                               const struct run *run, bool identical)
+{
+    const struct checkpoint *before = &run->before;
+    bool stays = is_in_range(reader, unit) && reader->job->resource->key.len
+                     ? before->file_order > reader->range_order
+                     : identical || checkpoint_is_reserved(before);
+    return stays ? before->file_order : run->sequence;
+}
+
+static void place_part(const struct reader *reader, const struct job *job, const struct unit *unit,
+                       struct run *run, bool identical)
+{
+    const struct checkpoint *before = &run->before;
+    const bool stale = before->digest && before->reload != run->checkpoint.reload;
+    run->seen = identical && !before->skipped;
+    run->checkpoint.file_order = file_order_for(reader, unit, run, identical);
+    run->replay = checkpoint_is_reserved(before) || (stale && (identical || reader->first_listing));
+    /* The table is about to differ from any earlier snapshot. */
+    checkpoint_save(job, checkpoint_key_of(job, ""), &(struct checkpoint){0});
+}
+
 /* A complete read can show what is gone, and so is never the same as one that left records out. */
 static bool conclude(struct reader *reader, const struct job *job, const struct unit *unit,
                      struct run *run, struct intake *intake, struct err *err)
@@ -107,8 +141,11 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
                      (run->logged && !run_outcome(run).counts.read);
     bool changed = (run->records || run->gone) && !identical &&
                    !(unit->position && text_equal(unit->position, before->position));
-    bool queued = !identical || !may_stand(before, &reader->terms, unit) ||
-                  (before->scope && unit->scope != before->scope);
+    bool queued =
+        !identical || !may_stand(before, &reader->terms, unit) ||
+        (before->scope && unit->scope != before->scope) ||
+        (is_in_range(reader, unit) &&
+         (before->skipped || file_order_for(reader, unit, run, identical) != before->file_order));
     run->complete = !run_is_part(run) && whole;
     if (!queued)
         *checkpoint = *before;
@@ -126,16 +163,10 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     if (queued) {
         checkpoint->resumed = !whole;
         checkpoint->sequence = run->sequence;
-        if (run_is_part(run)) {
-            run->seen = identical && !before->skipped;
-            checkpoint->file_order =
-                identical || checkpoint_is_reserved(before) ? before->file_order : run->sequence;
-            bool stale = before->digest && before->reload != checkpoint->reload;
-            run->replay =
-                checkpoint_is_reserved(before) || (stale && (identical || reader->first_listing));
-            /* The table is about to differ from any earlier snapshot. */
-            checkpoint_save(job, checkpoint_key_of(job, ""), &(struct checkpoint){0});
-        }
+        if (run_is_part(run))
+            place_part(reader, job, unit, run, identical);
+        run->files = unit->files;
+        run->folder = unit->folder;
         intake_finish(intake);
         queue_add(job, run, &shape);
     } else {
@@ -145,6 +176,8 @@ static bool conclude(struct reader *reader, const struct job *job, const struct 
     if (!store_commit(job->store, err))
         return false;
     reader->result.changed |= changed;
+    if (is_in_range(reader, unit))
+        reader->range_order = checkpoint->file_order;
     return true;
 }
 
@@ -177,6 +210,32 @@ static bool regroup(struct reader *reader, const struct unit *unit, struct err *
     return store_group_begin(reader->job->store, err);
 }
 
+/* --from leaves the position as it is. A read that is due to be complete covers its range. */
+static bool call_source(struct reader *reader, const struct job *job, struct unit *unit,
+                        const struct run *run, struct intake *intake, struct err *err)
+{
+    const struct baseline *baseline = &reader->model.baseline;
+    struct source_call call = {.arena = job->arena,
+                               .config = job->config,
+                               .resource = job->resource,
+                               .store = job->store,
+                               .sink = intake_sink(intake),
+                               .followed = reader->followed,
+                               .position = position_for(reader, run),
+                               .memo = reader->memo.position};
+    call.from = call.position ? job->from : NULL;
+    if (job->resource->cursor)
+        call.cursor = names_all(job->arena,
+                                &(struct names){.shape = &baseline->shape,
+                                                .followed = baseline->followed,
+                                                .approved = job->resource->renamed},
+                                job->resource->cursor, 0);
+    const bool ok = capture_read(job, &call, unit, &reader->taken, err);
+    if (call.from)
+        unit->position = call.position;
+    return ok;
+}
+
 static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -191,7 +250,7 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
         !checkpoint_load(&job, run.checkpoint_key, &run.before, err))
         return false;
     /* A snapshot that was last read without a memo is read once more, to learn its habits. */
-    if (unit->stamp && text_equal(unit->stamp, run.before.stamp) &&
+    if (unit->stamp && text_equal(unit->stamp, run.before.stamp) && !is_in_range(reader, unit) &&
         (unit->part[0] || reader->memo.position) && may_stand(&run.before, &reader->terms, unit)) {
         keep_warnings(reader, &run.before);
         return true;
@@ -207,22 +266,7 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
     bool reserves = reader->first_listing && !run.before.digest && !run.before.file_order;
     if (reserves)
         run.before.file_order = run.sequence;
-    const struct baseline *baseline = &reader->model.baseline;
-    struct source_call call = {.arena = &arena,
-                               .config = job.config,
-                               .resource = job.resource,
-                               .store = job.store,
-                               .sink = intake_sink(intake),
-                               .followed = reader->followed,
-                               .position = position_for(reader, &run),
-                               .memo = reader->memo.position};
-    if (job.resource->cursor)
-        call.cursor = names_all(&arena,
-                                &(struct names){.shape = &baseline->shape,
-                                                .followed = baseline->followed,
-                                                .approved = job.resource->renamed},
-                                job.resource->cursor, 0);
-    bool ok = capture_read(&job, &call, unit, &reader->taken, err);
+    bool ok = call_source(reader, &job, unit, &run, intake, err);
     run.logged = reader->taken.changes;
     reader->passable = !ok && !intake_could_not_store(intake);
     ok = ok && conclude(reader, &job, unit, &run, intake, err);
@@ -285,6 +329,26 @@ static bool follow_parents(struct reader *reader, struct err *err)
     return err_none(err);
 }
 
+/* It may be given without its folder, or by its start. */
+static bool find_range(struct reader *reader, const unit_list *units, struct err *err)
+{
+    const struct job *job = reader->job;
+    text_list names = {0};
+    if (!job->from || config_may_resume(job->resource))
+        return true;
+    list_each (unit, units) {
+        if (!reader->range && (str_starts(str_of(unit->part), str_of(job->from)) ||
+                               str_starts(str_of(file_name(unit->part)), str_of(job->from))))
+            reader->range = unit;
+        texts_add(job->arena, &names, unit->part);
+    }
+    if (reader->range)
+        return true;
+    err_set(err, ERR_OPERATOR, "usage.from", "the name of no file starts with `%s`", job->from);
+    return err_hint(
+        err, "%s", names.len ? text_suggest(job->arena, job->from, &names) : "Put the files back.");
+}
+
 /* Whoever takes the read lock clears what a killed reader left half-written. */
 static bool prepare(struct reader *reader, const struct job *job, unit_list *units, struct err *err)
 {
@@ -301,10 +365,12 @@ static bool prepare(struct reader *reader, const struct job *job, unit_list *uni
     if (config_may_resume(job->resource) || job->resource->captured)
         reader->terms.secrets = model_hash_keys_digest(job);
     reader->terms.reload = reader->model.delivery.reloads;
+    reader->terms.rereads = reader->model.delivery.rereads;
     reader->first_listing = units->len && units->at->part[0] &&
                             (!listing.digest || listing.reload != reader->terms.reload);
     return follow_parents(reader, err) &&
-           (!reader->first_listing || order_as_delivered(job, units, err));
+           (reader->first_listing ? order_as_delivered(job, units, err)
+                                  : find_range(reader, units, err));
 }
 
 static bool note_listing(const struct reader *reader, struct err *err)

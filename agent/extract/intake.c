@@ -38,6 +38,8 @@ struct intake {
     struct buf *blanked;
     const char *origin;
     bool origin_listed;
+    uint64_t page;
+    struct buf *paged[2]; /* the origin with that page, and with the one before */
     const struct shape *catalog;
     text_list opaque;
     struct map numbered; /* the names that any header has numbered */
@@ -80,6 +82,20 @@ static bool on_part(void *context, const char *origin, struct err *err)
     intake->origin_listed = false;
     intake->keyed.in_part = intake->keyless.in_part = 0;
     return true;
+}
+
+/* The outbox tells one origin from the next by its address. */
+static void on_page(void *context, uint64_t number)
+{
+    struct intake *intake = context;
+    struct buf *spare = intake->paged[1];
+    if (number == intake->page)
+        return;
+    intake->page = number;
+    intake->paged[1] = intake->paged[0];
+    intake->paged[0] = spare;
+    spare->len = 0;
+    buf_printf(spare, "%s:page %" PRIu64, intake->origin, number);
 }
 
 bool intake_refuse_unknown(const struct use *use, const struct shape *shape, struct err *err)
@@ -205,8 +221,9 @@ static bool in_time(const struct intake *intake, struct err *err)
 /* A read that does not fit goes on unsaved if it may yet turn out the same as the one before. */
 static bool keep(struct intake *intake, struct str record, uint64_t line, struct err *err)
 {
+    const char *origin = intake->page ? buf_text(intake->paged[0]) : intake->origin;
     if (!err_none(&intake->overflow) ||
-        outbox_add(intake->outbox, &(struct outbox_record){record, intake->origin, line},
+        outbox_add(intake->outbox, &(struct outbox_record){record, origin, line},
                    &intake->overflow) ||
         (intake->run->before.digest && text_equal(intake->overflow.code, "outbox.full")))
         return true;
@@ -381,6 +398,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
         .sink = {.context = intake,
                  .known = shape_names(arena, &model->baseline.shape, true),
                  .part = on_part,
+                 .page = resource->output.lineage ? on_page : NULL,
                  .header = on_header,
                  .catalog = on_catalog,
                  .record = on_record,
@@ -401,6 +419,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
         .rejects =
             spool_write(arena, job->store, rejects_key(resource->name, run->sequence, REJECT_READ)),
         .blanked = crypto_buffer(arena),
+        .paged = {crypto_buffer(arena), crypto_buffer(arena)},
         .keyed.observer = observer_open(arena, &resource->conventions),
         .keyless.observer = observer_open(arena, &resource->conventions),
     };

@@ -1,7 +1,7 @@
 /* Turns a stream of bytes into records, which go to a sink one at a time. A format is a row of the
  * table in format.c, and a file with its read function.
  *
- *     stream      the bytes, and gzip as a filter over them
+ *     stream      the bytes, and gzip and a digest as filters over them
  *     input       those bytes as lines of checked UTF-8, for the formats that are text
  *     csv_read    CSV and TSV; csv_rows.h and csv_table.h say what the other csv_ files do
  *     json_*      JSON Lines, a JSON document, and the cutting out of records that both need
@@ -104,8 +104,9 @@ struct sink {
     /* The paths that have been arrays and objects, for a format that cannot always tell. */
     text_list arrays, objects;
 
-    /* A new file or page starts. `origin` must last for the run. */
+    /* A new file, sheet or list starts. `origin` must last for the run. */
     bool (*part)(void *context, const char *origin, struct err *);
+    void (*page)(void *context, uint64_t number); /* of the next record. May be NULL */
     /* `numbered` has the names that depend on a column's place, as total_2 and column_3 do. This
      * and `catalog` may be NULL. */
     bool (*header)(void *context, const text_list *names, const text_list *numbered, struct err *);

@@ -25,6 +25,11 @@ bool stream_make_seekable(struct arena *, struct stream *, const char *folder, s
 /* Fails if that much is more than `packed` bytes of an export can honestly unpack to. */
 bool stream_check_ratio(const char *what, uint64_t packed, uint64_t unpacked, struct err *);
 
+/* Passes one that can seek through. The second then reads whatever its reader has skipped, and
+ * gives the SHA-256 of it all, or NULL on failure. */
+struct stream stream_watch(struct arena *, struct stream);
+const char *stream_digest(struct arena *, struct stream watched, struct err *);
+
 #define STREAM_GZIP_MAGIC "\x1f\x8b"
 
 /* Unpacks a stream that starts as gzip does, and passes any other through. Every byte must belong

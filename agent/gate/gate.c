@@ -17,6 +17,22 @@ static bool spoils_columns(const struct change *change)
            (change->pairing && !change->pairing->approved);
 }
 
+static bool turns(unsigned was, unsigned now)
+{
+    return clues_settle(was) && clues_settle(now) && clues_settle(was) != clues_settle(now);
+}
+
+static void note_turns(struct arena *arena, const struct shape *before, struct baseline *next)
+{
+    list_each (field, &next->shape.fields) {
+        const struct field *was = shape_find(before, field->name);
+        if (was && !texts_have(&next->turned, field->name) &&
+            (turns(was->notation.orders, field->notation.orders) ||
+             turns(was->notation.marks, field->notation.marks)))
+            texts_add(arena, &next->turned, field->name);
+    }
+}
+
 struct model gate_outcome(const struct job *job, const struct examination *examination,
                           bool accepted)
 {
@@ -130,6 +146,7 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     run->gate.quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
     next.layout = layout_drift_learn(job, run, examination);
+    note_turns(job->arena, &was->shape, &next);
     value_drift_learn(job, run, examination, accepted, &next);
     baseline_save(job, was, &next);
     if (!accepted)

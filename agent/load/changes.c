@@ -5,6 +5,7 @@
 #include "agent/load/id_kind.h"
 #include "agent/load/key_merge.h"
 #include "agent/record/render.h"
+#include "agent/source/source.h"
 #include "agent/state/records.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
@@ -15,6 +16,8 @@ struct changes_private {
     struct records *records;
     struct row_maker *maker;
     struct buf *json;
+    struct buf *origin, *source; /* of the last row, as it was read and as it is written */
+    size_t place_len;            /* of the second, without the line */
     uint64_t rows;
 };
 
@@ -59,6 +62,8 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
         .todo = sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY),
         .records = records_open(job->arena, job, run, setup->run_count, NULL),
         .json = crypto_buffer(job->arena),
+        .origin = crypto_buffer(job->arena),
+        .source = crypto_buffer(job->arena),
     };
     for (size_t i = 0; i < setup->run_count; i++)
         *list_add(job->arena, &changes->shares) =
@@ -71,6 +76,23 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     changes->shares.at->counts.rejected = changes->counts.rejected;
     sample_follow(changes->sample, earlier, !run->complete || !run->records);
     return true;
+}
+
+static struct str place_of(struct changes_private *work, const struct run_record *found)
+{
+    struct str origin = str_of(found->origin);
+    if (!work->source->len || !str_equal(origin, buf_str(work->origin))) {
+        SCOPED(arena_free) struct arena arena = {0};
+        work->origin->len = work->source->len = 0;
+        buf_add(work->origin, origin);
+        (void)str_skip(&origin, str_of(found->run->folder));
+        buf_add(work->source, str_of(text_safe(&arena, origin)));
+        work->place_len = work->source->len;
+    }
+    work->source->len = work->place_len;
+    if (source_of(work->setup.job->resource)->has_lines)
+        buf_printf(work->source, ":%" PRIu64, found->line);
+    return buf_str(work->source);
 }
 
 bool changes_next(void *context, struct row *row, struct err *err)
@@ -94,6 +116,8 @@ bool changes_next(void *context, struct row *row, struct err *err)
     struct counts *counts = &changes->shares.at[found.run - work->setup.run].counts;
     counts->written++;
     row->run_id = work->setup.run_count > 1 ? str_of(found.run->id) : (struct str){0};
+    if (work->setup.job->resource->output.lineage)
+        row->source = place_of(work, &found);
     bool kept;
     found.record = transform_renamed(changes->mapping.align, found.record);
     if (!transform_apply(changes->mapping.transform, &found.record, &kept, err))

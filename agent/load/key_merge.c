@@ -13,7 +13,7 @@ struct merge {
     struct sorter *todo;
     struct keyindex *index;
     const struct run_keys *run_keys;
-    bool deletes;
+    bool deletes, among_children;
     uint64_t repeats;
     uint64_t *ends; /* the last ordinal of each run */
 
@@ -52,7 +52,9 @@ static bool forget(void *context, const char *id, struct err *err)
 
 static bool spares(void *context, uint64_t parent)
 {
-    return !run_keys_has_children_of(((const struct merge *)context)->run_keys, parent);
+    const struct merge *merge = context;
+    return parent != KEYINDEX_STRAY &&
+           !(merge->among_children && run_keys_has_children_of(merge->run_keys, parent));
 }
 
 static bool has_history(const struct config_resource *resource)
@@ -184,9 +186,12 @@ static struct keyindex_update update_for(struct merge *merge)
         update.from = 0;
     if (part && (setup->reload || merge->changes->rekeyed))
         update.vanish = forget;
-    if (!merge->deletes && resource->parent && setup->run->gone && !setup->run->unparsed &&
-        !merge->changes->keyless &&
-        !warning_count(&setup->run->checkpoint.warnings, WARNING_PAGES_UNREAD)) {
+    merge->among_children = resource->parent && setup->run->gone && !setup->run->unparsed &&
+                            !merge->changes->keyless &&
+                            !warning_count(&setup->run->checkpoint.warnings, WARNING_PAGES_UNREAD);
+    const struct delivery *delivery = &setup->model->delivery;
+    if (!merge->deletes &&
+        (merge->among_children || (!update.vanish && delivery->done.rereads < delivery->rereads))) {
         update.vanish = vanish;
         update.spares = spares;
     }

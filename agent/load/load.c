@@ -2,6 +2,7 @@
 
 #include "agent/load/audit.h"
 #include "agent/load/brake.h"
+#include "agent/state/event.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "storage/keyindex.h"
@@ -36,14 +37,19 @@ bool load_acknowledge(struct attempt *attempt, struct err *err)
 {
     const struct job *job = attempt->job;
     struct delivery *delivery = &attempt->model.delivery;
-    *delivery = (struct delivery){
-        .done = delivery->pending, .reloads = delivery->reloads, .doubts = delivery->doubts};
+    if (delivery->pending.rereads > delivery->done.rereads)
+        warning_set(job->arena, &delivery->warnings, WARNING_ROWS_DIFFER, 0, NULL);
+    delivery->done = delivery->pending;
+    delivery->pending = (struct receipt){0};
+    delivery->taken_over = NULL;
     struct receipt *done = &delivery->done;
     share_list shares = done->shares.len
                             ? done->shares
                             : (share_list){&(struct share){done->run_id, done->counts}, 1};
     outcome_list delivered = {0};
     done->shares = (share_list){0};
+    delivery->after_due |=
+        job->resource->output.after && done->counts.written + done->counts.deleted;
     store_begin(job->store);
     delivery_save(job, delivery);
     keyindex_keep(job->store, job->resource->name, done->serial);
@@ -57,7 +63,13 @@ bool load_acknowledge(struct attempt *attempt, struct err *err)
                                                              .status = STATUS_DELIVERED,
                                                              .time = clock_now(),
                                                              .sequence = head.sequence,
-                                                             .counts = share->counts};
+                                                             .counts = share->counts,
+                                                             .files = head.files};
+        if (job->config->tells_deliveries) {
+            const struct event event = event_new(job, "run.delivered", head.id);
+            json_pack(event.data, counts_layout, &share->counts);
+            event_put(job, event);
+        }
     }
     if ((attempt->acknowledged = store_commit(job->store, err)))
         attempt->delivered = delivered;
@@ -123,6 +135,12 @@ static bool write_rows(struct attempt *attempt, struct changes *changes, bool re
                             ? attempt->ledger.now
                             : done->added_at;
     audit_note_unfilled(job, done, &attempt->ledger, receipt);
+    const bool remapped = done->run_id && done->settings != receipt->settings;
+    receipt->remapped_at = remapped ? attempt->ledger.now : done->remapped_at;
+    receipt->restated = remapped ? 0 : done->restated;
+    if (job->resource->mode == SYNC_APPEND && receipt->remapped_at)
+        receipt->restated +=
+            changes->counts.written - changes->added - changes->changed - changes->older;
     struct load load = {.run_id = receipt->run_id,
                         .mapping = &changes->mapping,
                         .columns = &changes->mapping.columns,
@@ -205,6 +223,7 @@ bool load_runs(struct attempt *attempt, struct err *err)
         .run_id = run[attempt->runs.len - 1].id,
         .serial = setup.generation,
         .reload = run->checkpoint.reload,
+        .rereads = delivery->rereads,
         .key_digest = changes.key_digest,
         .mode = job->resource->mode,
         .live = changes.live + changes.added - changes.counts.deleted,

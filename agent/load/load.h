@@ -4,7 +4,7 @@
  * index (`key_merge`). `brake` holds it if it deletes too many. `ledger` says whether the table can
  * be trusted, and after a crash whether the commit happened, which sync's `deliver` then
  * acknowledges. `audit` counts what to warn of, and `forecast` tells beforehand what will happen to
- * the table. */
+ * the table. `rebuild` and `after` work on it between deliveries. */
 #pragma once
 
 #include "agent/load/forecast.h"

@@ -1,14 +1,18 @@
 #include "agent/mapping/recast.h"
 
+#include "agent/record/render.h"
 #include "platform/crypto/crypto.h"
 
 struct recaster {
+    struct arena *arena;
+    const repair_list *repairs;
     const text_list *nulls;
     const struct limits *limits;
     bool cells;                /* the records come from CSV, of which JSON has kept only the text */
     struct transform *renames; /* a row has the names that its fields had when it was written */
     struct json_parser *data, *cell;
     struct buf *out;
+    struct row_maker **makers; /* for the rows that so many repairs hold for */
 };
 
 struct recaster *recaster_open(struct arena *arena, const struct mapping *mapping,
@@ -16,13 +20,17 @@ struct recaster *recaster_open(struct arena *arena, const struct mapping *mappin
 {
     const struct names *names = &mapping->transform->names;
     struct recaster *recaster = arena_alloc(arena, sizeof *recaster);
-    *recaster = (struct recaster){.nulls = &resource->nulls,
-                                  .limits = limits,
-                                  .cells = names->shape->listed && !names->shape->catalogued,
-                                  .renames = transform_of_renames(arena, &names->followed),
-                                  .data = json_parser_open(arena),
-                                  .cell = json_parser_open(arena),
-                                  .out = crypto_buffer(arena)};
+    *recaster = (struct recaster){
+        .arena = arena,
+        .repairs = &mapping->repairs,
+        .makers = arena_alloc(arena, (mapping->repairs.len + 1) * sizeof(struct row_maker *)),
+        .nulls = &resource->nulls,
+        .limits = limits,
+        .cells = names->shape->listed && !names->shape->catalogued,
+        .renames = transform_of_renames(arena, &names->followed),
+        .data = json_parser_open(arena),
+        .cell = json_parser_open(arena),
+        .out = crypto_buffer(arena)};
     return recaster;
 }
 
@@ -31,26 +39,115 @@ static bool is_older(struct str run_id, struct str than)
     return run_id.len < than.len || memcmp(run_id.at, than.at, than.len) < 0;
 }
 
+static const struct column *as_of(const struct column *column, struct str run_id)
+{
+    while (column->before_repair && is_older(run_id, str_of(column->repaired_at)))
+        column = column->before_repair;
+    return column;
+}
+
+/* A name that a rename has freed may since be another field's, so renames come first. The names
+ * that `transform` gives are not the source's, and the row may be from before that step. */
+static struct value value_for(const struct recaster *recaster, const struct column *column,
+                              struct str record, struct str renamed)
+{
+    const bool moved = !text_equal(column->from, column->source);
+    struct value value = record_find(moved ? record : renamed, str_of(column->from));
+    if (!value.bytes.at && moved)
+        value = record_find(renamed, str_of(column->from));
+    if (recaster->cells && value.kind == VALUE_STRING)
+        value.kind = str_trim(value.bytes).len ? VALUE_CELL : VALUE_BLANK;
+    return value_with_nulls(value, recaster->nulls);
+}
+
+static bool parse(struct recaster *recaster, struct str text, struct str *members)
+{
+    struct value object;
+    const bool ok =
+        text.len && !json_parser_run(recaster->data, text, &object) && object.kind == VALUE_OBJECT;
+    *members = ok ? object.bytes : STR("");
+    return ok;
+}
+
 bool recast(struct recaster *recaster, const struct column *column, struct str run_id,
             struct str data, struct str *cell)
 {
-    struct value record;
-    while (column->before_repair && is_older(run_id, str_of(column->repaired_at)))
-        column = column->before_repair;
-    if (json_parser_run(recaster->data, data, &record) || record.kind != VALUE_OBJECT)
+    struct str record;
+    column = as_of(column, run_id);
+    if (!parse(recaster, data, &record))
         return false;
-    struct value value = record_find(record.bytes, str_of(column->from));
-    if (!value.bytes.at)
-        value =
-            record_find(transform_renamed(recaster->renames, record.bytes), str_of(column->from));
+    const struct value value =
+        value_for(recaster, column, record, transform_renamed(recaster->renames, record));
     if (!value.bytes.at)
         return false;
-    if (recaster->cells && value.kind == VALUE_STRING)
-        value.kind = str_trim(value.bytes).len ? VALUE_CELL : VALUE_BLANK;
     const struct cast cast = column_cast(column, recaster->limits, recaster->cell);
     recaster->out->len = 0;
-    enum cast_result result =
-        cast_value(&cast, value_with_nulls(value, recaster->nulls), recaster->out);
+    enum cast_result result = cast_value(&cast, value, recaster->out);
     *cell = result == CAST_NULL ? (struct str){0} : buf_str(recaster->out);
     return result < CAST_MISFIT;
+}
+
+/* It is given a record that has each value under its column's name. */
+static struct row_maker *maker_for(struct recaster *recaster, const column_list *columns,
+                                   struct str run_id)
+{
+    size_t holding = 0;
+    column_list then = {0};
+    list_each (repair, recaster->repairs)
+        holding += !is_older(run_id, str_of(repair->run_id));
+    if (recaster->makers[holding])
+        return recaster->makers[holding];
+    list_each (column, columns) {
+        struct column *old = list_add(recaster->arena, &then);
+        *old = *as_of(column, run_id);
+        old->name = old->from = column->name;
+        old->type = column->type;
+    }
+    return recaster->makers[holding] =
+               row_maker_open(recaster->arena, &then, false, recaster->limits);
+}
+
+static bool is_among(const column_list *columns, struct str name)
+{
+    list_each (column, columns)
+        if (str_equal(str_of(column->name), name))
+            return true;
+    return false;
+}
+
+static void keep_other_errors(struct recaster *recaster, const column_list *columns,
+                              struct str errors, struct row *row)
+{
+    SCOPED(buf_free) struct buf all = {0};
+    struct str members;
+    for ((void)parse(recaster, errors, &members); members.len;) {
+        const struct member member = member_take(&members);
+        if (!is_among(columns, member.name))
+            member_put(&all, member);
+    }
+    if (!all.len)
+        return;
+    (void)parse(recaster, row->errors, &members);
+    buf_add(&all, members);
+    recaster->out->len = 0;
+    render_json(recaster->out, (struct value){VALUE_OBJECT, buf_str(&all)});
+    row->errors = buf_str(recaster->out);
+}
+
+bool recast_row(struct recaster *recaster, const column_list *columns, struct str data,
+                struct str errors, struct row *row)
+{
+    struct str record;
+    if (!parse(recaster, data, &record))
+        return false;
+    const struct str renamed = transform_renamed(recaster->renames, record);
+    recaster->out->len = 0;
+    list_each (column, columns) {
+        const struct value value = value_for(recaster, as_of(column, row->run_id), record, renamed);
+        if (value.bytes.at)
+            member_put(recaster->out, (struct member){str_of(column->name), value});
+    }
+    (void)row_make(maker_for(recaster, columns, row->run_id), buf_str(recaster->out), row);
+    keep_other_errors(recaster, columns, errors, row);
+    return true;
 }

@@ -1,4 +1,5 @@
-/* A column's cell from the `data` of a row that is already stored. */
+/* Typed cells from the `data` of a row that is already stored. A column's repair holds only for
+ * rows from the run that it began with, or a later one. */
 #pragma once
 
 #include "agent/mapping/row.h"
@@ -7,7 +8,12 @@
 struct recaster *recaster_open(struct arena *, const struct mapping *,
                                const struct config_resource *, const struct limits *);
 
-/* `run_id` starts with the id of the row's run, by which a later repair is left out. False if
- * `data` lacks the field, or has a value that does not fit. The cell lasts until the next call. */
+/* `run_id` starts with the id of the row's run. False if `data` lacks the field, or has a value
+ * that does not fit. The cell lasts until the next call. */
 bool recast(struct recaster *, const struct column *, struct str run_id, struct str data,
             struct str *cell);
+
+/* Fills the cells of a row that has its run. Its errors are those of these columns, and the others
+ * among `errors`. The columns must be the same each time. False if `data` is no record. */
+bool recast_row(struct recaster *, const column_list *, struct str data, struct str errors,
+                struct row *);

@@ -21,6 +21,7 @@ struct row {
     enum row_action action;
     struct str run_id; /* in a batch of runs */
     struct str data, errors;
+    struct str source; /* where its record was read, under `output.lineage` */
     const struct str *cells;
 };
 

@@ -108,7 +108,10 @@ void task_start(struct task *task, const struct config *config, const char *inst
         task->work = timetable_begin(&task->timetable, now);
         task->overran = false;
     }
-    task->deadline = now + (task->resource ? 2 * task->resource->timeout + GRACE : CHANNEL_TIMEOUT);
+    /* A sync reads and delivers. A comparison does as much, and may be followed by another sync. */
+    const int64_t stages = task->resource && task->resource->compare_every ? 6 : 2;
+    task->deadline =
+        now + (task->resource ? stages * task->resource->timeout + GRACE : CHANNEL_TIMEOUT);
     if (task_is_stream(task))
         task->deadline = NEVER;
     task->report = memfd_create("report", MFD_CLOEXEC);

@@ -3,6 +3,7 @@
  * captured table's runs only the first in a minute. */
 #include "agent/service/task.h"
 
+#include "agent/compare/compare.h"
 #include "agent/orders/orders.h"
 #include "agent/review/held.h"
 #include "agent/state/health.h"
@@ -52,6 +53,16 @@ static void update_health(const struct job *job, const struct health_news *news,
         log_failure(job->resource->name, err.code, err.message, err.hint);
 }
 
+static int64_t compare_if_at_rest(const struct job *job, outcome_list *outcomes)
+{
+    struct health health;
+    struct run head;
+    struct err err = {0};
+    const bool at_rest = job->resource->compare_every && health_load(job, &health, &err) &&
+                         !health_failure(&health) && queue_head(job, &head, &err) && !head.id;
+    return at_rest ? compare_watch(job, outcomes) : 0;
+}
+
 void work_on_resource(const struct job *job, enum work work, struct report *report)
 {
     const int64_t began = clock_now(), stale_after = job->resource->stale_after;
@@ -67,6 +78,7 @@ void work_on_resource(const struct job *job, enum work work, struct report *repo
     else if (stale_after)
         update_health(job, &(struct health_news){0}, NULL);
     outcomes = orders_attend(job, outcomes, NULL);
+    const int64_t compare_in = compare_if_at_rest(job, &outcomes);
     log_outcomes(job, &outcomes, &before, began);
 
     (void)health_load(job, &after, &err);
@@ -85,6 +97,8 @@ void work_on_resource(const struct job *job, enum work work, struct report *repo
         int64_t left = after.last_change + stale_after - clock_now();
         report->again_in[WORK_PART] = CLOCK_SECOND + (left > 0 ? left : 0);
     }
+    if (compare_in && (!report->again_in[WORK_PART] || compare_in < report->again_in[WORK_PART]))
+        report->again_in[WORK_PART] = compare_in;
 }
 
 /* The part only tells the service what another process may have found. */

@@ -85,5 +85,6 @@ const struct source_driver command_source = {
                .resource_size = sizeof(struct command_options),
                .check_resource = check,
                .cursors = true},
+    .has_lines = true,
     .read = read_output,
 };

@@ -153,6 +153,8 @@ static bool follow_cursor(struct reader *reader, const struct db_column *cursor,
     if (!mix_address(call, &resume->next.terms, err) ||
         !database_resume_plan(resume, call->position, err))
         return false;
+    if (call->from && !database_resume_from(resume, call->from, err))
+        return false;
     unit->position = database_position_write(call->arena, &resume->next);
     unit->resumed = resume->resumed;
     return true;

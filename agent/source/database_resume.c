@@ -96,3 +96,25 @@ bool database_resume_plan(struct resume *resume, const char *position, struct er
     resume->last = (struct position){0};
     return survey(resume, err);
 }
+
+/* Where the database might compare the value with the column's otherwise than people do, as two
+ * texts that are times, everything is read. */
+bool database_resume_from(struct resume *resume, const char *value, struct err *err)
+{
+    const struct conventions *conventions = resume->conventions;
+    const char *top = resume->last.top;
+    const bool time = top && cursor_is_time(top, conventions);
+    if (top && cursor_is_measure(top, conventions) && !cursor_is_measure(value, conventions)) {
+        err_set(err, ERR_OPERATOR, "usage.from", "`%s` is no value of the cursor %s", value,
+                resume->column->name);
+        return err_hint(err, "Write it as the column has it, such as %s.", top);
+    }
+    resume->resumed &= !resume->next.by_instant && time == cursor_is_time(value, conventions);
+    resume->params[0] = value;
+    resume->params[1] = NULL;
+    resume->filter = resume->resumed
+                         ? arena_printf(resume->arena, "(%s >= %s OR %s IS NULL)", resume->name,
+                                        resume->column->bind, resume->name)
+                         : NULL;
+    return true;
+}

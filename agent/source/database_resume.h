@@ -30,6 +30,9 @@ struct resume {
 /* `position` is the last read's, or NULL. */
 bool database_resume_plan(struct resume *, const char *position, struct err *);
 
+/* After that: widens or narrows the read to the rows from this value on. */
+bool database_resume_from(struct resume *, const char *value, struct err *);
+
 /* `select` with the filter, if there is one. */
 struct db_query database_resume_query(const struct resume *, const char *select, db_row_fn *,
                                       void *context);

@@ -72,10 +72,17 @@ static void check(struct loader *loader, const struct node *node,
             resource->detect_deletes ? "detectDeletes" : "syncMode: overwrite");
 }
 
+bool source_has_parts(const struct config_resource *resource)
+{
+    return (source_of(resource) == &file_source || source_of(resource) == &sftp_source) &&
+           ((const struct file_options *)resource->options)->files == FILES_NEW;
+}
+
 /* A unit's detail. */
 struct listed {
     struct folder *folder;
     match_list matches;
+    const char *prefix; /* of their paths, which says nothing but from where Siphon is started */
 };
 
 static int64_t age_of(const struct file_match *match)
@@ -145,11 +152,13 @@ static bool list(const struct source_call *call, unit_list *units, struct err *e
                 file_join(arena, dir, options->path));
         return err_hint(err, "Remove the older files, narrow `path`, or put the year first.");
     }
+    const char *pattern = file_join(arena, dir, options->path);
+    const char *prefix =
+        arena_text(arena, (struct str){pattern, strlen(pattern) - strlen(options->path)});
     if (options->files == FILES_NEW) {
-        /* Without the folder, so that it does not matter from where Siphon is started. */
-        size_t skip = strlen(file_join(arena, dir, options->path)) - strlen(options->path);
         list_each (match, &matches) {
-            add_unit(arena, units, match->path + skip, (struct listed){folder, {match, 1}});
+            add_unit(arena, units, match->path + strlen(prefix),
+                     (struct listed){folder, {match, 1}, prefix});
             units->at[units->len - 1].quick = !folder->seen_at && !match->fault &&
                                               match->about.st_size <= SMALL_FILE &&
                                               age_of(match) >= settle_span(call->config, options);
@@ -157,15 +166,16 @@ static bool list(const struct source_call *call, unit_list *units, struct err *e
         return true;
     }
     if (!matches.len) {
-        err_set(err, ERR_OPERATOR, "source.missing", "no file matches %s",
-                file_join(arena, dir, options->path));
+        err_set(err, ERR_OPERATOR, "source.missing", "no file matches %s", pattern);
         return err_hint(err, "Check that the export ran, and that `%s` and `path` are right.",
                         folder->seen_at ? "url" : "dir");
     }
     add_unit(arena, units, "",
-             (struct listed){folder, options->files == FILES_ALL
-                                         ? matches
-                                         : (match_list){&matches.at[matches.len - 1], 1}});
+             (struct listed){folder,
+                             options->files == FILES_ALL
+                                 ? matches
+                                 : (match_list){&matches.at[matches.len - 1], 1},
+                             prefix});
     return true;
 }
 
@@ -263,11 +273,16 @@ static bool read_export(void *context, const char *origin, struct stream bytes, 
     return true;
 }
 
-static bool take_all(const struct listed *listed, struct exports *exports, struct err *err)
+static bool take_all(const struct listed *listed, struct exports *exports, file_list *files,
+                     struct err *err)
 {
-    list_each (match, &listed->matches)
+    *files = (file_list){0};
+    list_each (match, &listed->matches) {
         if (!file_read_exports(listed->folder, match, exports, err))
             return false;
+        *list_add(exports->arena, files) = (struct read_file){
+            match->path + strlen(listed->prefix), (uint64_t)match->about.st_size, exports->sha256};
+    }
     return true;
 }
 
@@ -282,12 +297,13 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
                              .arrays = options->reading.arrays};
     struct exports exports = {call->arena, options->member, .take = find_arrays, .context = &read};
     const bool several = options->reading.records && (listed->matches.len > 1 || options->member);
-    if (several && !take_all(listed, &exports, err))
+    if (several && !take_all(listed, &exports, &unit->files, err))
         return false;
     exports.take = read_export;
-    if (!take_all(listed, &exports, err))
+    if (!take_all(listed, &exports, &unit->files, err))
         return false;
     unit->memo = read.memo;
+    unit->folder = listed->prefix;
     return true;
 }
 
@@ -298,6 +314,7 @@ const struct source_driver file_source = {
                .resource_options = file_options,
                .resource_size = sizeof(struct file_options),
                .check_resource = check},
+    .has_lines = true,
     .list = list,
     .read = read_unit,
 };
@@ -310,6 +327,7 @@ const struct source_driver sftp_source = {
                .resource_options = file_options,
                .resource_size = sizeof(struct file_options),
                .check_resource = check},
+    .has_lines = true,
     .list = list,
     .read = read_unit,
     .test = file_sftp_test,

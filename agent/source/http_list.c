@@ -62,6 +62,8 @@ static bool take_item(void *context, struct page_item item, struct err *err)
     const struct str page = {(const char *)&reader->crawl.pages, sizeof reader->crawl.pages};
     if (reader->digests && !sorter_add(reader->digests, hash_bytes(item.text, 0), page, err))
         return false;
+    if (sink->page)
+        sink->page(sink->context, reader->crawl.pages + 1);
     if (!parent.len)
         return sink->record(sink->context, item.text, item.line, err);
     reader->record->len = 0;

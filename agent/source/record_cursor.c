@@ -114,7 +114,8 @@ struct record_cursor record_cursor_start(struct arena *arena, const struct sourc
     if (!read_value(&cursor, floor, &read) || read.future ||
         !cursor_capped(arena, floor, began, lookback, &call->resource->conventions))
         return cursor;
-    cursor.since = cursor_back(arena, floor, lookback, &call->resource->conventions);
+    cursor.since =
+        call->from ? call->from : cursor_back(arena, floor, lookback, &call->resource->conventions);
     cursor.floor = cursor.since ? floor : NULL;
     cursor.form = read.form;
     return cursor;

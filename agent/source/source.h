@@ -21,6 +21,14 @@ struct open_table;
 struct probe;
 struct store;
 
+struct read_file {
+    const char *name; /* below the source's folder */
+    uint64_t size;
+    const char *sha256;
+};
+
+typedef LIST(struct read_file) file_list;
+
 /* What one run reads. */
 struct unit {
     const char *part; /* its name, or "" if it stands for the whole resource */
@@ -41,6 +49,8 @@ struct unit {
     uint64_t scope;   /* a digest of the rules on which rows the reader sees; 0 if none can exist */
     uint64_t zone;    /* a digest of the time zone that a query ran in; 0 for UTC */
     const char *memo; /* for the resource's next read; NULL to keep the last */
+    file_list files;
+    const char *folder; /* what the origins of files start with */
 };
 
 typedef LIST(struct unit) unit_list;
@@ -54,6 +64,7 @@ struct source_call {
     text_list cursor;     /* the names that the cursor's field may have by now */
     rename_list followed; /* in the resources that `forEach` leads to */
     const char *position; /* NULL to read everything */
+    const char *from;     /* a value of the cursor to go on from, in place of the position */
     const char *memo;     /* NULL before the first */
     bool glance;          /* only the first records are wanted */
 
@@ -65,6 +76,7 @@ struct source_call {
 
 struct source_driver {
     struct config_driver config;
+    bool has_lines; /* the number that a record comes with is of a line that people can find */
 
     /* What there is to read, in order. NULL if that is always the whole resource. The call has no
      * sink, and its arena outlasts the reads. */
@@ -100,6 +112,9 @@ static inline const struct source_driver *source_of(const struct config_resource
 }
 
 bool source_list(const struct source_call *, unit_list *, struct err *);
+
+/* Whether its units are files that are each read once. */
+bool source_has_parts(const struct config_resource *);
 
 /* A folder for sealed files that have no name. */
 const char *source_scratch(const struct source_call *);

@@ -18,6 +18,7 @@ static const struct json_layout baseline_layout[] = {
      sizeof(struct rename)},
     {"retired", JSON_TEXTS, offsetof(struct baseline, retired)},
     {"unreviewed", JSON_TEXTS, offsetof(struct baseline, unreviewed)},
+    {"turned", JSON_TEXTS, offsetof(struct baseline, turned)},
     {"warnings", JSON_LIST, offsetof(struct baseline, warnings), warning_layout,
      sizeof(struct warning)},
     {"resettled", JSON_COUNT, offsetof(struct baseline, resettled)},

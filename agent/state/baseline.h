@@ -13,6 +13,7 @@ struct baseline {
     rename_list followed;
     text_list retired;     /* what `--no-rename` has said is gone */
     text_list unreviewed;  /* fields of columns that went, or turned into codes, without a pause */
+    text_list turned;      /* fields whose dates or numbers were once written in another way */
     warning_list warnings; /* of the findings that were loaded and are still open */
     uint64_t resettled;    /* how often it turned out late how a field is to be read */
 };

@@ -7,6 +7,7 @@ const struct json_layout checkpoint_layout[] = {
     {"digest", JSON_HASH, AT(digest)},
     {"settings", JSON_HASH, AT(settings)},
     {"reload", JSON_COUNT, AT(reload)},
+    {"rereads", JSON_COUNT, AT(rereads)},
     {"secrets", JSON_HASH, AT(secrets)},
     {"full", JSON_HASH, AT(full)},
     {"rank", JSON_COUNT, AT(file_order)},

@@ -10,6 +10,7 @@ struct checkpoint {
     uint64_t digest;     /* of the records; 0 if never read */
     uint64_t settings;   /* the configuration and the mapping edits */
     uint64_t reload;     /* the reloads that had been asked for */
+    uint64_t rereads;    /* likewise */
     uint64_t secrets;    /* the keys of `hash`, where a read may leave records out; or 0 */
     uint64_t full;       /* the --full that it answered */
     uint64_t file_order; /* of a part: the sequence number of its first read */

@@ -12,6 +12,7 @@ static const struct json_layout receipt_layout[] = {
     {"runId", JSON_TEXT, AT(run_id)},
     {"serial", JSON_COUNT, AT(serial)},
     {"reload", JSON_COUNT, AT(reload)},
+    {"rereads", JSON_COUNT, AT(rereads)},
     {"keyDigest", JSON_HASH, AT(key_digest)},
     {"mode", JSON_SMALL, AT(mode)},
     {"replaySince", JSON_COUNT, AT(replay_since)},
@@ -22,6 +23,8 @@ static const struct json_layout receipt_layout[] = {
     {"unfilled", JSON_TEXTS, AT(unfilled)},
     {"unfilledAt", JSON_COUNT, AT(unfilled_at)},
     {"rekeyedAt", JSON_COUNT, AT(rekeyed_at)},
+    {"remappedAt", JSON_COUNT, AT(remapped_at)},
+    {"restated", JSON_COUNT, AT(restated)},
     {"respelled", JSON_COUNT, AT(respelled)},
     {"zone", JSON_HASH, AT(zone)},
     {"live", JSON_COUNT, AT(live)},
@@ -34,12 +37,37 @@ static const struct json_layout receipt_layout[] = {
     {0},
 };
 
+static const struct json_layout meaning_layout[] = {
+    {"column", JSON_TEXT, offsetof(struct meaning, column)},
+    {"field", JSON_TEXT, offsetof(struct meaning, field)},
+    {"since", JSON_COUNT, offsetof(struct meaning, since)},
+    {"unit", JSON_HASH, offsetof(struct meaning, unit)},
+    {"format", JSON_HASH, offsetof(struct meaning, format)},
+    {"automatic", JSON_FLAG, offsetof(struct meaning, automatic)},
+    {0},
+};
+
+static const struct json_layout mapped_layout[] = {
+    {"settings", JSON_HASH, offsetof(struct mapped, settings)},
+    {"meanings", JSON_LIST, offsetof(struct mapped, meanings), meaning_layout,
+     sizeof(struct meaning)},
+    {"changed", JSON_TEXTS, offsetof(struct mapped, changed)},
+    {"before", JSON_COUNT, offsetof(struct mapped, before)},
+    {0},
+};
+
 static const struct json_layout delivery_layout[] = {
     {"done", JSON_STRUCT, offsetof(struct delivery, done), receipt_layout},
     {"pending", JSON_STRUCT, offsetof(struct delivery, pending), receipt_layout},
     {"reloads", JSON_COUNT, offsetof(struct delivery, reloads)},
     {"doubts", JSON_COUNT, offsetof(struct delivery, doubts)},
     {"takenOver", JSON_TEXT, offsetof(struct delivery, taken_over)},
+    {"rereads", JSON_COUNT, offsetof(struct delivery, rereads)},
+    {"afterDue", JSON_FLAG, offsetof(struct delivery, after_due)},
+    {"mapped", JSON_STRUCT, offsetof(struct delivery, mapped), mapped_layout},
+    {"comparedAt", JSON_COUNT, offsetof(struct delivery, compared_at)},
+    {"warnings", JSON_LIST, offsetof(struct delivery, warnings), warning_layout,
+     sizeof(struct warning)},
     {0},
 };
 

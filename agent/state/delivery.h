@@ -18,6 +18,7 @@ struct receipt {
     const char *run_id; /* NULL for none */
     uint64_t serial;    /* also names the generation of the key index */
     uint64_t reload;    /* that the run was read for */
+    uint64_t rereads;   /* that had been asked for */
     uint64_t key_digest;
     enum sync_mode mode;
     int64_t replay_since; /* when the last reload began, if it found rows */
@@ -35,6 +36,8 @@ struct receipt {
     /* By the destination's clock, or 0. */
     int64_t added_at;    /* when a run last added a row */
     int64_t rekeyed_at;  /* older rows are under an old key */
+    int64_t remapped_at; /* older rows were written under other settings */
+    uint64_t restated;   /* of those, versions that have been written again in their place */
     int64_t unfilled_at; /* older rows may lack the `unfilled` columns, which were lost */
     text_list unfilled;
     uint64_t respelled; /* the sequence number from which keys are spelled anew, or 0 */
@@ -42,13 +45,35 @@ struct receipt {
     bool rehearsed; /* only pretended, in a copy of the state */
 };
 
+/* What a column was filled with. */
+struct meaning {
+    const char *column, *field;
+    uint64_t since;        /* the renames that had been followed */
+    uint64_t unit, format; /* digests: of what changes every value, and of what may change some */
+    bool automatic;
+};
+
+/* The mapping as it was last set against the table. */
+struct mapped {
+    uint64_t settings;
+    LIST(struct meaning) meanings;
+    text_list changed; /* columns that rows from `before` may have in an earlier meaning */
+    int64_t before;
+};
+
 /* `pending` is written before the destination commits, and becomes `done` when the ledger has it.
  */
 struct delivery {
     struct receipt done, pending;
     uint64_t reloads;       /* asked for so far; the source is read anew for each */
+    uint64_t rereads;       /* likewise, by repairs, which leave the key index in force */
     uint64_t doubts;        /* runs that were discarded when a part of them may have arrived */
     const char *taken_over; /* the foreign run that the operator has agreed to replace */
+
+    bool after_due; /* rows have changed since `output.after` last ran */
+    struct mapped mapped;
+    int64_t compared_at;
+    warning_list warnings; /* from looking at the table between deliveries */
 };
 
 bool delivery_load(const struct job *, struct delivery *, struct err *);

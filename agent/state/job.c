@@ -29,6 +29,13 @@ const struct json_layout failure_layout[] = {
     {0},
 };
 
+const struct json_layout file_layout[] = {
+    {"name", JSON_TEXT, offsetof(struct read_file, name)},
+    {"size", JSON_COUNT, offsetof(struct read_file, size)},
+    {"sha256", JSON_TEXT, offsetof(struct read_file, sha256)},
+    {0},
+};
+
 const struct json_layout outcome_layout[] = {
     {"runId", JSON_TEXT, offsetof(struct outcome, run_id)},
     {"status", JSON_SMALL, offsetof(struct outcome, status)},
@@ -36,6 +43,7 @@ const struct json_layout outcome_layout[] = {
     {"sequence", JSON_COUNT, offsetof(struct outcome, sequence)},
     {"counts", JSON_STRUCT, offsetof(struct outcome, counts), counts_layout},
     {"failure", JSON_STRUCT, offsetof(struct outcome, failure), failure_layout},
+    {"files", JSON_LIST, offsetof(struct outcome, files), file_layout, sizeof(struct read_file)},
     {0},
 };
 
@@ -47,6 +55,18 @@ struct failure failure_of(struct arena *arena, const struct err *err)
                             .message = arena_text(arena, str_of(err->message)),
                             .hint = arena_text(arena, str_of(err->hint)),
                             .retry_after = err->retry_after};
+}
+
+struct outcome outcome_copy(struct arena *arena, const struct outcome *outcome)
+{
+    struct outcome copy = *outcome;
+    copy.run_id = arena_text(arena, str_of(outcome->run_id));
+    copy.files = (file_list){0};
+    list_each (file, &outcome->files)
+        *list_add(arena, &copy.files) =
+            (struct read_file){arena_text(arena, str_of(file->name)), file->size,
+                               arena_text(arena, str_of(file->sha256))};
+    return copy;
 }
 
 struct job job_within(const struct job *job, struct arena *arena)
@@ -157,13 +177,17 @@ const char *job_describe(const struct job *job, const struct outcome *outcome)
     return arena_text(job->arena, buf_str(&line));
 }
 
-void job_outcome_json(cJSON *list, const struct job *job, const struct outcome *outcome)
+cJSON *job_outcome_json(cJSON *list, const struct job *job, const struct outcome *outcome)
 {
     cJSON *entry = json_add_object(list, NULL);
     json_add_text(entry, "runId", outcome->run_id);
     json_add_text(job_identify(job, entry), "status", status_names[outcome->status]);
     json_pack(entry, counts_layout, &outcome->counts);
     json_add_time(entry, "time", outcome->time);
+    cJSON *files = json_add_array(entry, "files");
+    list_each (file, &outcome->files)
+        json_pack(json_add_object(files, NULL), file_layout, file);
     if (outcome->failure.code)
         json_pack(json_add_object(entry, "error"), failure_layout, &outcome->failure);
+    return entry;
 }

@@ -8,6 +8,7 @@
  * `inbox` of orders are the site's own. */
 #pragma once
 
+#include "agent/source/source.h"
 #include "config/config.h"
 #include "storage/document.h"
 
@@ -18,6 +19,7 @@ struct job {
     struct store *store;
     struct profile *profile; /* kept in memory over a batch of runs, or NULL */
     bool rehearsal;          /* `store` is a copy, and the destination is only read */
+    const char *from;        /* of `sync --from`, or NULL */
 };
 
 /* Only the first five are results of a sync. Stored in the history: never renumber. */
@@ -50,13 +52,17 @@ struct outcome {
     uint64_t sequence; /* 0 for a run that was never queued */
     struct counts counts;
     struct failure failure;
+    file_list files;
 };
 
 typedef LIST(struct outcome) outcome_list;
 
-extern const struct json_layout counts_layout[], failure_layout[], outcome_layout[];
+extern const struct json_layout counts_layout[], failure_layout[], file_layout[], outcome_layout[];
 
 struct failure failure_of(struct arena *, const struct err *);
+
+/* The same outcome, with its id and its files in this arena. */
+struct outcome outcome_copy(struct arena *, const struct outcome *);
 
 /* The same job with a shorter-lived arena. */
 struct job job_within(const struct job *, struct arena *);
@@ -81,8 +87,8 @@ bool job_try_lock(const struct job *, enum job_lock);
 /* Adds `connectionId` and `resourceKey`, and returns `object`. */
 cJSON *job_identify(const struct job *, cJSON *object);
 
-/* Adds the entry that `sync --json` prints to `list`. */
-void job_outcome_json(cJSON *list, const struct job *, const struct outcome *);
+/* Adds the entry that `sync --json` prints to `list`, and returns it. */
+cJSON *job_outcome_json(cJSON *list, const struct job *, const struct outcome *);
 
 /* The outcome of a run that failed before it was queued. */
 struct outcome job_failed(const struct job *, const struct err *);

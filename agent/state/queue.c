@@ -39,6 +39,8 @@ static const struct json_layout run_layout[] = {
     {"guarded", JSON_FLAG, AT(guarded)},
     {"seen", JSON_FLAG, AT(seen)},
     {"part", JSON_TEXT, AT(part)},
+    {"files", JSON_LIST, AT(files), file_layout, sizeof(struct read_file)},
+    {"folder", JSON_TEXT, AT(folder)},
     {"version", JSON_COUNT, AT(gate.version)},
     {"replay", JSON_FLAG, AT(replay)},
     {"quiet", JSON_FLAG, AT(gate.quiet)},
@@ -108,8 +110,8 @@ bool queue_outcomes(const struct job *job, outcome_list *outcomes, struct err *e
         if (!document_next(&briefly, job->store, job_key(job, TABLE_QUEUE), &at, run_layout, &run,
                            err))
             return err_none(err);
-        run.id = arena_text(job->arena, str_of(run.id));
-        *list_add(job->arena, outcomes) = run_outcome(&run);
+        const struct outcome outcome = run_outcome(&run);
+        *list_add(job->arena, outcomes) = outcome_copy(job->arena, &outcome);
     }
 }
 
@@ -167,7 +169,8 @@ void queue_remove(const struct job *job, const struct run *run, enum status stat
                                        .status = status,
                                        .time = clock_now(),
                                        .sequence = run->sequence,
-                                       .counts = *counts});
+                                       .counts = *counts,
+                                       .files = run->files});
 }
 
 void queue_abandon(const struct job *job, uint64_t sequence)
@@ -183,6 +186,7 @@ struct outcome run_outcome(const struct run *run)
         .status = run_is_held(run) ? STATUS_HELD : STATUS_QUEUED,
         .time = run->read_at,
         .sequence = run->sequence,
+        .files = run->files,
         .counts = {.read = run->records + run->unparsed + (run->logged ? run->gone : 0),
                    .rejected = run->unparsed}};
 }

@@ -38,6 +38,8 @@ struct run {
     enum stage stage;
 
     const char *part; /* the name of its unit */
+    file_list files;
+    const char *folder; /* these two as the unit gave them */
     uint64_t checkpoint_key;
     struct checkpoint checkpoint, before;
     const char *totals; /* as JSON: a row that was left out, and may once have been loaded */

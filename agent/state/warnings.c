@@ -95,10 +95,19 @@ void warnings_update(const struct job *job, const warning_list *read)
         stored.read = *read;
     warning_join(job->arena, &found, &stored.read);
     warning_join(job->arena, &found, &model.delivery.done.warnings);
+    warning_join(job->arena, &found, &model.delivery.warnings);
     if (job->resource->drift.values.mode != VALUES_OFF)
         warning_join(job->arena, &found, &model.baseline.warnings);
     column_warnings(job, &model, &found);
     replace(job, &stored, &found);
+}
+
+bool warnings_save_delivery(const struct job *job, const struct delivery *delivery, struct err *err)
+{
+    store_begin(job->store);
+    delivery_save(job, delivery);
+    warnings_update(job, NULL);
+    return store_commit(job->store, err);
 }
 
 static bool is_being_changed(const char *path)

@@ -17,5 +17,9 @@ bool warnings_load(const struct job *, warning_list *, struct err *);
  */
 void warnings_update(const struct job *, const warning_list *read);
 
+/* Saves a delivery whose warnings may have changed, in a transaction of its own. */
+struct delivery;
+bool warnings_save_delivery(const struct job *, const struct delivery *, struct err *);
+
 /* For a child of the service: compares the configuration that it runs on with the file's. */
 bool warnings_update_site(const struct config *, struct store *, struct err *);

@@ -1,6 +1,7 @@
 #include "agent/sync/deliver.h"
 
 #include "agent/gate/gate.h"
+#include "agent/load/after.h"
 #include "agent/load/load.h"
 #include "agent/sync/batch.h"
 #include "platform/base/log.h"
@@ -55,10 +56,8 @@ static bool deliver_head(const struct job *job, struct deliveries *deliveries,
         bool split = !ok && err->kind != ERR_RETRY && attempt.runs.len > 1;
         deliveries->reload_due |= attempt.reload_due;
         deliveries->delivered += attempt.delivered.len;
-        list_each (outcome, &attempt.delivered) {
-            outcome->run_id = arena_text(job->arena, str_of(outcome->run_id));
-            *list_add(job->arena, &deliveries->outcomes) = *outcome;
-        }
+        list_each (outcome, &attempt.delivered)
+            *list_add(job->arena, &deliveries->outcomes) = outcome_copy(job->arena, outcome);
         arena_free(&arena);
         if (ok || split)
             batch_note(size, ok);
@@ -67,6 +66,17 @@ static bool deliver_head(const struct job *job, struct deliveries *deliveries,
         *err = (struct err){0};
         clock_sleep(split ? 0 : pause);
     }
+}
+
+static void run_after(const struct job *job, struct deliveries *deliveries)
+{
+    struct err err = {0};
+    if (after_run(job, &err))
+        return;
+    const struct outcome failed = *list_add(job->arena, &deliveries->outcomes) =
+        job_failed(job, &err);
+    if (!deliveries->failure.code)
+        deliveries->failure = failed.failure;
 }
 
 struct deliveries deliver(const struct job *job)
@@ -84,5 +94,7 @@ struct deliveries deliver(const struct job *job)
         deliveries.outcomes.at[first].failure = deliveries.failure;
     else if (deliveries.failure.code)
         *list_add(job->arena, &deliveries.outcomes) = job_failed(job, &err);
+    if (deliveries.delivered || !deliveries.failure.code)
+        run_after(job, &deliveries);
     return deliveries;
 }

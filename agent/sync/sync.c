@@ -2,6 +2,7 @@
 
 #include "agent/capture/capture.h"
 #include "agent/extract/extract.h"
+#include "agent/load/rebuild.h"
 #include "agent/state/channel.h"
 #include "agent/state/health.h"
 #include "agent/state/history.h"
@@ -44,6 +45,19 @@ static void record(const struct job *job, outcome_list *outcomes, struct health_
         *list_add(job->arena, outcomes) = job_failed(job, &err);
 }
 
+/* Only once the source has given all that it can is it known which rows a new mapping has missed.
+ */
+static void watch_mapping(const struct job *job, struct deliveries *deliveries,
+                          outcome_list *outcomes)
+{
+    struct err err = {0};
+    list_each (outcome, outcomes)
+        if (outcome->status != STATUS_DELIVERED)
+            return;
+    if (!rebuild_watch(job, &err))
+        deliveries->failure = (*list_add(job->arena, outcomes) = job_failed(job, &err)).failure;
+}
+
 static outcome_list run(const struct job *job, bool reads, uint64_t full)
 {
     outcome_list outcomes = {0};
@@ -75,11 +89,13 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
             *list_add(job->arena, &outcomes) = *outcome;
     if (extraction.put_off && !outcomes.len)
         return outcomes;
+    if (extraction.finished)
+        watch_mapping(job, &deliveries, &outcomes);
     if (reads && !outcomes.len)
         *list_add(job->arena, &outcomes) = (struct outcome){
             .run_id = job_new_run_id(job), .status = STATUS_UNCHANGED, .time = clock_now()};
     const struct failure none = {0};
-    if (reads && !extraction.put_off)
+    if (reads && !extraction.put_off && !job->from) /* which shows only a part of the source */
         news.read = extraction.failures.len ? &extraction.failures.at[0].failure : &none;
     record(job, &outcomes, &news, extraction.finished ? &extraction.warnings : NULL);
     return outcomes;

@@ -86,6 +86,14 @@ static const struct words {
         {"a column that was changed by hand may not have been filled again in ", "row", "",
          "Neither the source nor `data` has their values any more. Restore or delete those rows, "
          "and sync."},
+    [WARNING_COLUMNS_STALE] = {"a change of the mapping has not reached ", "row",
+                               ", which the source no longer gives",
+                               "`siphon rebuild` fills them from `data`. If they are to keep what "
+                               "they have, list this code in `ignoreWarnings`."},
+    [WARNING_ROWS_DIFFER] = {"the table differs from its source in ", "row", "",
+                             "`siphon compare` lists them, and with --repair mends them."},
+    [WARNING_ROWS_UNCOMPARED] = {"the comparison that `compareEvery` asks for has failed", NULL, "",
+                                 "`siphon compare` tries again, and says why."},
     [WARNING_TABLES_NEW] =
         {"the source has ", "new table", ", which Siphon does not copy",
          "To copy one, give its name in `tables.include`, and to leave it out in `tables.exclude`. "

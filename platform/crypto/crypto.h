@@ -1,5 +1,5 @@
-/* Randomness and digests in crypto.c, from the kernel and mbedTLS. Authenticated encryption in
- * crypto_seal.c, from OpenSSL. */
+/* Randomness and digests in crypto.c, from the kernel and mbedTLS. What every record passes through
+ * is in crypto_seal.c, from OpenSSL. */
 #pragma once
 
 #include "platform/base/buf.h"
@@ -21,6 +21,11 @@ bool crypto_unbase64(struct str text, struct buf *out);
 
 void crypto_sha256(struct str, uint8_t out[CRYPTO_DIGEST_SIZE]);
 const char *crypto_sha256_hex(struct arena *, struct str);
+
+/* The same in pieces, and fast enough for every byte of a file. Closes with the arena. */
+struct crypto_digest *crypto_digest_open(struct arena *);
+void crypto_digest_add(struct crypto_digest *, struct str);
+const char *crypto_digest_hex(struct arena *, struct crypto_digest *); /* which ends it */
 
 /* HMAC-SHA-256 under one key. Freeing the arena wipes the key. */
 struct crypto_hmac *crypto_hmac_open(struct arena *, struct str key);

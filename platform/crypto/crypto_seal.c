@@ -37,13 +37,45 @@ static void must(int status)
         abort();
 }
 
-/* From a context of its own, which the host's settings for OpenSSL do not reach. */
+/* Its own, which the host's settings for OpenSSL do not reach. */
+static OSSL_LIB_CTX *library(void)
+{
+    static OSSL_LIB_CTX *context;
+    return context ? context : (context = OSSL_LIB_CTX_new());
+}
+
 static const EVP_CIPHER *cipher(void)
 {
     static const EVP_CIPHER *aes;
-    if (!aes)
-        aes = EVP_CIPHER_fetch(OSSL_LIB_CTX_new(), "AES-256-GCM", NULL);
-    return aes;
+    return aes ? aes : (aes = EVP_CIPHER_fetch(library(), "AES-256-GCM", NULL));
+}
+
+static void close_digest(void *digest)
+{
+    EVP_MD_CTX_free(digest);
+}
+
+struct crypto_digest *crypto_digest_open(struct arena *arena)
+{
+    EVP_MD_CTX *digest = arena_own(arena, EVP_MD_CTX_new(), close_digest);
+    EVP_MD *sha256 = EVP_MD_fetch(library(), "SHA256", NULL);
+    must(EVP_DigestInit_ex(digest, sha256, NULL));
+    EVP_MD_free(sha256);
+    return (struct crypto_digest *)digest;
+}
+
+void crypto_digest_add(struct crypto_digest *digest, struct str bytes)
+{
+    must(EVP_DigestUpdate((EVP_MD_CTX *)digest, bytes.at, bytes.len));
+}
+
+const char *crypto_digest_hex(struct arena *arena, struct crypto_digest *digest)
+{
+    SCOPED(buf_free) struct buf hex = {0};
+    uint8_t bytes[CRYPTO_DIGEST_SIZE];
+    must(EVP_DigestFinal_ex((EVP_MD_CTX *)digest, bytes, NULL));
+    buf_hex(&hex, bytes, sizeof bytes);
+    return arena_text(arena, buf_str(&hex));
 }
 
 static void close_gcm(void *gcm)

@@ -104,6 +104,10 @@ struct db_security {
 struct db {
     bool (*query)(struct db *, const struct db_query *, struct err *);
 
+    /* Any number of statements that a user has written. Commits a transaction that they leave open.
+     */
+    bool (*script)(struct db *, const char *sql, struct err *);
+
     /* The fastest way in. */
     bool (*load_begin)(struct db *, struct db_load, struct err *);
     bool (*load_row)(struct db *, const struct str *cells, struct err *);

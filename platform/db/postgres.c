@@ -137,6 +137,17 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
     return postgres_collect(pg, query, err);
 }
 
+static bool run_script(struct db *db, const char *sql, struct err *err)
+{
+    struct postgres *pg = (struct postgres *)db;
+    SCOPED(arena_free) struct arena arena = {0};
+    return postgres_encode(&arena, pg, &sql, err) &&
+           ((PQsendQuery(pg->conn, sql) && PQsetSingleRowMode(pg->conn)) ||
+            postgres_fail_connection(pg, err)) &&
+           postgres_collect(pg, NULL, err) &&
+           (PQtransactionStatus(pg->conn) == PQTRANS_IDLE || db_run(db, "COMMIT", err));
+}
+
 static bool load_begin(struct db *db, struct db_load load, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -215,6 +226,7 @@ struct postgres *postgres_open(struct arena *arena, const char *dsn, int64_t tim
 {
     struct postgres *pg = arena_own(arena, arena_alloc(arena, sizeof *pg), close_postgres);
     pg->db = (struct db){.query = run_query,
+                         .script = run_script,
                          .load_begin = load_begin,
                          .load_row = load_row,
                          .load_end = load_end,

@@ -80,6 +80,14 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
     return changed ? file_fail_changed(lite->path, err) : ok;
 }
 
+static bool run_script(struct db *db, const char *sql, struct err *err)
+{
+    struct sqlite *lite = (struct sqlite *)db;
+    return (sqlite3_exec(lite->conn, sql, NULL, NULL, NULL) == SQLITE_OK ||
+            sqlite_fail(lite, err)) &&
+           (sqlite3_get_autocommit(lite->conn) || db_run(db, "COMMIT", err));
+}
+
 static bool load_begin(struct db *db, struct db_load load, struct err *err)
 {
     struct sqlite *lite = (struct sqlite *)db;
@@ -226,6 +234,7 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
 {
     struct sqlite *lite = arena_own(arena, arena_alloc(arena, sizeof *lite), close_sqlite);
     lite->db = (struct db){.query = run_query,
+                           .script = run_script,
                            .load_begin = load_begin,
                            .load_row = load_row,
                            .load_end = load_end,

@@ -39,6 +39,11 @@ static bool settle(struct sqlserver *server, struct err *err)
     return db_run(&server->db, sql, err);
 }
 
+static bool run_script(struct db *db, const char *sql, struct err *err)
+{
+    return db_run(db, sql, err) && db_run(db, "IF @@TRANCOUNT > 0 COMMIT", err);
+}
+
 /* A run that gave way to readers has left its brief wait for locks behind. */
 static bool reset(struct db *db)
 {
@@ -76,6 +81,7 @@ static struct db *open_sqlserver(struct arena *arena, const char *text, int64_t 
     struct sqlserver *server = arena_alloc(arena, sizeof *server);
     *server = (struct sqlserver){
         .db = {.query = sqlserver_query,
+               .script = run_script,
                .load_begin = sqlserver_load_begin,
                .begin_reading = sqlserver_begin_reading,
                .describe = sqlserver_describe,

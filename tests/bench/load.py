@@ -93,8 +93,8 @@ class Bench:
         return self.measure(program("psql"), "-qX1", "-v", "ON_ERROR_STOP=1", self.dsn,
                             *(f"--command={statement}" for statement in statements))
 
-    def sync(self) -> Cost:
-        cost = self.measure(self.siphon, "sync")
+    def run(self, *args: str) -> Cost:
+        cost = self.measure(self.siphon, *args)
         self.heap_mb = max(self.heap_mb, cost.heap_mb)
         return cost
 
@@ -110,7 +110,7 @@ class Bench:
                 "source": postgres if "table" in resource else {"type": "file"},
                 "resources": {
                     "orders": {**resource, "key": "id", "output": {"fields": COLUMNS}}}}}}))
-        cost = self.sync()
+        cost = self.run("sync")
         assert self.query("SELECT count(*) FROM orders WHERE _siphon_errors IS NULL") == [(count,)]
         return cost
 
@@ -150,7 +150,8 @@ def load_file(bench: Bench, count: int, name: str) -> None:
     first = bench.first_load(count, False, path=name)
     bench.prepare("orders", "_siphon_raw.orders")
     export(bench.folder / name, count, 0.01)
-    report("again, with 1% changed", bench.sync().seconds, "the first load", first.seconds)
+    report("again, with 1% changed", bench.run("sync").seconds, "the first load",
+           first.seconds)
     report("first load, raw and final tables", first.seconds, "psql",
            bench.floor("orders", "_siphon_raw.orders").seconds)
 
@@ -178,6 +179,16 @@ def scale(bench: Bench, count: int) -> None:
     report("the agent's own CPU time", costs[1].cpu_seconds, "a tenth", costs[0].cpu_seconds)
 
 
+def compare(bench: Bench, count: int) -> None:
+    costs = []
+    for size in count, 10 * count:
+        export(bench.folder / "r.jsonl", size)
+        first = bench.first_load(size, False, path="r.jsonl")
+        costs.append(bench.run("compare", "bench"))
+        report(f"compare, {size:,} rows", costs[-1].seconds, "their first load", first.seconds)
+    report("the agent's own CPU time", costs[1].cpu_seconds, "a tenth", costs[0].cpu_seconds)
+
+
 def value_drift(bench: Bench, count: int) -> None:
     """The least of three tries, since other work on the machine only ever adds."""
     names = "first.jsonl", "changed.jsonl"
@@ -187,7 +198,7 @@ def value_drift(bench: Bench, count: int) -> None:
     for mode in ["off", "pause"] * 3:
         for name in names:
             shutil.copy(bench.folder / name, bench.folder / "r.jsonl")
-            cost = bench.sync() if name != names[0] else bench.first_load(
+            cost = bench.run("sync") if name != names[0] else bench.first_load(
                 count, True, path="r.jsonl", extraction={"valueDrift": {"mode": mode}})
             costs.setdefault((name, mode), []).append(cost.cpu_seconds)
     print(f"{count:,} records, the agent's own CPU time with value drift")
@@ -209,7 +220,8 @@ def main() -> None:
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 1_000_000
     parts = {"jsonl": lambda bench, count: load_file(bench, count, "r.jsonl"),
              "csv": lambda bench, count: load_file(bench, count, "r.csv"),
-             "table": copy_table, "scale": scale, "values": value_drift, "largest": largest}
+             "table": copy_table, "scale": scale, "compare": compare, "values": value_drift,
+             "largest": largest}
     for part in sys.argv[3:] or parts:
         server = Postgres()
         try:

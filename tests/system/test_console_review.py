@@ -243,6 +243,17 @@ def test_leaving_with_edits_asks_and_a_skip_is_told_from_a_discard(site, browser
         browser.shows("lacks a run that was skipped", "Nothing is waiting for you")
 
 
+def test_a_run_links_to_its_files(site, browser):
+    site.configure(path="*.jsonl", files="all")
+    for number, name in enumerate(["<b>.jsonl", "z.jsonl"]):
+        site.export([{"id": number}], name)
+        run = site.sync()
+    with page(browser, site, "/connection/c"):
+        browser.shows("<b>.jsonl")
+        browser.follow("2 files")
+        browser.shows(run["runId"], "<b>.jsonl", *(file["sha256"] for file in run["files"]))
+
+
 def test_bad_records_are_listed(site, browser):
     site.configure(maxBadRecords=300)
     site.write('{"id": 1}\n{"v": "<b>no key</b>"}\n' + '{"id": 2}\n' * 5000 + "{cut\n" * 250)

@@ -8,6 +8,7 @@ import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Iterator
 
@@ -16,6 +17,7 @@ from tests.support.site import Site
 from tests.support.warehouse import PostgresWarehouse, SqliteWarehouse
 from tests.torture.capture import trial
 from tests.torture.faults import ACCEPT, FAULTS, SYNC, inject
+from tests.torture.mending import COMMANDS, sweep_mending
 from tests.torture.returning import sweep_returning
 from tests.torture.world import KINDS, World
 
@@ -119,10 +121,13 @@ def main() -> None:
             [kind for kind in args.sweeps if kind != "alloc"], [True, False]))
         held = pool.map(sweep_held, itertools.product(
             [kind for kind in args.sweeps if kind != "alloc"], [SYNC, ACCEPT]))
+        mending = pool.map(partial(sweep_mending, new_world), itertools.product(
+            [kind for kind in args.sweeps if kind != "alloc"], [0, 1], COMMANDS))
         captured = pool.map(trial, [(args.seed + core, args.capture // cores)
                                     for core in range(cores) if args.capture])
         histories = pool.map(history, seeds)
-        tally = sum(itertools.chain(histories, swept, returning, held, captured), Counter[str]())
+        tally = sum(itertools.chain(histories, swept, returning, held, mending, captured),
+                    Counter[str]())
     for name, count in tally.most_common():
         print(f"{count:6,} {name}")
     print(f"{tally.total():6,} faults, and no record lost, duplicated or wrongly deleted")

@@ -1,4 +1,4 @@
-// Runs: how they ended, starting one, and the bad records that they set aside.
+// Runs: how they ended, starting one, the files that they read, and the bad records that they set aside.
 
 import {
   attrs, badge, button, call, card, count, el, empty, failure, fill, heading, link, main, moment, muted, name,
@@ -41,13 +41,23 @@ export function syncControl(connection, key, redraw) {
 }
 
 export const runsTable = (connection, key, runs) => table(
-  ['Time', 'Status', 'Read#', 'Written#', 'Deleted#', 'Bad records#', 'Did not fit#'],
+  ['Time', 'Status', 'Read#', 'Written#', 'Deleted#', 'Bad records#', 'Did not fit#', 'Files'],
   runs.slice(-6).reverse().map(run => [
     moment(run.time), [badge(run.status), run.error && [' ', muted(run.error.code)]],
     ...[run.read, run.written, run.deleted].map(n => n ? count(n) : muted(0)),
     run.rejected ? rejectsLink(connection, key, run.runId, count(run.rejected)) : muted(0),
     run.castErrors ? count(run.castErrors) : muted(0),
+    run.fileCount > 0 && link(`${path('run', connection, key)}?run=${encodeURIComponent(run.runId)}`,
+      run.fileCount > 1 ? plural(run.fileCount, 'file') : run.files[0].name),
   ]), 'plain');
+
+export async function run(connection, key) {
+  const {runs: [found]} = await call('run', {resource: `${connection}/${key}`, run: new URLSearchParams(location.search).get('run')});
+  fill(main, heading(found.runId, [link('/', 'Overview'), link(path('connection', connection), connection)], [`${key}, `, moment(found.time)]),
+    outcomeNotice(found, connection, key),
+    card('Files', muted('as they were when it read them'), table(['Name', 'Bytes#', 'SHA-256'],
+      found.files.map(file => [file.name, count(file.size), name(file.sha256)]), 'stacks')));
+}
 
 export async function rejects(connection, key) {
   const run = new URLSearchParams(location.search).get('run'), all = [];

@@ -3,7 +3,7 @@
 import {destination, destinations} from './destinations.js';
 import {history} from './history.js';
 import {review} from './review.js';
-import {rejects, rejectsLink, runsTable, syncControl} from './runs.js';
+import {rejects, rejectsLink, run, runsTable, syncControl} from './runs.js';
 import {
   ago, attrs, badge, call, card, count, el, empty, fill, heading, hintOf, keepFresh, link, main, moment, muted, name,
   notice, path, plural, prose, route, search, size, span, table, tile, tone,
@@ -195,5 +195,5 @@ async function connection(connection, only = '') {
 route({
   '': () => keepFresh(overview),
   destinations: (which = '') => which ? destination(which) : destinations(),
-  connection, review, history, rejects,
+  connection, review, history, rejects, run,
 }, {Overview: '/', Destinations: '/destinations'});

@@ -91,6 +91,8 @@ def run_statement(session: Session, node: Node) -> Result:
     verb, *parts = node
     if verb == "select":
         return select(session, *parts)
+    if verb == "if_in_transaction":
+        return run_statement(session, parts[0]) if session.depth else Result()
     if verb in ("insert", "update", "merge"):
         return Result(getattr(modify, verb)(session, *parts))
     if verb in ("begin", "commit", "rollback"):

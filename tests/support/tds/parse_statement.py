@@ -32,6 +32,10 @@ class Parser(QueryParser):
             return ("select", self.select())
         if words := self.skip("begin transaction", "commit", "rollback"):
             return (words.split()[0],)
+        if self.skip("if"):
+            assert (self.take_kind("variable").lower(), self.expect(">"), self.integer()) == (
+                "@@trancount", ">", 0)
+            return ("if_in_transaction", self.statement())
         if self.skip("declare"):
             return ("declare", *self.variable())
         if words := self.skip("drop table", "drop view", "create schema", "create database",

@@ -1,0 +1,116 @@
+"""`siphon rebuild`, and the warning that leads to it."""
+
+import pytest
+
+from tests.support.site import records
+
+
+def rebuild(site, *args, exit=0):
+    (result,) = site.json("rebuild", "c/r", *args, exit=exit)["resources"]
+    return result
+
+
+def arrive(site, number, rows, exit=0):
+    """Each file is moved away when the next comes."""
+    for old in site.exports.iterdir():
+        old.unlink()
+    site.configure(path="r-*.jsonl", files="new")
+    site.export(rows, f"r-{number}.jsonl")
+    site.statuses("sync", exit=exit)
+
+
+@pytest.mark.parametrize("mode", ["append_dedup", "append"])
+def test_a_change_that_misses_old_rows_says_so_until_they_are_rebuilt(each, mode):
+    each.configure(syncMode=mode)
+    each.fields(amount={"type": "number", "from": "net"})
+    arrive(each, 1, [{"id": 1, "net": 10, "gross": 12, "n": "7"}, {"id": 2, "net": 5, "n": "x"},
+                     {"id": 3, "net": 1, "gross": 1}])
+    arrive(each, 2, [{"id": 4, "net": 20, "gross": 24, "n": "8"}])
+    each.fields(amount={"type": "number", "from": "gross"}, n="integer")
+    assert "`siphon rebuild`" in each.run("sync").stderr
+    assert each.warnings() == {"columns.stale": (2, ["amount", "n"])}
+    stamps = each.rows("_siphon_run_id, _siphon_synced_at")
+    assert rebuild(each, "--dry-run")["columns"] == {"amount": 2, "n": 1}
+    assert each.column("amount") == [10, 5, 1, 24]
+    assert rebuild(each)["changed"] == 2
+    assert each.rows("amount, n, _siphon_errors") == [
+        (12, 7, None), (None, None, {"n": "x"}), (1, None, None), (24, 8, None)]
+    assert each.rows("_siphon_run_id, _siphon_synced_at") == stamps
+    assert each.warnings() == {"values.unfit": (1, ["n"])}
+    assert each.statuses("sync") == ["unchanged"]
+    assert rebuild(each)["changed"] == 0
+
+
+def test_it_needs_no_source_and_follows_renames(each):
+    each.fields(v="string")
+    each.configure(renamed={"w": "note"})
+    arrive(each, 1, [{"id": 1, "v": "a", "w": "old "}])
+    arrive(each, 2, [{"id": 2, "v": "b", "note": "new"}])
+    arrive(each, 3, [{"id": 3, "v": "c", "note": "newer", "w": "another field"}], exit=3)
+    each.accept()
+    (each.exports / "r-3.jsonl").unlink()
+    each.configure(renamed=None)
+    each.fields(v="string", note="string")
+    each.statuses("sync")
+    assert each.warnings() == {"columns.stale": (3, ["note"])}
+    each.exports.rmdir()
+    assert "c/r: 3 of 3 rows changed\n  note  3\n" in each.run("rebuild", "c").stdout
+    assert each.column("note") == ["old ", "new", "newer"]
+    assert each.warnings() == {}
+
+
+@pytest.mark.parametrize("data", [True, False])
+@pytest.mark.parametrize("mode", ["append_dedup", "append"])
+def test_a_change_that_reaches_every_row_is_no_news(site, mode, data):
+    site.config["destinations"]["warehouse"]["data"] = data
+    site.configure(syncMode=mode)
+    site.fields(v="string")
+    site.export(records(v="a", w="b"))
+    site.sync()
+    site.fields(v={"type": "string", "from": "w"}, more={"type": "string", "from": "v"})
+    site.sync()
+    assert site.warnings() == {}
+
+
+def test_without_data_it_explains_why_it_cannot(site):
+    site.config["destinations"]["warehouse"]["data"] = False
+    site.fields(v="string")
+    arrive(site, 1, [{"id": 1, "v": "a", "w": "b"}])
+    arrive(site, 2, [{"id": 2, "v": "a", "w": "b"}])
+    site.configure(nulls=["n/a"])
+    site.statuses("sync")
+    assert site.warnings() == {}
+    site.run("mapping", "set", "c/r", "v", "--from", "w")
+    site.statuses("sync")
+    assert site.warnings() == {"columns.stale": (1, ["v"])}
+    assert "`data: false`" in site.fails("rebuild.no_data", "rebuild", "c/r")
+
+
+def test_a_repair_holds_only_for_the_rows_since(site):
+    site.configure(syncMode="append", extraction={"valueDrift": {"mode": "pause"}})
+    site.fields(amount="number")
+    for factor in (1, 100):
+        site.export({"id": i, "amount": (i + 11) * factor, "f": factor % 7} for i in range(30))
+        site.run("sync", exit=0 if factor == 1 else 3)
+    site.command = ["faketime", "-f", "+1h", *site.command]
+    site.accept("--repair")
+    before = site.column("amount")
+    assert max(before) == 40
+    site.warehouse.query("UPDATE r SET amount = 0")
+    assert rebuild(site)["changed"] == 60
+    assert site.column("amount") == before
+
+
+def test_dates_that_were_written_both_ways_are_left_alone(site):
+    site.fields(day="date", v="string")
+    arrive(site, 1, [{"id": 1, "day": "25/03/2026"}, {"id": 2, "day": "01/02/2026"}])
+    arrive(site, 2, [{"id": 3, "day": "03/25/2026"}, {"id": 4, "day": "01/02/2026"}], exit=3)
+    site.accept()
+    before = site.column("day")
+    assert before[1] != before[3]
+    assert rebuild(site, exit=1)["spared"] == ["day"]
+    assert site.column("day") == before
+
+
+def test_it_wants_a_table_that_this_state_has_written(site):
+    site.fails("rebuild.not_synced", "rebuild", "c/r")
