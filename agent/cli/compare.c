@@ -101,15 +101,15 @@ static bool compare_one(struct cli *cli, const struct job *job, cJSON *entry, st
 }
 
 static void report_rebuilt(const struct cli *cli, const struct job *job,
-                           const struct rebuilt *rebuilt, cJSON *entry)
+                           const struct rebuild *rebuild, cJSON *entry)
 {
     struct arena *arena = job->arena;
-    const struct rebuild *rebuild = &rebuilt->rebuild;
+
     struct grid grid = {arena, "  ", .right = 2};
     json_add_count(entry, "rows", rebuild->rows);
     json_add_count(entry, "changed", rebuild->changed);
     json_add_count(entry, "withoutData", rebuild->without_data);
-    json_add_texts(entry, "spared", &rebuilt->spared);
+    json_add_texts(entry, "spared", &rebuild->spared);
     cJSON *columns = json_add_object(entry, "columns");
     for (size_t i = 0; i < rebuild->columns.len; i++) {
         json_add_count(columns, rebuild->columns.at[i], rebuild->changed_in[i]);
@@ -126,9 +126,9 @@ static void report_rebuilt(const struct cli *cli, const struct job *job,
     if (rebuild->without_data)
         log_warning("%s: %s without a record in `data` could not be rebuilt", job->resource->name,
                     text_plural(arena, rebuild->without_data, "row"));
-    list_each (name, &rebuilt->spared)
-        log_warning("%s: column %s is left as it is: the source has changed how it writes that "
-                    "field, and `data` does not say which rows have which way",
+    list_each (name, &rebuild->spared)
+        log_warning("%s: column %s is left as it is: its rows seem to write that field in more "
+                    "than one way, and `data` does not say which has which",
                     job->resource->name, *name);
 }
 
@@ -138,13 +138,13 @@ static bool rebuild_one(struct cli *cli, const struct job *given, cJSON *entry, 
 {
     struct arena arena = {0};
     struct job job = job_within(given, &arena);
-    struct rebuilt rebuilt;
+    struct rebuild rebuilt;
     job.rehearsal = cli_flag(cli, FLAG_DRY_RUN);
     const bool ok = rebuild_table(&job, &rebuilt, err);
     log_progress_end();
     if (ok)
         report_rebuilt(cli, &job, &rebuilt, entry);
-    if (ok && (rebuilt.rebuild.without_data || rebuilt.spared.len))
+    if (ok && (rebuilt.without_data || rebuilt.spared.len))
         cli_exit(cli, EXIT_FAILED);
     arena_free(&arena);
     if (ok && !job.rehearsal) {

@@ -63,7 +63,11 @@ bool command_runs(struct cli *cli, struct err *err)
                 add_run(&cli->table, job, outcome);
         }
     }
-    (void)cli_print(cli, only ? "No such run is left in the history." : "No runs yet.");
+    if (only && !list->child && cli->table.rows.len == 1) {
+        err_set(err, ERR_USAGE, "usage.value", "the history has no run `%s`", only);
+        return err_hint(err, "See `siphon runs`. A run is kept for as long as `history` says.");
+    }
+    (void)cli_print(cli, "No runs yet.");
     if (only && files.len && !cli->json)
         print_files(cli->arena, &files);
     return true;

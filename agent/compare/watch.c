@@ -89,12 +89,10 @@ static bool conclude(struct watch *watch, bool found, bool caught_up, struct err
     return warnings_save_delivery(&job, &delivery, err);
 }
 
-/* A last comparison that lies in the future means that the clock was set back. */
-static int64_t time_left(const struct job *job, const struct delivery *delivery)
+static int64_t period(const struct job *job, bool failed)
 {
-    const int64_t every = job->resource->compare_every, age = clock_now() - delivery->compared_at;
-    const bool failed = warning_find(&delivery->warnings, WARNING_ROWS_UNCOMPARED);
-    return age < 0 ? 0 : (failed && every > CLOCK_DAY ? CLOCK_DAY : every) - age;
+    return failed && job->resource->compare_every > CLOCK_DAY ? CLOCK_DAY
+                                                              : job->resource->compare_every;
 }
 
 int64_t compare_watch(const struct job *job, outcome_list *outcomes)
@@ -105,8 +103,11 @@ int64_t compare_watch(const struct job *job, outcome_list *outcomes)
     if (!job->resource->compare_every || !delivery_load(job, &delivery, &err) ||
         !delivery.done.run_id)
         return 0;
-    if (time_left(job, &delivery) > 0)
-        return time_left(job, &delivery) + 1;
+    const int64_t age = clock_now() - delivery.compared_at; /* below 0 if the clock was set back */
+    const int64_t left =
+        period(job, warning_find(&delivery.warnings, WARNING_ROWS_UNCOMPARED)) - age;
+    if (age >= 0 && left > 0)
+        return left + 1;
     watch.unread = sorter_open(job->arena, store_folder(job->store), SORTER_MEMORY);
     const bool found = find(&watch, &err);
     if (!found)
@@ -116,6 +117,5 @@ int64_t compare_watch(const struct job *job, outcome_list *outcomes)
                   found && !watch.tally.waiting && (!watch.tally.unread || catch_up(job, outcomes)),
                   &err))
         log_failure(job->resource->name, err.code, err.message, err.hint);
-    return !found && job->resource->compare_every > CLOCK_DAY ? CLOCK_DAY
-                                                              : job->resource->compare_every;
+    return period(job, !found);
 }

@@ -94,9 +94,11 @@ struct rebuild {
     bool dry;       /* only counts */
     int64_t before; /* if set, only for the live rows from before this time */
     text_list columns;
+    text_list moved; /* those that have another field or unit than older rows were written with */
 
     uint64_t rows, without_data, changed;
-    uint64_t *changed_in; /* each of those columns */
+    uint64_t *changed_in; /* each of `columns` */
+    text_list spared; /* taken out of those, since their rows seem to be written in another way */
 };
 
 struct destination_driver {

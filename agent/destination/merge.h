@@ -15,7 +15,7 @@ struct merge {
     struct table *table;
     const struct load *load;
     bool created;    /* the table is new, and has no key yet */
-    bool once;       /* the stage is for joins that go through all of it, and needs no index */
+    bool once;       /* the stage is only for joins that go through all of it and of the table */
     const char *now; /* $4 as a timestamp */
     text_list columns, values; /* those that hold the record, and what `s` has for them */
     text_list sets, tests;     /* that give `t` the content of `s`, and find that it has it */

@@ -42,9 +42,10 @@ static bool stage(struct merge *merge, struct err *err)
                      key, json, table_declare(table, merge->load->columns, table_type), json, key,
                      key) &&
            load_rows(merge, "_siphon_stage", true, err) &&
-           (merge->once ||
-            table_run(table, err,
-                      "CREATE INDEX _siphon_stage_id ON _siphon_stage (external_id)")) &&
+           table_run(table, err, "%s",
+                     merge->once && dialect->join_wholly
+                         ? dialect->join_wholly
+                         : "CREATE INDEX _siphon_stage_id ON _siphon_stage (external_id)") &&
            table_run(table, err, "%s", dialect->analyze_stage);
 }
 

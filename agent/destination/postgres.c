@@ -237,6 +237,8 @@ static const struct dialect dialect = {
     .row_name = "t._siphon_run_id || ' ' || t.@",
     .row_security = "row_security_active($6)",
     .parses_json = true,
+    .join_wholly =
+        "SELECT set_config(name, 'off', true) FROM unnest(ARRAY['enable_nestloop', 'jit']) name",
     .analyze_stage =
         "ANALYZE _siphon_stage (connection_id, resource_key, external_id, _siphon_action)",
     .clock_query = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint",

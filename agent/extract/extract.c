@@ -256,9 +256,8 @@ static bool read_unit(struct reader *reader, struct unit *unit, struct err *err)
         return true;
     }
 
-    run.id = job_new_run_id(&job);
     struct intake *intake;
-    if (!regroup(reader, unit, err) || !queue_next_sequence(&job, &run.sequence, err) ||
+    if (!regroup(reader, unit, err) || !queue_number(&job, &run, err) ||
         !clear(&job, run.sequence, err) || !(intake = intake_open(&job, &reader->model, &run, err)))
         return false;
     /* The destination may have a file of the first listing from an earlier state. So it keeps its
@@ -352,10 +351,11 @@ static bool find_range(struct reader *reader, const unit_list *units, struct err
 /* Whoever takes the read lock clears what a killed reader left half-written. */
 static bool prepare(struct reader *reader, const struct job *job, unit_list *units, struct err *err)
 {
-    uint64_t sequence;
+    struct run next;
     struct checkpoint listing;
-    if (!job_lock(job, JOB_READING, err) || !queue_next_sequence(job, &sequence, err) ||
-        !clear(job, sequence, err) || !recount(job, err) || !model_load(job, &reader->model, err) ||
+    if (!job_lock(job, JOB_READING, err) || !queue_number(job, &next, err) ||
+        !clear(job, next.sequence, err) || !recount(job, err) ||
+        !model_load(job, &reader->model, err) ||
         !checkpoint_load(job, listing_key(job), &listing, err) ||
         !checkpoint_load(job, memo_key(job), &reader->memo, err) ||
         !source_list(&(struct source_call){job->arena, job->config, job->resource, job->store},

@@ -58,7 +58,8 @@ static struct examination *set_up(const struct job *job, const struct run *run, 
         return NULL;
     examination->shape =
         mixed_names_join(job->arena, &examination->shape, &model->baseline.followed);
-    struct mapping bound = model_run_mapping(job, model, &examination->shape, as_run && run->seen);
+    struct mapping bound =
+        model_run_mapping(job, model, &examination->shape, as_run ? run_old_order(run) : 0);
     examination->comparison = (struct comparison){
         .baseline = &model->baseline.shape,
         .run = &examination->shape,

@@ -22,14 +22,16 @@ static bool turns(unsigned was, unsigned now)
     return clues_settle(was) && clues_settle(now) && clues_settle(was) != clues_settle(now);
 }
 
-static void note_turns(struct arena *arena, const struct shape *before, struct baseline *next)
+static void note_turns(struct arena *arena, const struct run *run, const struct shape *before,
+                       struct baseline *next)
 {
     list_each (field, &next->shape.fields) {
         const struct field *was = shape_find(before, field->name);
-        if (was && !texts_have(&next->turned, field->name) &&
-            (turns(was->notation.orders, field->notation.orders) ||
-             turns(was->notation.marks, field->notation.marks)))
-            texts_add(arena, &next->turned, field->name);
+        if (was && (turns(was->notation.orders, field->notation.orders) ||
+                    turns(was->notation.marks, field->notation.marks)))
+            *list_add(arena, &next->turns) =
+                (struct turn){field->name, run->sequence, clues_settle(was->notation.orders),
+                              clues_settle(was->notation.marks)};
     }
 }
 
@@ -146,7 +148,7 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
     run->gate.quiet = !held && is_quiet(job, examination);
     next.version = record_version(job, run, was, &next, VERSION_ACCEPTED);
     next.layout = layout_drift_learn(job, run, examination);
-    note_turns(job->arena, &was->shape, &next);
+    note_turns(job->arena, run, &was->shape, &next);
     value_drift_learn(job, run, examination, accepted, &next);
     baseline_save(job, was, &next);
     if (!accepted)

@@ -48,9 +48,10 @@ bool changes_plan(const struct changes_setup *setup, struct changes *changes, st
     struct shape *shape = arena_alloc(job->arena, sizeof *shape);
     if (!queue_shape(job, run->sequence, shape, err))
         return false;
-    *changes = (struct changes){.mapping = model_run_mapping(job, setup->model, shape, run->seen),
-                                .counts = run_outcome(run).counts,
-                                .work = arena_alloc(job->arena, sizeof *changes->work)};
+    *changes =
+        (struct changes){.mapping = model_run_mapping(job, setup->model, shape, run_old_order(run)),
+                         .counts = run_outcome(run).counts,
+                         .work = arena_alloc(job->arena, sizeof *changes->work)};
     if (!model_fetch_hash_keys(job, changes->mapping.transform, err))
         return false;
     changes->key_digest = setup->model->delivery.done.key_digest;

@@ -11,7 +11,8 @@ static struct meaning meaning_of(const struct job *job, const struct model *mode
     const bool automatic = column->origin == ORIGIN_AUTOMATIC;
     uint64_t unit =
         hash_mix(hash_mix((uint64_t)column->factor.digits, (uint64_t)column->factor.exponent),
-                 column->conventions.epoch);
+                 column->conventions.epoch) +
+        repaired->hashed;
     uint64_t format = hash_mix(resource->conventions.order, resource->conventions.mark);
     if (!automatic && column->type.kind == COLUMN_TIMESTAMP)
         unit = hash_bytes(str_of(resource->conventions.zone), unit);
@@ -28,9 +29,11 @@ static struct meaning meaning_of(const struct job *job, const struct model *mode
                             automatic};
 }
 
-/* An automatic column comes with its field, so no older row has a value for it. Without `data`
- * there is no checking, so only what changes every value counts. */
-static bool has_changed(const struct attempt *attempt, const struct meaning *now)
+enum change_of_meaning { MEANING_SAME, MEANING_REFORMATTED, MEANING_MOVED };
+
+/* An automatic column comes with its field, so no older row has a value for it. A released version
+ * has noted no meanings. */
+static enum change_of_meaning change_of(const struct attempt *attempt, const struct meaning *now)
 {
     const struct mapped *mapped = &attempt->model.delivery.mapped;
     bool was_automatic = false;
@@ -40,58 +43,67 @@ static bool has_changed(const struct attempt *attempt, const struct meaning *now
             continue;
         const char *field = names_resolve(attempt->job->arena, &attempt->mapping.transform->names,
                                           was->field, was->since);
-        return !text_equal(field, now->field) || was->unit != now->unit ||
-               (was->format != now->format && attempt->destination->keeps_data);
+        if (!text_equal(field, now->field) || was->unit != now->unit)
+            return MEANING_MOVED;
+        return was->format != now->format ? MEANING_REFORMATTED : MEANING_SAME;
     }
-    return !(now->automatic && was_automatic) &&
-           (mapped->settings || attempt->destination->keeps_data);
+    if (!mapped->settings)
+        return MEANING_REFORMATTED;
+    return now->automatic && was_automatic ? MEANING_SAME : MEANING_MOVED;
 }
 
 static bool has_turned(const struct attempt *attempt, const struct column *column)
 {
-    const enum column_kind kind = column->type.kind;
-    list_each (field, &attempt->model.baseline.turned) {
-        const text_list names =
-            names_all(attempt->job->arena, &attempt->mapping.transform->names, *field, 0);
-        if ((column_is_numeric(kind) || column_is_time(kind)) && texts_have(&names, column->source))
+    const struct baseline *baseline = &attempt->model.baseline;
+    list_each (turn, &baseline->turns)
+        if ((column_is_numeric(column->type.kind) || column_is_time(column->type.kind)) &&
+            mapping_was_field(attempt->job->arena, baseline->followed, &baseline->shape,
+                              turn->field, column->source))
             return true;
-    }
     return false;
 }
 
 static void note_meanings(const struct job *job, struct model *model, const column_list *columns)
 {
     struct mapped *mapped = &model->delivery.mapped;
-    *mapped = (struct mapped){model_read_settings(job, model), .changed = mapped->changed,
-                              .before = mapped->before};
+    mapped->settings = model_read_settings(job, model);
+    mapped->meanings.len = 0;
     list_each (column, columns)
         *list_add(job->arena, &mapped->meanings) = meaning_of(job, model, column);
 }
 
-/* Keeps the columns that have changed earlier, unless they have left the mapping. */
+/* Keeps the columns that have changed earlier, unless they have left the mapping. Without `data`
+ * there is no checking, so only what changes every value counts. */
 static void find_changed(struct attempt *attempt)
 {
     const struct job *job = attempt->job;
-    struct delivery *delivery = &attempt->model.delivery;
+    const struct receipt *done = &attempt->model.delivery.done;
+    struct mapped *mapped = &attempt->model.delivery.mapped;
     const uint64_t settings = model_read_settings(job, &attempt->model);
-    text_list changed = {0};
+    text_list changed = {0}, moved = {0};
     list_each (column, &attempt->mapping.columns) {
         const struct meaning meaning = meaning_of(job, &attempt->model, column);
-        const bool anew = delivery->mapped.settings != settings && has_changed(attempt, &meaning);
+        const enum change_of_meaning change =
+            mapped->settings != settings ? change_of(attempt, &meaning) : MEANING_SAME;
+        const bool anew = change == MEANING_MOVED || (change && attempt->destination->keeps_data &&
+                                                      !has_turned(attempt, column));
         if (anew)
-            delivery->mapped.before = delivery->done.settings == settings
-                                          ? delivery->done.remapped_at
-                                          : attempt->ledger.now;
-        if ((anew || texts_have(&delivery->mapped.changed, column->name)) &&
-            (column->source || column->constant))
-            texts_add(job->arena, &changed, column->name);
+            mapped->before = done->settings == settings ? done->remapped_at : attempt->ledger.now;
+        if (!(anew || texts_have(&mapped->changed, column->name)) ||
+            !(column->source || column->constant))
+            continue;
+        texts_add(job->arena, &changed, column->name);
+        if (change == MEANING_MOVED || texts_have(&mapped->moved, column->name))
+            texts_add(job->arena, &moved, column->name);
     }
-    delivery->mapped.changed = changed;
+    mapped->changed = changed;
+    mapped->moved = moved;
 }
 
 static bool call_driver(struct attempt *attempt, struct rebuild *rebuild, struct err *err)
 {
     const struct load load = {.mapping = &attempt->mapping, .columns = &attempt->mapping.columns};
+    rebuild->moved = attempt->model.delivery.mapped.moved;
     return destination_of(attempt->job->resource)
         ->rebuild(attempt->destination, &load, rebuild, err);
 }
@@ -124,7 +136,7 @@ static bool save(struct attempt *attempt, uint64_t stale, struct err *err)
     const struct job *job = attempt->job;
     struct delivery *delivery = &attempt->model.delivery;
     if (!stale)
-        delivery->mapped.changed = (text_list){0};
+        delivery->mapped.changed = delivery->mapped.moved = (text_list){0};
     warning_set(job->arena, &delivery->warnings, WARNING_COLUMNS_STALE,
                 delivery->mapped.changed.len ? stale : 0, &delivery->mapped.changed);
     note_meanings(job, &attempt->model, &attempt->mapping.columns);
@@ -187,31 +199,37 @@ static bool check_ready(const struct attempt *attempt, struct err *err)
 }
 
 /* `output.after` is noted as due first, since a kill may come between the two commits. */
-bool rebuild_table(const struct job *job, struct rebuilt *rebuilt, struct err *err)
+bool rebuild_table(const struct job *job, struct rebuild *rebuild, struct err *err)
 {
     struct attempt attempt = {.job = job};
     struct delivery *delivery = &attempt.model.delivery;
-    struct rebuild *rebuild = &rebuilt->rebuild;
-    *rebuilt = (struct rebuilt){.rebuild.dry = job->rehearsal};
+    *rebuild = (struct rebuild){.dry = job->rehearsal};
     if (!job_lock(job, JOB_DELIVERY, err) || !load_begin(&attempt, true, err) ||
         !check_ready(&attempt, err))
         return false;
     list_each (column, &attempt.mapping.columns)
         if (column->source || column->constant)
             texts_add(job->arena,
-                      has_turned(&attempt, column) ? &rebuilt->spared : &rebuild->columns,
+                      has_turned(&attempt, column) ? &rebuild->spared : &rebuild->columns,
                       column->name);
+    find_changed(&attempt);
     if (job->rehearsal)
         return call_driver(&attempt, rebuild, err);
-    find_changed(&attempt);
+    const bool was_due = delivery->after_due;
     delivery->after_due |= job->resource->output.after != NULL;
     if (!warnings_save_delivery(job, delivery, err) || !call_driver(&attempt, rebuild, err))
         return false;
+    delivery->after_due &= was_due || rebuild->changed;
     delivery->done.counted = false;
     text_list left = {0};
     list_each (name, &delivery->mapped.changed)
-        if (rebuild->without_data || texts_have(&rebuilt->spared, *name))
+        if (rebuild->without_data ||
+            (texts_have(&rebuild->spared, *name) && texts_have(&rebuild->moved, *name)))
             texts_add(job->arena, &left, *name);
     delivery->mapped.changed = left;
-    return save(&attempt, left.len ? rebuild->rows : 0, err);
+    return save(&attempt,
+                !left.len               ? 0
+                : rebuild->without_data ? rebuild->without_data
+                                        : rebuild->rows,
+                err);
 }

@@ -17,6 +17,15 @@ void edit_hash(struct crypto_hmac *hmac, struct value value, struct buf *out)
     buf_hex(out, digest, sizeof digest);
 }
 
+bool edit_is_hash(struct value value)
+{
+    size_t digits = 0;
+    while (digits < value.bytes.len && memchr("0123456789abcdef", value.bytes.at[digits], 16))
+        digits++;
+    return value_is_null(value) ||
+           (digits == value.bytes.len && digits == 2 * (size_t)CRYPTO_DIGEST_SIZE);
+}
+
 static void put_hashed(struct editing *editing, struct value value)
 {
     if (value_is_null(value)) {

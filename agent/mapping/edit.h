@@ -24,3 +24,6 @@ bool edit_keeps(const struct edit *, struct str record);
 
 /* Appends the hex HMAC of the value's text. */
 void edit_hash(struct crypto_hmac *, struct value, struct buf *out);
+
+/* Whether a value could have come from `hash`. */
+bool edit_is_hash(struct value);

@@ -56,9 +56,27 @@ struct cast column_cast(const struct column *column, const struct limits *limits
                          .holds = limits->holds};
 }
 
-/* The setting decides, else what the values have settled, which the baseline has learnt. */
-static void settle(const struct mapping_inputs *inputs, const struct shape *run,
-                   struct column *column)
+bool mapping_was_field(struct arena *arena, rename_list followed, const struct shape *shape,
+                       const char *once, const char *field)
+{
+    const text_list names =
+        names_all(arena, &(struct names){shape, followed, .old = true}, once, 0);
+    return texts_have(&names, field);
+}
+
+static void take_clues(struct conventions *conventions, const struct field *field)
+{
+    conventions->offsets |= field && field->notation.offsets;
+    if (field && !conventions->order)
+        conventions->order = clues_settle(field->notation.orders);
+    if (field && !conventions->mark)
+        conventions->mark = clues_settle(field->notation.marks);
+}
+
+/* The setting decides, else what the values have settled, which the baseline has learnt. An old
+ * file goes by its own values, or by what held in its time. */
+static void settle(struct arena *arena, const struct mapping_inputs *inputs,
+                   const struct shape *run, struct column *column)
 {
     struct conventions *conventions = &column->conventions;
     const struct field *known =
@@ -67,15 +85,18 @@ static void settle(const struct mapping_inputs *inputs, const struct shape *run,
     *conventions = inputs->resource->conventions;
     conventions->epoch = epoch;
     column->narrows = known && automatic_narrows(known);
-    const struct shape *shapes[] = {run, inputs->baseline};
-    for (size_t i = !inputs->old; i < COUNT(shapes) && column->source; i++) {
-        const struct field *field = shape_find(shapes[i], column->source);
-        conventions->offsets |= field && field->notation.offsets;
-        if (field && !conventions->order)
-            conventions->order = clues_settle(field->notation.orders);
-        if (field && !conventions->mark)
-            conventions->mark = clues_settle(field->notation.marks);
+    if (!column->source)
+        return;
+    if (inputs->old)
+        take_clues(conventions, shape_find(run, column->source));
+    list_each (turn, &inputs->turns) {
+        if (!inputs->old || inputs->old >= turn->sequence ||
+            !mapping_was_field(arena, inputs->followed, run, turn->field, column->source))
+            continue;
+        conventions->order = conventions->order ? conventions->order : turn->order;
+        conventions->mark = conventions->mark ? conventions->mark : turn->mark;
     }
+    take_clues(conventions, known);
 }
 
 static void apply_repairs(struct arena *arena, const struct mapping_inputs *inputs,
@@ -94,7 +115,7 @@ static void apply_repairs(struct arena *arena, const struct mapping_inputs *inpu
         column->from = from ? from : repair->source;
         column->factor =
             factor_shift(original.factor, repair->factor.exponent, repair->factor.digits < 0);
-        settle(inputs, mapping->transform->names.shape, column);
+        settle(arena, inputs, mapping->transform->names.shape, column);
     }
 }
 
@@ -175,10 +196,12 @@ struct mapping mapping_bind(struct arena *arena, const struct mapping_inputs *in
     list_each (saved, &inputs->overrides)
         (void)add_saved(arena, &mapping, saved, ORIGIN_OVERRIDE);
     list_each (column, &mapping.columns) {
-        settle(inputs, names.shape, column);
+        settle(arena, inputs, names.shape, column);
         apply_repairs(arena, inputs, &mapping, column);
         column->key_place =
             place_in(mapping.key.len ? &mapping.key : &typed.shape->key, column->source);
+        column->hashed =
+            column->source && transform_trace(mapping.transform, column->source).hashed;
         if (column->source)
             *list_add(arena, &mapping.uses) = (struct use){.kind = USE_COLUMN,
                                                            .field = column->source,

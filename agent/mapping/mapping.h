@@ -24,12 +24,23 @@ struct column {
     unsigned key_place;         /* of its field in the key, from 1; otherwise 0 */
     bool native;                /* automatic, under `fields: native` */
     bool constant;              /* a `set` step gives it its value */
-    bool delivered;             /* automatic, and an earlier run has been written with it */
-    bool untyped;               /* automatic, and its field has only been null */
-    bool narrows;               /* if it is stored as text, that was only for its placeholders */
+    bool hashed;
+    bool delivered; /* automatic, and an earlier run has been written with it */
+    bool untyped;   /* automatic, and its field has only been null */
+    bool narrows;   /* if it is stored as text, that was only for its placeholders */
 };
 
 typedef LIST(struct column) column_list;
+
+/* How a field's dates and numbers were written before the run of that sequence number. */
+struct turn {
+    const char *field;
+    uint64_t sequence;
+    enum date_order order;
+    enum decimal_mark mark;
+};
+
+typedef LIST(struct turn) turn_list;
 
 struct mapping_inputs {
     const struct config_resource *resource;
@@ -37,7 +48,9 @@ struct mapping_inputs {
     const struct shape *run; /* NULL to bind to the baseline */
     rename_list followed;
     saved_list automatic, overrides, repairs;
-    bool old; /* the run is of an old file, which may write dates and numbers in an old way */
+    turn_list turns;
+    uint64_t
+        old; /* the file order of a run of an old file, which may have old names and ways; or 0 */
 };
 
 struct mapping {
@@ -59,6 +72,10 @@ bool mapping_hides_key(const struct mapping *);
 
 /* Whether no record of the shape has any part of the key. */
 bool mapping_finds_no_key(const struct mapping *, const struct shape *);
+
+/* Whether `once` is or was a name of the field. */
+bool mapping_was_field(struct arena *, rename_list followed, const struct shape *, const char *once,
+                       const char *field);
 
 /* The column as it would be without any repair. */
 const struct column *column_unrepaired(const struct column *);

@@ -11,7 +11,7 @@ struct recaster {
     bool cells;                /* the records come from CSV, of which JSON has kept only the text */
     struct transform *renames; /* a row has the names that its fields had when it was written */
     struct json_parser *data, *cell;
-    struct buf *out;
+    struct buf *out, *advice;
     struct row_maker **makers; /* for the rows that so many repairs hold for */
 };
 
@@ -30,13 +30,15 @@ struct recaster *recaster_open(struct arena *arena, const struct mapping *mappin
         .renames = transform_of_renames(arena, &names->followed),
         .data = json_parser_open(arena),
         .cell = json_parser_open(arena),
-        .out = crypto_buffer(arena)};
+        .out = crypto_buffer(arena),
+        .advice = crypto_buffer(arena)};
     return recaster;
 }
 
 static bool is_older(struct str run_id, struct str than)
 {
-    return run_id.len < than.len || memcmp(run_id.at, than.at, than.len) < 0;
+    const int order = memcmp(run_id.at, than.at, run_id.len < than.len ? run_id.len : than.len);
+    return order < 0 || (order == 0 && run_id.len < than.len);
 }
 
 static const struct column *as_of(const struct column *column, struct str run_id)
@@ -47,7 +49,8 @@ static const struct column *as_of(const struct column *column, struct str run_id
 }
 
 /* A name that a rename has freed may since be another field's, so renames come first. The names
- * that `transform` gives are not the source's, and the row may be from before that step. */
+ * that `transform` gives are not the source's, and the row may be from before that step, or from
+ * before a `hash`. */
 static struct value value_for(const struct recaster *recaster, const struct column *column,
                               struct str record, struct str renamed)
 {
@@ -55,6 +58,10 @@ static struct value value_for(const struct recaster *recaster, const struct colu
     struct value value = record_find(moved ? record : renamed, str_of(column->from));
     if (!value.bytes.at && moved)
         value = record_find(renamed, str_of(column->from));
+    if (!value.bytes.at && moved && column->source)
+        value = record_find(renamed, str_of(column->source));
+    if (column->hashed && !edit_is_hash(value))
+        return (struct value){0};
     if (recaster->cells && value.kind == VALUE_STRING)
         value.kind = str_trim(value.bytes).len ? VALUE_CELL : VALUE_BLANK;
     return value_with_nulls(value, recaster->nulls);
@@ -134,20 +141,41 @@ static void keep_other_errors(struct recaster *recaster, const column_list *colu
     row->errors = buf_str(recaster->out);
 }
 
-bool recast_row(struct recaster *recaster, const column_list *columns, struct str data,
-                struct str errors, struct row *row)
+/* JSON has kept neither how a number or an object was spelled, nor whether a text was a cell. */
+static bool is_blurred(const struct column *column, struct value value)
+{
+    if (!value.bytes.at)
+        return !column->hashed;
+    if (column->type.kind == COLUMN_JSON)
+        return value_is_text(value) || value.kind == VALUE_BLANK;
+    return column->type.kind == COLUMN_STRING && value.kind != VALUE_NULL &&
+           (!value_is_text(value) || !str_trim(value.bytes).len);
+}
+
+bool recast_row(struct recaster *recaster, const column_list *columns, const text_list *moved,
+                bool earlier, struct str data, struct str errors, struct row *row)
 {
     struct str record;
     if (!parse(recaster, data, &record))
         return false;
     const struct str renamed = transform_renamed(recaster->renames, record);
-    recaster->out->len = 0;
+    recaster->out->len = recaster->advice->len = 0;
+    const struct str run_id = {row->run_id.at,
+                               row->run_id.len - earlier}; /* a shorter id sorts first */
     list_each (column, columns) {
-        const struct value value = value_for(recaster, as_of(column, row->run_id), record, renamed);
-        if (value.bytes.at)
+        const struct value value = value_for(recaster, as_of(column, run_id), record, renamed);
+        const bool listed = value.kind == VALUE_BLANK && str_trim(value.bytes).len; /* in `nulls` */
+        const bool keep = !listed && is_blurred(column, value) && !texts_have(moved, column->name);
+        if (value.bytes.at && (!keep || str_trim(value.bytes).len || value.kind >= VALUE_OBJECT))
             member_put(recaster->out, (struct member){str_of(column->name), value});
+        buf_char(recaster->advice, keep ? RECAST_KEEP : RECAST_REPLACE);
     }
-    (void)row_make(maker_for(recaster, columns, row->run_id), buf_str(recaster->out), row);
+    struct row_maker *maker = maker_for(recaster, columns, run_id);
+    (void)row_make(maker, buf_str(recaster->out), row);
+    for (size_t i = 0; row->errors.at && i < columns->len; i++)
+        if (row_cell(maker, i).result >= CAST_MISFIT && !texts_have(moved, columns->at[i].name))
+            recaster->advice->at[i] = RECAST_DOUBT;
+    row->source = buf_str(recaster->advice);
     keep_other_errors(recaster, columns, errors, row);
     return true;
 }

@@ -13,7 +13,16 @@ struct recaster *recaster_open(struct arena *, const struct mapping *,
 bool recast(struct recaster *, const struct column *, struct str run_id, struct str data,
             struct str *cell);
 
-/* Fills the cells of a row that has its run. Its errors are those of these columns, and the others
- * among `errors`. The columns must be the same each time. False if `data` is no record. */
-bool recast_row(struct recaster *, const column_list *, struct str data, struct str errors,
-                struct row *);
+/* What to do with a cell that the row already has, if that is not NULL. */
+enum recast_advice {
+    RECAST_REPLACE = 'r',
+    RECAST_KEEP = 'k',  /* it was made from more than `data` has kept */
+    RECAST_DOUBT = 'd', /* the value once fitted, and now does not */
+};
+
+/* Fills the cells of a row that has its run, or is from an `earlier` one, and its `source` with the
+ * advice for each; for the `moved` columns that is to replace. Its errors are those of these
+ * columns, and the others among `errors`. The columns must be the same each time. False if `data`
+ * is no record. */
+bool recast_row(struct recaster *, const column_list *, const text_list *moved, bool earlier,
+                struct str data, struct str errors, struct row *);

@@ -148,7 +148,7 @@ bool repair_end(const struct job *job, struct model *model, const char *name)
     struct repair repair = repair_of_field(&mapping.repairs, name);
     if (!repair_changes(&repair))
         return false;
-    const char *run_id = job_new_run_id(job);
+    const char *run_id = job_new_run_id(job, NULL);
     for (size_t left = mapping.repairs.len; left--;
          repair = repair_of_field(&mapping.repairs, repair.source)) {
         add(job, model,

@@ -97,21 +97,43 @@ bool database_resume_plan(struct resume *resume, const char *position, struct er
     return survey(resume, err);
 }
 
-/* Where the database might compare the value with the column's otherwise than people do, as two
- * texts that are times, everything is read. */
-bool database_resume_from(struct resume *resume, const char *value, struct err *err)
+/* The value as the database is sure to read it right, or NULL. Of a date it knows neither the
+ * resource's `dateOrder` nor its zone, and a time that it keeps as text may sort in any way. */
+static const char *bound_for(const struct resume *resume, const char *value)
 {
     const struct conventions *conventions = resume->conventions;
+    const enum db_kind kind = resume->column->kind;
+    struct cursor_time top, given;
+    if (resume->next.by_instant)
+        return NULL;
+    if (!cursor_time_read(str_of(resume->last.top), conventions, &top))
+        return cursor_is_time(value, conventions) ? NULL : value;
+    if (!cursor_time_read(str_of(value), conventions, &given) || given.notation != top.notation ||
+        given.per_second != top.per_second)
+        return NULL;
+    if (given.notation != NOTATION_DATE)
+        return value;
+    if ((kind != KIND_DATE && kind != KIND_TIME) || strspn(value, "0123456789") != 4 ||
+        value[4] != '-')
+        return NULL;
+    return text_equal(conventions->zone, "UTC")
+               ? value
+               : cursor_back(resume->arena, value, (struct lookback){LOOKBACK_SPAN, CLOCK_DAY},
+                             conventions);
+}
+
+bool database_resume_from(struct resume *resume, const char *value, struct err *err)
+{
     const char *top = resume->last.top;
-    const bool time = top && cursor_is_time(top, conventions);
-    if (top && cursor_is_measure(top, conventions) && !cursor_is_measure(value, conventions)) {
+    if (top && cursor_is_measure(top, resume->conventions) &&
+        !cursor_is_measure(value, resume->conventions)) {
         err_set(err, ERR_OPERATOR, "usage.from", "`%s` is no value of the cursor %s", value,
                 resume->column->name);
         return err_hint(err, "Write it as the column has it, such as %s.", top);
     }
-    resume->resumed &= !resume->next.by_instant && time == cursor_is_time(value, conventions);
-    resume->params[0] = value;
+    resume->params[0] = resume->resumed ? bound_for(resume, value) : NULL;
     resume->params[1] = NULL;
+    resume->resumed = resume->params[0];
     resume->filter = resume->resumed
                          ? arena_printf(resume->arena, "(%s >= %s OR %s IS NULL)", resume->name,
                                         resume->column->bind, resume->name)

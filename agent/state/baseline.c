@@ -10,6 +10,14 @@ static const struct json_layout rename_layout[] = {
     {0},
 };
 
+static const struct json_layout turn_layout[] = {
+    {"field", JSON_TEXT, offsetof(struct turn, field)},
+    {"sequence", JSON_COUNT, offsetof(struct turn, sequence)},
+    {"order", JSON_SMALL, offsetof(struct turn, order)},
+    {"mark", JSON_SMALL, offsetof(struct turn, mark)},
+    {0},
+};
+
 static const struct json_layout baseline_layout[] = {
     {"version", JSON_COUNT, offsetof(struct baseline, version)},
     {"shape", JSON_STRUCT, offsetof(struct baseline, shape), shape_layout},
@@ -18,7 +26,7 @@ static const struct json_layout baseline_layout[] = {
      sizeof(struct rename)},
     {"retired", JSON_TEXTS, offsetof(struct baseline, retired)},
     {"unreviewed", JSON_TEXTS, offsetof(struct baseline, unreviewed)},
-    {"turned", JSON_TEXTS, offsetof(struct baseline, turned)},
+    {"turns", JSON_LIST, offsetof(struct baseline, turns), turn_layout, sizeof(struct turn)},
     {"warnings", JSON_LIST, offsetof(struct baseline, warnings), warning_layout,
      sizeof(struct warning)},
     {"resettled", JSON_COUNT, offsetof(struct baseline, resettled)},

@@ -1,6 +1,7 @@
 /* The shape that runs are compared with, and every version of it that there has been. */
 #pragma once
 
+#include "agent/mapping/mapping.h"
 #include "agent/shape/layout.h"
 #include "agent/shape/shape.h"
 #include "agent/state/job.h"
@@ -13,7 +14,7 @@ struct baseline {
     rename_list followed;
     text_list retired;     /* what `--no-rename` has said is gone */
     text_list unreviewed;  /* fields of columns that went, or turned into codes, without a pause */
-    text_list turned;      /* fields whose dates or numbers were once written in another way */
+    turn_list turns;       /* oldest first */
     warning_list warnings; /* of the findings that were loaded and are still open */
     uint64_t resettled;    /* how often it turned out late how a field is to be read */
 };

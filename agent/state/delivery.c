@@ -52,6 +52,7 @@ static const struct json_layout mapped_layout[] = {
     {"meanings", JSON_LIST, offsetof(struct mapped, meanings), meaning_layout,
      sizeof(struct meaning)},
     {"changed", JSON_TEXTS, offsetof(struct mapped, changed)},
+    {"moved", JSON_TEXTS, offsetof(struct mapped, moved)},
     {"before", JSON_COUNT, offsetof(struct mapped, before)},
     {0},
 };

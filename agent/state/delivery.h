@@ -58,6 +58,7 @@ struct mapped {
     uint64_t settings;
     LIST(struct meaning) meanings;
     text_list changed; /* columns that rows from `before` may have in an earlier meaning */
+    text_list moved;   /* those of them with another field or unit */
     int64_t before;
 };
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "platform/base/clock.h"
@@ -122,21 +123,25 @@ bool job_lock(const struct job *job, enum job_lock lock, struct err *err)
 }
 
 /* The digits count up from a random start, so that runs of one second never share an id. */
-const char *job_new_run_id(const struct job *job)
+const char *job_new_run_id(const struct job *job, const char *last)
 {
     static uint16_t counter;
     static pid_t owner;
-    if (owner != getpid())
+    const char *second = clock_format(job->arena, clock_now(), "run_%Y%m%d_%H%M%S_");
+    struct str digits = str_of(last);
+    if (owner != getpid()) {
         crypto_random(&counter, sizeof counter);
+        counter /= 2;
+    }
     owner = getpid();
-    return arena_printf(job->arena, "run_%s_%04x",
-                        clock_format(job->arena, clock_now(), "%Y%m%d_%H%M%S"),
-                        (unsigned)counter++);
+    if (str_skip(&digits, str_of(second)) && strtoul(digits.at, NULL, 16) >= counter)
+        counter = (uint16_t)(strtoul(digits.at, NULL, 16) + 1 + counter % 256);
+    return arena_printf(job->arena, "%s%04x", second, (unsigned)counter++);
 }
 
 struct outcome job_failed(const struct job *job, const struct err *err)
 {
-    return (struct outcome){.run_id = job_new_run_id(job),
+    return (struct outcome){.run_id = job_new_run_id(job, NULL),
                             .status = STATUS_FAILED,
                             .time = clock_now(),
                             .failure = failure_of(job->arena, err)};

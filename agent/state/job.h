@@ -96,5 +96,5 @@ struct outcome job_failed(const struct job *, const struct err *);
 /* "cmms/workorders: delivered, 1,204 read, 17 written (run_…)" */
 const char *job_describe(const struct job *, const struct outcome *);
 
-/* "run_20261225_083000_7f3a" */
-const char *job_new_run_id(const struct job *);
+/* "run_20261225_083000_7f3a". It sorts behind `last` of the same second, which may be NULL. */
+const char *job_new_run_id(const struct job *, const char *last);

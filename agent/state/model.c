@@ -24,7 +24,7 @@ void model_save_edits(const struct job *job, const struct model *model)
 }
 
 struct mapping model_run_mapping(const struct job *job, const struct model *model,
-                                 const struct shape *run, bool old)
+                                 const struct shape *run, uint64_t old)
 {
     struct mapping_inputs inputs = {.resource = job->resource,
                                     .baseline = &model->baseline.shape,
@@ -33,6 +33,7 @@ struct mapping model_run_mapping(const struct job *job, const struct model *mode
                                     .automatic = model->delivery.done.automatic,
                                     .overrides = model->overrides,
                                     .repairs = model->repairs,
+                                    .turns = model->baseline.turns,
                                     .old = old};
     return mapping_bind(job->arena, &inputs);
 }
@@ -40,7 +41,7 @@ struct mapping model_run_mapping(const struct job *job, const struct model *mode
 struct mapping model_mapping(const struct job *job, const struct model *model,
                              const struct shape *run)
 {
-    return model_run_mapping(job, model, run, false);
+    return model_run_mapping(job, model, run, 0);
 }
 
 static uint64_t digest_of(const saved_list *columns)

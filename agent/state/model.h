@@ -20,9 +20,9 @@ void model_save_edits(const struct job *, const struct model *);
 /* Bound to `run`, or with NULL to the baseline. */
 struct mapping model_mapping(const struct job *, const struct model *, const struct shape *run);
 
-/* The same for a run that may be of an `old` file, with names that have since been renamed. */
+/* The same for a run that may be of an old file, whose file order is then `old`. */
 struct mapping model_run_mapping(const struct job *, const struct model *, const struct shape *run,
-                                 bool old);
+                                 uint64_t old);
 
 /* Makes a transform ready to apply. */
 bool model_fetch_hash_keys(const struct job *, struct transform *, struct err *);

@@ -61,7 +61,8 @@ static const struct json_layout run_layout[] = {
     {0},
 };
 
-static const struct json_layout sequence_layout[] = {{"lastSequence", JSON_COUNT, 0}, {0}};
+static const struct json_layout sequence_layout[] = {
+    {"lastSequence", JSON_COUNT, AT(sequence)}, {"lastRun", JSON_TEXT, AT(id)}, {0}};
 
 bool queue_head(const struct job *job, struct run *head, struct err *err)
 {
@@ -130,12 +131,15 @@ bool queue_last_shape(const struct job *job, struct shape *shape, struct err *er
     return err_none(err) && queue_shape(job, any ? key_last_number(&at) : 0, shape, err);
 }
 
-bool queue_next_sequence(const struct job *job, uint64_t *sequence, struct err *err)
+bool queue_number(const struct job *job, struct run *run, struct err *err)
 {
-    bool ok = document_get(job->arena, job->store, job_key(job, TABLE_READING), sequence_layout,
-                           sequence, err);
-    ++*sequence;
-    return ok;
+    struct run last;
+    if (!document_get(job->arena, job->store, job_key(job, TABLE_READING), sequence_layout, &last,
+                      err))
+        return false;
+    run->sequence = last.sequence + 1;
+    run->id = job_new_run_id(job, last.id);
+    return true;
 }
 
 void queue_save(const struct job *job, const struct run *run)
@@ -149,13 +153,13 @@ void queue_add(const struct job *job, const struct run *run, const struct shape 
     checkpoint_save(job, run->checkpoint_key, &run->checkpoint);
     document_put(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence), shape_layout,
                  shape);
-    document_put(job->store, job_key(job, TABLE_READING), sequence_layout, &run->sequence);
+    document_put(job->store, job_key(job, TABLE_READING), sequence_layout, run);
 }
 
 void queue_reserve(const struct job *job, const struct run *run)
 {
     checkpoint_save(job, run->checkpoint_key, &run->before);
-    document_put(job->store, job_key(job, TABLE_READING), sequence_layout, &run->sequence);
+    document_put(job->store, job_key(job, TABLE_READING), sequence_layout, run);
 }
 
 void queue_remove(const struct job *job, const struct run *run, enum status status,

@@ -62,6 +62,12 @@ static inline bool run_is_part(const struct run *run)
     return run->part[0];
 }
 
+/* For model_run_mapping. */
+static inline uint64_t run_old_order(const struct run *run)
+{
+    return run->seen ? run->before.file_order + !run->before.file_order : 0;
+}
+
 static inline bool run_is_held(const struct run *run)
 {
     return run->stage == STAGE_HELD || run->stage == STAGE_BRAKED;
@@ -92,8 +98,8 @@ bool queue_shape(const struct job *, uint64_t sequence, struct shape *, struct e
 /* The shape of the newest queued run, which is empty if there is none. */
 bool queue_last_shape(const struct job *, struct shape *, struct err *);
 
-/* The sequence number for the next run. Under the read lock. */
-bool queue_next_sequence(const struct job *, uint64_t *sequence, struct err *);
+/* Gives the next run its sequence number and its id. Under the read lock. */
+bool queue_number(const struct job *, struct run *, struct err *);
 
 /* The rest go inside a transaction. */
 void queue_add(const struct job *, const struct run *, const struct shape *);

@@ -93,7 +93,7 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
         watch_mapping(job, &deliveries, &outcomes);
     if (reads && !outcomes.len)
         *list_add(job->arena, &outcomes) = (struct outcome){
-            .run_id = job_new_run_id(job), .status = STATUS_UNCHANGED, .time = clock_now()};
+            .run_id = job_new_run_id(job, NULL), .status = STATUS_UNCHANGED, .time = clock_now()};
     const struct failure none = {0};
     if (reads && !extraction.put_off && !job->from) /* which shows only a part of the source */
         news.read = extraction.failures.len ? &extraction.failures.at[0].failure : &none;

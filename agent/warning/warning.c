@@ -88,8 +88,9 @@ static const struct words {
          "and sync."},
     [WARNING_COLUMNS_STALE] = {"a change of the mapping has not reached ", "row",
                                ", which the source no longer gives",
-                               "`siphon rebuild` fills them from `data`. If they are to keep what "
-                               "they have, list this code in `ignoreWarnings`."},
+                               "If the old mapping was wrong for them, `siphon rebuild` fills them "
+                               "from `data`: try it with --dry-run. If it was right, as before a "
+                               "change of unit, list this code in `ignoreWarnings`."},
     [WARNING_ROWS_DIFFER] = {"the table differs from its source in ", "row", "",
                              "`siphon compare` lists them, and with --repair mends them."},
     [WARNING_ROWS_UNCOMPARED] = {"the comparison that `compareEvery` asks for has failed", NULL, "",

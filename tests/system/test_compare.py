@@ -180,6 +180,18 @@ def test_each_record_is_held_to_the_last_file_that_had_it(each):
     assert each.column("v") == ["day 0", "day 1", "day 2", "day 1", "day 2"]
 
 
+def test_an_old_file_is_read_as_it_was_in_its_time(site):
+    site.configure(path="r-*.csv", files="new", output={"fields": {"n": "number"}})
+    for number, rows in enumerate(["1;7,5\n2;1,234", "3;2,500", "4;7.5\n5;1.234"]):
+        site.write(f"id;n\n{rows}\n", f"r-{number}.csv")
+        site.run("sync", exit=3 if number == 2 else 0)
+    site.accept()
+    assert counts(compare(site)) == (5, 0, 0, 0)
+    site.warehouse.query("DROP TABLE r")
+    site.run("sync")
+    assert site.column("n") == [7.5, 1.234, 2.5, 7.5, 1.234]
+
+
 @pytest.fixture
 def cursor(site, tmp_path):
     def change(sql):

@@ -104,6 +104,21 @@ def test_from_a_cursors_value_leaves_the_position(site, erp):
     site.fails("usage.from", "sync", "c/r", "--from", "yesterday")
 
 
+@pytest.mark.parametrize("kind, old, new, settings, start", [
+    ("bigint", 1769000000, 1773000000, {}, "2026-01-10"),
+    ("date", "2026-01-20", "2026-03-09", {"dateOrder": "dmy"}, "03.01.2026"),
+    ("timestamptz", "2026-02-28 23:30Z", "2026-03-09 00:00Z", {"timezone": "Europe/Berlin"},
+     "2026-03-01")])
+def test_a_start_that_the_database_would_misread_skips_nothing(site, erp, kind, old, new, settings,
+                                                               start):
+    erp.query(f"CREATE TABLE t (id int PRIMARY KEY, v int, at {kind});"
+              f"INSERT INTO t VALUES (1, 0, '{old}'), (2, 0, '{new}')")
+    site.database(erp, table="t", cursor="at", **settings)
+    site.sync()
+    erp.query("UPDATE t SET v = 1")
+    assert site.sync("c/r", "--from", start)["written"] == 2
+
+
 def test_an_api_is_asked_from_the_value_and_rows_name_their_page(site):
     def answer(request):
         page = int(request.query.get("page", "1"))

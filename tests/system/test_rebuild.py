@@ -86,18 +86,18 @@ def test_without_data_it_explains_why_it_cannot(site):
     assert "`data: false`" in site.fails("rebuild.no_data", "rebuild", "c/r")
 
 
-def test_a_repair_holds_only_for_the_rows_since(site):
-    site.configure(syncMode="append", extraction={"valueDrift": {"mode": "pause"}})
+@pytest.mark.parametrize("mode", ["append", "append_dedup"])
+def test_a_repair_holds_only_for_the_rows_since(site, mode):
+    site.configure(syncMode=mode, detectDeletes=True, extraction={"valueDrift": {"mode": "pause"}})
     site.fields(amount="number")
     for factor in (1, 100):
-        site.export({"id": i, "amount": (i + 11) * factor, "f": factor % 7} for i in range(30))
+        site.export({"id": i, "amount": (i + 11) * factor} for i in range(factor // 50, 30))
         site.run("sync", exit=0 if factor == 1 else 3)
-    site.command = ["faketime", "-f", "+1h", *site.command]
-    site.accept("--repair")
+site.accept("--repair")
     before = site.column("amount")
     assert max(before) == 40
     site.warehouse.query("UPDATE r SET amount = 0")
-    assert rebuild(site)["changed"] == 60
+    assert rebuild(site)["changed"] == len(before) >= 30
     assert site.column("amount") == before
 
 
@@ -114,3 +114,43 @@ def test_dates_that_were_written_both_ways_are_left_alone(site):
 
 def test_it_wants_a_table_that_this_state_has_written(site):
     site.fails("rebuild.not_synced", "rebuild", "c/r")
+
+
+def test_so_are_those_that_new_settings_would_lose(each):
+    each.configure(dateOrder="dmy")
+    each.fields(day="date", v="string")
+    arrive(each, 1, [{"id": 1, "day": "25/03/2026", "v": "a"}, {"id": 2, "day": "01/02/2026"}])
+    before = each.rows("day, v, _siphon_errors")
+    each.configure(dateOrder="mdy")
+    arrive(each, 2, [])
+    assert each.warnings() == {}
+    each.warehouse.query("UPDATE r SET v = 'x' WHERE v = 'a'")
+    assert rebuild(each, exit=1)["spared"] == ["day"]
+    assert each.rows("day, v, _siphon_errors") == before
+
+
+def test_rows_from_before_a_step_keep_their_values_and_show_no_hidden_one(each):
+    each.environment["KEY"] = "k" * 40
+    each.configure(transform=[{"rename": {"b": "old"}}])
+    each.fields(asset={"type": "string", "from": "a"}, b={"type": "string", "from": "old"},
+                pin="string")
+    arrive(each, 1, [{"id": 1, "a": "A", "b": "B", "pin": "1234"}])
+    each.configure(transform=[{"rename": {"a": "asset"}},
+                              {"hash": {"fields": ["pin"], "key": {"env": "KEY"}}}])
+    each.fields(asset="string", b="string", pin="string")
+    arrive(each, 2, [{"id": 2, "a": "A", "b": "B", "pin": "1234"}])
+    assert each.warnings() == {"columns.stale": (1, ["pin"])}
+    hashed = each.column("pin")[1]
+    rebuild(each)
+    assert each.rows("asset, b, pin") == [("A", "B", None), ("A", "B", hashed)]
+
+
+@pytest.mark.parametrize("path, text", [
+    ("r.jsonl", '{"id": 1, "a": 1e3, "b": {"bb": 1, "a": 2}, "c": "12", "d": ""}\n'),
+    ("r.xml", "<all><r><id>1</id><a> </a><b></b><c>12</c><d>x</d></r></all>")])
+def test_a_healthy_table_stays_as_it_is(each, path, text):
+    each.configure(path=path, records="all.r" if "xml" in path else None)
+    each.fields(a="string", b="string", c="json", d="string")
+    each.write(text)
+    each.sync()
+    assert rebuild(each)["changed"] == 0
