@@ -93,7 +93,7 @@ def test_a_repair_holds_only_for_the_rows_since(site, mode):
     for factor in (1, 100):
         site.export({"id": i, "amount": (i + 11) * factor} for i in range(factor // 50, 30))
         site.run("sync", exit=0 if factor == 1 else 3)
-site.accept("--repair")
+    site.accept("--repair")
     before = site.column("amount")
     assert max(before) == 40
     site.warehouse.query("UPDATE r SET amount = 0")
