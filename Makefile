@@ -13,15 +13,16 @@
 # make format      lays the C out as the linter wants it
 
 BUILD_PACKAGES := build-essential freetds-dev libcjson-dev libcurl4-openssl-dev libexpat1-dev \
-	libhttp-parser-dev liblmdb-dev libmariadb-dev libmbedtls-dev libminizip-dev libpq-dev libsqlite3-dev \
+	libhttp-parser-dev libkrb5-dev liblmdb-dev libmariadb-dev libmbedtls-dev libminizip-dev libpq-dev libsqlite3-dev \
 	libssh2-1-dev libssl-dev libxxhash-dev libyajl-dev libyaml-dev libzstd-dev zlib1g-dev
 DEMO_PACKAGES := $(BUILD_PACKAGES) sqlite3
 BENCH_PACKAGES := $(BUILD_PACKAGES) postgresql python3-cryptography python3-psycopg2
 FUZZ_PACKAGES := clang libclang-rt-dev
-STATIC_PACKAGES := build-essential cmake perl unzip zstd
-PACKAGING_PACKAGES := $(STATIC_PACKAGES) lowdown python3 rpm
+STATIC_PACKAGES := bison build-essential cmake flex gperf perl unzip zstd
+PACKAGING_PACKAGES = $(STATIC_PACKAGES) lowdown python3 rpm
 TEST_PACKAGES := $(DEMO_PACKAGES) $(BENCH_PACKAGES) \
-	chromium chromium-driver clang-format curl faketime firefox-esr flake8 git iproute2 libcmocka-dev \
+	chromium chromium-driver clang-format curl faketime firefox-esr flake8 git iproute2 \
+	krb5-admin-server krb5-kdc python3-gssapi libcmocka-dev \
 	libcsv-dev mariadb-server mypy libnss-wrapper nginx-light openssh-server python3-pymysql procps python3-aiosmtpd python3-jsonschema python3-openssl \
 	python3-prometheus-client python3-pytest python3-pytest-xdist python3-selenium python3-tds \
 	python3-graphql-core python3-oauthlib python3-openpyxl python3-typeshed python3-xlsxwriter python3-yaml shellcheck sqlfluff strace time tshark tzdata
@@ -40,10 +41,10 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes -Wmiss
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # Each of the thousands of runs in the system tests then starts a fifth sooner. For gcc.
 SANITIZE_LINK := $(SANITIZE) -no-pie -static-libasan -static-libubsan
-LDLIBS := -lcjson -lcrypto -lcurl -lexpat -lhttp_parser -llmdb -lmariadb -lmbedtls -lmbedx509 \
-	-lmbedcrypto -lminizip -lpq -lsqlite3 -lssh2 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
+LDLIBS := -lcjson -lcrypto -lcurl -lexpat -lgssapi_krb5 -lhttp_parser -llmdb -lmariadb -lmbedtls \
+	-lmbedx509 -lmbedcrypto -lminizip -lpq -lsqlite3 -lssh2 -lsybdb -lxxhash -lyajl -lyaml -lzstd -lz -lm
 
-BUILDS := plain sanitized static fuzz covered
+BUILDS := plain sanitized static static-arm64 fuzz covered
 SOURCES := $(sort $(shell find agent config platform storage -name '*.c'))
 LIBRARY := $(filter-out agent/cli/%,$(SOURCES))
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.c'))
@@ -118,7 +119,7 @@ test-rest:
 	@packaging/need.sh $(REST_PACKAGES)
 	$(SUBMAKE) shipped tidy $(FUZZ_TARGETS) TIDY_STEPS=40000 FUZZ_LIMIT='-seed=1 -runs=5000'
 	$(SUBMAKE) system-sanitized BRIEF=--brief
-	$(SUBMAKE) torture-run TORTURE='--faults 100 --capture 50 --sweeps write'
+	$(SUBMAKE) torture-run TORTURE='--faults 100 --capture 50 --sweeps write --worlds 2 3'
 
 # ONLY=word picks the unit or system tests that have the word in their name or their file's.
 unit: build/sanitized/unit
@@ -146,7 +147,7 @@ system-sanitized: build/sanitized/siphon $(SYSTEM_NEEDS) build/node/node_modules
 
 # The static binary has its own glibc, iconv, TLS, curl and database clients. These tests lean on them.
 LIBRARY_TESTS := $(patsubst %,tests/system/test_%.py,air_gap alerts capture_server command_source connections files \
-	home http_each http_source mysql_source oauth postgres_source saved service sftp singer sqlserver_login state upgrade values xlsx)
+	home http_each http_source kerberos mysql_source oauth postgres_source saved service sftp singer sqlserver_login state upgrade values xlsx)
 
 # Only unpacked, since installing it would start a server.
 build/prometheus/usr/bin/promtool:

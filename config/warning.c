@@ -11,6 +11,7 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_PAGES_UNREAD] = "pages.unread",
     [WARNING_DELETES_UNSEEN] = "deletes.unseen",
     [WARNING_FILE_CUT] = "file.cut",
+    [WARNING_FILES_LOST] = "files.lost",
     [WARNING_CELLS_ERRORS] = "cells.errors",
     [WARNING_CELLS_CUT] = "cells.cut",
     [WARNING_IDS_GUESSABLE] = "ids.guessable",

@@ -46,10 +46,11 @@ bool store_damaged(const struct store *store, struct key key, struct err *err)
 {
     err_set(err, ERR_CORRUPT, "state.damaged", "the state in %s is damaged (entry %c %.*s)",
             store->folder, key.bytes[0], KEY_NAME_MOST, key_name(&key));
-    bool of_run =
-        key.bytes[0] == TABLE_RECORDS || key.bytes[0] == TABLE_LINK || key.bytes[0] == TABLE_SHAPE;
+    bool of_run = key.bytes[0] == TABLE_RECORDS || key.bytes[0] == TABLE_LINK ||
+                  key.bytes[0] == TABLE_SHAPE || key.bytes[0] == TABLE_QUEUE;
     return err_hint(err, "%s" STORE_DAMAGE_HINT,
-                    of_run ? "Discard the run with `siphon drift reject`. If that fails: " : "");
+                    of_run ? "`siphon sync` discards that run, and reads it again. If that fails: "
+                           : "");
 }
 
 /* The size that the map must grow to, or 0 if it has room. */

@@ -121,13 +121,28 @@ const char *store_path(struct arena *arena, const char *folder)
     return file_join(arena, folder, "state.mdb");
 }
 
+/* LMDB waits for the disk neither with its first pages nor with the file's name, so a power loss
+ * could leave half a file, or none although runs were stored. */
+static bool make_file(const char *folder, const char *path, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    char *draft = arena_printf(&arena, "%s/scratch.%s", folder, crypto_random_hex(&arena, 8));
+    struct store *store = new_store(&arena, folder);
+    file_doom(&arena, draft);
+    return open_file(store, draft, MDB_NOLOCK, err) &&
+           store_check(store, mdb_env_sync(store->env, 1), err) &&
+           (file_link(draft, path) || errno == EEXIST ||
+            err_system(err, "state.io", "make the state in", folder));
+}
+
 struct store *store_open(struct arena *arena, const char *folder, const char *key_file, bool create,
                          struct err *err)
 {
     const char *path = store_path(arena, folder);
     if (!create && !file_exists(path))
         return new_store(arena, folder);
-    if (!store_lock(arena, folder, false, err))
+    if (!store_lock(arena, folder, false, err) ||
+        (!file_exists(path) && !make_file(folder, path, err)))
         return NULL;
     struct store *store = new_store(arena, folder);
     bool opened = open_file(store, path, 0, err);

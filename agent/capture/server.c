@@ -24,7 +24,7 @@ struct db *server_connect_stream(const struct job *job, struct arena *arena, str
 {
     SCOPED(arena_free) struct arena secret = {0};
     const struct database *database = job->resource->source.options;
-    const char *dsn = secret_text(&secret, job->store, &database->dsn, err);
+    const char *dsn = database_credentials(&secret, database, job->store, err);
     struct db *db = dsn ? postgres_stream_open(arena, dsn, job->resource->timeout, err) : NULL;
     if (db ||
         (!strstr(err->message, "replication role") && !strstr(err->message, "to start WAL sender")))

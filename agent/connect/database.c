@@ -2,6 +2,7 @@
 
 #include "agent/connect/connect.h"
 #include "platform/base/hash.h"
+#include "platform/net/kerberos.h"
 
 void option_database(struct loader *loader, const struct option *option, const struct node *node,
                      void *to)
@@ -67,19 +68,28 @@ static struct spare *find_spare(uint64_t terms)
     return place;
 }
 
+const char *database_credentials(struct arena *arena, const struct database *database,
+                                 struct store *store, struct err *err)
+{
+    const char *dsn = secret_text(arena, store, &database->dsn, err);
+    return dsn && (!database->keytab || kerberos_log_in(arena, database->keytab, err)) ? dsn : NULL;
+}
+
 struct db *database_open(struct arena *arena, const struct database *database, struct store *store,
                          int64_t timeout, struct err *err)
 {
-    SCOPED(crypto_wipe) struct buf dsn = {0};
-    if (!secret_fetch(store, &database->dsn, &dsn, err))
+    SCOPED(arena_free) struct arena secret = {0};
+    const char *dsn = database_credentials(&secret, database, store, err);
+    if (!dsn)
         return NULL;
     const uint64_t terms =
-        hash_bytes(buf_str(&dsn), (uint64_t)timeout + (uintptr_t)database->server);
+        hash_bytes(str_of(dsn), hash_bytes(str_of(database->keytab ? database->keytab : ""),
+                                           (uint64_t)timeout + (uintptr_t)database->server));
     struct spare *spare = pool ? find_spare(terms) : NULL;
     if (!spare)
-        return database->server->open(arena, buf_text(&dsn), timeout, err);
+        return database->server->open(arena, dsn, timeout, err);
     if (!spare->db)
-        spare->db = database->server->open(&spare->arena, buf_text(&dsn), timeout, err);
+        spare->db = database->server->open(&spare->arena, dsn, timeout, err);
     spare->terms = terms;
     spare->lent = true;
     return ((struct spare *)arena_own(arena, spare, give_back))->db;

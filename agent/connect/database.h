@@ -10,9 +10,19 @@ struct store;
 struct database {
     struct config_secret dsn;
     const struct db_server *server;
+    const char *keytab; /* NULL unless it logs in by Kerberos */
 };
 
+#define KEYTAB_OPTION                                                                              \
+    {                                                                                              \
+        "keytab", option_path, offsetof(struct database, keytab)                                   \
+    }
+
 option_fn option_database; /* struct database, for the struct db_server in `detail` */
+
+/* Gives the DSN, and until the arena is freed the identity, to connect with. NULL on failure. */
+const char *database_credentials(struct arena *, const struct database *, struct store *,
+                                 struct err *);
 
 /* The secret is fetched for the moment of connecting. Returns NULL on failure. */
 struct db *database_open(struct arena *, const struct database *, struct store *, int64_t timeout,

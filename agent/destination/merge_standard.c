@@ -103,7 +103,7 @@ static bool upsert(const struct merge *merge, const char *sets, const char *only
 
 const struct merge_dialect merge_standard = {
     .staging_table = "_siphon_stage",
-    .staged_id = "s.external_id",
+    .staged_id = "external_id",
     .staged_string = "s.@",
     .staged_binary = "s.@",
     .same_string = SAME,

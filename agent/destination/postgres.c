@@ -11,6 +11,7 @@
 
 static const struct option postgres_options[] = {
     {"dsn", option_database, AT(database), .flags = OPTION_REQUIRED, .detail = &db_postgres},
+    KEYTAB_OPTION,
     {"schema", option_identifier, AT(schema), "public"},
     {"rawSchema", option_identifier, AT(raw_schema), "_siphon_raw"},
     {"raw", option_flag, AT(raw), "true"},

@@ -14,6 +14,7 @@ static const struct option key_options[] = {
 
 static const struct option sqlserver_options[] = {
     {"dsn", option_database, AT(database), .flags = OPTION_REQUIRED, .detail = &db_sqlserver},
+    KEYTAB_OPTION,
     {"schema", option_identifier, AT(schema), "dbo"},
     {"table", option_text, AT(table)},
     {"keyColumns", option_section, 0, .detail = key_options},

@@ -122,10 +122,10 @@ static void adapt_resource(struct loader *loader, const struct node *node,
                            struct config_resource *resource)
 {
     if (resource->output.lineage || resource->output.after || resource->compare_every)
-        node_problem(loader, node, "a webhook has no table. Remove `%s`",
-                     resource->compare_every  ? "compareEvery"
-                     : resource->output.after ? "output.after"
-                                              : "output.lineage");
+        node_problem(loader, node, "a webhook has no table. Remove %s",
+                     resource->compare_every  ? "`compareEvery`"
+                     : resource->output.after ? "`output.after`"
+                                              : "`output.lineage`");
 }
 
 const struct destination_driver webhook_destination = {

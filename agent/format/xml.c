@@ -6,6 +6,11 @@
 
 #include <expat.h>
 
+/* The packages have a newer Expat than Debian 12, in which these have other names. */
+#if XML_MAJOR_VERSION * 100 + XML_MINOR_VERSION >= 209
+#define XML_GetCurrentLineNumber XML_GetCurrentLineNumber64
+#endif
+
 enum { PIECE = 64 * 1024, MOST_MEMORY = 40 << 20 };
 
 struct xml {

@@ -70,6 +70,18 @@ bool authority_open(struct arena *arena, struct fleet *fleet, struct err *err)
     }
     if (!web_read_tls(arena, &config->tls, &files, err))
         return false;
+    const bool of_sites = x509_has_critical_constraints(files.ca);
+    if (of_sites || x509_has_critical_constraints(files.cert)) {
+        err_set(err, ERR_OPERATOR, "home.name_constraints",
+                "an authority in `tls.%s` has critical name constraints, which home cannot enforce",
+                of_sites ? "ca" : "cert");
+        return err_hint(
+            err,
+            of_sites
+                ? "Enrol the sites with home's own authority, or use one without such constraints."
+                : "Put only home's own certificate there, and give sites that authority in "
+                  "`home.tls.ca`.");
+    }
     authority->fingerprint = facts.fingerprint;
     authority->trusted = arena_printf(arena, "%s%s", pair->cert, files.ca ? files.ca : "");
     return true;

@@ -61,6 +61,7 @@ static void check(struct loader *loader, const struct node *node,
 
 static const struct option postgres_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_postgres},
+    KEYTAB_OPTION,
     {"encoding", option_database_encoding, AT(encoding), .flags = OPTION_REREAD},
     {"capture", option_choice, AT(capture.mode), .flags = OPTION_REREAD, CHOICES("poll", "log")},
     {"slot", option_slot, AT(capture.slot)},
@@ -81,6 +82,7 @@ static const struct option resource_options[] = {QUERY_OPTIONS, {0}};
 
 static const struct option sqlserver_options[] = {
     {"dsn", option_database, 0, .flags = OPTION_REQUIRED | OPTION_REREAD, .detail = &db_sqlserver},
+    KEYTAB_OPTION,
     {0},
 };
 

@@ -57,6 +57,8 @@ static const struct json_layout mapped_layout[] = {
     {0},
 };
 
+static const struct json_layout lost_layout[] = {{"key", JSON_HASH, 0}, {0}};
+
 static const struct json_layout delivery_layout[] = {
     {"done", JSON_STRUCT, offsetof(struct delivery, done), receipt_layout},
     {"pending", JSON_STRUCT, offsetof(struct delivery, pending), receipt_layout},
@@ -64,6 +66,7 @@ static const struct json_layout delivery_layout[] = {
     {"doubts", JSON_COUNT, offsetof(struct delivery, doubts)},
     {"takenOver", JSON_TEXT, offsetof(struct delivery, taken_over)},
     {"rereads", JSON_COUNT, offsetof(struct delivery, rereads)},
+    {"lost", JSON_LIST, offsetof(struct delivery, lost), lost_layout, sizeof(uint64_t)},
     {"afterDue", JSON_FLAG, offsetof(struct delivery, after_due)},
     {"mapped", JSON_STRUCT, offsetof(struct delivery, mapped), mapped_layout},
     {"comparedAt", JSON_COUNT, offsetof(struct delivery, compared_at)},

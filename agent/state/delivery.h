@@ -71,7 +71,8 @@ struct delivery {
     uint64_t doubts;        /* runs that were discarded when a part of them may have arrived */
     const char *taken_over; /* the foreign run that the operator has agreed to replace */
 
-    bool after_due; /* rows have changed since `output.after` last ran */
+    LIST(uint64_t) lost; /* the checkpoint keys of files whose runs were damaged */
+    bool after_due;      /* rows have changed since `output.after` last ran */
     struct mapped mapped;
     int64_t compared_at;
     warning_list warnings; /* from looking at the table between deliveries */

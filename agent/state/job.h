@@ -3,9 +3,9 @@
  * Everything here takes a job, which is work on one resource; `resources` makes them, also of the
  * tables in `found`. The `queue` has the runs, `records` their content, and a `checkpoint` how far
  * the source was read. The `model` is the `baseline`, the last `delivery` and the mapping edits.
- * `history`, `health`, `warnings` and `event` say how it went, and `event_words` says that to
- * people. A `journal` has what a database's log has brought. `channel`, `credentials` and the
- * `inbox` of orders are the site's own. */
+ * `salvage` drops a damaged run. `history`, `health`, `warnings` and `event` say how it went, and
+ * `event_words` says that to people. A `journal` has what a database's log has brought. `channel`,
+ * `credentials` and the `inbox` of orders are the site's own. */
 #pragma once
 
 #include "agent/source/source.h"

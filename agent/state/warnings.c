@@ -5,6 +5,7 @@
 
 #include "agent/state/column_warnings.h"
 #include "agent/state/event.h"
+#include "agent/state/salvage.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
 #include "platform/os/file.h"
@@ -96,6 +97,8 @@ void warnings_update(const struct job *job, const warning_list *read)
     warning_join(job->arena, &found, &stored.read);
     warning_join(job->arena, &found, &model.delivery.done.warnings);
     warning_join(job->arena, &found, &model.delivery.warnings);
+    warning_add(job->arena, &found, WARNING_FILES_LOST, salvage_count_lost(job, &model.delivery),
+                NULL);
     if (job->resource->drift.values.mode != VALUES_OFF)
         warning_join(job->arena, &found, &model.baseline.warnings);
     column_warnings(job, &model, &found);

@@ -6,6 +6,7 @@
 #include "agent/state/channel.h"
 #include "agent/state/health.h"
 #include "agent/state/history.h"
+#include "agent/state/salvage.h"
 #include "agent/state/warnings.h"
 #include "agent/sync/deliver.h"
 #include "platform/base/clock.h"
@@ -21,6 +22,19 @@ static struct deliveries deliver_locked(const struct job *job)
     *list_add(job->arena, &deliveries.outcomes) = job_failed(job, &err);
     deliveries.failure = deliveries.outcomes.at[0].failure;
     return deliveries;
+}
+
+static bool salvage(const struct job *job, const struct extraction *extraction,
+                    const struct deliveries *deliveries)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job locked = job_within(job, &arena);
+    struct err err = {0};
+    bool damaged = text_equal(deliveries->failure.code, "state.damaged");
+    list_each (outcome, &extraction->failures)
+        damaged |= text_equal(outcome->failure.code, "state.damaged");
+    return damaged && job_lock(&locked, JOB_READING, &err) &&
+           job_lock(&locked, JOB_DELIVERY, &err) && salvage_queue(&locked, &err);
 }
 
 /* Queued runs enter the history when they leave the queue; the others enter it here. */
@@ -65,8 +79,8 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
     struct deliveries deliveries;
     struct health_news news = {.delivery = &deliveries.failure};
 
-    /* Another round reads the source for a reload, into the room that delivering has made, or for
-     * the changes that have waited behind the queue. */
+    /* Another round reads the source for a reload or a damaged run, into the room that delivering
+     * has made, or for the changes that have waited behind the queue. */
     for (bool again = true, reloaded = false; again;) {
         if (reads)
             extraction = extract(job, full);
@@ -75,8 +89,9 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
         bool reload = deliveries.reload_due && !reloaded;
         bool behind = deliveries.delivered && (extraction.put_off || !reads) &&
                       capture_is_behind(job, extraction.put_off);
-        again = reload || behind || (extraction.outbox_full && deliveries.delivered);
-        reads |= reload || behind;
+        bool salvaged = salvage(job, &extraction, &deliveries);
+        again = reload || behind || salvaged || (extraction.outbox_full && deliveries.delivered);
+        reads |= reload || behind || salvaged;
         reloaded |= reload;
         list_each (outcome, &deliveries.outcomes)
             if (!again || outcome->status == STATUS_DELIVERED)

@@ -86,6 +86,9 @@ static const struct words {
         {"a column that was changed by hand may not have been filled again in ", "row", "",
          "Neither the source nor `data` has their values any more. Restore or delete those rows, "
          "and sync."},
+    [WARNING_FILES_LOST] = {"the records of ", "file",
+                            " were damaged in the outbox, and could not be read again",
+                            "Put the files back. `siphon runs` shows their runs as rejected."},
     [WARNING_COLUMNS_STALE] = {"a change of the mapping has not reached ", "row",
                                ", which the source no longer gives",
                                "If the old mapping was wrong for them, `siphon rebuild` fills them "

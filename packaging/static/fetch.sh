@@ -19,7 +19,7 @@ from_debian() {
 from_conda() {
     spec=$(basename "$1" .conda | sed -E 's/-([^-]+)-([^-]+)$/=\1=\2/')
     CONDA_PKGS_DIRS=$2.cache micromamba create -q -y --download-only --no-deps -p "$2.cache/env" \
-        --override-channels -c conda-forge "$spec" &&
+        --platform "linux-${MACHINE#x86_}" --override-channels -c conda-forge "$spec" &&
         mv "$(find "$2.cache" -name "$(basename "$1")")" "$2" && rm -r "$2.cache"
 }
 

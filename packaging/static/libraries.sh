@@ -1,12 +1,14 @@
 #!/bin/sh
 # libraries.sh FILES ROOT
 # Makes ROOT a system root with the headers, archives and licence of each library, from the files
-# that fetch.sh listed in FILES. CC and CFLAGS must already point at ROOT.
+# that fetch.sh listed in FILES. CC and CFLAGS must already point at ROOT. MACHINE is the
+# processor, and CROSS what the names of its tools start with.
 set -eu
 files=$1 root=$2
-work=$root/work lib=$root/usr/lib/x86_64-linux-gnu include=$root/usr/include
+work=$root/work lib=$root/usr/lib/$MACHINE-linux-gnu include=$root/usr/include
 jobs=$(nproc)
-export LDFLAGS=-static
+export LDFLAGS=-static AR="${CROSS}ar" PKG_CONFIG_LIBDIR=/dev/null
+host="--build=$(uname -m)-linux-gnu --host=$MACHINE-linux-gnu"
 unset MAKEFLAGS MAKELEVEL
 
 unpack() {
@@ -16,6 +18,10 @@ unpack() {
     */mariadb_*) # Debian has the client's source only within the server's.
         tar -xf "$file" -C "$work/$name" --strip-components 2 --wildcards '*/libmariadb'
         cp "$work/$name/COPYING.LIB" "$root/licences/$name"
+        ;;
+    */freetds_*.orig.*)
+        tar -xf "$file" -C "$work/$name" --strip-components 1
+        cp "$work/$name/COPYING_LIB.txt" "$root/licences/$name"
         ;;
     *.orig.tar.*)
         tar -xf "$file" -C "$work/$name" --strip-components 1
@@ -42,9 +48,16 @@ unpack() {
     esac
 }
 
+prepare_cmake() {
+    cmake -DCMAKE_FIND_ROOT_PATH="$root" -DCMAKE_LIBRARY_ARCHITECTURE="$MACHINE-linux-gnu" \
+        -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY \
+        -DBUILD_SHARED_LIBS=OFF \
+        -DCMAKE_C_STANDARD_LIBRARIES='-lzstd -lz' -DOPENSSL_USE_STATIC_LIBS=ON \
+        ${CROSS:+-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=$MACHINE} "$@" -B made
+}
+
 with_cmake() {
-    cmake -DCMAKE_INSTALL_PREFIX="$root/usr" -DCMAKE_INSTALL_LIBDIR="$lib" \
-        -DCMAKE_FIND_ROOT_PATH="$root" -DBUILD_SHARED_LIBS=OFF "$@" -B made
+    prepare_cmake -DCMAKE_INSTALL_PREFIX="$root/usr" -DCMAKE_INSTALL_LIBDIR="$lib" "$@"
     cmake --build made -j "$jobs" --target install
 }
 
@@ -58,7 +71,8 @@ build_mbedTLS() {
         SSL_DTLS_HELLO_VERIFY SSL_DTLS_CLIENT_PORT_REUSE SSL_DTLS_CONNECTION_ID; do
         sed -i "/^#define MBEDTLS_$unused\$/d" include/mbedtls/mbedtls_config.h
     done
-    CFLAGS="$CFLAGS -maes -mpclmul" with_cmake -DENABLE_PROGRAMS=OFF -DENABLE_TESTING=OFF
+    [ "$MACHINE" = x86_64 ] && CFLAGS="$CFLAGS -maes -mpclmul"
+    with_cmake -DENABLE_PROGRAMS=OFF -DENABLE_TESTING=OFF
 }
 
 # Siphon names the trusted authorities itself.
@@ -66,7 +80,7 @@ build_curl() {
     for unused in DICT FILE FTP GOPHER IMAP IPFS LDAP LDAPS MQTT POP3 RTSP SMB TELNET TFTP; do
         set -- "$@" "-DCURL_DISABLE_$unused=ON"
     done
-    with_cmake "$@" -DCMAKE_BUILD_TYPE=MinSizeRel -DCURL_USE_MBEDTLS=ON \
+    with_cmake "$@" -DCMAKE_BUILD_TYPE=MinSizeRel -DCURL_USE_OPENSSL=ON -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON \
         -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none \
         -DCURL_USE_PKGCONFIG=OFF -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF -DUSE_LIBIDN2=OFF \
         -DUSE_NGHTTP2=OFF -DCURL_BROTLI=OFF -DCURL_ZSTD=OFF -DCURL_ZLIB=OFF \
@@ -81,9 +95,9 @@ build_libmariadb() {
     for plugin in CACHING_SHA2_PASSWORD SHA256_PASSWORD CLIENT_ED25519; do
         set -- "$@" "-DCLIENT_PLUGIN_$plugin=STATIC"
     done
-    cmake "$@" -DCMAKE_FIND_ROOT_PATH="$root" -DCMAKE_BUILD_TYPE=MinSizeRel -DWITH_SSL=OPENSSL \
-        -DOPENSSL_USE_STATIC_LIBS=ON -DWITH_EXTERNAL_ZLIB=ON -DWITH_CURL=OFF -DWITH_UNIT_TESTS=OFF \
-        -DWITH_DYNCOL=OFF -DCLIENT_PLUGIN_AUTH_GSSAPI_CLIENT=OFF -DCLIENT_PLUGIN_ZSTD=OFF -B made
+    prepare_cmake "$@" -DCMAKE_BUILD_TYPE=MinSizeRel -DWITH_SSL=OPENSSL \
+        -DWITH_EXTERNAL_ZLIB=ON -DWITH_CURL=OFF -DWITH_UNIT_TESTS=OFF \
+        -DWITH_DYNCOL=OFF -DCLIENT_PLUGIN_AUTH_GSSAPI_CLIENT=OFF -DCLIENT_PLUGIN_ZSTD=OFF
     cmake --build made -j "$jobs" --target mariadbclient
     cp made/libmariadb/libmariadbclient.a "$lib"
     cp -r include "$include/mariadb"
@@ -91,14 +105,47 @@ build_libmariadb() {
 }
 
 build_libssh2() {
-    with_cmake -DCMAKE_BUILD_TYPE=MinSizeRel -DCRYPTO_BACKEND=OpenSSL -DOPENSSL_USE_STATIC_LIBS=ON \
+    with_cmake -DCMAKE_BUILD_TYPE=MinSizeRel -DCRYPTO_BACKEND=OpenSSL \
         -DBUILD_EXAMPLES=OFF -DBUILD_TESTING=OFF -DLIBSSH2_BUILD_DOCS=OFF -DENABLE_DEBUG_LOGGING=OFF
+}
+
+# Only the client's libraries, and without dlopen: a plugin would belong to the host's C library.
+kerberos='-lgssapi_krb5 -lkrb5 -lk5crypto -lcom_err -lkrb5support -lresolv'
+build_krb5() {
+    cd src
+    # shellcheck disable=SC2086 # two options
+    ./configure $host --enable-static --disable-shared --disable-pkinit --disable-nls --disable-aesni \
+        --without-system-verto --without-keyutils --without-lmdb --with-tls-impl=no --prefix=/usr \
+        --sysconfdir=/etc CFLAGS="$CFLAGS -Os -fcommon" ac_cv_search_dlopen=no ac_cv_func_regcomp=yes \
+        krb5_cv_attr_constructor_destructor=yes,yes ac_cv_printf_positional=yes
+    for part in util/support util/et util/profile include lib/crypto lib/krb5 lib/gssapi; do
+        make -C "$part" -j "$jobs" "$(case $part in lib/*) echo all ;; *) echo all-unix ;; esac)"
+    done
+    cp -L lib/*.a "$lib"
+    cp -rL include/gssapi include/gssapi.h include/krb5 include/krb5.h include/com_err.h "$include"
+}
+
+# Where conda-forge has none to link with.
+build_FreeTDS() {
+    [ -f configure ] || return 0
+    # shellcheck disable=SC2086 # two options
+    ./configure $host --disable-shared --disable-odbc --disable-apps --disable-server --disable-pool \
+        --disable-debug --with-openssl="$root/usr" --enable-krb5=gssapi_krb5 --sysconfdir=/dev/null \
+        LIBS="-lssl -lcrypto $kerberos -liconv -lzstd -lz"
+    for part in include src/utils src/replacements src/tds src/dblib; do
+        make -C "$part" -j "$jobs"
+    done
+    cp src/dblib/.libs/libsybdb.a "$lib"
+    cp include/sybdb.h include/sybfront.h include/syberror.h include/tds_sysdep_public.h "$include"
 }
 
 # Made as a client library, the `_shlib` archives report a failed allocation rather than exit.
 build_libpq() {
-    ./configure --with-openssl --without-readline --without-zlib \
+    # shellcheck disable=SC2086 # two options
+    ./configure $host --with-openssl --with-gssapi --without-readline --without-zlib --without-icu \
+        LIBS="$kerberos -lzstd -lz" \
         --sysconfdir=/etc/postgresql-common --prefix=/usr
+    make -C src/backend generated-headers
     make -C src/interfaces/libpq -j "$jobs" libpq.a
     make -C src/common -j "$jobs" libpgcommon_shlib.a
     make -C src/port -j "$jobs" libpgport_shlib.a
@@ -122,19 +169,22 @@ while read -r name file; do
 done <"$files"
 find "$root/usr" -name '*.so*' -delete
 
+# Where there is such a file, libm.a is only a script that names it by the host's path.
+find "$lib" -name 'libm-2.*.a' -exec mv {} "$lib/libm.a" \;
+
 # FreeTDS would read settings from the folder it was built for. This one, as long, cannot exist.
-perl -pi -e 's{/home/conda/[\w/.-]*placehold\w*}{"/dev/null" . "/" x (length($&) - 9)}ge' \
+[ ! -f "$lib/libsybdb.a" ] || perl -pi -e 's{/home/conda/[\w/.-]*placehold\w*}{"/dev/null" . "/" x (length($&) - 9)}ge' \
     "$lib/libsybdb.a"
 
 trap '[ $? -eq 0 ] || tail -n 40 "$work/log"' EXIT
-for name in cJSON mbedTLS curl libmariadb libpq libssh2 zstd; do
+for name in zstd cJSON mbedTLS curl krb5 libmariadb libpq libssh2 FreeTDS; do
     echo "LIB  $name"
     (cd "$work/$name" && "build_$name") >"$work/log" 2>&1
 done
 rm -r "$work"
 
 # glibc warns at each link that name lookups load modules; start.c sees to it that they do not.
-objcopy -R '.gnu.warning.*' "$lib/libc.a"
+"${CROSS}objcopy" -R '.gnu.warning.*' "$lib/libc.a"
 
 # Only a debugger unwinds the stack, and the tables for that would be a tenth of the binary.
-find "$lib" -name '*.a' ! -name libm.a ! -name libmcheck.a -exec objcopy -R .eh_frame {} \;
+find "$lib" -name '*.a' ! -name libmcheck.a -exec "${CROSS}objcopy" -R .eh_frame {} \;

@@ -11,6 +11,9 @@ static const struct cause {
 } causes[] = {
     {"could not translate host name", "postgres.host", ERR_RETRY,
      "Check the host's name in `dsn`, and this machine's DNS."},
+    {"GSSAPI", "postgres.kerberos", ERR_OPERATOR,
+     "Set `keytab`. In `dsn`, give the host's name as the server's principal has it, and a user "
+     "that pg_hba.conf lets the keytab's principal be."},
     {"certificate", "postgres.certificate", ERR_OPERATOR,
      "In `dsn`, set sslrootcert to the CA that signed the server's certificate, or to `system`, "
      "and use a host name that the certificate has."},

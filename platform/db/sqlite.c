@@ -252,5 +252,9 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
               sqlite3_busy_timeout(lite->conn, (int)db_lock_patience(timeout)) == SQLITE_OK &&
               sqlite3_create_function(lite->conn, "exact_text", 1, SQLITE_UTF8, NULL, exact_text,
                                       NULL, NULL) == SQLITE_OK;
+    /* A commit removes the journal. Unless that too is waited for, a power loss undoes the commit.
+     */
+    ok = ok && (!writable || sqlite3_exec(lite->conn, "PRAGMA synchronous = EXTRA", NULL, NULL,
+                                          NULL) == SQLITE_OK);
     return ok || sqlite_fail(lite, err) ? &lite->db : NULL;
 }

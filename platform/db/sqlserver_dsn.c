@@ -18,6 +18,7 @@ enum key {
     CA_FILE,
     CERTIFIED,
     INTENT,
+    INTEGRATED,
     IGNORED
 };
 
@@ -41,6 +42,7 @@ static const char *const synonyms[] = {
     [CA_FILE] = " cafile certificate ",
     [CERTIFIED] = " hostnameincertificate ",
     [INTENT] = " applicationintent ",
+    [INTEGRATED] = " integratedsecurity trusted_connection ",
     [IGNORED] =
         (" driver provider app appname applicationname pooling persistsecurityinfo timeout"
          " connecttimeout connectiontimeout logintimeout commandtimeout querytimeout"
@@ -56,8 +58,6 @@ static const char *const synonyms[] = {
 static const struct limit {
     const char *names, *harmless, *hint;
 } limits[] = {
-    {" integratedsecurity trusted_connection ", NO,
-     "Remove it, and give User Id and Password. For a Windows account, write DOMAIN\\name."},
     {" authentication ", " sqlpassword notspecified ",
      "Remove it, and give the User Id and Password of a SQL login."},
     {" columnencryptionsetting columnencryption ", " disabled ",
@@ -304,6 +304,14 @@ static bool read_choices(struct parser *parser, const char *const *given)
         return refuse(parser, "TrustServerCertificate", "has an unknown value",
                       "Write true or false.");
     dsn->trust &= !dsn->strict; /* as in Microsoft's drivers */
+    dsn->kerberos = among(given[INTEGRATED], " sspi ");
+    if (!dsn->kerberos && !read_flag(parser->values[INTEGRATED], &dsn->kerberos))
+        return refuse(parser, "Integrated Security", "has an unknown value",
+                      "Write true or false.");
+    if (dsn->kerberos && (dsn->user[0] || dsn->password[0]))
+        return refuse(parser, "Integrated Security", "does not go with a user or a password",
+                      "Remove those, and set `keytab`. Or remove it, and for a Windows account "
+                      "write DOMAIN\\name.");
     if (given[INTENT][0] && !among(given[INTENT], " readonly readwrite "))
         return refuse(parser, "ApplicationIntent", "has an unknown value",
                       "Write ReadOnly or ReadWrite.");
@@ -320,8 +328,8 @@ static bool is_sound(const struct sqlserver_dsn *dsn)
     bool one_colon = strchr(dsn->host, ':') && strchr(dsn->host, ':') == strrchr(dsn->host, ':');
     /* An = is what a forgotten semicolon leaves. */
     return dsn->host[0] && is_name(dsn->host, ".-_:") && !one_colon &&
-           is_name(dsn->instance, "_$-") && dsn->user[0] && !strchr(dsn->user, '=') &&
-           !strchr(dsn->database, '=') && !strchr(dsn->ca_file, '=') &&
+           is_name(dsn->instance, "_$-") && (dsn->user[0] || dsn->kerberos) &&
+           !strchr(dsn->user, '=') && !strchr(dsn->database, '=') && !strchr(dsn->ca_file, '=') &&
            (!dsn->port[0] || (char_is_digit(dsn->port[0]) && !*end && port > 0 && port < 65536));
 }
 

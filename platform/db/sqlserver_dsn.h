@@ -8,7 +8,7 @@
 struct sqlserver_dsn {
     const char *host, *instance, *port, *database;
     const char *user, *password, *ca_file;
-    bool encrypt, strict, trust, read_only;
+    bool encrypt, strict, trust, read_only, kerberos;
     const char *problem, *hint; /* why it was refused, if one setting is to blame */
 };
 

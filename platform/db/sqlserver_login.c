@@ -148,6 +148,8 @@ static bool fail_login(struct sqlserver *server, const struct attempt *attempt, 
         /* The server's own words would quote the user's name. */
         err_set(err, ERR_OPERATOR, "sqlserver.password", "%s refused the login (error %d)",
                 attempt->where, trouble->server);
+        if (attempt->dsn->kerberos)
+            return err_hint(err, "Have an administrator make a login for the keytab's account.");
         return err_hint(err, "Check the user and the password in `dsn`, and that the login is "
                              "neither disabled nor expired.");
     }

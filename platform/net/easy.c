@@ -2,12 +2,10 @@
 
 #include "platform/net/x509.h"
 
-/* With its NUL, which is how mbedTLS tells PEM from DER. */
 static void set_pem(CURL *easy, CURLoption option, const char *pem)
 {
     if (pem)
-        EASY_SET(easy, option,
-                 (&(struct curl_blob){(void *)pem, strlen(pem) + 1, CURL_BLOB_NOCOPY}));
+        EASY_SET(easy, option, (&(struct curl_blob){(void *)pem, strlen(pem), CURL_BLOB_NOCOPY}));
 }
 
 void easy_set_tls(CURL *easy, const struct http_tls *tls)

@@ -10,6 +10,9 @@
 
 #include "platform/os/file.h"
 
+/* The packages have version 3. Debian 12 has 2, which speaks only TLS 1.2. */
+#define HAS_TLS_1_3 (MBEDTLS_VERSION_MAJOR >= 3)
+
 enum { TURN = 128 * 1024 };
 
 struct stream_tls {
@@ -23,10 +26,16 @@ struct stream {
 };
 
 /* Forward secrecy and authenticated encryption only. The cheapest curves come first. */
-static const int suites[] = {MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,
-                             MBEDTLS_TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
-                             MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,
-                             MBEDTLS_TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384, 0};
+static const int suites[] = {
+#if HAS_TLS_1_3
+    MBEDTLS_TLS1_3_AES_128_GCM_SHA256,
+    MBEDTLS_TLS1_3_AES_256_GCM_SHA384,
+#endif
+    MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,
+    MBEDTLS_TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
+    MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,
+    MBEDTLS_TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,
+    0};
 static const mbedtls_ecp_group_id curves[] = {MBEDTLS_ECP_DP_SECP256R1, MBEDTLS_ECP_DP_CURVE25519,
                                               MBEDTLS_ECP_DP_SECP384R1, MBEDTLS_ECP_DP_NONE};
 
@@ -50,7 +59,9 @@ struct stream_tls *stream_tls_open(struct arena *arena, struct x509_pair own,
         return NULL;
     mbedtls_ssl_conf_rng(config, x509_random, NULL);
     mbedtls_ssl_conf_min_version(config, MBEDTLS_SSL_MAJOR_VERSION_3, MBEDTLS_SSL_MINOR_VERSION_3);
-    mbedtls_ssl_conf_max_version(config, MBEDTLS_SSL_MAJOR_VERSION_3, MBEDTLS_SSL_MINOR_VERSION_3);
+#if HAS_TLS_1_3
+    mem_check(psa_crypto_init() ? NULL : tls);
+#endif
     mbedtls_ssl_conf_ciphersuites(config, suites);
     mbedtls_ssl_conf_curves(config, curves);
     mbedtls_ssl_conf_ca_chain(config, trusted, NULL);

@@ -36,6 +36,9 @@ bool x509_read(struct arena *, const char *text, struct x509_facts *, const char
 /* All the certificates in `text`, and nothing else of it, such as a key. */
 const char *x509_certificates(struct arena *, const char *text);
 
+/* Whether any has name constraints that must be heeded, which nothing else here can read. */
+bool x509_has_critical_constraints(const char *text);
+
 /* Whether `cert` is for `key`. */
 bool x509_is_pair(struct x509_pair);
 

@@ -157,6 +157,12 @@ bool file_move(const char *from, const char *to)
     return rename(from, to) == 0 && sync_folder(file_folder(&arena, to));
 }
 
+bool file_link(const char *from, const char *to)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    return link(from, to) == 0 && sync_folder(file_folder(&arena, to));
+}
+
 uint64_t file_free_space(const char *path)
 {
     SCOPED(arena_free) struct arena arena = {0};

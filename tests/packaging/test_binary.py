@@ -3,12 +3,15 @@
 import os
 import re
 import shutil
+import ssl
+from urllib.request import urlopen
 
 import pytest
 
 from tests.support.container import output
 from tests.support.pki import Authority
 from tests.support.postgres import Postgres
+from tests.support.relay import Relay
 from tests.support.site import BINARY, ROOT, Site
 from tests.support.warehouse import PostgresWarehouse
 from tests.support.web import Web
@@ -89,4 +92,31 @@ def test_it_is_small_static_and_hardened():
 
 def test_it_lists_its_libraries():
     listed = dict(line.split() for line in output(BINARY, "--version").splitlines()[2:])
-    assert listed["mbedTLS"].startswith("3.6.") and {"glibc", "libpq", "FreeTDS"} < set(listed)
+    assert listed["mbedTLS"].startswith("3.6.") and listed["OpenSSL"].startswith("3.5.")
+    assert {"glibc", "krb5", "libpq", "FreeTDS"} < set(listed)
+
+
+@pytest.mark.parametrize("domain", ["localhost", "elsewhere.test"])
+def test_name_constraints_are_enforced_or_named(site, home, tmp_path, domain):
+    company = Authority(tmp_path / "company", only=domain)
+    own = company.issue("localhost")
+    home.config["tls"] = {"cert": str(own.cert), "key": str(own.key)}
+    home.sign_offline(site)
+    site.config["home"] = {"url": home.url, "tls": {"ca": str(company.cert)}}
+    with home.serve():
+        said = site.run("test", "home", exit=0 if domain == "localhost" else 1).stdout
+    assert domain == "localhost" or "subtree violation" in said
+    home.config["tls"]["ca"] = str(company.cert)
+    assert "`tls.ca` has critical name constraints" in home.fails("home.name_constraints", "serve")
+
+
+def test_home_and_its_sites_speak_tls_1_3_and_still_1_2(site, home):
+    with home.serve(), Relay(home.port) as relay:
+        home.enroll(site, url=f"https://localhost:{relay.port}")
+        site.run("test", "home")
+        older = ssl.create_default_context(cafile=home.ca)
+        older.maximum_version = ssl.TLSVersion.TLSv1_2
+        with urlopen(f"{home.url}/v1/enroll", context=older) as answer:
+            assert answer.status == 200
+    hellos = [data for client, data in relay.passed if not client and data[:6:5] == b"\x16\x02"]
+    assert hellos and all(bytes.fromhex("002b00020304") in hello for hello in hellos)

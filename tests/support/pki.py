@@ -31,7 +31,9 @@ def subject(name: str) -> x509.Name:
 
 class Authority:
     def __init__(self, folder: Path, name: str = "ca",
-                 existing: tuple[bytes, ec.EllipticCurvePrivateKey] | None = None) -> None:
+                 existing: tuple[bytes, ec.EllipticCurvePrivateKey] | None = None,
+                 only: str = "") -> None:
+        """With `only`, it has the critical constraint to sign just that domain's names."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.name = name
@@ -40,7 +42,8 @@ class Authority:
                         subject(name))
         self.cert = folder / f"{name}.pem"
         self.cert.write_bytes(existing[0] if existing else self._sign(
-            name, self.key.public_key(), 30, x509.BasicConstraints(True, None)))
+            name, self.key.public_key(), 30, x509.BasicConstraints(True, None),
+            *([x509.NameConstraints([x509.DNSName(only)], None)] if only else [])))
 
     def sign(self, request: Path, name: str, days: int) -> bytes:
         """The certificate for a request, and then this authority's."""
@@ -49,12 +52,14 @@ class Authority:
         return leaf + self.cert.read_bytes()
 
     def _sign(self, name: str, key: ec.EllipticCurvePublicKey, days: int,
-              extension: x509.ExtensionType) -> bytes:
+              *extensions: x509.ExtensionType) -> bytes:
         now = datetime.datetime.utcnow()
         builder = x509.CertificateBuilder(
             self.subject, subject(name), key, x509.random_serial_number(),
             now - datetime.timedelta(days=10), now + datetime.timedelta(days=days))
-        builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints))
+        for extension in extensions:
+            critical = not isinstance(extension, x509.SubjectAlternativeName)
+            builder = builder.add_extension(extension, critical)
         return builder.sign(self.key, hashes.SHA256()).public_bytes(PEM)
 
     def issue(self, *hosts: str, days: int = 30) -> Identity:

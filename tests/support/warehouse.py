@@ -103,7 +103,8 @@ class SqlServerWarehouse:
     def restore(self) -> None:
         """As with RESTORE DATABASE, the tables keep their identity."""
         for table in ("r", "_siphon_ledger"):
-            self.query(f"DELETE FROM {table}; INSERT INTO {table} SELECT * FROM saved_{table}")
+            self.query(f"DELETE FROM {table}; INSERT INTO {table} SELECT * FROM saved_{table};"
+                       f"DROP TABLE saved_{table}")
 
 
 # Gives SQLite's values the types that psycopg2 gives Postgres's.

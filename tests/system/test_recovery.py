@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import subprocess
 import time
@@ -214,10 +215,36 @@ def test_a_damaged_run_is_reported_and_never_delivered(site):
         state.write(b"flipped")
     site.fails("state.damaged", "drift", "accept", "c/r")
     assert set(site.live()) == {"0"}
-    site.run("drift", "reject", "c/r", "--yes")
     site.sync(exit=3)
     site.accept()
     assert set(site.live()) == {"0", "1"}
+
+
+@pytest.mark.parametrize("table", [b"q", b"s", b"o"], ids=["entry", "shape", "records"])
+@pytest.mark.parametrize("gone", [False, True])
+def test_a_damaged_run_costs_only_itself(site, table, gone):
+    site.configure(path="r-*.jsonl", files="new")
+    working = site.config["destinations"]["warehouse"]
+    site.config["destinations"]["warehouse"] = {**working, "path": "/dev/null/down.db"}
+    for day in 1, 2, 3:
+        site.export(items([0, day], day), f"r-{day}.jsonl")
+    site.run("sync", exit=1)
+    for day in (1, 2, 3) if gone else (1, 3):
+        (site.exports / f"r-{day}.jsonl").unlink()
+    path = site.folder / "state" / "state.mdb"
+    state = bytearray(path.read_bytes())
+    for found in re.finditer(re.escape(table + b"c/r\0" + (2).to_bytes(8, "big")), bytes(state)):
+        state[found.end() + 30] ^= 1
+    path.write_bytes(state)
+    site.config["destinations"]["warehouse"] = working
+    assert "was damaged" in site.run("sync").stderr
+    if gone:
+        assert set(site.live()) == {"0", "1", "3"} and site.warnings() == {"files.lost": (1, [])}
+        site.export(items([0, 2], 2), "r-2.jsonl")
+        site.sync()
+    assert [record["v"] for record in site.live().values()] == [3, 1, 2, 3]
+    assert site.warnings() == {}
+    site.run("state", "verify")
 
 
 def test_the_master_key_is_made_once(site):

@@ -89,7 +89,7 @@ def test_strict_encryption_is_given_or_refused(ms, serve, point):
 
 
 @pytest.mark.parametrize("more, words", [
-    ("Integrated Security=SSPI", ["Integrated Security", "DOMAIN"]),
+    ("Integrated Security=SSPI", ["Integrated Security", "DOMAIN", "keytab"]),
     ("Authentication=Active Directory Default", ["Authentication", "SQL login"]),
     ("Column Encryption Setting=Enabled", ["Column Encryption Setting", "cannot decrypt"]),
     ("HostNameInCertificate=*.example", ["HostNameInCertificate", "give Server a name"]),

@@ -57,6 +57,7 @@ def test_queued_and_held_runs_secrets_and_an_enrolment_carry_on(pg, home):
         before, parts = stamps(pg), stamps(pg, "q")
 
         pg.run("state", "verify")
+        history = [{**run, "files": []} for run in history]
         assert pg.json("runs")["runs"] == history
         held, delivered = pg.json("sync", exit=3)["runs"]
         assert [held["runId"], delivered["runId"]] == [history[1]["runId"], history[3]["runId"]]

@@ -1,8 +1,9 @@
 /* Preloaded into Siphon, makes one call go wrong. FAULT is a kind and a number, such as "write 7"
  * for the seventh write. When that call is reached, the file FAULT_MARK is made. */
-#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +13,13 @@
 #include <time.h>
 #include <unistd.h>
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved
+#include "tests/torture/power.h"
 
-#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved
 
 static char kind[16];
 static long left;
+static unsigned seed;
 static bool struck;
 
 __attribute__((constructor)) static void arm(void)
@@ -26,7 +28,10 @@ __attribute__((constructor)) static void arm(void)
     if (space) {
         memcpy(kind, fault, (size_t)(space - fault));
         left = strtol(space, NULL, 10);
+        seed = (unsigned)left * 2654435761U;
     }
+    if (strcmp(kind, "power") == 0)
+        power_watch(getenv("FAULT_MARK"));
 }
 
 static bool strikes(const char *which)
@@ -40,8 +45,18 @@ static bool strikes(const char *which)
 /* Before and after whatever makes a change last: a write, a sync, a rename or a request. */
 static void boundary(void)
 {
-    if (strikes("kill"))
+    const bool power = strikes("power");
+    if (power)
+        power_fail(seed);
+    if (power || strikes("kill"))
         (void)raise(SIGKILL);
+}
+
+/* What it has said by now counts, so the power may as well go once it has ended. */
+__attribute__((destructor)) static void end(void)
+{
+    if (strcmp(kind, "power") == 0)
+        power_fail(seed);
 }
 
 /* "write" fails once, and "full" from then on. Pipes and sockets are left alone. */
@@ -57,29 +72,70 @@ static bool disk_fails(int fd)
     return fails;
 }
 
-#define ON_DISK(type, name, parameters, ...)                                                       \
+#define ON_DISK(type, name, before, after, parameters, ...)                                        \
     type name parameters                                                                           \
     {                                                                                              \
         if (disk_fails(fd))                                                                        \
             return -1;                                                                             \
+        before;                                                                                    \
         type result = REAL(name)(__VA_ARGS__);                                                     \
+        after;                                                                                     \
         boundary();                                                                                \
         return result;                                                                             \
     }
 
-ON_DISK(ssize_t, write, (int fd, const void *bytes, size_t len), fd, bytes, len)
-ON_DISK(ssize_t, writev, (int fd, const struct iovec *parts, int count), fd, parts, count)
-ON_DISK(ssize_t, pwrite, (int fd, const void *bytes, size_t len, off_t at), fd, bytes, len, at)
-ON_DISK(ssize_t, pwrite64, (int fd, const void *bytes, size_t len, off_t at), fd, bytes, len, at)
-ON_DISK(int, fsync, (int fd), fd)
-ON_DISK(int, fdatasync, (int fd), fd)
+static size_t total(const struct iovec *parts, int count)
+{
+    return count ? parts->iov_len + total(parts + 1, count - 1) : 0;
+}
+
+ON_DISK(ssize_t, write, power_writes(fd, -1, len), , (int fd, const void *bytes, size_t len), fd,
+        bytes, len)
+ON_DISK(ssize_t, writev, power_writes(fd, -1, total(parts, count)), ,
+        (int fd, const struct iovec *parts, int count), fd, parts, count)
+ON_DISK(ssize_t, pwrite, power_writes(fd, at, len), ,
+        (int fd, const void *bytes, size_t len, off_t at), fd, bytes, len, at)
+ON_DISK(ssize_t, pwrite64, power_writes(fd, at, len), ,
+        (int fd, const void *bytes, size_t len, off_t at), fd, bytes, len, at)
+ON_DISK(int, fsync, , power_synced(fd), (int fd), fd)
+ON_DISK(int, fdatasync, , power_synced(fd), (int fd), fd)
 
 int rename(const char *from, const char *to);
 int rename(const char *from, const char *to)
 {
     boundary();
+    power_renames(from, to);
     return REAL(rename)(from, to);
 }
+
+int link(const char *from, const char *to)
+{
+    if (access(to, F_OK) != 0)
+        power_renames(NULL, to);
+    return REAL(link)(from, to);
+}
+
+int unlink(const char *path)
+{
+    if (access(path, F_OK) == 0)
+        power_renames(NULL, path);
+    return REAL(unlink)(path);
+}
+
+#define OPENS(name)                                                                                \
+    int name(const char *path, int flags, ...)                                                     \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, flags);                                                                     \
+        const mode_t mode = va_arg(rest, mode_t);                                                  \
+        va_end(rest);                                                                              \
+        if (flags & O_CREAT && access(path, F_OK) != 0)                                            \
+            power_renames(NULL, path);                                                             \
+        return REAL(name)(path, flags, mode);                                                      \
+    }
+
+OPENS(open)
+OPENS(open64)
 
 ssize_t send(int fd, const void *bytes, size_t len, int flags)
 {

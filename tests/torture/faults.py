@@ -6,7 +6,6 @@ import signal
 import socket
 import time
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Callable
 
@@ -15,11 +14,12 @@ import psycopg2
 from tests.support.relay import Relay
 from tests.support.service import eventually
 from tests.support.site import ROOT, Site
-from tests.support.warehouse import PostgresWarehouse
+from tests.support.warehouse import PostgresWarehouse, SqlServerWarehouse
 from tests.torture.world import World
 
 PRELOAD = ROOT / "build" / "torture" / "fault.so"
 SYNC, ACCEPT = ("sync", "--json"), ("drift", "accept", "c/r")
+REPAIR, REBUILD = ("compare", "c/r", "--repair"), ("rebuild", "c/r")
 
 
 def armed(kind: str, number: int, mark: Path) -> dict[str, str]:
@@ -31,14 +31,14 @@ def inject(world: World, kind: str, number: int, *args: str) -> bool:
     mark = world.site.folder / "struck"
     mark.unlink(missing_ok=True)
     result = world.run(*args, **armed(kind, number, mark))
-    assert result.exit >= 0 or kind == "kill", f"{kind} {number} is met with a crash: {result}"
+    assert result.exit >= 0 or kind in ("kill", "power"), f"{kind} {number} crashes it: {result}"
     assert "[state.damaged]" not in result.said or world.flipped, f"{kind} {number}: {result}"
     return mark.exists()
 
 
 def at_random(kind: str, most: int) -> Callable[[World], bool]:
     def fault(world: World) -> bool:
-        args = world.chance.choice([SYNC, SYNC, SYNC, ACCEPT])
+        args = world.chance.choice([SYNC, SYNC, SYNC, ACCEPT] * 2 + [REPAIR, REBUILD])
         return inject(world, kind, world.chance.randint(1, most), *args)
     return fault
 
@@ -74,16 +74,22 @@ class Saboteur(Relay):
 def on_the_wire(act: Callable[[PostgresWarehouse], object]) -> Callable[[World], bool]:
     def fault(world: World) -> bool:
         warehouse, chance = world.site.warehouse, world.chance
-        if not isinstance(warehouse, PostgresWarehouse):
+        if not isinstance(warehouse, (PostgresWarehouse, SqlServerWarehouse)):
             return False
+        postgres = warehouse if isinstance(warehouse, PostgresWarehouse) else None
         port, nth = warehouse.server.port, chance.choice([0, chance.randint(1, 35)])
         world.site.configure(timeout="1s")
-        with Saboteur(port, nth, chance.random() < 0.6, partial(act, warehouse)) as relay:
-            world.run(*SYNC, WAREHOUSE=warehouse.dsn.replace(f":{port}/", f":{relay.port}/"))
+        after = chance.random() < 0.6
+        with Saboteur(port, nth, after, lambda: postgres and act(postgres)) as relay:
+            world.run(*SYNC, WAREHOUSE=warehouse.dsn.replace(f":{port}", f":{relay.port}"))
         world.site.configure(timeout="20s")
-        eventually(partial(is_idle, warehouse))
-        return relay.struck
+        eventually(lambda: not postgres or is_idle(postgres))
+        return relay.struck and bool(postgres or act is do_nothing)
     return fault
+
+
+def do_nothing(warehouse: PostgresWarehouse) -> None:
+    """The connection is only cut."""
 
 
 def is_idle(warehouse: PostgresWarehouse) -> bool:
@@ -124,8 +130,8 @@ def crowd(world: World) -> bool:
 
 
 def interrupted_rotation(world: World) -> bool:
-    kind = world.chance.choice(["kill", "write"])
-    return inject(world, kind, world.chance.randint(1, 20 if kind == "kill" else 8),
+    kind = world.chance.choice(["kill", "write", "power"])
+    return inject(world, kind, world.chance.randint(1, 8 if kind == "write" else 20),
                   "secret", "rotate")
 
 
@@ -192,7 +198,7 @@ def half_copied_file(world: World) -> bool:
 
 def state_cloned(world: World) -> bool:
     world.settle()
-    if world.flipped:
+    if world.flipped or world.site.resource.get("path", "")[-6:] != ".jsonl":
         return False
     clone = Site(world.site.folder.parent / "clone", world.site.warehouse)
     shutil.copytree(world.site.folder, clone.folder, dirs_exist_ok=True)
@@ -222,15 +228,20 @@ def flip_bytes(world: World) -> bool:
     return True
 
 
+# These end in a reload, which takes a ledger to delete what has gone meanwhile.
+NEED_A_TABLE = {"destination restored", "table dropped", "state restored", "state lost",
+                "half-copied file", "state cloned", "flipped bytes"}
+
 FAULTS: dict[str, tuple[int, Callable[[World], bool]]] = {  # with how often each is tried
     "kill at a boundary": (12, at_random("kill", 140)),
+    "power loss": (12, at_random("power", 140)),
     "kill at any time": (5, kill_any_time),
     "failed write": (6, at_random("write", 60)),
     "full disk": (5, at_random("full", 60)),
     "failed allocation": (4, at_random("alloc", 6000)),
     "failed late allocation": (4, at_random("alloc", 40000)),
     "jumping clock": (4, at_random("clock", 6)),
-    "cut connection": (12, on_the_wire(lambda _: None)),
+    "cut connection": (12, on_the_wire(do_nothing)),
     "stalled connection": (1, on_the_wire(lambda _: time.sleep(1.5))),
     "killed Postgres": (3, on_the_wire(kill_postgres)),
     "full outbox": (2, full_outbox),

@@ -1,13 +1,18 @@
-"""A fault at each call of `rebuild` and of `compare --repair` leaves the old table or the new."""
+"""A fault at each call of what mends a table leaves the old table or the new."""
 
 import itertools
+import shutil
+import tempfile
 from collections import Counter
+from pathlib import Path
 from typing import Callable, ContextManager
 
-from tests.torture.faults import SYNC, inject
+from tests.support.home import Home
+from tests.support.postgres import Postgres
+from tests.support.site import Site
+from tests.support.warehouse import SqliteWarehouse
+from tests.torture.faults import SYNC, armed, inject
 from tests.torture.world import World
-
-COMMANDS = [("rebuild", "c/r"), ("compare", "c/r", "--repair")]
 
 
 def sweep_mending(new_world: Callable[[int], ContextManager[World]],
@@ -25,4 +30,46 @@ def sweep_mending(new_world: Callable[[int], ContextManager[World]],
             assert site.rows("external_id, v") == right != wrong
             if not struck:
                 break
+    return Counter({f"{kind} in turn": number - 1})
+
+
+def hold_for_repair(site: Site, home: Home) -> None:
+    """Amounts turn into cents, and home's order to repair that lies in the file `orders`."""
+    home.sign_offline(site)
+    home.trust(site)
+    site.configure(extraction={"valueDrift": {"mode": "pause"}})
+    site.fields(amount="number")
+    for factor in 1, 100:
+        site.export({"id": i, "amount": (i + 11) * factor} for i in range(30))
+        site.run("sync", exit=0 if factor == 1 else 3)
+    home.hear(site)
+    home.order("accept", "--drift", home.change(), "--repair")
+    home.run("export", "plant-7", str(site.folder / "orders"))
+
+
+def sweep_order(kind: str) -> Counter[str]:
+    """No amount is ever in cents, and importing the order again carries it out just once."""
+    server = Postgres(fsync="off")
+    try:
+        with tempfile.TemporaryDirectory(prefix="siphon-torture-") as name:
+            folder, before = Path(name) / "now", Path(name) / "before"
+            site = Site(folder / "site", SqliteWarehouse(folder))
+            hold_for_repair(site, Home(Path(name) / "home", server))
+            right, usual = site.column("amount"), site.environment
+            shutil.copytree(folder, before)
+            for number in itertools.count(1):
+                site.environment = usual | armed(kind, number, folder / "struck")
+                site.start("report", "import", "orders").communicate(timeout=120)
+                site.environment = usual
+                assert site.column("amount") == right, f"{kind} {number}"
+                site.run("report", "import", "orders")
+                site.run("sync")
+                assert site.column("amount") == right and site.live()["0"]["amount"] == 1100
+                assert len(site.events("order.done")) == 1, f"{kind} {number}"
+                if not (folder / "struck").exists():
+                    break
+                shutil.rmtree(folder)
+                shutil.copytree(before, folder)
+    finally:
+        server.remove()
     return Counter({f"{kind} in turn": number - 1})

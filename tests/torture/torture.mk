@@ -1,8 +1,8 @@
-# TORTURE takes --seed N, --faults N, --capture N, and --sweeps with any of kill, write, full and alloc.
+# TORTURE takes --seed N, --faults N, --capture N, and --sweeps with any of kill, write, full, power and alloc.
 
-build/torture/fault.so: tests/torture/fault.c
+build/torture/fault.so: tests/torture/fault.c tests/torture/power.c tests/torture/power.h
 	@mkdir -p $(@D)
-	@$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $(filter %.c,$^)
 
 build/torture/no-ledger: tests/torture/no_ledger.c agent/load/load.c \
 	$(filter-out %/load/load.o,$(SOURCES:%.c=build/plain/%.o))
@@ -11,12 +11,17 @@ build/torture/no-ledger: tests/torture/no_ledger.c agent/load/load.c \
 
 .PHONY: torture torture-run
 
+RUN_TORTURE = $(IN_MEMORY) $(PYTHON) -B -m tests.torture.run
+
 torture-run: build/siphon build/torture/fault.so build/torture/no-ledger
-	$(PYTHON) -B -m tests.torture.run $(TORTURE)
+	$(RUN_TORTURE) $(TORTURE)
 	@echo "Without the ledger check it must fail:"
-	@SIPHON=build/torture/no-ledger $(PYTHON) -B -m tests.torture.run --faults 100 --capture 0 --sweeps 2>&1 | \
+	@SIPHON=build/torture/no-ledger $(RUN_TORTURE) --faults 100 --capture 0 --sweeps 2>&1 | \
 		grep -m 1 '^AssertionError: seed'
+	@for file in state.mdb master.key warehouse.db; do echo "So it must without syncing $$file:"; \
+		POWER_SKIP=$$file $(IN_MEMORY) $(PYTHON) -B -m tests.torture.power 2>&1 | \
+		grep -m 1 '^AssertionError' | cut -c 1-100 | grep . || exit 1; done
 
 torture:
-	@packaging/need.sh $(BENCH_PACKAGES)
+	@packaging/need.sh $(TEST_PACKAGES)
 	$(SUBMAKE) torture-run

@@ -9,6 +9,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from tests.support.site import Site
+from tests.torture.ends import Publish, lines, replace
 
 KINDS = [("append_dedup", False), ("overwrite", False), ("append", False), ("append", True),
          ("append_dedup", True)]  # the sync mode, and whether it is `files: new`
@@ -29,9 +30,11 @@ class World:
     has said that it has it, so that the outbox holds the only copy. The field `pad` is dropped,
     and only makes some runs take many blocks and transactions."""
 
-    def __init__(self, site: Site, mode: str, parts: bool, chance: random.Random) -> None:
+    def __init__(self, site: Site, mode: str, parts: bool, chance: random.Random,
+                 publish: Publish) -> None:
+        self.publish, self.has_table = publish, site.warehouse.kind != "webhook"
         self.site, self.chance, self.parts = site, chance, parts
-        self.versions = mode == "append"
+        self.versions = mode == "append" and self.has_table
         self.exports = [Export({}, 0)]
         self.reached = 0  # the newest export that the destination was seen to hold
         self.queued: set[int] = set()  # exports that Siphon has said it has
@@ -39,7 +42,7 @@ class World:
         self.reloading = self.reloaded = self.flipped = False
         self.archive = site.folder / "archive"
         self.archive.mkdir()
-        site.configure(syncMode=mode, settle="0s", timeout="20s", transform=[{"drop": ["pad"]}])
+        site.configure(syncMode=mode, key="id", timeout="20s", transform=[{"drop": ["pad"]}])
         if self.parts:
             site.configure(path="r-*.jsonl", files="new")
         else:
@@ -62,11 +65,13 @@ class World:
         self.exports.append(Export(values, self.shape))
         repeated = [] if drifts else [key for key in list(values)[-12:] if key not in touched]
         keys = touched + repeated[::3] if self.parts else list(values)
-        self.site.export(({"id": key, "v": values[key], f"extra{self.shape}": True,
-                           "pad": self.chance.randbytes(large * 3_000_000 // len(keys)).hex()}
-                          for key in keys), "draft")
-        (self.site.exports / "draft").rename(
-            self.site.exports / (f"r-{number:05}.jsonl" if self.parts else "r.jsonl"))
+        records = [{"id": key, "v": values[key], f"extra{self.shape}": True,
+                    "pad": self.chance.randbytes(large * 3_000_000 // len(keys)).hex() or "-"}
+                   for key in keys]
+        if self.parts:
+            replace(self.site, f"r-{number:05}.jsonl", lines(records))
+        else:
+            self.publish(records)
 
     def start(self, *args: str, **environment: str) -> "subprocess.Popen[str]":
         if "accept" in args:
@@ -113,15 +118,16 @@ class World:
             f"SELECT external_id, data, {'v, _siphon_deleted_at' if table == 'r' else '0, 0'} "
             f"FROM {table} ORDER BY _siphon_synced_at") if there else []
 
-    def check(self) -> None:
-        """It holds one whole export, no older than before, of a shape that was accepted."""
+    def check(self, settled: bool = False) -> None:
+        """It holds one whole export, no older than before, of a shape that was accepted.
+        A webhook gets a run in several requests, and so has that only in the end."""
         rows = self.rows()
         assert all(data["v"] == value for _, data, value, _ in rows), "a row is mixed up"
         logs = [rows, self.rows("_siphon_raw.r") if self.site.warehouse.kind == "postgres" else []]
         for log in logs[:1 if self.reloaded else 2]:
             counts = Counter(json.dumps(data, sort_keys=True) for _, data, *_ in log)
             assert max(counts.values(), default=1) == 1, f"duplicated: {counts.most_common(1)}"
-        if self.reloading:
+        if self.reloading or not (settled or self.has_table):
             return
         live = {key: value for key, _, value, deleted in rows if not deleted}
         held = [i for i, export in enumerate(self.exports) if export.values == live]
@@ -144,7 +150,7 @@ class World:
                 break
         assert result.exit == 0, result.said
         self.reloading = False
-        self.check()
+        self.check(settled=True)
         assert self.reached == len(self.exports) - 1, "the last export has not arrived"
         logged = {value for _, _, value, _ in self.rows()}
         # Every file is provided again after a loss, whereas an old snapshot is gone.

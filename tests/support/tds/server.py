@@ -6,7 +6,7 @@ import ssl
 import struct
 import threading
 from contextlib import suppress
-from typing import Iterator
+from typing import Callable, Iterator
 
 from tests.support.pki import Identity
 from tests.support.tds import channel
@@ -22,6 +22,9 @@ DONE, DONE_PROCEDURE, DONE_IN_PROCEDURE = 0xFD, 0xFE, 0xFF
 MORE, FAILED, COUNTED, CANCELLED = 1, 2, 16, 32
 TLS_HANDSHAKE, READ_ONLY_INTENT, MOST_ENCRYPTED_PACKET = b"\x16", 0x20, 16383
 VERSION = bytes([13, 0, 0x19, 0x13])
+
+
+SSPI = 0xED
 
 
 def token(kind: int, body: bytes) -> bytes:
@@ -107,7 +110,12 @@ class Conversation(socketserver.BaseRequestHandler):
             raise SqlError(40532, f'Cannot open server "{host}" requested by the login.')
         if self.server.secondary and not login[26] & READ_ONLY_INTENT:
             raise SqlError(978, "The database is accessible only with read-only intent.")
-        if instance.passwords.get(user) != password.decode("utf-16-le"):
+        start, length = struct.unpack_from("<HH", login, 78)
+        proof = b""
+        if length and self.server.accept_ticket:
+            user, answer = self.server.accept_ticket(login[start:start + length])
+            proof = token(SSPI, answer)
+        elif instance.passwords.get(user) != password.decode("utf-16-le"):
             raise SqlError(18456, f"Login failed for user '{user}'.")
         database = instance.databases.get(name.lower() or "master")
         if not database or user not in database.users:
@@ -116,7 +124,7 @@ class Conversation(socketserver.BaseRequestHandler):
         if self.channel.tls and size > MOST_ENCRYPTED_PACKET:
             raise unsupported(f"encrypted packets of {size} bytes")
         self.channel.send(
-            token(ENVIRONMENT, b"\1" + counted(database.name) + counted("master"))
+            proof + token(ENVIRONMENT, b"\1" + counted(database.name) + counted("master"))
             + token(ENVIRONMENT, b"\7\5" + COLLATION + b"\0")
             + token(LOGIN_ACK, b"\1\x74\0\0\4" + counted("Microsoft SQL Server") + VERSION)
             + token(ENVIRONMENT, b"\4" + counted(str(size)) + counted("4096"))
@@ -185,6 +193,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.route: tuple[str, int] | None = None  # where it sends those that it accepts
         self.strict = False  # it speaks only TDS 8
         self.secondary = False  # a replica that admits only those who intend to read
+        self.accept_ticket: Callable[[bytes], tuple[str, bytes]] | None = None  # user, and answer
         self.context = None
         if identity:
             self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
