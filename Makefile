@@ -3,7 +3,8 @@
 # make demo-fleet  shows a home, four sites, and one decision for all of them
 # make test        the quick linters, the unit tests and the system tests
 # make test-rest   what CI runs after that: clang-tidy, sanitizers, fuzzing, torture, the packages
-# make static      builds build/static/siphon, which needs no library
+# make test-arm64  the packages for arm64, and the core of the system tests under emulation
+# make static      builds build/static/siphon, which needs no library; or with ARCH=arm64, that one
 # make packages    puts that in a .deb, an .rpm and a tarball in build/dist
 # make install     installs build/siphon, or BINARY, under DESTDIR and PREFIX
 # make fuzz        ten minutes of libFuzzer for each target

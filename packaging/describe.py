@@ -1,4 +1,4 @@
-"""What is in the static binary: `notices FOLDER` prints their licences, and `sbom` CycloneDX."""
+"""What is in the static binary. Usage: describe.py INPUTS (notices FOLDER | sbom)"""
 
 import json
 import os
@@ -38,7 +38,7 @@ class Library(NamedTuple):
 
 def libraries() -> list[Library]:
     found: list[Library] = []
-    for line in (Path(__file__).parent / "static" / "inputs").read_text().splitlines():
+    for line in Path(sys.argv[1]).read_text().splitlines():
         words = line.split()
         if line[:1].isalpha():
             found.append(Library(words[0], words[1], words[2], {}))
@@ -72,4 +72,4 @@ def sbom() -> str:
 
 
 if __name__ == "__main__":
-    print(sbom() if sys.argv[1] == "sbom" else notices(Path(sys.argv[2])))
+    print(sbom() if sys.argv[2] == "sbom" else notices(Path(sys.argv[3])))

@@ -1,18 +1,19 @@
 #!/bin/sh
-# Fills build/dist from the static binary. VERSION, MAINTAINER and SOURCE_DATE_EPOCH come from make.
+# packages.sh STATIC DIST
+# Fills DIST from the static binary in STATIC. The variables in capitals come from make.
 set -eu
 name=siphon-agent-$VERSION
-dist=$PWD/build/dist work=$PWD/build/packages libraries=build/static/root
+static=$1 dist=$PWD/$2 work=$PWD/$1/packages libraries=$1/root
 umask 022
 rm -rf "$dist" "$work"
 mkdir -p "$dist" "$work"
 
-$PYTHON packaging/describe.py notices $libraries/licences >"$work/NOTICES"
-$PYTHON packaging/describe.py sbom >"$dist/$name.cdx.json"
+$PYTHON packaging/describe.py "$static/inputs" notices "$libraries/licences" >"$work/NOTICES"
+$PYTHON packaging/describe.py "$static/inputs" sbom >"$dist/$name.cdx.json"
 
 # lay_out PREFIX DESTDIR
 lay_out() {
-    packaging/install.sh build/static/siphon "$1" "$2"
+    packaging/install.sh "$static/siphon" "$1" "$2"
     install -D -m 644 -t "$2$1/share/doc/siphon-agent" "$work/NOTICES" "$dist/$name.cdx.json"
     gzip -9n "$2$1"/share/man/*/*
 }
@@ -24,7 +25,7 @@ archive() {
 }
 
 fill() {
-    sed -e "s|@VERSION@|$VERSION|; s|@MAINTAINER@|$MAINTAINER|" \
+    sed -e "s|@VERSION@|$VERSION|; s|@MAINTAINER@|$MAINTAINER|; s|@ARCH@|$ARCH|" \
         -e "s|@DATE@|$(LC_ALL=C date -u -d "@$SOURCE_DATE_EPOCH" "${2:--R}")|" "$1"
 }
 
@@ -48,23 +49,23 @@ make_rpm() {
     lay_out /usr "$work/rpm"
     install -D -m 644 -t "$work/rpm/etc/siphon" "$work"/rpm/usr/share/siphon/*.yaml
     fill packaging/rpm/siphon-agent.spec '+%a %b %d %Y' >"$work/siphon-agent.spec"
-    rpmbuild --quiet -bb --define "_topdir $work/rpmbuild" --define "_rpmdir $dist" \
-        --define "laid_out $work/rpm" "$work/siphon-agent.spec"
+    rpmbuild --quiet -bb --target "$MACHINE" --define "_topdir $work/rpmbuild" \
+        --define "_rpmdir $dist" --define "laid_out $work/rpm" "$work/siphon-agent.spec"
 }
 
 # Siphon's own code, the libraries and the link command, as the LGPL asks.
 make_relink_kit() {
     mkdir -p "$work/relink/lib"
-    cp build/static/siphon.o packaging/static/link.sh packaging/static/inputs "$work/NOTICES" \
+    cp "$static/siphon.o" packaging/static/link.sh "$static/inputs" "$work/NOTICES" \
         "$work/relink"
-    cp $libraries/usr/lib/x86_64-linux-gnu/*.[ao] "$work/relink/lib"
+    cp "$libraries/usr/lib/$MACHINE-linux-gnu"/*.[ao] "$work/relink/lib"
     archive "$work/relink" "$name-relink"
 }
 
 make_deb
 make_rpm
 lay_out /usr/local "$work/tar"
-archive "$work/tar/usr/local" "$name-linux-x86_64"
+archive "$work/tar/usr/local" "$name-linux-$MACHINE"
 make_relink_kit
 rm -r "$work"
 cd "$dist"

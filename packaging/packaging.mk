@@ -18,16 +18,16 @@ $(MAN_PAGES): packaging/man.sh platform/base/version.h
 	@mkdir -p $(@D)
 	@packaging/man.sh $(basename $(@F)) $(subst .,,$(suffix $@)) '$(SUMMARY)' $(filter %.md,$^) >$@
 
-build/dist/SHA256SUMS: build/static/siphon $(MAN_PAGES) $(shell find packaging -type f)
-	@packaging/packages.sh
+build/dist$(SUFFIX)/SHA256SUMS: $(STATIC)/siphon $(MAN_PAGES) $(shell find packaging -type f)
+	@packaging/packages.sh $(STATIC) $(@D)
 
 static:
 	@packaging/need.sh $(STATIC_PACKAGES)
-	$(SUBMAKE) build/static/siphon
+	$(SUBMAKE) $(STATIC)/siphon
 
 packages:
 	@packaging/need.sh $(PACKAGING_PACKAGES)
-	$(SUBMAKE) build/dist/SHA256SUMS
+	$(SUBMAKE) build/dist$(SUFFIX)/SHA256SUMS
 
 BINARY ?= build/siphon
 

@@ -130,10 +130,10 @@ build_FreeTDS() {
     [ -f configure ] || return 0
     # shellcheck disable=SC2086 # two options
     ./configure $host --disable-shared --disable-odbc --disable-apps --disable-server --disable-pool \
-        --disable-debug --with-openssl="$root/usr" --enable-krb5=gssapi_krb5 --sysconfdir=/dev/null \
-        LIBS="-lssl -lcrypto $kerberos -liconv -lzstd -lz"
-    for part in include src/utils src/replacements src/tds src/dblib; do
-        make -C "$part" -j "$jobs"
+        --disable-debug --with-openssl --enable-krb5=gssapi_krb5 --sysconfdir=/dev/null \
+        OPENSSL_CFLAGS=" " OPENSSL_LIBS="-lssl -lcrypto -lzstd -lz" LIBS="$kerberos -liconv"
+    for part in include src/utils src/replacements src/tds src/dblib; do # not with the host's headers
+        make -C "$part" -j "$jobs" CPPFLAGS='-D_REENTRANT -D_THREAD_SAFE -DNDEBUG=1' SUBDIRS=
     done
     cp src/dblib/.libs/libsybdb.a "$lib"
     cp include/sybdb.h include/sybfront.h include/syberror.h include/tds_sysdep_public.h "$include"

@@ -18,6 +18,7 @@ STATIC_CFLAGS = --sysroot=$(ROOT) -B$(ARCHIVES) -L$(ARCHIVES) -O2 -fPIE -D_FORTI
 	-isystem $(ROOT)/usr/include/$(MACHINE)-linux-gnu -isystem $(ROOT)/usr/include \
 	-fstack-protector-strong -fstack-clash-protection \
 	$(if $(SUFFIX),-mbranch-protection=standard,-fcf-protection) \
+	-fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=.
 
 $(STATIC)/inputs: packaging/static/inputs
@@ -31,7 +32,8 @@ $(STATIC)/libraries.h: $(STATIC)/inputs $(addprefix packaging/static/,fetch.sh l
 		/^[A-Za-z]/ { printf " \"  %-12s %s\\n\"", $$1, $$2 }' $< >$@
 
 # No loop over a run's records is in these, so they are built for size.
-COLD := config/% $(foreach each,cli console home inspect review service status uplink,agent/$(each)/%)
+COLD := config/% \
+	$(foreach each,alert cli console home inspect orders review service status uplink,agent/$(each)/%)
 
 $(STATIC)/%.o: %.c $(STATIC)/libraries.h Makefile packaging/static/static.mk
 	@mkdir -p $(@D)

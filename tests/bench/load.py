@@ -6,6 +6,7 @@ import json
 import os
 import random
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -115,9 +116,22 @@ class Bench:
         return cost
 
     def floor(self, *tables: str) -> Cost:
-        """psql copies the prepared rows into the same tables, which keep their indexes."""
-        self.query(f"TRUNCATE {', '.join(tables)}")
-        return self.psql(*(rf"\copy {table} FROM {table}.rows" for table in tables))
+        """psql copies the prepared rows into new tables, and then builds the same indexes."""
+        listing = "SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = '{}'::regclass"
+        indexes = [index.replace(" INDEX ", " INDEX twin_").replace(" USING", "_twin USING")
+                   for table in tables for index, in self.query(listing.format(table))]
+        self.query(f"DROP TABLE IF EXISTS {', '.join(f'{table}_twin' for table in tables)}")
+        return self.psql(*(f"CREATE TABLE {table}_twin (LIKE {table})" for table in tables),
+                         *(rf"\copy {table}_twin FROM {table}.rows" for table in tables), *indexes)
+
+    def update_floor(self) -> Cost:
+        """psql copies the rows into a temporary table, and sets its twin's columns from that."""
+        names = [*COLUMNS, "_siphon_run_id", "_siphon_synced_at", "_siphon_errors"]
+        key = "{0}.connection_id, {0}.resource_key, {0}.external_id".format
+        sets = ", ".join(f"{name} = s.{name}" for name in names)
+        return self.psql("CREATE TEMP TABLE s (LIKE orders)", r"\copy s FROM orders.rows",
+                         f"UPDATE orders_twin t SET {sets} FROM s "
+                         f"WHERE ({key('t')}) = ({key('s')})")
 
     def prepare(self, *tables: str) -> None:
         self.psql(*(rf"\copy {table} TO {table}.rows" for table in tables))
@@ -133,27 +147,50 @@ def report(what: str, own: float, beside: str, other: float) -> None:
           flush=True)
 
 
-def load_file(bench: Bench, count: int, name: str) -> None:
-    export(bench.folder / name, count)
-    print(f"{name}: {count:,} records of {(bench.folder / name).stat().st_size / count:.0f} bytes")
-    lean = bench.first_load(count, True, path=name)
+def one_round(bench: Bench, count: int, name: str) -> list[tuple[str, float, str, float]]:
+    def provide(version: str) -> None:
+        shutil.copy(bench.folder / f"{version}-{name}", bench.folder / name)
+    provide("first")
+    lean = bench.first_load(count, True, path=name).seconds
     bench.prepare("orders")
-    report("first load, raw: false and data: false", lean.seconds, "psql",
-           bench.floor("orders").seconds)
-    if name.endswith(".csv"):
-        bench.plain_table("rival")
-        rival = bench.measure("pgloader", "--quiet", "--root-dir", str(bench.folder), "--type=csv",
-                              "--with", "skip header = 1", "--with", "fields terminated by ','",
-                              name, f"{bench.dsn}?tablename=rival")
-        assert bench.query("SELECT count(*) FROM rival") == [(count,)]
-        report("the same", lean.seconds, "pgloader", rival.seconds)
-    first = bench.first_load(count, False, path=name)
+    lean_floor = bench.floor("orders").seconds
+    provide("all")
+    rewrite, rewrite_floor = bench.run("sync").seconds, bench.update_floor().seconds
+    provide("first")
+    first = bench.first_load(count, False, path=name).seconds
+    provide("some")
+    again = bench.run("sync").seconds
+    bench.query("DELETE FROM _siphon_raw.orders WHERE _siphon_synced_at > "
+                "(SELECT min(_siphon_synced_at) FROM _siphon_raw.orders)")
     bench.prepare("orders", "_siphon_raw.orders")
-    export(bench.folder / name, count, 0.01)
-    report("again, with 1% changed", bench.run("sync").seconds, "the first load",
-           first.seconds)
-    report("first load, raw and final tables", first.seconds, "psql",
-           bench.floor("orders", "_siphon_raw.orders").seconds)
+    floor = bench.floor("orders", "_siphon_raw.orders").seconds
+    return [("first load, raw and final tables", first, "psql", floor),
+            ("first load, lean", lean, "psql", lean_floor),
+            ("again, with 1% changed", again, "the first load", first),
+            ("again, all changed, lean", rewrite, "psql", rewrite_floor)]
+
+
+def load_file(bench: Bench, count: int, name: str) -> None:
+    """Each time is the median of ROUNDS."""
+    for version, changed in ("first", 0), ("some", 0.01), ("all", 1):
+        export(bench.folder / f"{version}-{name}", count, changed)
+    size = (bench.folder / f"first-{name}").stat().st_size
+    print(f"{name}: {count:,} records of {size / count:.0f} bytes")
+    rounds = [one_round(bench, count, name) for _ in range(int(os.environ.get("ROUNDS", 5)))]
+    for times in zip(*rounds):
+        report(times[0][0], statistics.median(each[1] for each in times), times[0][2],
+               statistics.median(each[3] for each in times))
+
+
+def rival(bench: Bench, count: int) -> None:
+    export(bench.folder / "r.csv", count)
+    lean = bench.first_load(count, True, path="r.csv")
+    bench.plain_table("rival")
+    other = bench.measure("pgloader", "--quiet", "--root-dir", str(bench.folder), "--type=csv",
+                          "--with", "skip header = 1", "--with", "fields terminated by ','",
+                          "r.csv", f"{bench.dsn}?tablename=rival")
+    assert bench.query("SELECT count(*) FROM rival") == [(count,)]
+    report("first load of CSV, lean", lean.seconds, "pgloader", other.seconds)
 
 
 def copy_table(bench: Bench, count: int) -> None:
@@ -180,12 +217,18 @@ def scale(bench: Bench, count: int) -> None:
 
 
 def compare(bench: Bench, count: int) -> None:
+    """The larger file has the records of the smaller ten times, under other keys."""
     costs = []
-    for size in count, 10 * count:
-        export(bench.folder / "r.jsonl", size)
-        first = bench.first_load(size, False, path="r.jsonl")
+    export(bench.folder / "one.jsonl", count)
+    for copies in 1, 10:
+        with open(bench.folder / "r.jsonl", "wb") as file:
+            for copy in range(copies):
+                file.write((bench.folder / "one.jsonl").read_bytes().replace(
+                    b'"WO-0', b'"WO-%d' % copy))
+        first = bench.first_load(copies * count, False, path="r.jsonl")
         costs.append(bench.run("compare", "bench"))
-        report(f"compare, {size:,} rows", costs[-1].seconds, "their first load", first.seconds)
+        report(f"compare, {copies * count:,} rows", costs[-1].seconds, "their first load",
+               first.seconds)
     report("the agent's own CPU time", costs[1].cpu_seconds, "a tenth", costs[0].cpu_seconds)
 
 
@@ -219,7 +262,7 @@ def largest(bench: Bench, count: int) -> None:
 def main() -> None:
     count = int(sys.argv[2]) if len(sys.argv) > 2 else 1_000_000
     parts = {"jsonl": lambda bench, count: load_file(bench, count, "r.jsonl"),
-             "csv": lambda bench, count: load_file(bench, count, "r.csv"),
+             "csv": lambda bench, count: load_file(bench, count, "r.csv"), "pgloader": rival,
              "table": copy_table, "scale": scale, "compare": compare, "values": value_drift,
              "largest": largest}
     for part in sys.argv[3:] or parts:

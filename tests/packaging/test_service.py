@@ -10,7 +10,7 @@ import pytest
 from tests.support.container import Container, bootstrap, output
 from tests.support.postgres import PASSWORD, Postgres
 from tests.support.service import eventually
-from tests.support.site import DIST
+from tests.support.site import DIST, ROOT
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -28,6 +28,26 @@ def database():
     server.remove()
 
 
+def pack_release(root, tree):
+    """The last release's scripts, units and program. That is not its static one, whose libraries
+    Debian may have withdrawn, so the container gets this machine's."""
+    source, program = ROOT / "build/release/source", ROOT / "build/release/siphon"
+    (source / "build" / "man").mkdir(exist_ok=True)
+    for page in "siphon.1", "siphon.yaml.5":
+        (source / "build" / "man" / page).touch()
+    output("env", "-C", source, "packaging/install.sh", program, "/usr", tree)
+    (tree / "lib").mkdir()
+    (tree / "usr/lib/systemd").rename(tree / "lib/systemd")
+    shutil.copytree(source / "packaging/deb", tree / "DEBIAN", ignore=lambda _, names: [
+        name for name in names if name != "control" and not name.startswith("p")])
+    output("sed", "-i", "s/@VERSION@/0.0.1/; s/@SIZE@/1/", tree / "DEBIAN/control")
+    output("chmod", "-R", "755", tree / "DEBIAN")
+    output("dpkg-deb", "-Znone", "-b", tree, root / "release.deb")
+    for library in re.findall(r"=> (/\S+)", output("ldd", program)):
+        if not (root / library[1:]).exists():
+            shutil.copy(library, root / library[1:])
+
+
 @pytest.fixture
 def server(tmp_path, database):
     root = tmp_path / "root"
@@ -37,10 +57,33 @@ def server(tmp_path, database):
     output("sed", "-i", "/^Version/s/$/.1/", tmp_path / "new" / "DEBIAN" / "control")
     (tmp_path / "new/usr/share/siphon/siphon.yaml").write_text("# Another example.\n")
     output("dpkg-deb", "-Znone", "-b", tmp_path / "new", root / "new.deb")
+    pack_release(root, tmp_path / "release")
     container = Container(root, {database.folder / "sockets": "/run/postgresql"})
     yield container
     container.stop()
     shutil.rmtree(root)
+
+
+def upgrade_from_the_release(server):
+    """Its service has a held run, and only the outbox has that. Leaves the machine as it was."""
+    def status():
+        return json.loads(server.run("siphon status --json || :"))["resources"][0]
+    server.run("dpkg -i release.deb")
+    server.write("/etc/siphon/siphon.yaml", json.dumps({
+        "stateDir": "/var/lib/siphon",
+        "destinations": {"d": {"type": "sqlite", "path": "/var/lib/siphon/d.db"}},
+        "connections": {"c": {"schedule": "1s", "source": {"type": "file", "dir": "/srv"},
+                              "resources": {"r": {"path": "r-*.csv", "files": "new", "key": "id",
+                                                  "settle": "0s"}}}}}))
+    server.write("/srv/r-1.csv", "id,dept\n1,kiln\n")
+    server.run("siphon sync; systemctl enable --now siphon")
+    server.write("/srv/r-2.csv", "id\n2\n")
+    held = eventually(lambda: status()["held"])["runId"]
+    server.run("rm /srv/r-2.csv; dpkg -i old.deb")
+    assert server.unit("siphon", "ActiveState") == "active" and status()["held"]["runId"] == held
+    assert f"1 read, 1 written ({held})" in server.run("siphon drift accept c/r")
+    assert "1 same, 0 missing, 0 extra, 0 different" in server.run("siphon compare c/r")
+    server.run("dpkg --purge siphon-agent; rm -r /var/lib/siphon /etc/siphon /srv/r-1.csv")
 
 
 def test_install_run_upgrade_and_remove(server, database):
@@ -53,6 +96,7 @@ def test_install_run_upgrade_and_remove(server, database):
                           "find /var/lib/siphon-home ! -user siphon-home")
 
     server.wait_for_boot()
+    upgrade_from_the_release(server)
     assert "Made the master key" in server.run("dpkg -i old.deb")
     assert server.run("stat -c '%U %a' /etc/siphon/master.key") == "siphon 600\n"
     assert server.unit("siphon", "ActiveState") == "inactive"
