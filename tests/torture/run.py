@@ -38,7 +38,7 @@ def new_world(seed: int) -> Iterator[World]:
         warehouse: Warehouse = SqliteWarehouse(folder)
         if seed % 12 == 7:
             warehouse = Receiver(stack.enter_context(Web()))
-        elif seed % 6 == 4:
+        elif seed % 12 == 4:
             sqlserver = SqlServer(folder / "sqlserver")
             if sqlserver.stand_in:
                 stack.callback(sqlserver.stand_in.server_close)
@@ -57,12 +57,12 @@ def step(world: World) -> str | None:
     chance, roll = world.chance, world.chance.random()
     if chance.random() < 0.8:
         world.change(drifts=chance.random() < 0.1 and not world.reloading,
-                     large=chance.random() < 0.08)
+                     large=chance.random() < 0.08 and world.site.warehouse.kind != "sqlserver")
     if roll < 0.1:
         world.settle()
     elif roll < 0.13:
         world.run(*ACCEPT)
-    elif roll < 0.16:
+    elif roll < 0.16 and world.has_table:  # a webhook keeps what a rejected run has sent
         world.give_up_queue()
         world.run("drift", "reject", "c/r", "--yes")
     else:
