@@ -2,8 +2,7 @@
  * constant memory, which they give back with their arena. */
 #pragma once
 
-#include <pthread.h>
-
+#include "platform/os/helper.h"
 #include "storage/store.h"
 
 struct spool_writer {
@@ -17,8 +16,7 @@ struct spool_writer {
 
     struct buf block, batch;
     struct buf full; /* the block before, which a thread seals into `batch` while the next fills */
-    pthread_t sealer;
-    bool sealing;
+    struct helper sealer;
 };
 
 struct spool_writer *spool_write(struct arena *, struct store *, struct key prefix);
@@ -35,6 +33,12 @@ struct spool_reader {
     uint64_t blocks;
     struct str rest; /* take one entry from here after each spool_next */
     struct buf block;
+
+    struct unsealing { /* the block after, which a thread opens meanwhile */
+        struct helper helper;
+        struct buf sealed, plain;
+        bool whole;
+    } ahead;
 };
 
 struct spool_reader *spool_read(struct arena *, struct store *, struct key prefix);

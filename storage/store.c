@@ -106,13 +106,19 @@ static bool unpack(struct store *store, struct buf *value)
     return true;
 }
 
-static bool unseal(struct store *store, struct key key, struct str sealed, struct buf *value,
-                   struct err *err)
+bool store_unseal(struct store *store, struct key key, struct str sealed, struct buf *value)
 {
     (void)pthread_mutex_lock(&store->sealing);
     bool whole = crypto_unseal(store->keyring.entries, key_str(&key), sealed, &store->packed) &&
                  unpack(store, value);
     (void)pthread_mutex_unlock(&store->sealing);
+    return whole;
+}
+
+static bool unseal(struct store *store, struct key key, struct str sealed, struct buf *value,
+                   struct err *err)
+{
+    const bool whole = store_unseal(store, key, sealed, value);
     if (whole || !memchr(expendable, key.bytes[0], sizeof expendable))
         return whole || store_damaged(store, key, err);
     log_warning("a damaged entry of the state is passed over. Run `siphon state verify`");
@@ -170,6 +176,21 @@ bool store_get(struct store *store, struct key key, struct buf *value, struct er
 {
     value->len = 0;
     return seek(store, key, &key, EXACTLY, value, err) || err_none(err);
+}
+
+bool store_get_sealed(struct store *store, struct key key, size_t most, struct buf *sealed)
+{
+    STORE_GUARD(store);
+    MDB_txn *txn = NULL;
+    MDB_val name = val_of(key_str(&key)), value;
+    const bool found =
+        !store->txn && !store->group && store_start(store, MDB_RDONLY, &txn) == MDB_SUCCESS &&
+        mdb_get(txn, store->dbi, &name, &value) == MDB_SUCCESS && value.mv_size <= most;
+    sealed->len = 0;
+    if (found)
+        buf_add(sealed, str_of_val(value));
+    mdb_txn_abort(txn);
+    return found;
 }
 
 bool store_next(struct store *store, struct key prefix, struct key *at, struct buf *value,

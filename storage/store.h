@@ -42,6 +42,11 @@ const struct keyring *store_keyring(const struct store *);
  * that only informs, such as history. */
 bool store_get(struct store *, struct key, struct buf *value, struct err *);
 
+/* The same in two steps, of which another thread may take the second. Each is false if it cannot,
+ * the first also for an entry of more than `most` bytes. */
+bool store_get_sealed(struct store *, struct key, size_t most, struct buf *sealed);
+bool store_unseal(struct store *, struct key, struct str sealed, struct buf *value);
+
 /* Step `at`, zeroed at first, through the entries under `prefix`. `value` may be NULL. */
 bool store_next(struct store *, struct key prefix, struct key *at, struct buf *value, struct err *);
 bool store_previous(struct store *, struct key prefix, struct key *at, struct buf *value,
@@ -66,8 +71,8 @@ uint64_t store_size(struct store *, struct key);
 /* One more than the last number under `prefix`, from 1. Inside a transaction. */
 uint64_t store_next_number(struct store *, struct key prefix);
 
-/* Seals an entry into `batch` now, for a short transaction to write later and empty the batch. Only
- * store_batch_add may be called from another thread. */
+/* Seals an entry into `batch` now, for a short transaction to write later and empty the batch.
+ * Another thread may call the first. */
 enum { STORE_BATCH_SIZE = 2 << 20 };
 void store_batch_add(struct store *, struct buf *batch, struct key, struct str value);
 void store_batch_put(struct store *, struct buf *batch);

@@ -19,6 +19,7 @@ struct dialect {
     const char *added;        /* after them, or NULL */
     const char *row_security; /* a condition that policies apply to the user, or NULL */
     const char *analyze_stage;
+    const char *analyze_keys; /* of the table @. May be NULL */
     const char
         *join_wholly; /* in place of the stage's index, where all of it is joined. May be NULL */
     const char *row_name; /* a text that tells the rows of `t` apart; @ is the id */

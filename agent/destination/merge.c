@@ -304,6 +304,16 @@ static bool write_rows(struct merge *merge, struct err *err)
            table_run(table, err, "DROP TABLE %s", dialect->staging_table);
 }
 
+/* Without statistics, the planner would sort the new table to find its first rows. */
+static bool finish_new(struct table *table, const struct load *load, struct err *err)
+{
+    enum { LARGE = 100000 };
+    const char *analyze = table->dialect->analyze_keys;
+    return table_add_key(table, NULL, err) &&
+           (!analyze || load->count < LARGE ||
+            table_run(table, err, "%s", sql_fill(table->arena, analyze, table->name)));
+}
+
 bool table_write(struct destination *destination, const struct load *load, struct err *err)
 {
     struct table *table = (struct table *)destination;
@@ -320,6 +330,6 @@ bool table_write(struct destination *destination, const struct load *load, struc
         write_column(&merge, "_siphon_source", COLUMN_JSON);
 
     /* An index is built far faster from all its rows than one row at a time. */
-    return write_rows(&merge, err) && (!merge.created || table_add_key(table, NULL, err)) &&
+    return write_rows(&merge, err) && (!merge.created || finish_new(table, load, err)) &&
            table_add_indexes(table, load, err);
 }

@@ -91,6 +91,9 @@ static bool upsert(const struct merge *merge, const char *sets, const char *only
     if (!merge->created && !((only || release_unique_values(merge, err)) &&
                              merge_update(merge, NULL, sets, where, err)))
         return false;
+    if (!merge->created && !only && table->stored.narrow_key &&
+        table->db->affected == merge->load->count - merge->load->deletes)
+        return true; /* each record had its row */
     return table_run(table, err,
                      "INSERT INTO %s (connection_id, resource_key, external_id, _siphon_run_id, "
                      "_siphon_synced_at, %s) "

@@ -238,6 +238,7 @@ static const struct dialect dialect = {
     .row_name = "t._siphon_run_id || ' ' || t.@",
     .row_security = "row_security_active($6)",
     .parses_json = true,
+    .analyze_keys = "ANALYZE @ (connection_id, resource_key, external_id)",
     .join_wholly =
         "SELECT set_config(name, 'off', true) FROM unnest(ARRAY['enable_nestloop', 'jit']) name",
     .analyze_stage =

@@ -1,7 +1,7 @@
 /* The first stage: from the source into the outbox.
  *
  * extract.c decides by the checkpoints what must be read, and queues a run for it. `intake` takes
- * that run's records, observes their shape and sets the bad ones aside. */
+ * that run's records, has `observing` find their shape, and sets the bad ones aside. */
 #pragma once
 
 #include "agent/state/job.h"

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
+#include "agent/extract/observing.h"
 #include "agent/mapping/bad_record.h"
 #include "agent/mapping/identity.h"
 #include "agent/record/render.h"
 #include "agent/shape/catalog.h"
-#include "agent/shape/observe.h"
 #include "agent/state/profiles.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
@@ -50,6 +50,7 @@ struct intake {
         struct observer *observer;
         uint64_t records, in_part;
     } keyed, keyless;
+    struct observing *observing;
     text_list stated_key; /* by the source */
     const char *keyless_origin;
     uint64_t keyless_line;
@@ -158,6 +159,8 @@ static bool on_header(void *context, const text_list *names, const text_list *nu
     list_each (name, names)
         list_add(arena, &header.fields)->name = arena_text(arena, str_of(*name));
     shape_index(arena, &header);
+    if (!observing_catch_up(intake->observing, err))
+        return false;
     observer_expect_cells(intake->keyed.observer);
     observer_expect_cells(intake->keyless.observer);
     if (!intake->sink.known.len)
@@ -169,6 +172,8 @@ static bool on_catalog(void *context, const struct shape *catalog, struct err *e
 {
     struct intake *intake = context;
     struct mapping mapping = model_mapping(intake->job, intake->model, catalog);
+    if (!observing_catch_up(intake->observing, err))
+        return false;
     intake->catalog = catalog;
     intake->opaque = catalog_opaque(intake->job->arena, catalog, &mapping.uses);
     observer_skip_inside(intake->keyed.observer, intake->opaque);
@@ -292,8 +297,8 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     run->checkpoint.digest = hash_bytes(record, run->checkpoint.digest);
     log_progress("reading", resource->name, ++run->records, 0);
     bool sampled = !intake->sample || group->in_part++ < intake->sample;
-    return (!sampled || observer_add(group->observer, record, line, err)) && in_time(intake, err) &&
-           keep(intake, record, line, err);
+    return (!sampled || observing_add(intake->observing, group->observer, record, line, err)) &&
+           in_time(intake, err) && keep(intake, record, line, err);
 }
 
 /* It stands on line 0, as no record does. */
@@ -346,6 +351,8 @@ static bool has_moved(const struct intake *intake)
 
 bool intake_check(struct intake *intake, struct shape *shape, struct err *err)
 {
+    if (!observing_catch_up(intake->observing, err))
+        return false;
     if (too_many_bad(intake) && !has_moved(intake))
         return refuse_keyless(intake, err);
     bool keyless = !intake->keyed.records && intake->keyless.records;
@@ -394,6 +401,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
     if (!queue_last_shape(job, &queued, err))
         return NULL;
     struct intake *intake = arena_alloc(arena, sizeof *intake);
+    struct observing *observing = observing_open(arena);
     *intake = (struct intake){
         .sink = {.context = intake,
                  .known = shape_names(arena, &model->baseline.shape, true),
@@ -418,10 +426,11 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
             (struct outbox_limits){job->config->outbox_size, job->config->outbox_per_resource}),
         .rejects =
             spool_write(arena, job->store, rejects_key(resource->name, run->sequence, REJECT_READ)),
+        .observing = observing,
         .blanked = crypto_buffer(arena),
         .paged = {crypto_buffer(arena), crypto_buffer(arena)},
-        .keyed.observer = observer_open(arena, &resource->conventions),
-        .keyless.observer = observer_open(arena, &resource->conventions),
+        .keyed.observer = observing_new_observer(observing, &resource->conventions),
+        .keyless.observer = observing_new_observer(observing, &resource->conventions),
     };
     add_nested(arena, &model->baseline.shape, &intake->sink);
     add_nested(arena, &queued, &intake->sink);

@@ -139,6 +139,7 @@ struct db {
     const char *tables_query;
 
     unsigned version;    /* of a Postgres server, such as 150004; otherwise 0 */
+    uint64_t affected;   /* rows, by the last statement, of Postgres or SQLite */
     bool backticks;      /* it quotes names in those */
     bool counts_utf16;   /* in a column's `length` */
     bool limits_by_top;  /* SELECT TOP (n), in place of LIMIT n */

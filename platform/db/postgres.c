@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 
 enum { TEXT_OID = 25, MOST_PARAMS = 16, SEND_SIZE = 64 * 1024 };
 
@@ -106,6 +107,8 @@ bool postgres_collect(struct postgres *pg, const struct db_query *query, struct 
         ExecStatusType status = PQresultStatus(result);
         if (status == PGRES_SINGLE_TUPLE && query && query->row)
             ok = hand_over(pg, result, query, err);
+        else if (status == PGRES_COMMAND_OK)
+            pg->db.affected = strtoull(PQcmdTuples(result), NULL, 10);
         else if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)
             ok = fail_result(pg, result, err);
         PQclear(status == PGRES_TUPLES_OK ? pg->columns : result);

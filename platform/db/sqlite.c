@@ -76,6 +76,7 @@ static bool run_query(struct db *db, const struct db_query *query, struct err *e
         ok = !query->row || hand_over(lite, statement, query, err);
     ok = ok && (status == SQLITE_DONE || sqlite_fail(lite, err));
     (void)sqlite3_finalize(statement);
+    db->affected = (uint64_t)sqlite3_changes64(lite->conn);
     bool changed = lite->dormant && lite->dormant != fingerprint_of(lite->path);
     return changed ? file_fail_changed(lite->path, err) : ok;
 }
