@@ -84,13 +84,13 @@ int store_start(struct store *store, unsigned flags, MDB_txn **txn)
 static void seal(struct store *store, struct key key, struct str value, struct buf *out)
 {
     size_t bound = ZSTD_compressBound(value.len);
-    (void)pthread_mutex_lock(&store->sealing);
+    (void)pthread_mutex_lock(&store_original(store)->sealing);
     store->packed.len = 0;
     store->packed.len =
         ZSTD_compress2(store->packer, buf_room(&store->packed, bound), bound, value.at, value.len);
     mem_check(ZSTD_isError(store->packed.len) ? NULL : store);
     crypto_seal(store->keyring.entries, key_str(&key), buf_str(&store->packed), out);
-    (void)pthread_mutex_unlock(&store->sealing);
+    (void)pthread_mutex_unlock(&store_original(store)->sealing);
 }
 
 static bool unpack(struct store *store, struct buf *value)
@@ -108,10 +108,10 @@ static bool unpack(struct store *store, struct buf *value)
 
 bool store_unseal(struct store *store, struct key key, struct str sealed, struct buf *value)
 {
-    (void)pthread_mutex_lock(&store->sealing);
+    (void)pthread_mutex_lock(&store_original(store)->sealing);
     bool whole = crypto_unseal(store->keyring.entries, key_str(&key), sealed, &store->packed) &&
                  unpack(store, value);
-    (void)pthread_mutex_unlock(&store->sealing);
+    (void)pthread_mutex_unlock(&store_original(store)->sealing);
     return whole;
 }
 

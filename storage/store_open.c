@@ -32,6 +32,11 @@ static struct store *new_store(struct arena *arena, const char *folder)
     return store;
 }
 
+static char *scratch_path(struct arena *arena, const char *folder)
+{
+    return arena_printf(arena, "%s/scratch.%s", folder, crypto_random_hex(arena, 8));
+}
+
 static bool open_file(struct store *store, const char *path, unsigned flags, struct err *err)
 {
     STORE_GUARD_CHECK(store);
@@ -126,12 +131,12 @@ const char *store_path(struct arena *arena, const char *folder)
 static bool make_file(const char *folder, const char *path, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    char *draft = arena_printf(&arena, "%s/scratch.%s", folder, crypto_random_hex(&arena, 8));
+    char *draft = scratch_path(&arena, folder);
     struct store *store = new_store(&arena, folder);
     file_doom(&arena, draft);
     return open_file(store, draft, MDB_NOLOCK, err) &&
            store_check(store, mdb_env_sync(store->env, 1), err) &&
-           (file_link(draft, path) || errno == EEXIST ||
+           (file_move_if_free(draft, path) || errno == EEXIST ||
             err_system(err, "state.io", "make the state in", folder));
 }
 
@@ -210,8 +215,7 @@ struct store *store_open_copy(struct arena *arena, struct store *from, const cha
                               struct err *err)
 {
     struct store *copy = new_store(arena, from->env ? from->folder : P_tmpdir);
-    const char *path =
-        arena_printf(arena, "%s/scratch.%s", copy->folder, crypto_random_hex(arena, 8));
+    const char *path = scratch_path(arena, copy->folder);
     copy->original = store_original(from);
     copy->keyring = from->env ? from->keyring : keyring_throwaway(arena);
     bool ok = open_file(copy, path, MDB_NOLOCK | MDB_NOSYNC, err);

@@ -22,8 +22,11 @@ struct store {
     ZSTD_CCtx *packer;
     ZSTD_DCtx *unpacker;
     struct buf packed;
-    pthread_mutex_t sealing; /* guards those three, and the keyring's `entries` */
-    struct key checksummed;  /* the checksum that the transaction has yet to change by `balance` */
+
+    /* Guards those three and the keyring's `entries`. A copy has its original's keys, and takes its
+     * lock. */
+    pthread_mutex_t sealing;
+    struct key checksummed; /* the checksum that the transaction has yet to change by `balance` */
     uint64_t balance;
 };
 

@@ -6,7 +6,6 @@
 #include "agent/sync/sync.h"
 #include "platform/base/clock.h"
 #include "platform/base/log.h"
-#include "platform/crypto/crypto.h"
 #include "storage/sorter.h"
 
 struct watch {

@@ -20,8 +20,9 @@ struct dialect {
     const char *row_security; /* a condition that policies apply to the user, or NULL */
     const char *analyze_stage;
     const char *analyze_keys; /* of the table @. May be NULL */
-    const char
-        *join_wholly; /* in place of the stage's index, where all of it is joined. May be NULL */
+
+    /* In place of the stage's index, where all of it is joined. May be NULL. */
+    const char *join_wholly;
     const char *row_name; /* a text that tells the rows of `t` apart; @ is the id */
     bool any_case;        /* column names that differ only in case are the same */
     bool parses_json;     /* the order of an object's members makes no difference to it */

@@ -125,6 +125,8 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
         return arena_printf(arena, "Delivered a run: %s written, %s deleted",
                             text_plural(arena, json_count(data, "written"), "row"),
                             text_count(arena, json_count(data, "deleted")));
+    if (text_equal(type, "run.damaged"))
+        return "Discarded a damaged run, to be read again";
     if (text_equal(type, "run.failed"))
         return arena_printf(arena, "Began to fail [%s]", json_word(data, "code"));
     if (text_equal(type, "run.recovered"))

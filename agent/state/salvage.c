@@ -1,5 +1,7 @@
 #include "agent/state/salvage.h"
 
+#include "agent/state/baseline.h"
+#include "agent/state/event.h"
 #include "agent/state/records.h"
 #include "platform/base/log.h"
 
@@ -36,9 +38,31 @@ static void rewind_source(const struct job *job, uint64_t sequence, struct deliv
             continue;
         checkpoint_save(job, key_last_number(&at),
                         &(struct checkpoint){.file_order = checkpoint.file_order});
-        *list_add(job->arena, &delivery->lost) = key_last_number(&at);
+        size_t place = 0;
+        while (place < delivery->lost.len && delivery->lost.at[place] != key_last_number(&at))
+            place++;
+        if (place == delivery->lost.len)
+            *list_add(job->arena, &delivery->lost) = key_last_number(&at);
     }
     checkpoint_save(job, checkpoint_key_of(job, ""), &(struct checkpoint){0});
+}
+
+/* Rejecting a later run would otherwise put the source back to where the damaged one left it. */
+static void forget_in_later_runs(const struct job *job, uint64_t sequence)
+{
+    struct key at = key_and(job_key(job, TABLE_QUEUE), sequence);
+    while (
+        store_next(job->store, job_key(job, TABLE_QUEUE), &at, NULL, store_failure(job->store))) {
+        SCOPED(arena_free) struct arena arena = {0};
+        const struct job inner = job_within(job, &arena);
+        struct run run;
+        if (!queue_next(&inner, &(struct run){.sequence = key_last_number(&at) - 1}, &run,
+                        &(struct err){0}) ||
+            (run_is_part(&run) && run.before.sequence != sequence))
+            continue;
+        run.before = (struct checkpoint){.file_order = run.before.file_order};
+        queue_save(job, &run);
+    }
 }
 
 static bool discard(const struct job *job, struct run *run, struct err *err)
@@ -48,11 +72,16 @@ static bool discard(const struct job *job, struct run *run, struct err *err)
         return false;
     log_warning("%s: a queued run was damaged, so it is discarded and its source is read again",
                 job->resource->name);
-    delivery.doubts += !destination_of(job->resource)->commit; /* a part of it may have arrived */
+    delivery.doubts +=
+        run->id ? run->sent.plan != 0 : !destination_of(job->resource)->commit; /* if partly sent */
     run->id = run->id ? run->id : job_new_run_id(job, NULL);
     store_begin(job->store);
     rewind_source(job, run->sequence, &delivery);
+    forget_in_later_runs(job, run->sequence);
     delivery_save(job, &delivery);
+    if (run->stage == STAGE_HELD)
+        baseline_reject_version(job, run->gate.version);
+    event_put(job, event_new(job, "run.damaged", run->id));
     queue_remove(job, run, STATUS_REJECTED, &(struct counts){0});
     return store_commit(job->store, err);
 }

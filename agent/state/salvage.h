@@ -1,4 +1,4 @@
-/* A queued run that is damaged costs only itself. */
+/* A queued run that is damaged costs no restore: only itself, and the runs that rest on it. */
 #pragma once
 
 #include "agent/state/delivery.h"

@@ -81,7 +81,7 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
 
     /* Another round reads the source for a reload or a damaged run, into the room that delivering
      * has made, or for the changes that have waited behind the queue. */
-    for (bool again = true, reloaded = false; again;) {
+    for (bool again = true, reloaded = false, rewound = false; again;) {
         if (reads)
             extraction = extract(job, full);
         news.changed |= extraction.changed;
@@ -89,7 +89,7 @@ static outcome_list run(const struct job *job, bool reads, uint64_t full)
         bool reload = deliveries.reload_due && !reloaded;
         bool behind = deliveries.delivered && (extraction.put_off || !reads) &&
                       capture_is_behind(job, extraction.put_off);
-        bool salvaged = salvage(job, &extraction, &deliveries);
+        bool salvaged = !rewound && (rewound = salvage(job, &extraction, &deliveries));
         again = reload || behind || salvaged || (extraction.outbox_full && deliveries.delivered);
         reads |= reload || behind || salvaged;
         reloaded |= reload;

@@ -10,6 +10,6 @@
 /* Never fails as a whole: each failure is an outcome. */
 outcome_list sync_resource(const struct job *, bool full);
 
-/* Only delivers, unless the destination turns out to need a reload, or captured changes
- * have waited behind the queue. */
+/* Only delivers, unless the destination turns out to need a reload, a run is damaged, or captured
+ * changes have waited behind the queue. */
 outcome_list sync_resume(const struct job *);

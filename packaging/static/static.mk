@@ -2,7 +2,7 @@
 # ARCH=arm64 makes that one on a machine of either kind, in build/static-arm64.
 
 INPUTS ?= build/inputs
-export ARCH ?= amd64
+export ARCH ?= $(if $(filter aarch64,$(shell uname -m)),arm64,amd64)
 export MACHINE := $(if $(filter arm64,$(ARCH)),aarch64,x86_64)
 export CROSS := $(if $(filter $(MACHINE),$(shell uname -m)),,$(MACHINE)-linux-gnu-)
 SUFFIX := $(if $(filter amd64,$(ARCH)),,-$(ARCH))

@@ -157,10 +157,10 @@ bool file_move(const char *from, const char *to)
     return rename(from, to) == 0 && sync_folder(file_folder(&arena, to));
 }
 
-bool file_link(const char *from, const char *to)
+bool file_move_if_free(const char *from, const char *to)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    return link(from, to) == 0 && sync_folder(file_folder(&arena, to));
+    return link(from, to) == 0 && unlink(from) == 0 && sync_folder(file_folder(&arena, to));
 }
 
 uint64_t file_free_space(const char *path)

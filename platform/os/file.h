@@ -40,7 +40,7 @@ bool file_replace(const char *path, struct str content, mode_t mode);
 
 /* As rename, and durably. */
 bool file_move(const char *from, const char *to);
-bool file_link(const char *from, const char *to);
+bool file_move_if_free(const char *from, const char *to); /* otherwise EEXIST */
 
 /* The file's text, which is wiped with the arena. NULL on failure. */
 const char *file_text(struct arena *, const char *path, size_t limit);

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.postgres import PASSWORD
 from tests.support.site import Site, items
+from tests.support.warehouse import SqliteWarehouse
 
 MODES = ["append_dedup", "overwrite", "append"]
 
@@ -220,6 +221,14 @@ def test_a_damaged_run_is_reported_and_never_delivered(site):
     assert set(site.live()) == {"0", "1"}
 
 
+def damage(site, table, sequence):
+    path = site.folder / "state" / "state.mdb"
+    state = bytearray(path.read_bytes())
+    for found in re.finditer(re.escape(table + b"c/r\0" + sequence.to_bytes(8, "big")), state[:]):
+        state[found.end() + 30] ^= 1
+    path.write_bytes(state)
+
+
 @pytest.mark.parametrize("table", [b"q", b"s", b"o"], ids=["entry", "shape", "records"])
 @pytest.mark.parametrize("gone", [False, True])
 def test_a_damaged_run_costs_only_itself(site, table, gone):
@@ -231,11 +240,7 @@ def test_a_damaged_run_costs_only_itself(site, table, gone):
     site.run("sync", exit=1)
     for day in (1, 2, 3) if gone else (1, 3):
         (site.exports / f"r-{day}.jsonl").unlink()
-    path = site.folder / "state" / "state.mdb"
-    state = bytearray(path.read_bytes())
-    for found in re.finditer(re.escape(table + b"c/r\0" + (2).to_bytes(8, "big")), bytes(state)):
-        state[found.end() + 30] ^= 1
-    path.write_bytes(state)
+    damage(site, table, 2)
     site.config["destinations"]["warehouse"] = working
     assert "was damaged" in site.run("sync").stderr
     if gone:
@@ -245,6 +250,24 @@ def test_a_damaged_run_costs_only_itself(site, table, gone):
     assert [record["v"] for record in site.live().values()] == [3, 1, 2, 3]
     assert site.warnings() == {}
     site.run("state", "verify")
+
+
+def test_rejecting_what_follows_a_damaged_run_does_not_skip_its_records(site, tmp_path):
+    erp = SqliteWarehouse(tmp_path / "site")
+    erp.query("CREATE TABLE t (id INTEGER PRIMARY KEY)")
+    site.database(erp, table="t", cursor="id")
+    working = site.config["destinations"]["warehouse"]
+    for number in 1, 2, 3:
+        erp.query(f"INSERT INTO t VALUES ({number}0), ({number}1)")
+        site.run("sync", exit=int(number > 1))
+        site.config["destinations"]["warehouse"] = {**working, "path": "/dev/null/down.db"}
+    damage(site, b"q", 2)
+    site.run("sync", exit=1)
+    assert len(site.events("run.damaged")) == 1
+    site.run("drift", "reject", "c/r", "--yes")
+    site.config["destinations"]["warehouse"] = working
+    site.run("sync")
+    assert len(site.live()) == 6
 
 
 def test_the_master_key_is_made_once(site):
