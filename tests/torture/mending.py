@@ -48,7 +48,7 @@ def hold_for_repair(site: Site, home: Home) -> None:
 
 
 def sweep_order(kind: str) -> Counter[str]:
-    """No amount is ever in cents, and importing the order again carries it out just once."""
+    """No amount is ever in cents. The order is carried out once, or refused for the fault."""
     server = Postgres(fsync="off")
     try:
         with tempfile.TemporaryDirectory(prefix="siphon-torture-") as name:
@@ -63,9 +63,10 @@ def sweep_order(kind: str) -> Counter[str]:
                 site.environment = usual
                 assert site.column("amount") == right, f"{kind} {number}"
                 site.run("report", "import", "orders")
-                site.run("sync")
+                refused = site.events("order.refused")
+                site.run(*(("drift", "accept", "c/r", "--repair") if refused else ("sync",)))
                 assert site.column("amount") == right and site.live()["0"]["amount"] == 1100
-                assert len(site.events("order.done")) == 1, f"{kind} {number}"
+                assert len(refused + site.events("order.done")) == 1, f"{kind} {number}"
                 if not (folder / "struck").exists():
                     break
                 shutil.rmtree(folder)
