@@ -23,6 +23,7 @@ class Export(NamedTuple):
 class Result(NamedTuple):
     exit: int
     said: str
+    damaged: bool
 
 
 class World:
@@ -38,7 +39,7 @@ class World:
         self.exports = [Export({}, 0)]
         self.reached = 0  # the newest export that the destination was seen to hold
         self.queued: set[int] = set()  # exports that Siphon has said it has
-        self.shape = self.accepted = self.ids = 0
+        self.shape = self.accepted = self.ids = self.damaged = 0
         self.reloading = self.reloaded = self.flipped = False
         self.archive = site.folder / "archive"
         self.archive.mkdir()
@@ -84,11 +85,21 @@ class World:
     def run(self, *args: str, **environment: str) -> Result:
         process = self.start(*args, **environment)
         out, said = process.communicate(timeout=120)
+        damaged = self.notice_damage()
         if args[:2] == ("sync", "--json") and out.endswith("}\n") and not self.reloading:
             runs = json.loads(out)["runs"]
             if all(run["status"] != "failed" for run in runs):
                 self.take_note()
-        return Result(process.returncode, said)
+        return Result(process.returncode, said, damaged)
+
+    def notice_damage(self) -> bool:
+        """When Siphon reports a run as discarded, the operator provides the files again."""
+        before = self.damaged
+        if self.flipped:
+            self.damaged = self.site.start("events", "--json").communicate()[0].count("run.damaged")
+        if self.damaged > before:
+            self.expect_reload()
+        return self.damaged > before
 
     def take_note(self) -> None:
         self.queued.add(len(self.exports) - 1)
@@ -110,7 +121,7 @@ class World:
     def lose_state(self) -> None:
         self.expect_reload()
         shutil.rmtree(self.site.folder / "state")
-        self.flipped = False
+        self.flipped, self.damaged = False, 0
 
     def rows(self, table: str = "r") -> list[tuple[Any, ...]]:
         there = self.site.warehouse.columns(table)
@@ -121,6 +132,7 @@ class World:
     def check(self, settled: bool = False) -> None:
         """It holds one whole export, no older than before, of a shape that was accepted.
         A webhook gets a run in several requests, and so has that only in the end."""
+        self.notice_damage()
         rows = self.rows()
         assert all(data["v"] == value for _, data, value, _ in rows), "a row is mixed up"
         logs = [rows, self.rows("_siphon_raw.r") if self.site.warehouse.kind == "postgres" else []]
@@ -146,7 +158,7 @@ class World:
                 self.run("sync", "--take-over", "--yes")
             elif result.exit == 3:
                 self.run("drift", "accept", "c/r")
-            else:
+            elif not result.damaged:
                 break
         assert result.exit == 0, result.said
         self.reloading = False
