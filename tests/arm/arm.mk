@@ -3,8 +3,9 @@
 ARM_TESTS := $(patsubst %,tests/system/test_%.py,air_gap compare formats ids kerberos modes \
 	mysql_source recovery sftp sqlserver_login state upgrade values xlsx)
 
-build/static-arm64/emulated:
-	printf '#!/bin/sh\nexec qemu-aarch64-static %s "$$@"\n' "$(CURDIR)/$(@D)/siphon" >$@
+# A processor without pointer authentication, which qemu is very slow at.
+build/static-arm64/emulated: tests/arm/arm.mk
+	printf '#!/bin/sh\nexec qemu-aarch64-static -cpu cortex-a72 %s "$$@"\n' "$(CURDIR)/$(@D)/siphon" >$@
 	chmod +x $@
 
 .PHONY: test-arm64
