@@ -160,17 +160,17 @@ bool table_rebuild(struct destination *destination, const struct load *load,
     struct table *table = (struct table *)destination;
     struct arena *arena = table->arena;
     const size_t count = load->columns->len;
-    text_list asked = {0};
+    const char **asked = arena_alloc(arena, (count + 1) * sizeof *asked);
     bool created;
-    list_each (column, load->columns) /* an automatic one may move aside */
-        texts_add(arena, &asked, column->name);
+    for (size_t i = 0; i < count; i++) /* an automatic one may move aside */
+        asked[i] = load->columns->at[i].name;
     if (!(rebuild->dry ? table_plan(table, load->columns, false, &(struct table_plan){0}, err)
                        : table->dialect->define(table, load, &created, err)))
         return false;
     for (size_t tried = SIZE_MAX; tried != rebuild->columns.len;) {
         column_list columns = {0};
         for (size_t i = 0; i < count; i++)
-            if (texts_have(&rebuild->columns, asked.at[i]))
+            if (texts_have(&rebuild->columns, asked[i]))
                 *list_add(arena, &columns) = load->columns->at[i];
         tried = rebuild->columns.len;
         rebuild->rows = rebuild->without_data = rebuild->changed = 0;

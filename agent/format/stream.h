@@ -28,7 +28,7 @@ bool stream_check_ratio(const char *what, uint64_t packed, uint64_t unpacked, st
 /* Passes one that can seek through. The second then reads whatever its reader has skipped, and
  * gives the SHA-256 of it all, or NULL on failure. */
 struct stream stream_watch(struct arena *, struct stream);
-const char *stream_digest(struct arena *, struct stream watched, struct err *);
+const char *stream_digest(struct arena *, struct stream, struct err *);
 
 #define STREAM_GZIP_MAGIC "\x1f\x8b"
 

@@ -20,7 +20,8 @@ void edit_hash(struct crypto_hmac *hmac, struct value value, struct buf *out)
 bool edit_is_hash(struct value value)
 {
     size_t digits = 0;
-    while (digits < value.bytes.len && memchr("0123456789abcdef", value.bytes.at[digits], 16))
+    for (const char *at = value.bytes.at;
+         digits < value.bytes.len && (char_is_digit(*at) || (*at >= 'a' && *at <= 'f')); at++)
         digits++;
     return value_is_null(value) ||
            (digits == value.bytes.len && digits == 2 * (size_t)CRYPTO_DIGEST_SIZE);

@@ -134,7 +134,7 @@ const char *job_new_run_id(const struct job *job, const char *last)
         counter /= 2;
     }
     owner = getpid();
-    if (str_skip(&digits, str_of(second)) && strtoul(digits.at, NULL, 16) >= counter)
+    if (last && str_skip(&digits, str_of(second)) && strtoul(digits.at, NULL, 16) >= counter)
         counter = (uint16_t)(strtoul(digits.at, NULL, 16) + 1 + counter % 256);
     return arena_printf(job->arena, "%s%04x", second, (unsigned)counter++);
 }
