@@ -98,13 +98,14 @@ class SqlServerWarehouse:
 
     def backup(self) -> None:
         for table in ("r", "_siphon_ledger"):
+            if self.columns(f"saved_{table}"):
+                self.query(f"DROP TABLE saved_{table}")
             self.query(f"SELECT * INTO saved_{table} FROM {table}")
 
     def restore(self) -> None:
         """As with RESTORE DATABASE, the tables keep their identity."""
         for table in ("r", "_siphon_ledger"):
-            self.query(f"DELETE FROM {table}; INSERT INTO {table} SELECT * FROM saved_{table};"
-                       f"DROP TABLE saved_{table}")
+            self.query(f"DELETE FROM {table}; INSERT INTO {table} SELECT * FROM saved_{table}")
 
 
 # Gives SQLite's values the types that psycopg2 gives Postgres's.
