@@ -1,3 +1,4 @@
+import itertools
 import shutil
 
 import pytest
@@ -19,13 +20,16 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     """Most tests load SQLite or Postgres, so of those for each destination SQL Server's is kept.
-    The files that are left out mostly try the pages' scripts, or the manual."""
+    The files that are left out mostly try the pages' scripts, or the manual. Of the cases of one
+    test, every third is kept."""
     def is_repeat(item):
         given = item.callspec.params if hasattr(item, "callspec") else {}
         return given.get("each") in ("pg", "site") or item.path.stem in (
             "test_console_health", "test_console_review", "test_schema", "test_tutorial")
     if config.getoption("brief"):
-        items[:] = [item for item in items if not is_repeat(item)]
+        tests = itertools.groupby((item for item in items if not is_repeat(item)),
+                                  lambda item: item.function)
+        items[:] = [item for _, cases in tests for item in list(cases)[::3]]
 
 
 def pytest_terminal_summary(terminalreporter):

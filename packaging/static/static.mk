@@ -21,15 +21,13 @@ STATIC_CFLAGS = --sysroot=$(ROOT) -B$(ARCHIVES) -L$(ARCHIVES) -O2 -fPIE -D_FORTI
 	-fno-asynchronous-unwind-tables -fno-unwind-tables \
 	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=.
 
-$(STATIC)/inputs: packaging/static/inputs
+$(STATIC)/libraries.h: $(addprefix packaging/static/,inputs fetch.sh libraries.sh)
 	@mkdir -p $(@D)
-	@sed -E 's/ $(ARCH)$$//; / (amd|arm)64$$/d' $< >$@
-
-$(STATIC)/libraries.h: $(STATIC)/inputs $(addprefix packaging/static/,fetch.sh libraries.sh)
-	@packaging/static/fetch.sh $< $(abspath $(INPUTS)) >$(STATIC)/files
+	@sed -E 's/ $(ARCH)$$//; / (amd|arm)64$$/d' $< >$(@D)/inputs
+	@packaging/static/fetch.sh $(@D)/inputs $(abspath $(INPUTS)) >$(STATIC)/files
 	@CC='$(STATIC_CC)' CFLAGS='$(STATIC_CFLAGS)' packaging/static/libraries.sh $(STATIC)/files $(ROOT)
 	@awk 'BEGIN { printf "#define SIPHON_LIBRARIES" } END { print "" } \
-		/^[A-Za-z]/ { printf " \"  %-12s %s\\n\"", $$1, $$2 }' $< >$@
+		/^[A-Za-z]/ { printf " \"  %-12s %s\\n\"", $$1, $$2 }' $(@D)/inputs >$@
 
 # No loop over a run's records is in these, so they are built for size.
 COLD := config/% \
