@@ -100,12 +100,6 @@ bool compare_table(const struct job *job, struct tally *tally, struct err *err)
     return compare(job, false, tally, err);
 }
 
-static void add_all(struct arena *arena, outcome_list *outcomes, outcome_list more)
-{
-    list_each (outcome, &more)
-        *list_add(arena, outcomes) = *outcome;
-}
-
 bool compare_repair(const struct job *job, struct tally *tally, outcome_list *outcomes,
                     struct err *err)
 {
@@ -117,6 +111,6 @@ bool compare_repair(const struct job *job, struct tally *tally, outcome_list *ou
     if (!compare(job, true, tally, err))
         return false;
     if (tally_differences(tally) && !tally->queued.len)
-        add_all(job->arena, outcomes, sync_resource(job, false));
+        outcomes_add(job->arena, outcomes, sync_resource(job, false));
     return true;
 }

@@ -50,10 +50,9 @@ static bool catch_up(const struct job *job, outcome_list *outcomes)
             resources_streams(job->arena, job->config, job->store, job->resource->name).at,
             &reached, &(struct err){0});
     const outcome_list more = sync_resource(job, false);
-    list_each (outcome, &more) {
-        *list_add(job->arena, outcomes) = *outcome;
+    outcomes_add(job->arena, outcomes, more);
+    list_each (outcome, &more)
         delivered &= outcome->status == STATUS_DELIVERED || outcome->status == STATUS_UNCHANGED;
-    }
     return delivered;
 }
 

@@ -229,8 +229,7 @@ outcome_list orders_attend(const struct job *job, outcome_list outcomes, uint64_
         list_each (outcome, &earlier)
             if (outcome->status == STATUS_DELIVERED || outcome->status == STATUS_FAILED)
                 *list_add(job->arena, &outcomes) = *outcome;
-        list_each (outcome, &later)
-            *list_add(job->arena, &outcomes) = *outcome;
+        outcomes_add(job->arena, &outcomes, later);
     }
     if (!err_none(&err) || !orders_publish(job, &err))
         log_failure(job->resource->name, err.code, err.message, err.hint);

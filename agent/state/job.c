@@ -70,6 +70,12 @@ struct outcome outcome_copy(struct arena *arena, const struct outcome *outcome)
     return copy;
 }
 
+void outcomes_add(struct arena *arena, outcome_list *outcomes, outcome_list more)
+{
+    list_each (outcome, &more)
+        *list_add(arena, outcomes) = *outcome;
+}
+
 struct job job_within(const struct job *job, struct arena *arena)
 {
     struct job inner = *job;

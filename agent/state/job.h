@@ -64,6 +64,8 @@ struct failure failure_of(struct arena *, const struct err *);
 /* The same outcome, with its id and its files in this arena. */
 struct outcome outcome_copy(struct arena *, const struct outcome *);
 
+void outcomes_add(struct arena *, outcome_list *, outcome_list more);
+
 /* The same job with a shorter-lived arena. */
 struct job job_within(const struct job *, struct arena *);
 
