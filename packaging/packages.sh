@@ -47,7 +47,8 @@ make_deb() {
 
 make_rpm() {
     lay_out /usr "$work/rpm"
-    install -D -m 644 -t "$work/rpm/etc/siphon" "$work"/rpm/usr/share/siphon/*.yaml
+    install -D -m 644 -t "$work/rpm/etc/siphon" "$work/rpm/usr/share/siphon/siphon.yaml" \
+        "$work/rpm/usr/share/siphon/home.yaml"
     fill packaging/rpm/siphon-agent.spec '+%a %b %d %Y' >"$work/siphon-agent.spec"
     rpmbuild --quiet -bb --target "$MACHINE" --define "_topdir $work/rpmbuild" \
         --define "_rpmdir $dist" --define "laid_out $work/rpm" "$work/siphon-agent.spec"
