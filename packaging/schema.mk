@@ -12,7 +12,7 @@ build/siphon.schema.json: build/schema
 # So that an option which the generator cannot describe fails the build.
 all system: build/siphon.schema.json
 
-build/dist/SHA256SUMS: docs/siphon.schema.json
+build/dist$(SUFFIX)/SHA256SUMS: docs/siphon.schema.json
 
 schema: build/siphon.schema.json
 	cp $< docs/siphon.schema.json
