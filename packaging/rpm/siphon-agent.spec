@@ -20,9 +20,9 @@ OrderWithRequires: /bin/sh coreutils glibc-common shadow-utils systemd
 Recommends: ca-certificates tzdata
 
 %description
-Siphon reads files, databases and APIs, and writes them to Postgres or
-SQL Server. A run whose shape has changed is held in an encrypted outbox
-until someone has reviewed it.
+Siphon reads files, databases and APIs, and writes them to Postgres,
+SQL Server or SQLite. A run whose shape has changed is held in an encrypted
+outbox until someone has reviewed it.
 
 %install
 cp -a %{laid_out}/. %{buildroot}
