@@ -62,10 +62,6 @@ class Home(Installation):
     def fates(self) -> list[tuple[str, str | None]]:
         return [(order["state"], order["code"]) for order in self.json("orders")["orders"]]
 
-    def events(self, kind: str | None = None) -> list[Any]:
-        events = map(json.loads, self.run("events", "--json").stdout.splitlines())
-        return [event for event in events if kind in (None, event["type"])]
-
     def states(self) -> dict[str, str]:
         return {site["site"]: site["state"] for site in self.json("sites")["sites"]}
 

@@ -2,14 +2,12 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from tests.support.postgres import free_port
-from tests.support.service import eventually
+from tests.support.service import await_port
 
 REALM = "PLANT.TEST"
 
@@ -44,12 +42,7 @@ class Realm:
         self._run("kdb5_util", "create", "-s", "-P", "master")
         self.kdc = subprocess.Popen(["/usr/sbin/krb5kdc", "-n"], env=self._all,
                                     stderr=subprocess.DEVNULL)
-        eventually(self._listens)
-
-    def _listens(self) -> bool:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
-        return False
+        await_port(self.port)
 
     def _run(self, name: str, *args: str) -> None:
         subprocess.run([f"/usr/sbin/{name}", *args], env=self._all, check=True, capture_output=True)

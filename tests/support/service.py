@@ -1,6 +1,7 @@
 """Long-running processes, and waiting for what they do."""
 
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -17,6 +18,14 @@ def eventually(look: Callable[[], T], patience: float = 60,
         assert time.monotonic() < deadline, f"still {seen!r} {explain()}"
         time.sleep(pause)
     return seen
+
+
+def await_port(port: int) -> None:
+    """Until something listens there, on loopback."""
+    def listens() -> bool:
+        with socket.socket() as probe:
+            return not probe.connect_ex(("127.0.0.1", port))
+    eventually(listens)
 
 
 class Service:

@@ -1,13 +1,12 @@
 """OpenSSH's server on a free loopback port, with one user of its own."""
 
 import os
-import socket
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 from tests.support.postgres import PASSWORD, free_port
-from tests.support.service import eventually
+from tests.support.service import await_port
 
 
 def output(*command: str | Path) -> str:
@@ -44,11 +43,7 @@ class Sftp:
             ["/usr/sbin/sshd", "-D", "-f", folder / "config", "-E", folder / "log"],
             env={"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_PASSWD": f"{folder}/passwd",
                  "NSS_WRAPPER_GROUP": f"{folder}/group"})
-        eventually(self._listens)
-
-    def _listens(self) -> bool:
-        with socket.socket() as probe:
-            return not probe.connect_ex(("127.0.0.1", self.port))
+        await_port(self.port)
 
     def authorize(self, key: Path) -> Path:
         with open(self.folder / "authorized", "a") as file:

@@ -66,6 +66,10 @@ class Installation:
         assert f"[{code}]" in said, said
         return said
 
+    def events(self, kind: str | None = None) -> list[Any]:
+        events = map(json.loads, self.run("events", "--json").stdout.splitlines())
+        return [event for event in events if kind in (None, event["type"])]
+
     def serve(self) -> Service:
         return Service(lambda log: self.start("serve", output=log), self.folder / "log")
 
@@ -161,10 +165,6 @@ class Site(Installation):
 
     def accept(self, *args: str, exit: int = 0) -> str:
         return self.run("drift", "accept", "c/r", *args, exit=exit).stdout
-
-    def events(self, kind: str | None = None) -> list[Any]:
-        events = map(json.loads, self.run("events", "--json").stdout.splitlines())
-        return [event for event in events if kind in (None, event["type"])]
 
     def rows(self, columns: str, where: str = "1 = 1") -> list[Row]:
         return self.warehouse.query(
