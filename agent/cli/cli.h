@@ -128,9 +128,10 @@ void cli_warn_of_abandoned(const struct cli *);
 /* sync_tables.c. Syncs the tables of one listing side by side, and sums that up. */
 void sync_tables(struct cli *, const struct job *listing, const job_list *, cJSON *runs);
 
-/* init.c. A configuration with one connection, which ends in the lines `rest`; and a name for a
- * file. */
+/* init.c. A configuration with one connection, which ends in the lines `rest`. */
 const char *init_text(struct arena *, const char *name, const char *source, const char *rest);
+
+/* A name for the configuration, made from a file's. */
 const char *init_name(struct arena *, const char *file, const char *otherwise);
 
 /* Where surveyed records come from. */
@@ -168,8 +169,8 @@ bool cli_print(const struct cli *, const char *empty);
 PRINTF(2, 3) bool cli_say(const struct cli *, const char *format, ...);
 bool cli_finish(const struct cli *, const char *text);
 
-/* Adds an event to the table, with its site at home, or prints it for --json. `context` is the cli.
- */
+/* Adds an event to the table, with its site at home, or prints it for --json.
+ * `context` is the cli. */
 void cli_event(void *context, const cJSON *event);
 
 /* Prints the outcomes, or adds them to `runs` for --json, and sets the exit code by them. */

@@ -104,7 +104,6 @@ static void report_rebuilt(const struct cli *cli, const struct job *job,
                            const struct rebuild *rebuild, cJSON *entry)
 {
     struct arena *arena = job->arena;
-
     struct grid grid = {arena, "  ", .right = 2};
     json_add_count(entry, "rows", rebuild->rows);
     json_add_count(entry, "changed", rebuild->changed);
@@ -132,8 +131,7 @@ static void report_rebuilt(const struct cli *cli, const struct job *job,
                     job->resource->name, *name);
 }
 
-/* The destination is let go before the sync that counts what did not fit and runs `output.after`.
- */
+/* It lets the destination go before the sync, which counts misfits and runs `output.after`. */
 static bool rebuild_one(struct cli *cli, const struct job *given, cJSON *entry, struct err *err)
 {
     struct arena arena = {0};

@@ -35,8 +35,7 @@ bool compare_table(const struct job *, struct tally *, struct err *);
 bool compare_repair(const struct job *, struct tally *, outcome_list *, struct err *);
 
 /* For the service, when nothing is queued or failing. Compares if `compareEvery` has passed, and
- * adds the outcomes of any sync that this takes. Returns the time until the next, or 0 for never.
- */
+ * adds the outcomes of any sync it needs. Returns the time until the next, or 0 for never. */
 int64_t compare_watch(const struct job *, outcome_list *);
 
 /* What those share. The caller holds the delivery lock. `verdicts` is an empty one. */

@@ -3,9 +3,8 @@
 
 #include "agent/compare/verdicts.h"
 
-/* Reads the whole source into a copy of the state. Lives in the job's arena, and is NULL on
- * failure.
- * `*copy` is the job on that state. */
+/* Reads the whole source into a copy of the state, and makes `*copy` the job on that. The result
+ * lives in the job's arena, and is NULL on failure. */
 struct fresh *fresh_read(const struct job *, struct job *copy, struct verdicts *, struct tally *,
                          struct err *);
 

@@ -1,5 +1,4 @@
-/* "Sync now". One request runs the sync, and others read how far it is from a file that it locks.
- */
+/* "Sync now". One request syncs, and others read its progress from a file that it locks. */
 #include <fcntl.h>
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The web consoles of a site and of a fleet. The files in `pages` are static, and get all that they
  * show by posting JSON to /api/NAME. console.c serves them to those whom session.c has signed in.
- * site.c answers a site's calls, with editor.c and outlook.c for the review of drift, and actions.c
- * for a sync; home answers its own. */
+ * site.c answers a site's calls, with editor.c and outlook.c for the review of drift, actions.c for
+ * a sync, and profile.c for the charts; home answers its own. */
 #pragma once
 
 #include "agent/review/accept.h"

@@ -15,8 +15,7 @@ static bool dates_have_turned(const struct examination *examination, const char 
     return false;
 }
 
-/* The order is beyond doubt if the configuration gives it, or if the run's own dates bear it out.
- */
+/* The order is beyond doubt if the configuration gives it, or the run's own dates bear it out. */
 static void add_dates(const struct job *job, const struct decision *decision,
                       const struct acceptance *plan, const struct column *column,
                       const struct preview_column *seen, cJSON *entry)

@@ -228,12 +228,8 @@ static bool answer_call(const void *context, const struct console_call *call, st
     static const struct {
         const char *name;
         site_call_fn *run;
-        enum {
-            OF_SITE,
-            OF_RESOURCE,
-            SHOWS_RECORDS,
-            DECIDES
-        } kind; /* each after the second is of a resource too */
+        /* Each after the second is of a resource too. */
+        enum { OF_SITE, OF_RESOURCE, SHOWS_RECORDS, DECIDES } kind;
     } calls[] = {
         {"status", show_status, OF_SITE},
         {"destinations", list_destinations, OF_SITE},

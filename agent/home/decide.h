@@ -39,8 +39,7 @@ bool decide_find(struct fleet *, struct proposal *, struct err *);
 /* What a person must see before signing. */
 text_list decide_lines(const struct proposal *);
 
-/* Each adds `orders`, with the `id`, `site` and `target` of each. The second needs a transaction.
- */
+/* Both add `orders`, each with its `id`, `site` and `target`. The second needs a transaction. */
 bool decide_sign(struct fleet *, const struct proposal *, const struct operator_key *,
                  cJSON *result, struct err *);
 bool decide_cancel(struct fleet *, struct arena *, const char *id, const struct operator_key *,

@@ -28,8 +28,8 @@ static const char *const definition[] = {
 /* Made when they are found missing. A home that knows nothing of them still works beside them, so
  * the format stays the same. */
 static const char *const additions[] = {
-    "ALTER TABLE sites ADD config_hash text, ADD renewal_request text, ADD renewal_key text, ADD "
-    "renewal text",
+    "ALTER TABLE sites ADD config_hash text, ADD renewal_request text, ADD renewal_key text, "
+    "ADD renewal text",
     "CREATE TABLE changes (id text PRIMARY KEY, drift text NOT NULL, change json NOT NULL)",
     "CREATE TABLE alerts (digest text PRIMARY KEY, memory text NOT NULL)",
     "CREATE TABLE orders (id text PRIMARY KEY, site text, action text NOT NULL, target text, "

@@ -39,9 +39,8 @@ static const char drifts_query[] =
     "(SELECT FROM holds WHERE holds.site = e.site AND holds.run_id = e.run_id)"
     ") d WHERE $1 IS NULL OR site = $1 GROUP BY drift, id, site) "
     "SELECT json_build_object('drift', drift, 'id', id, 'sites', json_agg(site ORDER BY site), "
-    "'held', "
-    "coalesce(json_agg(site ORDER BY site) FILTER (WHERE held), '[]')) FROM found GROUP BY drift, "
-    "id "
+    "'held', coalesce(json_agg(site ORDER BY site) FILTER (WHERE held), '[]')) "
+    "FROM found GROUP BY drift, id "
     "ORDER BY count(*) FILTER (WHERE held) DESC, count(*) DESC, drift, id";
 
 static const char configs_query[] =

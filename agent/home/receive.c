@@ -1,8 +1,8 @@
+#include "agent/home/home.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "agent/home/home.h"
 #include "agent/orders/change.h"
 #include "agent/state/event.h"
 #include "agent/state/event_words.h"

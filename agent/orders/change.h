@@ -14,7 +14,7 @@ const char *change_summary(struct arena *, const cJSON *change);
 /* A line for each entry, with all that the id is made of. `counts` adds what the id leaves out. */
 text_list change_lines(struct arena *, const cJSON *change, bool counts);
 
-/* "1,204 records; 17 of 1,200 rows would be deleted; 3 values would not fit, in amount" */
+/* "90 records; 17 of 99 rows would be deleted, and 8 added; 3 values would not fit, in amount" */
 const char *change_effect(struct arena *, const cJSON *change);
 
 /* The rows that the brake holds it for, or 0. */

@@ -1,7 +1,8 @@
 /* What an operator decides. This file lets a held run through; the caller then resumes the sync.
  *
- * `held` is the report, `preview` its rows as they would load, `discard` the other way out,
- * `mapping_edit` changes a column, and `schema_history` answers questions about earlier shapes. */
+ * `held` is the report, `findings` the value drift in it, `preview` its rows as they would load,
+ * and `discard` the other way out. `repair` undoes a swap or a change of scale, `mapping_edit`
+ * changes a column, and `schema_history` answers questions about earlier shapes. */
 #pragma once
 
 #include "agent/gate/gate.h"
@@ -55,6 +56,5 @@ bool accept_held(const struct job *, const struct decision *, struct acceptance 
 bool accept_foresee(const struct job *, const struct decision *, struct row_forecast *,
                     struct err *);
 
-/* For a dry run: gives a held outcome the counts that accepting would bring, if it can be accepted.
- */
+/* For a dry run: gives a held outcome the counts that accepting would bring, if it succeeds. */
 void accept_rehearse(const struct job *, struct outcome *held);

@@ -10,7 +10,8 @@ struct consent {
     void (*note)(void *context, const struct job *); /* as a witness's; may be NULL */
 };
 
-/* Discards the queue and rewinds the source, or with `skip` only its head and does not. */
+/* Discards the queue and rewinds the source. With `skip`, unless the table is captured, only the
+ * head and later reads of the same content go, and the source is not rewound. */
 bool discard_queued(const struct job *, bool skip, const struct consent *, run_list *discarded,
                     struct err *);
 

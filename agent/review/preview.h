@@ -17,9 +17,9 @@ struct preview_row {
 
 struct preview_column {
     uint64_t misfits;
-    uint64_t two_ways; /* dates such as 03/04/2026 */
-    const char *sample,
-        *readings[ORDER_MDY + 1]; /* one of those, and the day it is by each order */
+    uint64_t two_ways;                   /* dates such as 03/04/2026 */
+    const char *sample;                  /* one of those */
+    const char *readings[ORDER_MDY + 1]; /* the day that it is by each order */
 };
 
 /* Lives in the job's arena. Texts are cut to excerpts. */

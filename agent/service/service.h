@@ -1,6 +1,6 @@
 /* `siphon serve`: runs each resource on its schedule, and sends events as they come. service.c is
- * the loop, and timetable.c says what is due. task.c forks a child for that, and work.c is what the
- * child does for a resource. */
+ * the loop, plan.c has the tasks, and timetable.c and bell.c say which are due. task.c forks a
+ * child for each, and work.c is what the child does for a resource. */
 #pragma once
 
 #include "config/config.h"
