@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "agent/review/discard.h"
+#include "agent/state/queue.h"
 #include "agent/state/resources.h"
 #include "platform/base/clock.h"
 #include "platform/base/grid.h"

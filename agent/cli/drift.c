@@ -2,6 +2,7 @@
 #include "agent/connect/database.h"
 #include "agent/mapping/repair_report.h"
 #include "agent/review/accept.h"
+#include "agent/review/discard.h"
 #include "agent/review/findings.h"
 #include "agent/review/held.h"
 #include "agent/shape/report.h"

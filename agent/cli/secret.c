@@ -1,9 +1,8 @@
-#include "agent/connect/connect.h"
-
 #include <termios.h>
 #include <unistd.h>
 
 #include "agent/cli/cli.h"
+#include "agent/connect/connect.h"
 #include "platform/db/db.h"
 #include "platform/os/file.h"
 #include "storage/secrets.h"

@@ -4,6 +4,7 @@
 #include "agent/cli/cli.h"
 #include "agent/orders/orders.h"
 #include "agent/review/accept.h"
+#include "agent/review/discard.h"
 #include "agent/review/held.h"
 #include "agent/sync/discover.h"
 

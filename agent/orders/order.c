@@ -1,5 +1,6 @@
 #include "agent/orders/order.h"
 
+#include "platform/base/json.h"
 #include "platform/crypto/crypto.h"
 #include "platform/net/x509.h"
 #include "platform/os/file.h"

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "config/config.h"
-#include "platform/base/json.h"
 
 enum { ORDER_MOST = 64 * 1024 };
 
