@@ -134,6 +134,9 @@ const char *init_text(struct arena *, const char *name, const char *source, cons
 /* A name for the configuration, made from a file's. */
 const char *init_name(struct arena *, const char *file, const char *otherwise);
 
+/* " -c PATH" if the next command needs that to find the configuration, or else "". */
+const char *init_config_option(const struct cli *, const char *path);
+
 /* Where surveyed records come from. */
 struct init_origin {
     const char *connection, *source; /* the last is the inside of that setting */

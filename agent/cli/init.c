@@ -239,6 +239,13 @@ const char *init_name(struct arena *arena, const char *file, const char *otherwi
     return name.len ? arena_text(arena, name) : otherwise;
 }
 
+const char *init_config_option(const struct cli *cli, const char *path)
+{
+    return cli_flag(cli, FLAG_CONFIG)
+               ? arena_printf(cli->arena, " -c %s", shell_word(cli->arena, path))
+               : "";
+}
+
 /* The first resource also stands at the top of the result. */
 static bool print_result(const struct cli *cli, const struct draft *draft,
                          const struct survey *surveys, const char *path)
@@ -256,11 +263,10 @@ static bool print_result(const struct cli *cli, const struct draft *draft,
                                text_plural(arena, survey->shape.records, "record"),
                                survey->key ? "key " : "no key", cli_safe(cli, survey->key)));
     if (!cli->json)
-        printf("Wrote %s for %s: %s.\nLook it over, then run `siphon sync%s%s` to load table%s %s "
+        printf("Wrote %s for %s: %s.\nLook it over, then run `siphon sync%s` to load table%s %s "
                "in siphon.db.\n",
                cli_safe(cli, path), cli_safe(cli, draft->origin->name),
-               texts_join(arena, &found, "; "), cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
-               cli_flag(cli, FLAG_CONFIG) ? shell_word(arena, path) : "",
+               texts_join(arena, &found, "; "), init_config_option(cli, path),
                draft->resources.len > 1 ? "s" : "", texts_join(arena, &draft->resources, ", "));
     return cli_finish(cli, "");
 }

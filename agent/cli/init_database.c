@@ -4,7 +4,6 @@
 #include "agent/cli/cli.h"
 #include "agent/connect/database.h"
 #include "agent/inspect/survey_tables.h"
-#include "agent/review/held.h"
 #include "agent/sync/drivers.h"
 #include "config/yaml_text.h"
 #include "platform/os/file.h"
@@ -63,14 +62,13 @@ static bool read_url(struct cli *cli, const char *url, bool hidden, struct origi
     return true;
 }
 
-static bool read_path(struct cli *cli, const char *from, const char *path, struct origin *origin)
+static void read_path(struct cli *cli, const char *from, const char *path, struct origin *origin)
 {
     struct arena *arena = cli->arena;
     const char *file = strchr(path, '/') ? arena_own(arena, realpath(from, NULL), free) : from;
     origin->name = init_name(arena, file_name(from), "database");
     origin->source =
         arena_printf(arena, "type: sqlite, path: %s", yaml_text(arena, file ? file : from));
-    return true;
 }
 
 static void write_rest(struct arena *arena, const struct origin *origin,
@@ -134,9 +132,11 @@ bool init_database(struct cli *cli, const char *from, bool hidden, const char *p
     struct arena *arena = cli->arena;
     struct origin origin = {0};
     struct table_survey survey;
-    if (!(hidden || strstr(from, "://") ? read_url(cli, from, hidden, &origin, err)
-                                        : read_path(cli, from, path, &origin)) ||
-        !survey_origin(cli, &origin, path, &survey, err))
+    if (!hidden && !strstr(from, "://"))
+        read_path(cli, from, path, &origin);
+    else if (!read_url(cli, from, hidden, &origin, err))
+        return false;
+    if (!survey_origin(cli, &origin, path, &survey, err))
         return false;
     write_rest(arena, &origin, &survey, &rest);
     const struct secret_info info = {
@@ -153,7 +153,7 @@ bool init_database(struct cli *cli, const char *from, bool hidden, const char *p
         json_add_text(cursors, offer->key, offer->column);
     return cli_say(
         cli,
-        "Wrote %s for %s: %s, %s without a key.%s%s\nLook it over, then run `siphon sync%s%s` to "
+        "Wrote %s for %s: %s, %s without a key.%s%s\nLook it over, then run `siphon sync%s` to "
         "copy them into siphon.db.",
         path, origin.name, text_plural(arena, survey.tables, "table"),
         text_count(arena, survey.keyless.len),
@@ -162,6 +162,5 @@ bool init_database(struct cli *cli, const char *from, bool hidden, const char *p
                            : "",
         origin.secret ? arena_printf(arena, "\nThe URL is stored as the secret %s.", origin.name)
                       : "",
-        cli_flag(cli, FLAG_CONFIG) ? " -c " : "",
-        cli_flag(cli, FLAG_CONFIG) ? shell_word(arena, path) : "");
+        init_config_option(cli, path));
 }

@@ -11,7 +11,7 @@ static bool is_chosen(const struct cli *cli, enum channel_kind kind)
     const struct config *config = &cli->config;
     return (channel_is_online(config, kind) ||
             (kind == CHANNEL_HOME && config->home.orders.allowed)) &&
-           (cli->operands.len ? text_equal(cli->operands.at[0], channel_names[kind])
+           (cli->operands.len ? text_equal(cli_operand(cli), channel_names[kind])
                               : kind != CHANNEL_ALERTS);
 }
 

@@ -49,14 +49,14 @@ static const char *describe(struct arena *arena, struct buf *value)
 
 static bool confirm(const struct cli *cli, const char *what)
 {
-    json_add_text(cli->result, what, cli->operands.at[0]);
-    return cli_say(cli, "secret %s %s", cli->operands.at[0], what);
+    json_add_text(cli->result, what, cli_operand(cli));
+    return cli_say(cli, "secret %s %s", cli_operand(cli), what);
 }
 
 bool command_secret_set(struct cli *cli, struct err *err)
 {
     SCOPED(crypto_wipe) struct buf value = {0};
-    const char *name = cli->operands.at[0];
+    const char *name = cli_operand(cli);
     if (!check_name(name, err))
         return false;
     bool read = cli_read_secret(arena_printf(cli->arena, "Value of %s", name), &value);
@@ -75,8 +75,8 @@ bool command_secret_set(struct cli *cli, struct err *err)
 
 bool command_secret_remove(struct cli *cli, struct err *err)
 {
-    return check_name(cli->operands.at[0], err) &&
-           secrets_remove(cli->store, cli->operands.at[0], err) && confirm(cli, "removed");
+    return check_name(cli_operand(cli), err) && secrets_remove(cli->store, cli_operand(cli), err) &&
+           confirm(cli, "removed");
 }
 
 bool command_secret_list(struct cli *cli, struct err *err)

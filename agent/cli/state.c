@@ -41,9 +41,9 @@ bool command_state_verify(struct cli *cli, struct err *err)
 
 bool command_state_backup(struct cli *cli, struct err *err)
 {
-    const char *path = upkeep_backup_path(cli->arena, cli->operands.at[0]);
+    const char *path = upkeep_backup_path(cli->arena, cli_operand(cli));
     if (!need_state(cli, err) ||
-        !upkeep_backup(cli->store, cli->config.key_file, cli->operands.at[0], err))
+        !upkeep_backup(cli->store, cli->config.key_file, cli_operand(cli), err))
         return false;
     json_add_text(cli->result, "file", path);
     json_add_count(cli->result, "bytes", size_of(path));
@@ -58,7 +58,7 @@ bool command_state_backup(struct cli *cli, struct err *err)
 bool command_state_restore(struct cli *cli, struct err *err)
 {
     const struct config *config = &cli->config;
-    const char *path = upkeep_backup_path(cli->arena, cli->operands.at[0]), *kept;
+    const char *path = upkeep_backup_path(cli->arena, cli_operand(cli)), *kept;
     int backup = file_own(cli->arena, open(path, O_RDONLY | O_CLOEXEC));
     if (backup < 0)
         return err_system(err, "state.no_backup", "read", path);

@@ -71,7 +71,7 @@ bool command_enroll(struct cli *cli, struct err *err)
 
 bool command_report_export(struct cli *cli, struct err *err)
 {
-    const char *path = cli->operands.at[0];
+    const char *path = cli_operand(cli);
     uint64_t events;
     if (!bundle_export(cli->arena, &cli->config, cli->store, path, &events, err))
         return false;
