@@ -55,15 +55,17 @@ bool inspect_list(const struct endpoint *endpoint, struct listing *listing, stru
                              .sql = db->catalog_query, .row = list_column, .context = listing},
                          err);
     }
+    if (!endpoint->is_source)
+        return true;
     const struct job *any = endpoint->jobs.at;
-    if (endpoint->is_source && source_of(any->resource)->describe &&
+    if (source_of(any->resource)->describe &&
         (!source_of(any->resource)
               ->describe(&(struct source_call){&arena, any->config, any->resource, any->store},
                          list_column, listing, err) ||
          listing->columns.len))
         return err_none(err);
     list_each (job, &endpoint->jobs)
-        if (endpoint->is_source && !list_fields(job, listing, err))
+        if (!list_fields(job, listing, err))
             return false;
     return true;
 }

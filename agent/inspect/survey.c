@@ -20,7 +20,6 @@ struct look {
     const char *path;    /* or else: */
     struct stream bytes; /* which can seek */
     struct exports exports;
-    const text_list *nulls;
     struct buf *blanked;
     text_list texts, words; /* fields of plain text, and the `nulls` that are words in them */
     struct observer *observer;
@@ -55,7 +54,7 @@ static void find_words(struct look *look, struct str record)
     while (record.len) {
         struct member member = member_take(&record);
         struct str text = str_trim(member.value.bytes);
-        list_each (null, look->nulls)
+        list_each (null, &look->survey->nulls)
             if (str_equal(text, str_of(*null)) && placeholder_is_word(text) &&
                 !texts_have(&look->words, *null))
                 list_each (name, &look->texts)
@@ -69,7 +68,7 @@ static bool on_record(void *context, struct str record, uint64_t line, struct er
     struct look *look = context;
     if (look->texts.len)
         find_words(look, record);
-    record = record_with_nulls(record, look->nulls, look->blanked);
+    record = record_with_nulls(record, &look->survey->nulls, look->blanked);
     for (size_t i = 0; i < look->candidates.len; i++) {
         struct value value = record_find(record, str_of(look->candidates.at[i]));
         look->unfit[i] |= !value.bytes.len;
@@ -131,31 +130,32 @@ static bool read_export(void *context, const char *origin, struct stream bytes, 
     return find_format(look->survey, origin, bytes, err) && format_read(bytes, reading, &sink, err);
 }
 
-static bool read_file(struct survey *survey, struct look *look, struct err *err)
+static bool read_file(struct look *look, struct err *err)
 {
     if (look->bytes.seek)
         return look->bytes.seek(look->bytes.context, 0, err) &&
-               read_export(look, survey->reading.origin, look->bytes, err);
+               read_export(look, look->survey->reading.origin, look->bytes, err);
     struct folder *folder = file_local_open(look->arena, ".");
     struct file_match match = {look->path};
     look->exports =
-        (struct exports){look->arena, survey->member, .take = read_export, .context = look};
+        (struct exports){look->arena, look->survey->member, .take = read_export, .context = look};
     return folder->examine(folder, &match, err) &&
            file_read_exports(folder, &match, &look->exports, err);
 }
 
-static bool observe(struct survey *survey, struct look *look, struct err *err)
+static bool observe(struct look *look, struct err *err)
 {
     look->listed = false;
     look->observer = observer_open(look->arena, &(struct conventions){0});
-    bool ok = read_file(survey, look, err);
-    survey->shape = observer_shape(look->observer, look->listed);
+    bool ok = read_file(look, err);
+    look->survey->shape = observer_shape(look->observer, look->listed);
     return ok;
 }
 
 /* `nulls` holds for every field, so a word that a field of text has too is not listed. */
-static bool find_nulls(struct survey *survey, struct look *look, struct err *err)
+static bool find_nulls(struct look *look, struct err *err)
 {
+    struct survey *survey = look->survey;
     text_list texts = {0}, kept = {0};
     list_each (field, &survey->shape.fields) {
         if (!field->meant)
@@ -165,21 +165,22 @@ static bool find_nulls(struct survey *survey, struct look *look, struct err *err
                 texts_add(look->arena, &survey->nulls, *text);
     }
     look->texts = texts;
-    if (survey->nulls.len && !observe(survey, look, err))
+    if (survey->nulls.len && !observe(look, err))
         return false;
     look->texts.len = 0;
     list_each (null, &survey->nulls)
         if (!texts_have(&look->words, *null))
             texts_add(look->arena, &kept, *null);
     survey->nulls = kept;
-    return !look->words.len || observe(survey, look, err);
+    return !look->words.len || observe(look, err);
 }
 
-static bool find_key(struct survey *survey, struct look *look, struct err *err)
+static bool find_key(struct look *look, struct err *err)
 {
+    struct survey *survey = look->survey;
     choose_candidates(&survey->shape, look);
     look->values = sorter_open(look->arena, P_tmpdir, SORTER_MEMORY);
-    if (look->candidates.len && !read_file(survey, look, err))
+    if (look->candidates.len && !read_file(look, err))
         return false;
     uint64_t last = 0;
     for (struct sorter_item item; sorter_next(look->values, &item, err); last = item.key)
@@ -190,17 +191,18 @@ static bool find_key(struct survey *survey, struct look *look, struct err *err)
     return err_none(err);
 }
 
-static bool survey_one(struct survey *survey, struct look *look, struct err *err)
+static bool survey_one(struct look *look, struct err *err)
 {
-    if (!observe(survey, look, err) && survey->reading.largest_array[0]) {
+    struct survey *survey = look->survey;
+    if (!observe(look, err) && survey->reading.largest_array[0]) {
         survey->reading.records = arena_text(look->arena, str_of(survey->reading.largest_array));
         *err = (struct err){0};
-        (void)observe(survey, look, err);
+        (void)observe(look, err);
     }
     if (!err_none(err))
         return false;
     if (survey->shape.fields.len)
-        return find_nulls(survey, look, err) && find_key(survey, look, err);
+        return find_nulls(look, err) && find_key(look, err);
     err_set(err, ERR_DATA, "init.empty", "%s has no records to learn from", survey->reading.origin);
     return err_hint(err, "Give one with at least one record.");
 }
@@ -210,12 +212,9 @@ static bool add_surveys(const char *path, const struct survey *given, survey_lis
 {
     struct arena *arena = given->reading.arena;
     struct survey survey = *given;
-    struct look look = {.arena = arena,
-                        .survey = &survey,
-                        .path = path,
-                        .nulls = &survey.nulls,
-                        .blanked = crypto_buffer(arena)};
-    if (survey_one(&survey, &look, err)) {
+    struct look look = {
+        .arena = arena, .survey = &survey, .path = path, .blanked = crypto_buffer(arena)};
+    if (survey_one(&look, err)) {
         *list_add(arena, surveys) = survey;
         return true;
     }
@@ -250,10 +249,7 @@ bool survey_file(struct arena *arena, const char *path, const char *encoding, su
 bool survey_stream(struct stream bytes, struct survey *survey, struct err *err)
 {
     struct arena *arena = survey->reading.arena;
-    struct look look = {.arena = arena,
-                        .survey = survey,
-                        .bytes = bytes,
-                        .nulls = &survey->nulls,
-                        .blanked = crypto_buffer(arena)};
-    return survey_one(survey, &look, err);
+    struct look look = {
+        .arena = arena, .survey = survey, .bytes = bytes, .blanked = crypto_buffer(arena)};
+    return survey_one(&look, err);
 }

@@ -99,7 +99,7 @@ void inspect_test(const struct endpoint *endpoint, struct probe *probe)
             test_destination(job, probe);
     }
     if (endpoint->is_source)
-        test_stream(endpoint->jobs.at, &resources, probe);
+        test_stream(any, &resources, probe);
 }
 
 void inspect_probe_json(cJSON *object, const struct probe *probe)
