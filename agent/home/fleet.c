@@ -6,6 +6,8 @@
 
 enum { FLEET_FORMAT = 1 };
 
+#define LOCK_SCHEMA "SELECT pg_advisory_xact_lock(8470, 1)"
+
 static const char *const definition[] = {
     "CREATE TABLE sites (site text PRIMARY KEY, revoked boolean NOT NULL DEFAULT false, "
     "revoked_at timestamptz, certificate_expires_at timestamptz, last_contact timestamptz, "
@@ -46,16 +48,19 @@ void fleet_close(struct fleet *fleet)
     fleet->db = NULL;
 }
 
+static bool run_sql(struct fleet *fleet, const char *sql, struct err *err)
+{
+    return fleet_run(fleet, (struct db_query){sql}, err);
+}
+
 static bool connect_fleet(struct fleet *fleet, struct err *err)
 {
     const struct database database = {fleet->config->dsn, &db_postgres};
-    return fleet->db ||
-           ((fleet->db =
-                 database_open(&fleet->connection, &database, NULL, 15 * CLOCK_SECOND, err)) &&
-            fleet_run(fleet, (struct db_query){"SET search_path = siphon_home"}, err) &&
-            fleet_run(fleet, (struct db_query){"SET timezone = 'UTC'"}, err) &&
-            fleet_run(fleet, (struct db_query){"SET idle_in_transaction_session_timeout = '30s'"},
-                      err));
+    return fleet->db || ((fleet->db = database_open(&fleet->connection, &database, NULL,
+                                                    15 * CLOCK_SECOND, err)) &&
+                         run_sql(fleet, "SET search_path = siphon_home", err) &&
+                         run_sql(fleet, "SET timezone = 'UTC'", err) &&
+                         run_sql(fleet, "SET idle_in_transaction_session_timeout = '30s'", err));
 }
 
 bool fleet_run(struct fleet *fleet, struct db_query query, struct err *err)
@@ -111,11 +116,11 @@ bool fleet_collect(struct fleet *fleet, struct db_query query, cJSON *array, str
 /* A connection that has been idle may have been lost meanwhile. */
 bool fleet_begin(struct fleet *fleet, struct err *err)
 {
-    const struct db_query begin = {"BEGIN ISOLATION LEVEL READ COMMITTED"};
-    if (fleet->db && fleet_run(fleet, begin, &(struct err){0}))
+    const char *begin = "BEGIN ISOLATION LEVEL READ COMMITTED";
+    if (fleet->db && run_sql(fleet, begin, &(struct err){0}))
         return true;
     fleet_close(fleet);
-    return fleet_run(fleet, begin, err);
+    return run_sql(fleet, begin, err);
 }
 
 bool fleet_refused(const struct err *err)
@@ -127,18 +132,18 @@ bool fleet_refused(const struct err *err)
 
 bool fleet_end(struct fleet *fleet, bool ok, struct err *err)
 {
-    if (ok && fleet_run(fleet, (struct db_query){"COMMIT"}, err))
+    if (ok && run_sql(fleet, "COMMIT", err))
         return true;
-    if (!fleet_refused(err) || !fleet_run(fleet, (struct db_query){"ROLLBACK"}, &(struct err){0}))
+    if (!fleet_refused(err) || !run_sql(fleet, "ROLLBACK", &(struct err){0}))
         fleet_close(fleet);
     return false;
 }
 
 static bool define(struct fleet *fleet, struct arena *arena, bool has_schema, struct err *err)
 {
-    bool ok = has_schema || fleet_run(fleet, (struct db_query){"CREATE SCHEMA siphon_home"}, err);
+    bool ok = has_schema || run_sql(fleet, "CREATE SCHEMA siphon_home", err);
     for (size_t i = 0; ok && i < COUNT(definition); i++)
-        ok = fleet_run(fleet, (struct db_query){definition[i]}, err);
+        ok = run_sql(fleet, definition[i], err);
     return ok && fleet_run(fleet,
                            fleet_sql("INSERT INTO about VALUES ($1::integer, $2)",
                                      arena_printf(arena, "%d", FLEET_FORMAT),
@@ -149,14 +154,14 @@ static bool define(struct fleet *fleet, struct arena *arena, bool has_schema, st
 static bool extend(struct fleet *fleet, struct arena *arena, struct err *err)
 {
     const char *found;
-    if (!fleet_run(fleet, (struct db_query){"SELECT pg_advisory_xact_lock(8470, 1)"}, err) ||
+    if (!run_sql(fleet, LOCK_SCHEMA, err) ||
         !fleet_ask(fleet, arena,
                    (struct db_query){"SELECT 1 FROM pg_tables WHERE schemaname = 'siphon_home' AND "
                                      "tablename = 'orders'"},
                    &found, 1, err))
         return false;
     for (size_t i = 0; !found && i < COUNT(additions); i++)
-        if (!fleet_run(fleet, (struct db_query){additions[i]}, err))
+        if (!run_sql(fleet, additions[i], err))
             return false;
     return true;
 }
@@ -183,8 +188,7 @@ static bool check_about(struct fleet *fleet, struct arena *arena, enum fleet_use
 static bool prepare(struct fleet *fleet, struct arena *arena, enum fleet_use use, struct err *err)
 {
     const char *found[2];
-    if ((use == FLEET_CREATE &&
-         !fleet_run(fleet, (struct db_query){"SELECT pg_advisory_xact_lock(8470, 1)"}, err)) ||
+    if ((use == FLEET_CREATE && !run_sql(fleet, LOCK_SCHEMA, err)) ||
         !fleet_ask(fleet, arena,
                    (struct db_query){"SELECT to_regclass('about'), to_regnamespace('siphon_home')"},
                    found, 2, err))

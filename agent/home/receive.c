@@ -144,6 +144,7 @@ static const char *digest_status(struct arena *arena, const char *site, const cJ
     add_warnings(trouble, status);
     cJSON_ArrayForEach (resource, json_get(status, "resources")) {
         const char *state = json_word(resource, "state");
+        const cJSON *held = json_get(resource, "held");
         add_warnings(trouble, resource);
         if (text_equal(state, "ok") || text_equal(state, "new"))
             continue;
@@ -152,10 +153,9 @@ static const char *digest_status(struct arena *arena, const char *site, const cJ
         json_add_text(entry, "resourceKey", json_word(resource, "resourceKey"));
         json_add_text(entry, "state", state);
         json_add_text(entry, "code", json_text(json_get(resource, "error"), "code"));
-        json_add_text(entry, "heldRunId", json_text(json_get(resource, "held"), "runId"));
-        json_add_text(entry, "reason", json_text(json_get(resource, "held"), "reason"));
-        json_add_text(entry, "changeId",
-                      add_change(arena, changes, json_get(json_get(resource, "held"), "change")));
+        json_add_text(entry, "heldRunId", json_text(held, "runId"));
+        json_add_text(entry, "reason", json_text(held, "reason"));
+        json_add_text(entry, "changeId", add_change(arena, changes, json_get(held, "change")));
     }
     return json_line(arena, row);
 }

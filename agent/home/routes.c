@@ -30,9 +30,9 @@ static bool post_events(const struct exchange *exchange, struct err *err)
 static bool post_heartbeat(const struct exchange *exchange, struct err *err)
 {
     const struct request *request = exchange->request;
-    const cJSON *allowed =
-        json_get(json_get(exchange->body, "home"), "orders"); /* NULL if it knows of no orders */
-    text_list actions = json_texts(exchange->arena, json_get(exchange->body, "home"), "orders");
+    const cJSON *home = json_get(exchange->body, "home");
+    const cJSON *allowed = json_get(home, "orders"); /* NULL if it knows of no orders */
+    text_list actions = json_texts(exchange->arena, home, "orders");
     return admit(exchange, err) &&
            receive_heartbeat(exchange->fleet, exchange->arena, request->peer.name, exchange->body,
                              request_header(request, "Siphon-Instance"), err) &&
