@@ -90,9 +90,8 @@ static bool find_change(struct fleet *fleet, struct proposal *proposal, struct e
 
 static bool check_standing(const struct proposal *proposal, struct err *err)
 {
-    const struct order *order = &proposal->order;
     const char *kind = proposal->change ? change_unfit_to_stand(proposal->change) : NULL;
-    if (proposal->change && !kind && !order->repair && !order->renames.len && !order->denied.len)
+    if (proposal->change && !kind && !order_corrects(&proposal->order))
         return true;
     err_set(err, ERR_USAGE, "home.standing", "a standing approval %s",
             kind               ? arena_printf(proposal->arena, "never covers %s", kind)
@@ -172,8 +171,7 @@ text_list decide_lines(const struct proposal *proposal)
     struct arena *arena = proposal->arena;
     text_list lines = {0};
     const struct order *order = &proposal->order;
-    bool plain = order->action == ORDER_ACCEPT && !order->repair && !order->renames.len &&
-                 !order->denied.len;
+    bool plain = order->action == ORDER_ACCEPT && !order_corrects(order);
     uint64_t unlisted = 0, closed = 0;
     if (proposal->change && !proposal->addressees.len)
         add_change_lines(arena, &lines, proposal->change, false);

@@ -52,7 +52,7 @@ static bool is_whole(const struct order *order)
         return false;
     if (order_is_standing(order))
         return order->change && !order->target && !order->run_id && !order->deletes &&
-               !order->renames.len && !order->denied.len && !order->repair;
+               !order_corrects(order);
     return order->action == ORDER_CANCEL ? order->cancels != NULL
            : order->action == ORDER_SYNC
                ? order->site != NULL

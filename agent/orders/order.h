@@ -28,6 +28,12 @@ static inline bool order_is_standing(const struct order *order)
     return order->action == ORDER_ACCEPT && !order->site;
 }
 
+/* Whether it does more than take the change as it is. */
+static inline bool order_corrects(const struct order *order)
+{
+    return order->repair || order->renames.len || order->denied.len;
+}
+
 /* Its one spelling, which is what gets signed. */
 const char *order_text(struct arena *, const struct order *);
 
