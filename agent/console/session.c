@@ -40,10 +40,10 @@ const char *session_issue(struct arena *arena, const char *folder, enum session_
 {
     const char *token = crypto_random_hex(arena, 16);
     forget_old(arena, folder);
-    return file_create(path_of(arena, folder, kind, token), STR(""), 0600) ||
-                   err_system(err, "console.io", "write in", folder)
-               ? token
-               : NULL;
+    if (file_create(path_of(arena, folder, kind, token), STR(""), 0600))
+        return token;
+    (void)err_system(err, "console.io", "write in", folder);
+    return NULL;
 }
 
 bool session_is_good(const char *folder, enum session_token kind, const char *token)

@@ -65,15 +65,15 @@ static bool show_status(const struct job *job, const struct console_call *call, 
         return false;
     if (connection && !site.resources.len)
         return console_unknown("connection", connection, err);
+    const bool listed = site.resources.len > FEW;
     cJSON *status =
-        status_json(job->arena, &site,
-                    connection && site.resources.len <= FEW ? STATUS_FIELDS : STATUS_MESSAGES);
-    json_add_flag(status, "listed", site.resources.len > FEW);
+        status_json(job->arena, &site, connection && !listed ? STATUS_FIELDS : STATUS_MESSAGES);
+    json_add_flag(status, "listed", listed);
     cJSON *entry = json_get(status, "resources")->child;
     explain_warnings(job->arena, status, &site.warnings);
     add_problems(job, status);
     list_each (each, &site.resources) {
-        add_to_status(entry, each->job, site.resources.len > FEW ? RUNS_LISTED : RUNS_CHARTED);
+        add_to_status(entry, each->job, listed ? RUNS_LISTED : RUNS_CHARTED);
         explain_warnings(job->arena, entry, &each->warnings);
         entry = entry->next;
     }

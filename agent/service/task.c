@@ -125,11 +125,11 @@ void task_start(struct task *task, const struct config *config, const char *inst
         buf_free(&found);
         exit(0);
     }
-    if (pid < 0)
-        log_warning("%s: cannot start a process: %s", task->name, strerror(errno));
     task->pid = pid;
-    if (pid < 0)
+    if (pid < 0) {
+        log_warning("%s: cannot start a process: %s", task->name, strerror(errno));
         task_end(task, 0, now);
+    }
 }
 
 void task_supervise(struct task *task, int64_t now)
