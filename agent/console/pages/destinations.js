@@ -39,7 +39,6 @@ export async function destination(destination) {
   let tables, words = '';
   function show() {
     if (!tables) return;
-
     const found = tables.filter(each =>
       [each, ...each.columns].some(named => named.name.toLowerCase().includes(words)));
     const schemas = [...new Set(found.map(each => each.schema))];

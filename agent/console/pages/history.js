@@ -2,8 +2,8 @@
 
 import {badges, folded, labels, side, sideBySide} from './shapes.js';
 import {
-  attrs, badge, button, call, card, el, empty, failure, fill, heading, link, main, moment, muted, name,
-  path, reveal, select, table, tone,
+  attrs, badge, button, call, card, el, empty, failure, fill, heading, main, moment, muted, name,
+  reveal, select, table, tone, trailTo,
 } from './ui.js';
 
 const NAMED = 4;
@@ -20,7 +20,7 @@ function summary(version) {
 export async function history(connection, key) {
   const query = new URLSearchParams(location.search), unfolded = {};
   const choice = {from: +query.get('from'), to: +query.get('to'), field: query.get('field') ?? ''};
-  const top = heading(`History of ${key}`, [link('/', 'Overview'), link(path('connection', connection), connection)]);
+  const top = heading(`History of ${key}`, trailTo(connection));
   let shown;
 
   async function load() {

@@ -6,8 +6,8 @@ import {datesCard, previewCard, rowNotices, rowsLine, warningsOf} from './outloo
 import {outcomeNotice} from './runs.js';
 import {folded, labels, side, sideBySide} from './shapes.js';
 import {
-  ago, ask, attrs, badge, button, call, card, el, failure, fill, heading, hintOf, inFull, link, main, muted, name,
-  names, notice, path, plural, prose, select,
+  ago, ask, attrs, badge, button, call, card, el, failure, fill, heading, hintOf, inFull, main, muted, name,
+  names, notice, plural, prose, select, trailTo,
 } from './ui.js';
 import {findingsCard} from './values.js';
 
@@ -144,8 +144,7 @@ class Review {
 
   top() {
     const {held, destination, table} = this.first;
-    return heading(`${held ? 'Review' : 'Mapping of'} ${this.key}`,
-      [link('/', 'Overview'), link(path('connection', this.connection), this.connection)],
+    return heading(`${held ? 'Review' : 'Mapping of'} ${this.key}`, trailTo(this.connection),
       held ? [plural(held.records, 'record'), ` for ${destination}, held `, ago(held.heldSince), ' as ', name(held.runId),
         held.runsBehind > 0 && `, with ${plural(held.runsBehind, 'run')} behind it`]
         : ['No run is held. ', table ? ['These are the columns of ', name(table), ` in ${destination}.`]
@@ -234,7 +233,7 @@ class Review {
 
   conclude({runs = [], discarded}, skipped) {
     fill(main, heading(discarded ? `${skipped ? 'Skipped' : 'Discarded'} ${plural(discarded, 'run')}` : 'Saved',
-      [link('/', 'Overview'), link(path('connection', this.connection), this.connection)], this.resource),
+      trailTo(this.connection), this.resource),
     discarded && notice(skipped ? 'warn' : 'plain', skipped
       ? `${plural(this.first.held.records, 'record')} will not be loaded, and will not be read again`
       : 'The next sync reads the source again'),

@@ -2,7 +2,7 @@
 
 import {
   attrs, badge, button, call, card, count, el, empty, failure, fill, heading, link, main, moment, muted, name,
-  notice, path, plural, prose, table,
+  notice, path, plural, prose, table, trailTo,
 } from './ui.js';
 
 const POLL = 500;
@@ -53,7 +53,7 @@ export const runsTable = (connection, key, runs) => table(
 
 export async function run(connection, key) {
   const {runs: [found]} = await call('run', {resource: `${connection}/${key}`, run: new URLSearchParams(location.search).get('run')});
-  fill(main, heading(found.runId, [link('/', 'Overview'), link(path('connection', connection), connection)], [`${key}, `, moment(found.time)]),
+  fill(main, heading(found.runId, trailTo(connection), [`${key}, `, moment(found.time)]),
     outcomeNotice(found, connection, key),
     card('Files', muted('as they were when it read them'), table(['Name', 'Bytes#', 'SHA-256'],
       found.files.map(file => [file.name, count(file.size), name(file.sha256)]), 'stacks')));
@@ -64,7 +64,7 @@ export async function rejects(connection, key) {
   async function more() {
     const page = await call('rejects', {resource: `${connection}/${key}`, run, skip: all.length});
     all.push(...page.rejects);
-    fill(main, heading(`Bad records of ${key}`, [link('/', 'Overview'), link(path('connection', connection), connection)],
+    fill(main, heading(`Bad records of ${key}`, trailTo(connection),
       ['They were set aside, and the rest was loaded or waits. Correct them at the source. ', run && rejectsLink(connection, key, null, 'Show all runs.')]),
     [...new Set(all.map(each => each.runId))].map(id => all.filter(each => each.runId === id)).map(own =>
       card(name(own[0].runId), muted(moment(own[0].time)), table(['File', 'Line#', 'Cause', 'Record'],

@@ -6,7 +6,7 @@ import {review} from './review.js';
 import {rejects, rejectsLink, run, runsTable, syncControl} from './runs.js';
 import {
   ago, attrs, badge, call, card, count, el, empty, fill, heading, hintOf, keepFresh, link, main, moment, muted, name,
-  notice, path, plural, prose, route, search, size, span, table, tile, tone,
+  notice, path, plural, prose, route, search, size, span, table, tile, tone, trailTo,
 } from './ui.js';
 import {profileCard, repairsNote} from './values.js';
 
@@ -183,7 +183,7 @@ async function connection(connection, only = '') {
   }
   async function draw() {
     const {status} = await call('status', {connection: only ? `${connection}/${only}` : connection}), {resources} = status;
-    fill(main, heading(only || connection, [link('/', 'Overview'), ...only ? [link(path('connection', connection), connection)] : []],
+    fill(main, heading(only || connection, only ? trailTo(connection) : [link('/', 'Overview')],
       `${resources[0].source} source${only ? '' : `, ${plural(resources.length, 'resource')}`}`), problemsNotice(status),
     status.listed ? [notices(gravestFirst(resources)), connectionCard(connection, resources, true)]
       : resources.map((each, i) => isListing(each) ? troublesOf(each) : resourceSection(each, partsOf(each, i))));

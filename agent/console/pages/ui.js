@@ -24,6 +24,7 @@ export const attrs = values => Object.assign(new Attributes(), values);
 
 export const path = (...parts) => '/' + parts.map(encodeURIComponent).join('/');
 export const link = (href, ...text) => el('a', attrs({href}), text);
+export const trailTo = connection => [link('/', 'Overview'), link(path('connection', connection), connection)];
 export const button = (text, onclick, more = {}, kind = '') =>
   el(`button.${kind}`, attrs({type: 'button', onclick, ...more}), text);
 export const name = text => el('code', text);
