@@ -99,7 +99,6 @@ static bool plan(struct fresh *fresh, struct err *err)
     struct receipt *done = &fresh->model.delivery.done;
     struct run *run = &fresh->runs.at[fresh->next++];
     arena_free(&fresh->planning);
-    fresh->planning = (struct arena){0};
     fresh->planner = job_within(&fresh->job, &fresh->planning);
     run->full = true;
     run->replay = false;
