@@ -300,6 +300,7 @@ static bool read_unit(const struct source_call *call, struct unit *unit, struct 
     if (several && !take_all(listed, &exports, &unit->files, err))
         return false;
     exports.take = read_export;
+    exports.digests = true;
     if (!take_all(listed, &exports, &unit->files, err))
         return false;
     unit->memo = read.memo;

@@ -59,6 +59,7 @@ struct exports {
     struct arena *arena; /* for their origins */
     const char *member;  /* of a zip archive; NULL for its only one */
     text_list members;   /* all, after a failure to choose one */
+    bool digests;        /* `sha256` is wanted */
     const char *sha256;  /* of the file, once it has been read */
 
     /* `origin` is the path, and for a member a colon and its name. */

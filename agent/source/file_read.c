@@ -84,11 +84,12 @@ bool file_read_exports(struct folder *folder, const struct file_match *match,
     struct stream bytes;
     if (!folder->open(folder, &arena, match->path, &bytes, err))
         return false;
-    const struct stream watched = stream_watch(&arena, bytes);
-    const bool ok = (exports->member || file_is_zip(match->path)
-                         ? take_members(&arena, match->path, watched, exports, err)
-                         : take(exports, match->path, watched, err)) &&
-                    (exports->sha256 = stream_digest(exports->arena, watched, err));
+    const struct stream watched = exports->digests ? stream_watch(&arena, bytes) : bytes;
+    const bool ok =
+        (exports->member || file_is_zip(match->path)
+             ? take_members(&arena, match->path, watched, exports, err)
+             : take(exports, match->path, watched, err)) &&
+        (!exports->digests || (exports->sha256 = stream_digest(exports->arena, watched, err)));
 
     /* A half-written file also fails to parse, and the change is then the cause to name. */
     if (err->kind == ERR_RETRY && !err_none(err))
