@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "agent/connect/connect.h"
 #include "agent/connect/database.h"
 #include "platform/db/postgres_stream.h"
 

@@ -7,7 +7,6 @@
 #include "agent/format/xml_record.h"
 #include "platform/base/encoding.h"
 #include "platform/base/map.h"
-#include "platform/base/text.h"
 #include "platform/crypto/crypto.h"
 
 enum { MOST_DEPTH = 256, MOST_PLACES = 1000, MOST_TEXT = 1 << 20 };

@@ -1,8 +1,9 @@
 #include "agent/format/zip.h"
-#include "platform/base/encoding.h"
-#include "platform/base/text.h"
 
 #include <minizip/unzip.h>
+
+#include "platform/base/encoding.h"
+#include "platform/base/text.h"
 
 enum { WINDOW = 64 * 1024, LONGEST_NAME = 1024, ENCRYPTED = 1, MOST_MEMBERS = 100000 };
 

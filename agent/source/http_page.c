@@ -1,7 +1,6 @@
 #include "agent/source/http_page.h"
 
 #include "agent/format/format.h"
-#include "platform/base/clock.h"
 #include "platform/base/text.h"
 #include "platform/crypto/crypto.h"
 

@@ -1,6 +1,4 @@
 /* What MySQL says of its tables, and how to ask for each type as exact text. */
-#include <stdlib.h>
-
 #include "platform/db/mysql.h"
 
 /* The URL's database, or if it names none, each but the server's own. */

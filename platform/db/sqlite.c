@@ -1,11 +1,10 @@
 #include "platform/db/sqlite.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "platform/os/file.h"
-#include <math.h>
 
 static const char *remedy(sqlite3 *conn)
 {

@@ -4,7 +4,6 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <libssh2.h>
 #include <libssh2_sftp.h>
