@@ -176,10 +176,14 @@ static char announced_delimiter(struct str sample)
     return (char)(strchr("\"\r\n,;\t", sample.at[1]) ? sample.at[0] : '\0');
 }
 
-static void add_names(struct arena *arena, struct map *names, const text_list *list)
+static struct map familiar_names(struct arena *arena, const struct sink *sink)
 {
-    list_each (name, list)
-        map_put(arena, names, 0, str_of(text_fold(arena, str_of(*name))), 0);
+    struct map names = {0};
+    list_each (name, &sink->known)
+        map_put(arena, &names, 0, str_of(text_fold(arena, str_of(*name))), 0);
+    list_each (name, &sink->expected)
+        map_put(arena, &names, 0, str_of(text_fold(arena, str_of(*name))), 0);
+    return names;
 }
 
 /* `rival` gets a delimiter that does as well. */
@@ -217,10 +221,7 @@ bool csv_layout_find(struct str sample, const struct reading *reading, const str
                      struct csv_layout *layout, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct map names = {0};
-    add_names(&arena, &names, &sink->known);
-    add_names(&arena, &names, &sink->expected);
-
+    const struct map names = familiar_names(&arena, sink);
     char announced = announced_delimiter(sample), rival = '\0';
     char given[] = {(char)(announced ? announced : reading->delimiter), '\0'};
     const char *usual = reading->tabs_first ? "\t,;|" : ",;\t|";
@@ -250,10 +251,8 @@ struct csv_layout csv_layout_of_rows(const row_list *sample, const struct readin
                                      const struct sink *sink)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    struct map names = {0};
+    const struct map names = familiar_names(&arena, sink);
     bool padded;
-    add_names(&arena, &names, &sink->known);
-    add_names(&arena, &names, &sink->expected);
     return try_rows(sample, (struct csv_dialect){0}, 1, reading->header_row, &names, &padded)
         .layout;
 }

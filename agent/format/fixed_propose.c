@@ -117,8 +117,8 @@ static bool is_header(const line_list *lines, size_t at, const struct line *reco
     const struct likeness like = likeness_of(line, record);
     const bool above_records = !likeness_of(next, record).named,
                lacks_digits = !strchr(line->marks, '0') && strchr(next->marks, '0');
-    return ((like.aligned && like.named) ||
-            (above_records && (ruled || (lacks_digits && !follows_blank(lines, at + 1)))));
+    return (like.aligned && like.named) ||
+           (above_records && (ruled || (lacks_digits && !follows_blank(lines, at + 1))));
 }
 
 /* Of some lines past the middle, the one that has most in common with the others. */

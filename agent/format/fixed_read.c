@@ -33,11 +33,15 @@ static struct str take_characters(struct str *text, size_t count)
     return str_take(text, len);
 }
 
+static size_t width_of(const struct lines *lines, size_t index)
+{
+    return lines->ends[index] - (index ? lines->ends[index - 1] : 0);
+}
+
 static struct str take_stretch(const struct lines *lines, size_t index, struct str *rest)
 {
     const bool last = index + 1 == lines->layout.stretches.len;
-    return take_characters(rest, last ? rest->len
-                                      : lines->ends[index] - (index ? lines->ends[index - 1] : 0));
+    return take_characters(rest, last ? rest->len : width_of(lines, index));
 }
 
 /* Without its line end, its trailing blanks, and the form feed that starts a page. */
@@ -150,8 +154,7 @@ static void note_layout(void *context, const struct csv_row *row)
         if (!text.len)
             continue;
         const bool full =
-            rest.len || (!stretch->unread &&
-                         text_characters(cell) == lines->ends[i] - (i ? lines->ends[i - 1] : 0));
+            rest.len || (!stretch->unread && text_characters(cell) == width_of(lines, i));
         const bool starts = text.at == cell.at,
                    ends = full && text.at + text.len == cell.at + cell.len;
         const bool continues = starts && cell.at > row->text.at && cell.at[-1] != ' ',

@@ -82,7 +82,7 @@ static bool refuse_misread(const struct input *input, struct err *err)
 
 static bool refuse_workbook(struct str start, struct err *err)
 {
-    if (!str_starts(start, STR("PK\3\4")) && !str_starts(start, STR("\xd0\xcf\x11\xe0")))
+    if (!str_starts(start, STR(STREAM_ZIP_MAGIC)) && !str_starts(start, STR(STREAM_OLE_MAGIC)))
         return true;
     err_set(err, ERR_DATA, "read.workbook", "this is an Excel workbook or a ZIP archive, not text");
     return err_hint(err,

@@ -31,6 +31,8 @@ struct stream stream_watch(struct arena *, struct stream);
 const char *stream_digest(struct arena *, struct stream, struct err *);
 
 #define STREAM_GZIP_MAGIC "\x1f\x8b"
+#define STREAM_ZIP_MAGIC "PK\3\4"
+#define STREAM_OLE_MAGIC "\xd0\xcf\x11\xe0"
 
 /* Unpacks a stream that starts as gzip does, and passes any other through. Every byte must belong
  * to a whole member, or to zeros that pad the end. Closes with the arena. */

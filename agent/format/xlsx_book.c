@@ -4,11 +4,10 @@
 #include "platform/base/map.h"
 #include "platform/base/text.h"
 #include "platform/crypto/crypto.h"
+#include "platform/os/file.h"
 #include "storage/paged.h"
 
 enum { STRING_MEMORY = 16 << 20, ENDS_MEMORY = 4 << 20, MOST_ENTRIES = 200000, MOST_NAME = 1024 };
-
-#define OLE_MAGIC "\xd0\xcf\x11\xe0"
 
 struct link {
     const char *type;
@@ -62,9 +61,9 @@ static bool check_kind(struct stream bytes, struct err *err)
     char room[1024] = "";
     struct str start;
     if (!stream_start(bytes, room, sizeof room - 1, &start, err) ||
-        str_starts(start, STR(ZIP_MAGIC)))
+        str_starts(start, STR(STREAM_ZIP_MAGIC)))
         return err_none(err);
-    if (str_starts(start, STR(OLE_MAGIC)))
+    if (str_starts(start, STR(STREAM_OLE_MAGIC)))
         return refuse_container(bytes, err);
     if (!start.len)
         return refuse("an empty file, and no workbook", "Copy or export it again.", err);
@@ -126,7 +125,7 @@ static void on_link(void *context, const char *name, const char **attributes)
 /* Of that part, or with "" of the archive. */
 static bool read_links(struct parsing *parsing, const char *part, struct err *err)
 {
-    const char *name = strrchr(part, '/') ? strrchr(part, '/') + 1 : part;
+    const char *name = file_name(part);
     parsing->folder = arena_text(parsing->arena, (struct str){part, (size_t)(name - part)});
     parsing->links = (__typeof__(parsing->links)){0};
     parsing->link_ids = (struct map){0};

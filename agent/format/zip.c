@@ -4,6 +4,7 @@
 
 #include "platform/base/encoding.h"
 #include "platform/base/text.h"
+#include "platform/os/file.h"
 
 enum { WINDOW = 64 * 1024, LONGEST_NAME = 1024, ENCRYPTED = 1, MOST_MEMBERS = 100000 };
 
@@ -86,7 +87,7 @@ static bool refuse(const struct zip *zip, const char *why, struct err *err)
 
 static bool is_debris(const char *path)
 {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *name = file_name(path);
     return !name[0] || strstr(path, "__MACOSX/") || str_starts(str_of(name), STR("._")) ||
            str_starts(str_of(name), STR("~$")) || text_equal(name, ".DS_Store") ||
            !strcasecmp(name, "Thumbs.db") || !strcasecmp(name, "desktop.ini");

@@ -3,8 +3,6 @@
 
 #include "agent/format/stream.h"
 
-#define ZIP_MAGIC "PK\3\4"
-
 struct zip_member {
     const char *name; /* with / between its folders */
     uint64_t size;
