@@ -63,9 +63,7 @@ static bool take_moment(struct reader *reader, const struct open_table *table, s
 /* With the moment's place in the log, which takes a second connection unless that was known. */
 static bool copy(struct reader *reader, struct span *span, struct cut now, struct err *err)
 {
-    SCOPED(arena_free) struct arena arena = {0};
-    struct db *db = now.seen_before ? NULL : server_connect(&reader->stream, &arena, err);
-    if (!now.seen_before && !(db && server_present(&reader->stream, db, &now.seen_before, err)))
+    if (!now.seen_before && !server_ask_present(&reader->stream, &now.seen_before, err))
         return false;
     span->to = now;
     return span_pass_over(span, err);

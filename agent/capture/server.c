@@ -111,3 +111,10 @@ bool server_present(const struct job *job, struct db *db, uint64_t *present, str
     err_set(err, ERR_RETRY, "postgres.timeout", "Postgres does not write its log to disk");
     return err_hint(err, "Check the server's disk.");
 }
+
+bool server_ask_present(const struct job *job, uint64_t *present, struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    struct db *db = server_connect(job, &arena, err);
+    return db && server_present(job, db, present, err);
+}

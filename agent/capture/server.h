@@ -16,6 +16,7 @@ bool server_run(const struct job *, const char *sql, int64_t lock_patience, stru
 
 /* A position that the log has on disk, behind every transaction that anyone has seen so far. */
 bool server_present(const struct job *, struct db *, uint64_t *, struct err *);
+bool server_ask_present(const struct job *, uint64_t *, struct err *); /* on a new connection */
 
 /* 0 for NULL. */
 uint64_t server_number(const char *cell);

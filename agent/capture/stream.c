@@ -209,9 +209,8 @@ bool capture_catch_up(const struct job *given, uint64_t *reached, struct err *er
     for (*reached = 0; !job_try_lock(&job, JOB_READING); clock_sleep(20)) {
         SCOPED(arena_free) struct arena briefly = {0};
         const struct job inner = job_within(given, &briefly);
-        struct db *db = *reached ? NULL : server_connect(&inner, &briefly, err);
         struct stream_state state;
-        if ((!*reached && !(db && server_present(&inner, db, reached, err))) ||
+        if ((!*reached && !server_ask_present(&inner, reached, err)) ||
             !stream_load(&inner, &state, err))
             return false;
         if (state.position >= *reached && stream_is_fresh(&state))

@@ -243,12 +243,10 @@ bool tables_publish(const struct job *job, const struct tables *tables, bool *ch
 bool tables_unpublish(const struct job *job, struct db *db, const char *name, const char *slot,
                       bool *dropped, struct err *err)
 {
-    struct publication publication = {0};
-    bool ok = find_publication(job, db, name, slot, &publication, err);
-    return !(*dropped = publication.ours)
-               ? ok
-               : server_run(
-                     job,
-                     arena_printf(job->arena, "DROP PUBLICATION %s", db_quote(job->arena, name)),
-                     LOCK_PATIENCE, err);
+    struct publication publication;
+    if (!find_publication(job, db, name, slot, &publication, err))
+        return false;
+    const char *sql = arena_printf(job->arena, "DROP PUBLICATION %s", db_quote(job->arena, name));
+    *dropped = publication.ours;
+    return !publication.ours || server_run(job, sql, LOCK_PATIENCE, err);
 }
