@@ -14,11 +14,15 @@
 /* The caller wipes `value` with crypto_wipe as soon as it has been used. */
 bool secret_fetch(struct store *, const struct config_secret *, struct buf *value, struct err *);
 
-/* Drops the one line end that `echo` or an editor leaves. */
-void secret_trim(struct buf *value);
-
 /* The same as text that is wiped when the arena is freed. NULL on failure. */
 const char *secret_text(struct arena *, struct store *, const struct config_secret *, struct err *);
 
+/* The same, leaving `*text` alone if none is configured. */
+bool secret_if_set(struct arena *, struct store *, const struct config_secret *, const char **text,
+                   struct err *);
+
 /* A name, a joint and a secret value as one such text. */
 const char *secret_join(struct arena *, const char *name, const char *joint, const char *value);
+
+/* Drops the one line end that `echo` or an editor leaves. */
+void secret_trim(struct buf *value);

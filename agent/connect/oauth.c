@@ -54,12 +54,6 @@ static void add_field(struct buf *form, const char *name, const char *value)
         buf_printf(form, "&%s=%s", url_escape(&arena, name), url_escape(&arena, value));
 }
 
-static bool fetch(struct arena *arena, struct store *store, const struct config_secret *secret,
-                  const char **text, struct err *err)
-{
-    return !secret->place || (*text = secret_text(arena, store, secret, err));
-}
-
 /* A chain of refresh tokens goes by its first, so that a newly configured one starts another. */
 struct oauth *oauth_open(struct arena *arena, const struct config_auth *auth, const struct web *web,
                          struct store *store, struct err *err)
@@ -73,9 +67,9 @@ struct oauth *oauth_open(struct arena *arena, const struct config_auth *auth, co
                        .fields = crypto_buffer(arena),
                        .access = crypto_buffer(arena)};
     if (!web_read_url(arena, store, "tokenUrl", &auth->token_url, &oauth->provider.url, err) ||
-        !fetch(arena, store, &auth->client_id, &oauth->client, err) ||
-        !fetch(arena, store, &auth->client_secret, &oauth->secret, err) ||
-        !fetch(arena, store, &auth->refresh_token, &oauth->refresh, err))
+        !secret_if_set(arena, store, &auth->client_id, &oauth->client, err) ||
+        !secret_if_set(arena, store, &auth->client_secret, &oauth->secret, err) ||
+        !secret_if_set(arena, store, &auth->refresh_token, &oauth->refresh, err))
         return NULL;
     add_field(oauth->fields, "scope",
               auth->scope.len ? texts_join(arena, &auth->scope, " ") : NULL);
@@ -121,8 +115,7 @@ struct answer {
 static struct answer ask(struct arena *arena, const struct oauth *oauth, const struct grant *grant,
                          struct err *err)
 {
-    struct buf *form = crypto_buffer(arena), *login = crypto_buffer(arena),
-               *body = crypto_buffer(arena);
+    struct buf *form = crypto_buffer(arena), *body = crypto_buffer(arena);
     struct http_request request = oauth->provider.request;
     buf_printf(form, "grant_type=%s%s", grant->refresh ? "refresh_token" : "client_credentials",
                buf_text(oauth->fields));
@@ -132,11 +125,9 @@ static struct answer ask(struct arena *arena, const struct oauth *oauth, const s
         add_field(form, "client_id", oauth->client);
         add_field(form, "client_secret", oauth->secret);
     } else {
-        crypto_base64(str_of(secret_join(arena, url_escape(arena, oauth->client), ":",
-                                         url_escape(arena, oauth->secret))),
-                      login);
         texts_add(arena, &request.headers,
-                  secret_join(arena, "Authorization", ": Basic ", buf_text(login)));
+                  web_basic_header(arena, url_escape(arena, oauth->client),
+                                   url_escape(arena, oauth->secret)));
     }
     request.url = oauth->provider.url.whole;
     request.body = buf_str(form);

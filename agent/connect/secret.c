@@ -36,6 +36,12 @@ const char *secret_text(struct arena *arena, struct store *store,
     return secret_fetch(store, secret, value, err) ? buf_text(value) : NULL;
 }
 
+bool secret_if_set(struct arena *arena, struct store *store, const struct config_secret *secret,
+                   const char **text, struct err *err)
+{
+    return !secret->place || (*text = secret_text(arena, store, secret, err));
+}
+
 const char *secret_join(struct arena *arena, const char *name, const char *joint, const char *value)
 {
     struct buf *joined = crypto_buffer(arena);

@@ -46,6 +46,13 @@ static bool add_header(struct arena *arena, struct web *web, const char *name, c
     return err_hint(err, "Store it as one line.");
 }
 
+const char *web_basic_header(struct arena *arena, const char *user, const char *password)
+{
+    struct buf *encoded = crypto_buffer(arena);
+    crypto_base64(str_of(secret_join(arena, user, ":", password)), encoded);
+    return secret_join(arena, "Authorization", ": Basic ", buf_text(encoded));
+}
+
 static bool add_auth(struct arena *arena, struct store *store, const struct config_auth *auth,
                      struct web *web, struct err *err)
 {
@@ -55,11 +62,9 @@ static bool add_auth(struct arena *arena, struct store *store, const struct conf
                           secret_text(arena, store, &auth->token, err), err);
     const char *user = secret_text(arena, store, &auth->user, err);
     const char *password = user ? secret_text(arena, store, &auth->password, err) : NULL;
-    if (!password)
-        return false;
-    struct buf *encoded = crypto_buffer(arena);
-    crypto_base64(str_of(secret_join(arena, user, ":", password)), encoded);
-    return add_header(arena, web, "Authorization", ": Basic ", buf_text(encoded), err);
+    if (password)
+        texts_add(arena, &web->request.headers, web_basic_header(arena, user, password));
+    return password;
 }
 
 bool web_open(struct arena *arena, const struct config_web *config, struct store *store,

@@ -20,6 +20,7 @@ bool web_open(struct arena *, const struct config_web *, struct store *, struct 
 bool web_read_url(struct arena *, struct store *, const char *key, const struct config_secret *,
                   struct url *, struct err *);
 bool web_read_tls(struct arena *, const struct config_tls *, struct http_tls *, struct err *);
+const char *web_basic_header(struct arena *, const char *user, const char *password);
 
 /* Fills `err` for a status that is not 2xx. Returns false. */
 bool web_refused(const struct web *, long status, struct err *);

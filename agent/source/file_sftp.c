@@ -188,10 +188,8 @@ struct folder *file_sftp_open(const struct source_call *call, struct err *err)
     struct sftp_login login = {url.host, url.port[0] ? url.port : "22",
                                options->user ? options->user : url.user,
                                .host_keys = options->host_keys, .timeout = call->resource->timeout};
-    if ((options->password.place &&
-         !(login.password = secret_text(&secrets, call->store, &options->password, err))) ||
-        (options->identity.place &&
-         !(login.key = secret_text(&secrets, call->store, &options->identity, err))))
+    if (!secret_if_set(&secrets, call->store, &options->password, &login.password, err) ||
+        !secret_if_set(&secrets, call->store, &options->identity, &login.key, err))
         return NULL;
     login.key = login.key ? secret_join(&secrets, login.key, "\n", "") : NULL;
     const char *server = arena_printf(&secrets, "sftp://%s", url.host);
