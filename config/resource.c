@@ -119,7 +119,7 @@ static void check_cursor(struct loader *loader, const struct node *node,
         node_problem(loader, node_get(node, "fullEvery"),
                      "`fullEvery` needs a `cursor`: without one, every read is complete");
     bool deletes = resource->detect_deletes;
-    if (resource->cursor && !resource->full_every && (deletes || resource->mode == SYNC_OVERWRITE))
+    if (resource->cursor && !resource->full_every && config_deletes(resource))
         node_problem(loader, node_get(node, deletes ? "detectDeletes" : "syncMode"),
                      "`%s` needs a complete read, which a `cursor` prevents. Add `fullEvery: 24h`, "
                      "or remove `cursor`",

@@ -83,7 +83,7 @@ struct db *database_open(struct arena *arena, const struct database *database, s
     if (!dsn)
         return NULL;
     const uint64_t terms =
-        hash_bytes(str_of(dsn), hash_bytes(str_of(database->keytab ? database->keytab : ""),
+        hash_bytes(str_of(dsn), hash_bytes(str_of(database->keytab),
                                            (uint64_t)timeout + (uintptr_t)database->server));
     struct spare *spare = pool ? find_spare(terms) : NULL;
     if (!spare)

@@ -161,7 +161,7 @@ static void pair_record(void *context, struct str record)
             continue;
         pairs->count += !pairs->found[row].at; /* and the later record wins, as in a load */
         pairs->found[row] = (struct fingerprints){
-            memcpy(arena_alloc(evidence->arena, size), fingerprints.at, size), fingerprints.len};
+            arena_copy(evidence->arena, fingerprints.at, size), fingerprints.len};
         pairs->copied += size;
     }
 }

@@ -186,16 +186,17 @@ static bool scan(struct reader *reader, const struct db_query *query, struct err
 
 static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
 {
-    struct arena *arena = reader->call->arena;
-    const struct sink *sink = reader->call->sink;
+    const struct source_call *call = reader->call;
+    struct arena *arena = call->arena;
+    const struct sink *sink = call->sink;
     if (!describe(reader, err) || !find_zone(reader, unit, err) ||
         !check_security(reader, false, unit, err))
         return false;
     reader->catalog =
-        database_rows_catalog(arena, reader->db, &reader->columns, &reader->call->resource->output);
+        database_rows_catalog(arena, reader->db, &reader->columns, &call->resource->output);
     const struct db_column *cursor = find_cursor(reader); /* if it is lost, the gate will say so */
     if ((sink->catalog && !sink->catalog(sink->context, reader->catalog, err)) ||
-        (cursor && !reader->call->instead && !follow_cursor(reader, cursor, unit, err)))
+        (cursor && !call->instead && !follow_cursor(reader, cursor, unit, err)))
         return false;
     text_list selected = {0};
     list_each (column, &reader->columns)
@@ -205,7 +206,6 @@ static bool read_rows(struct reader *reader, struct unit *unit, struct err *err)
     const char *select =
         arena_printf(arena, "SELECT %s FROM %s", texts_join(arena, &selected, ", "), reader->from);
     struct db_query query = database_resume_query(&reader->resume, select, take_row, reader);
-    const struct source_call *call = reader->call;
     const struct open_table table = {reader->db,       reader->from,    select,
                                      &reader->columns, reader->catalog, reader->rows};
     if (call->instead && !call->instead(call->context, &table, unit, err))

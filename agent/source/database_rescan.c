@@ -84,7 +84,6 @@ bool database_rescan_take(struct rescan *rescan, struct db *db, const char *from
     const char *keys = arena_printf(rescan->arena, "SELECT %s FROM %s",
                                     texts_join(rescan->arena, &selected, ", "), from);
     rescan->read = read;
-    const struct db_query for_keys = {.sql = keys, .row = take_key, .context = rescan};
-    const struct db_query for_rows = {.sql = read->sql, .row = take_row, .context = rescan};
-    return db->query(db, &for_keys, err) && (!rescan->found || db->query(db, &for_rows, err));
+    return db_each(db, (struct db_query){keys}, take_key, rescan, err) &&
+           (!rescan->found || db_each(db, (struct db_query){read->sql}, take_row, rescan, err));
 }

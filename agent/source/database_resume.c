@@ -33,7 +33,7 @@ static bool check_order(const struct resume *resume, struct err *err)
 {
     const char *sql = arena_printf(resume->arena, "SELECT %s FROM %s WHERE 1 = 0 ORDER BY %s",
                                    resume->name, resume->from, resume->name);
-    if (resume->db->query(resume->db, &(struct db_query){sql}, err))
+    if (db_run(resume->db, sql, err))
         return true;
     if (!db_is_refusal(err))
         return false;

@@ -64,20 +64,12 @@ static bool note_ends(void *context, const struct str *cells, struct err *err)
     return err_none(err);
 }
 
-static bool walk(const struct resume *resume, const char *sql, const char *from, db_row_fn *row,
-                 void *context, struct err *err)
-{
-    const struct db_query query = {
-        .sql = sql, .params = &from, .param_count = 1, .row = row, .context = context};
-    return resume->db->query(resume->db, &query, err);
-}
-
 static bool descend(const struct resume *resume, const char *below, struct descent *descent,
                     struct err *err)
 {
     const char *sql = sorted(resume, "", compared(resume, "<", below), "DESC", DESCENT_ROWS);
     *descent = (struct descent){.resume = resume};
-    return walk(resume, sql, below, note_ends, descent, err);
+    return db_each(resume->db, (struct db_query){sql, &below, 1}, note_ends, descent, err);
 }
 
 static bool find_bound(struct resume *resume, struct err *err)
@@ -187,7 +179,7 @@ static bool check_numbering(struct resume *resume, bool *unordered, struct err *
     const char *first = arena_printf(resume->arena, "%.*s1%0*d", (int)numbering.prefix.len, top,
                                      (int)numbering.digits, 0);
     const char *sql = sorted(resume, "", compared(resume, ">=", first), "ASC", POSITION_ROWS);
-    if (!walk(resume, sql, first, note_longer, &numbering, err))
+    if (!db_each(resume->db, (struct db_query){sql, &first, 1}, note_longer, &numbering, err))
         return false;
     *unordered |= numbering.outgrown;
     return true;
@@ -212,12 +204,7 @@ bool database_resume_by_order(struct resume *resume, struct err *err)
                                     floor ? reaches(resume, 3) : "");
     const char *sql = sorted(resume, more, compared(resume, ">", next->bound), "DESC", 0);
     resume->fallen = true;
-    const struct db_query query = {.sql = sql,
-                                   .params = params,
-                                   .param_count = COUNT(params),
-                                   .row = take_value,
-                                   .context = &scan};
-    if (!resume->db->query(resume->db, &query, err))
+    if (!db_each(resume->db, (struct db_query){sql, params, COUNT(params)}, take_value, &scan, err))
         return false;
     if (next->by_instant)
         return true;

@@ -34,8 +34,7 @@ struct reading export_habits_apply(const struct source_call *call, const char *o
     reading.origin = origin;
     reading.nulls = call->resource->nulls;
     reading.scratch = source_scratch(call);
-    list_each (step, &call->resource->transform)
-        reading.filtered |= step->kind == STEP_FILTER;
+    reading.filtered = steps_have(&call->resource->transform, STEP_FILTER);
     return reading;
 }
 

@@ -144,15 +144,14 @@ static bool list(const struct source_call *call, unit_list *units, struct err *e
     match_list matches = {0};
     if (!folder || !find(folder, arena, options->path, &matches, err))
         return false;
-    const char *dir = folder->dir;
+    const char *pattern = file_join(arena, folder->dir, options->path);
     if (!file_sort(&matches) && options->files == FILES_LATEST) {
         err_set(err, ERR_OPERATOR, "source.ambiguous",
                 "which match of %s is the latest depends on whether the dates in their names have "
                 "the day or the month first",
-                file_join(arena, dir, options->path));
+                pattern);
         return err_hint(err, "Remove the older files, narrow `path`, or put the year first.");
     }
-    const char *pattern = file_join(arena, dir, options->path);
     const char *prefix =
         arena_text(arena, (struct str){pattern, strlen(pattern) - strlen(options->path)});
     if (options->files == FILES_NEW) {

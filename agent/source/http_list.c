@@ -108,7 +108,7 @@ static uint64_t terms_of(const struct endpoint_options *options)
     terms =
         hash_bytes((struct str){(const char *)paging->ends_with, sizeof paging->ends_with}, terms);
     for (size_t i = 0; i < COUNT(texts); i++)
-        terms = hash_bytes(str_of(texts[i] ? texts[i] : ""), terms);
+        terms = hash_bytes(str_of(texts[i]), terms);
     return options->body ? hash_mix(terms, options->body->digest) : terms;
 }
 

@@ -12,13 +12,10 @@ void option_paging_ends(struct loader *loader, const struct option *option, cons
                         void *to)
 {
     const struct option choice = {.key = option->key, .detail = http_paging_end_names};
-    size_t count = node->kind == NODE_LIST ? node->items.len : 1;
-    for (size_t i = 0; i < count; i++) {
-        enum paging_end end = END_USUAL;
-        option_choice(loader, &choice, node->kind == NODE_LIST ? node->items.at[i].value : node,
-                      &end);
-        ((bool *)to)[end] = true;
-    }
+    unsigned chosen;
+    option_choices(loader, &choice, node, &chosen);
+    for (unsigned end = 0; end < PAGING_ENDS; end++)
+        ((bool *)to)[end] = chosen >> end & 1;
 }
 
 #define AT(member) offsetof(struct paging, member)

@@ -146,7 +146,7 @@ static bool start(const struct api *api, const struct url *url, bool post, struc
         if (token)
             texts_add(&arena, &request.headers,
                       secret_join(&arena, "Authorization", ": Bearer ", token));
-        api->exchange->token = hash_bytes(str_of(token ? token : ""), 0);
+        api->exchange->token = hash_bytes(str_of(token), 0);
     }
     if (post && is_own(api, url)) {
         request.url = write_body(&arena, api, url->whole);

@@ -11,6 +11,8 @@
 /* Types that db-lib reports but does not name. */
 enum { SQLSERVER_GUID = 36, SQLSERVER_VARIANT = 98 };
 
+enum { SHORT_TEXT = 4000 }; /* the most that an nvarchar holds, unless it is max */
+
 /* FreeTDS tells of a failure through callbacks. The first from each side is the cause. */
 struct trouble {
     int server, client; /* message numbers, or 0 */

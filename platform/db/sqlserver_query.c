@@ -4,9 +4,7 @@
 #include "platform/base/text.h"
 #include "platform/db/sqlserver_private.h"
 
-/* FreeTDS cuts a longer nvarchar parameter without a word. As ntext it stays whole. */
-enum { SHORT_TEXT = 4000 };
-
+/* FreeTDS cuts a long nvarchar parameter without a word. As ntext it stays whole. */
 static bool add_param(DBPROCESS *process, struct str value)
 {
     return dbrpcparam(process, NULL, 0, value.len > SHORT_TEXT ? SYBNTEXT : SYBVARCHAR, -1,

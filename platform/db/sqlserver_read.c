@@ -3,7 +3,7 @@
 
 #include "platform/db/sqlserver_private.h"
 
-enum { ROWVERSION_USER_TYPE = 80, SHORT_TEXT = 4000 };
+enum { ROWVERSION_USER_TYPE = 80 };
 
 const char sqlserver_catalog_query[] =
     "SELECT s.name, o.name, c.name, CONCAT(TYPE_NAME(c.user_type_id), CASE "
