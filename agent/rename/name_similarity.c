@@ -46,7 +46,7 @@ static bool abbreviates(const char *brief, const char *word)
     return !*brief;
 }
 
-static double word_name_similarity(const char *a, const char *b)
+static double word_similarity(const char *a, const char *b)
 {
     const char *shorter = strlen(a) <= strlen(b) ? a : b, *longer = shorter == a ? b : a;
     size_t len = strlen(shorter);
@@ -67,7 +67,7 @@ static double cover(const text_list *a, const text_list *b, bool *apart)
     list_each (word, a) {
         double best = 0;
         list_each (other, b)
-            best = fmax(best, word_name_similarity(*word, *other));
+            best = fmax(best, word_similarity(*word, *other));
         found += best * weight_of(*word);
         total += weight_of(*word);
         *apart |= weight_of(*word) == 1 && best == 0;

@@ -5,7 +5,7 @@
 #include "agent/rename/name_similarity.h"
 #include "platform/base/text.h"
 
-static double type_name_similarity(const struct field *was, const struct field *now)
+static double type_similarity(const struct field *was, const struct field *now)
 {
     if (!was->types || !now->types)
         return 0.7;
@@ -49,7 +49,7 @@ struct similarity similarity_of(struct evidence *evidence, const struct sample *
     struct name_similarity names = name_similarity_of(&was->words, &now->words);
     struct similarity s = {
         .name = names.score * (siblings ? 1 : 0.85),
-        .type = type_name_similarity(was->field, now->field),
+        .type = type_similarity(was->field, now->field),
         .position = !siblings || !text_equal(was->after, now->after) ? 0
                     : was->offset == now->offset                     ? 1
                                                                      : 0.5,
