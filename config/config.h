@@ -1,8 +1,8 @@
 /* This folder turns siphon.yaml into validated structs, all in the loader's arena. node.c parses
  * the YAML, assemble.c joins its files, option.c reads a map by a table of its keys, and the other
  * files each hold the tables and rules of one section. Sources and destinations hand down their own
- * tables, and get their own structs back. The same tables make docs/siphon.schema.json: run `make
- * schema` after a change. */
+ * tables, and get their own structs back. The same tables make docs/siphon.schema.json: run
+ * `make schema` after a change. */
 #pragma once
 
 #include "config/alert.h"

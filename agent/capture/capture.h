@@ -14,7 +14,7 @@
 #include "agent/state/journal.h"
 #include "agent/state/resources.h"
 
-/* These take the job of a stream. The first three record its health. */
+/* These take the job of a stream. The first two record its health. */
 
 /* Has the journals reach the present, by itself or by waiting for whoever has the stream. That
  * position is put in `reached`. */

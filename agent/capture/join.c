@@ -98,8 +98,8 @@ bool join_await(struct joining *joining, struct db *db, struct err *err)
     const char *params[] = {texts_join(arena, &relations, ","), NULL};
     const struct db_query query = {
         "WITH locks AS MATERIALIZED (SELECT * FROM pg_locks) SELECT writer FROM locks r "
-        "JOIN locks x USING (virtualtransaction), concat(r.relation, '/', x.transactionid) AS "
-        "writer "
+        "JOIN locks x USING (virtualtransaction), "
+        "concat(r.relation, '/', x.transactionid) AS writer "
         "WHERE r.relation = ANY (string_to_array($1, ',')::oid[]) AND r.mode = 'RowExclusiveLock' "
         "AND r.database = (SELECT oid FROM pg_database WHERE datname = current_database()) "
         "AND x.locktype = 'transactionid' AND x.mode = 'ExclusiveLock' "

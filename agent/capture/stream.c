@@ -121,8 +121,7 @@ static bool prepare(struct session *session, struct slot *slot, struct err *err)
     return slot_prepare(job, session->db, system, session->tables.publication.id, state, slot, err);
 }
 
-/* Whether the tables are still as the stream was started for. It also rings again for what waits.
- */
+/* Whether the tables are still as the stream was started for. Rings again for what waits. */
 static bool is_unchanged(struct session *session, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
@@ -179,8 +178,8 @@ static bool run(const struct job *given, void (*ring)(const char *), uint64_t *r
         const struct job job = job_within(given, &arena);
         struct session session = {.job = &job, .ring = ring};
         done = run_session(&session, err);
-        if (session.started &&
-            text_equal(err->code, "postgres.encoding")) { /* it would never get past that */
+        /* It would never get past such a text. */
+        if (session.started && text_equal(err->code, "postgres.encoding")) {
             *err = (struct err){0};
             (void)slot_declare_gap(&job, &session.state, "the log has a text that is no UTF-8",
                                    err);

@@ -28,8 +28,7 @@ struct tables {
     text_list strays; /* the names of tables that our publication has, and should not */
 };
 
-/* The job is the stream's, and its arena gets the result. Nothing is changed, and nothing locked.
- */
+/* The job is the stream's, and its arena gets the result. Nothing is changed or locked. */
 bool tables_survey(const struct job *, struct db *, const job_list *resources, struct tables *,
                    struct err *);
 

@@ -139,8 +139,7 @@ static struct answer ask(struct arena *arena, const struct oauth *oauth, const s
     return (struct answer){status, json_parse(arena, buf_str(body))};
 }
 
-/* Only the standard's words are quoted: others may echo a secret. Some providers refuse with 200.
- */
+/* Only standard words are quoted: others may echo a secret. Some providers refuse with 200. */
 static bool refuse(const struct oauth *oauth, struct answer answer, bool was_spending,
                    struct err *err)
 {

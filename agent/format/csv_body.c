@@ -30,7 +30,6 @@ static bool give_record(struct table *table, struct err *err)
 {
     struct str record = buf_str(&table->record);
     table->record.len = 0;
-
     if (record.len && !has_no_footer(table->reading))
         csv_totals_add(table->totals, record);
     return !record.len || table->sink->record(table->sink->context, record, table->line, err);

@@ -236,8 +236,7 @@ bool csv_layout_find(struct str sample, const struct reading *reading, const str
     if (!given[0] || announced || best.familiar)
         return true;
 
-    /* A file from another locale has other dates and numbers too, so the setting is not overruled.
-     */
+    /* Another locale has other dates and numbers too, so the setting is not overruled. */
     struct attempt other = try_delimiters(sample, usual, reading, &names, &rival);
     if (!other.familiar)
         return true;

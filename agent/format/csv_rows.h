@@ -38,8 +38,7 @@ const char *csv_split_why_open(const struct csv_split *);
 
 struct csv_row {
     struct str cells; /* each sized */
-    struct str
-        kinds; /* of a sheet: a byte for each cell, its enum value_kind or 0 to go by its text */
+    struct str kinds; /* of a sheet: each cell's enum value_kind, or 0 to go by its text */
     size_t count;
     size_t filled;            /* cells that hold more than spaces */
     size_t reach;             /* cells up to the last of those */

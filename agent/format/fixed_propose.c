@@ -1,5 +1,4 @@
-/* A guess at the columns of lines of fixed width, from the positions that are blank in all of them.
- */
+/* A guess at the columns of fixed width, from the positions that are blank in all lines. */
 #include "agent/format/csv_table.h"
 #include "platform/base/text.h"
 

@@ -1,5 +1,4 @@
-/* Lines of fixed width: each is cut at the positions of `columns`, and then read as a row of CSV
- * is. */
+/* Lines of fixed width: each is cut at the positions of `columns`, and read as a row of CSV. */
 #include "agent/format/csv_table.h"
 #include "agent/format/filler.h"
 #include "platform/base/map.h"

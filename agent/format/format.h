@@ -145,7 +145,7 @@ typedef bool format_fn(struct arena *, struct stream bytes, struct reading *, co
 format_fn csv_read, csv_read_tabs, json_lines_read, json_document_read;
 format_fn xlsx_read, fixed_read, xml_read;
 
-/* For `init`: fills in the columns, `header_row` and `skip_rows`, if the text has such columns. */
+/* For `init`: fills in the columns and the rows around the records, if the text has columns. */
 bool fixed_propose(struct stream, struct reading *, struct err *);
 
 struct format {

@@ -36,8 +36,7 @@ static bool refuse(const struct input *input, struct err *err)
                          "utf-16 or shift_jis.");
 }
 
-/* Moves what can be decoded from `raw` to `text`, and says whether the rest may yet become valid.
- */
+/* Moves what can be decoded from `raw` to `text`. False if the rest can never be valid. */
 static bool decode(struct input *input)
 {
     char *from = buf_text(&input->raw);

@@ -1,5 +1,5 @@
-/* A stream of bytes as checked UTF-8, handed out a line at a time. A long line
- * comes in pieces, so that no line decides how much memory is used. */
+/* A stream of bytes as checked UTF-8, handed out a line at a time. A long line comes in pieces, so
+ * that no line decides how much memory is used. */
 #pragma once
 
 #include "agent/format/stream.h"

@@ -71,8 +71,7 @@ bool xlsx_sheet_open(struct arena *, struct xlsx_book *, const struct xlsx_tab *
 bool xlsx_sheet_merges(struct arena *, struct xlsx_book *, const struct xlsx_tab *,
                        uint64_t last_row, merge_list *, struct err *);
 
-/* xlsx_header.c: one name for each column, from a header that may be merged or span rows. No I/O.
- */
+/* xlsx_header.c: each column's name, from a header that may be merged or span rows. No I/O. */
 
 struct xlsx_header {
     struct csv_row row;

@@ -222,8 +222,8 @@ static struct csv_row make_row(struct sheet *sheet, uint64_t number)
         add_cell(sheet, sheet->columns ? sheet->columns->at[i] : i, &row);
     if (sheet->stray)
         add_cell(sheet, sheet->stray - 1, &row);
-    for (size_t i = 0; row.problem && i < sheet->line->len;
-         i++) /* each line would be a bad record */
+    /* Each of its lines would count as a bad record. */
+    for (size_t i = 0; row.problem && i < sheet->line->len; i++)
         sheet->line->at[i] = (char)(strchr("\r\n", sheet->line->at[i]) ? ' ' : sheet->line->at[i]);
     row.cells = buf_str(sheet->sized);
     row.kinds = buf_str(sheet->kinds);

@@ -5,8 +5,7 @@
 #include "agent/format/stream.h"
 
 struct xml_handlers {
-    /* `attributes` has names and values in turn, and ends with NULL. These names keep their prefix.
-     */
+    /* `attributes` has names and values in turn, then NULL. These names keep their prefix. */
     void (*open)(void *context, const char *name, const char **attributes);
     void (*close)(void *context, const char *name);
     void (*text)(void *context, const char *piece, int len); /* may be NULL, as may `close` */

@@ -20,8 +20,7 @@ struct values {
 /* For each record of the old sample, the record of the run that is the same one. */
 struct pairs {
     const link_list *anchor;
-    struct map
-        rows; /* from the anchor's values to the row, or to SAMPLE_SIZE if several have them */
+    struct map rows; /* from the anchor's values to the row; SAMPLE_SIZE if several have them */
     struct fingerprints found[SAMPLE_SIZE];
     size_t count, copied;
     double support;

@@ -93,8 +93,7 @@ uint64_t fingerprint_meaning(struct fingerprint_reader *reader, struct value val
     return hash_bytes(buf_str(&reader->text), 0);
 }
 
-/* A container's digest leaves out its children's names, which may have changed along with its own.
- */
+/* A container's digest leaves out its children's names, which may have changed with its own. */
 static struct fingerprint read_value(struct fingerprint_reader *reader, struct value value)
 {
     size_t len = reader->path.len;

@@ -1,6 +1,5 @@
 /* What rename detection keeps of a record: for each field with a value, a digest of the value and
- * one of its form. Fingerprints are stored, so what goes into them is part of the state's format.
- */
+ * one of its form. Fingerprints are stored, so their making is part of the state's format. */
 #pragma once
 
 #include "agent/record/record.h"

@@ -34,8 +34,7 @@ void sample_write(const struct sample *, struct buf *out);
 /* Cheap for the many records that are not chosen. */
 void sample_offer(struct sample *, uint64_t id_hash, struct str record);
 
-/* Learns volatilities from the sample of the run before, and with `keep` fills up with its records.
- */
+/* Learns volatilities from the last run's sample, and with `keep` fills up with its records. */
 void sample_follow(struct sample *, const struct sample *earlier, bool keep);
 
 struct fingerprints sample_fingerprints(const struct sample *, size_t row);

@@ -84,8 +84,7 @@ static int64_t seconds_of(int64_t span)
 }
 
 /* How far to turn a local time back for `seconds` of real time. In the hour that clocks repeat,
- * what is yet to come can show any time of that hour. The hour that they skip counts for nothing.
- */
+ * what is yet to come can show any time of that hour. A skipped hour counts for nothing. */
 static int64_t local_seconds(const char *zone, int64_t wall, int64_t seconds)
 {
     const int64_t minute = CLOCK_MINUTE / CLOCK_SECOND;

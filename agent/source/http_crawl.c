@@ -81,8 +81,7 @@ static bool release(struct relay *relay, struct err *err)
     return true;
 }
 
-/* Clears the failure if `endsWith` takes such an answer for the end, and else says that it could.
- */
+/* Clears the failure if `endsWith` takes such an answer for the end, or says that it could. */
 static bool excuse(struct crawl *crawl, enum paging_end end, struct err *err)
 {
     const struct paging *paging = crawl->api->paging;

@@ -28,7 +28,7 @@ struct crawl {
     uint64_t cell_errors, cells_cut;
 
     /* Their URLs, links and tokens do not last. */
-    struct page first, last_filled, last; /* `last` is the last that was a JSON document */
+    struct page first, last_filled, last; /* `last` is the last that was no 404 or 204 */
     uint64_t last_filled_number;
 
     struct clue total, total_pages; /* the lowest that was stated: both can change meanwhile */

@@ -2,14 +2,14 @@
  * file of its name, and files that start with that name serve it.
  *
  *     file, command    exports; they share format_options and export_habits. file_local and
- *                      file_sftp are its two kinds of folder
+ *                      file_sftp are the two kinds of folder
  *     singer           a tap. _catalog has its streams. Like command, it rests on `program`
  *     database         all four of them. _query reads, _resume follows a cursor, _tables lists
  *     http             _request sends one, _page reads its answer, _crawl finds the next, and
- * _doubt asks if that was all. _list does all that for one address, and _each for each of _parents.
- * _paging has the settings, and _clues what a page hints at cursor           how a cursor's values
- * compare and step back, for databases and APIs. record_cursor follows one that only the records
- * show */
+ *                      _doubt asks if that was all. _list does all that for one address, and _each
+ *                      for each of _parents. _paging has the settings, and _clues what a page hints
+ *     cursor           how a cursor's values compare and step back, for databases and APIs.
+ *                      record_cursor follows one that only the records show */
 #pragma once
 
 #include "agent/format/format.h"
@@ -88,8 +88,7 @@ struct source_driver {
     /* What `siphon test` says of the source itself, before it reads. May be NULL. */
     bool (*test)(const struct source_call *, struct probe *);
 
-    /* What `introspect` lists, in the rows of a database's catalog. May be NULL, or list nothing.
-     */
+    /* What `introspect` lists, as a database's catalog would. May be NULL, or list nothing. */
     bool (*describe)(const struct source_call *,
                      bool (*row)(void *, const struct str *cells, struct err *), void *context,
                      struct err *);
@@ -102,6 +101,7 @@ struct source_driver {
 extern const struct source_driver file_source, sftp_source, postgres_source, sqlserver_source,
     mysql_source, sqlite_source, http_source, command_source, singer_source;
 extern const struct config_driver *const source_drivers[];
+
 /* packaging/schema.c names every reader. */
 option_fn option_settle, option_database_encoding, option_sftp_url, option_host_keys,
     option_identity, option_body, option_tap_config;

@@ -104,8 +104,7 @@ struct db_security {
 struct db {
     bool (*query)(struct db *, const struct db_query *, struct err *);
 
-    /* Any number of statements that a user has written. Commits a transaction that they leave open.
-     */
+    /* Any number of statements that a user has written. Commits a transaction left open. */
     bool (*script)(struct db *, const char *sql, struct err *);
 
     /* The fastest way in. */

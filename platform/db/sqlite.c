@@ -210,8 +210,7 @@ static void close_sqlite(void *handle)
 }
 
 /* Even a reader would make the -wal and -shm files of a WAL database that nobody has open. Under
- * our user, they would lock its application out. So that one is opened as immutable, and watched.
- */
+ * our user, they would lock its application out. So it is opened as immutable, and watched. */
 static const char *dormant_uri(struct arena *arena, struct sqlite *lite)
 {
     enum { WRITE_VERSION = 18, WAL = 2 };
@@ -252,8 +251,7 @@ struct db *db_open_sqlite(struct arena *arena, const char *path, bool writable, 
               sqlite3_busy_timeout(lite->conn, (int)db_lock_patience(timeout)) == SQLITE_OK &&
               sqlite3_create_function(lite->conn, "exact_text", 1, SQLITE_UTF8, NULL, exact_text,
                                       NULL, NULL) == SQLITE_OK;
-    /* A commit removes the journal. Unless that too is waited for, a power loss undoes the commit.
-     */
+    /* A commit removes the journal. Unless that too is synced, a power loss undoes the commit. */
     ok = ok && (!writable || sqlite3_exec(lite->conn, "PRAGMA synchronous = EXTRA", NULL, NULL,
                                           NULL) == SQLITE_OK);
     return ok || sqlite_fail(lite, err) ? &lite->db : NULL;

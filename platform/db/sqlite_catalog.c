@@ -82,11 +82,10 @@ const char sqlite_catalog_query[] =
 /* A broken view fails whoever asks for its columns, so only tables are asked. */
 const char sqlite_tables_query[] =
     "SELECT 'main', t.name, 1, iif(t.type = 'table', NOT EXISTS (SELECT 1 FROM "
-    "pragma_table_info(t.name) "
-    "WHERE name = '_siphon_run_id'), t.type = 'virtual'), "
+    "pragma_table_info(t.name) WHERE name = '_siphon_run_id'), t.type = 'virtual'), "
     "iif(t.type = 'table', EXISTS (SELECT 1 FROM pragma_table_info(t.name) WHERE pk), 0) "
-    "FROM pragma_table_list t WHERE t.schema = 'main' AND t.name NOT GLOB 'sqlite_*' ORDER BY "
-    "t.name";
+    "FROM pragma_table_list t WHERE t.schema = 'main' AND t.name NOT GLOB 'sqlite_*' "
+    "ORDER BY t.name";
 
 /* The sorts of values, as bits, which this expression gives for the column @. */
 enum { TRUTH = 1, WHOLE = 2, REAL = 4, BLOB = 8, TEXT = 16, DATE = 32, LOCAL = 64, ZONED = 128 };

@@ -70,6 +70,7 @@ bool sqlserver_write_cell(const struct sqlserver *, int column, struct buf *out)
 bool sqlserver_is_raw_text(int type, DBINT length);
 
 /* sqlserver_read.c */
+extern const char sqlserver_catalog_query[], sqlserver_tables_query[];
 bool sqlserver_begin_reading(struct db *, struct err *);
 bool sqlserver_describe(struct db *, struct arena *, const char *from, db_column_list *,
                         struct err *);
@@ -77,4 +78,3 @@ bool sqlserver_describe(struct db *, struct arena *, const char *from, db_column
 /* If the last failure was a table's refusal of snapshot isolation, forgets it and goes on in a new
  * transaction without. Returns whether the statement may be sent again. */
 bool sqlserver_leave_snapshot(struct sqlserver *, struct err *);
-extern const char sqlserver_catalog_query[], sqlserver_tables_query[];

@@ -25,8 +25,8 @@ const char sqlserver_tables_query[] =
     "SELECT s.name, o.name, CASE s.name WHEN 'dbo' THEN 1 ELSE 0 END, "
     "CASE WHEN o.type = 'U' AND NOT EXISTS (SELECT 1 FROM sys.columns AS c "
     "WHERE c.object_id = o.object_id AND c.name = '_siphon_run_id') THEN 1 ELSE 0 END, "
-    "(SELECT COUNT(*) FROM sys.indexes AS i WHERE i.object_id = o.object_id AND i.is_primary_key = "
-    "1) "
+    "(SELECT COUNT(*) FROM sys.indexes AS i WHERE i.object_id = o.object_id "
+    "AND i.is_primary_key = 1) "
     "FROM sys.objects AS o JOIN sys.schemas AS s ON s.schema_id = o.schema_id "
     "WHERE o.type IN ('U', 'V') AND o.is_ms_shipped = 0 ORDER BY s.name, o.name";
 
@@ -40,8 +40,7 @@ static bool start_afresh(struct sqlserver *server, struct err *err)
     return sqlserver_send(server, sql, NULL, 0, err) && sqlserver_collect(server, NULL, err);
 }
 
-/* On Azure, DB_ID() need not be the id in sys.databases. Babelfish gives a text's bytes in UTF-8.
- */
+/* On Azure, DB_ID() need not be the id in sys.databases. Babelfish's text bytes are UTF-8. */
 bool sqlserver_begin_reading(struct db *db, struct err *err)
 {
     enum { SNAPSHOT, VERSIONED, BYTES };

@@ -1,5 +1,6 @@
 /* The network. http.h is the client, and url.h its addresses. server.h is the server, which reads a
- * request.h from a stream.h. x509.h has keys and certificates for both.
+ * request.h from a stream.h. x509.h has keys and certificates for both. sftp.h, smtp.h and
+ * kerberos.h are the other clients.
  *
  * This is addresses to listen on, written HOST:PORT or [HOST]:PORT. */
 #pragma once
@@ -8,7 +9,7 @@
 
 struct net_address {
     const char *text; /* NULL for none */
-    const char *host; /* a number or "localhost"; NULL for all of this machine's */
+    const char *host; /* a number; NULL for all of this machine's */
     const char *port;
     bool loopback;
 };

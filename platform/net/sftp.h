@@ -18,8 +18,7 @@ struct sftp *sftp_open(struct arena *, const struct sftp_login *, struct err *);
 const char *sftp_host_key(const struct sftp *);
 
 /* What the server refuses comes back as an errno in `*fault`, which is otherwise 0. These fail only
- * if the session has. A `struct stat` gets the kind of file, its size, and its time as both times.
- */
+ * if the session has. A `struct stat` gets the kind, the size, and one time as mtime and ctime. */
 bool sftp_stat(struct sftp *, const char *path, struct stat *, int *fault, struct err *);
 
 struct sftp_entry {

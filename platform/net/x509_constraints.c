@@ -1,5 +1,4 @@
-/* By OpenSSL, since mbedTLS refuses such a certificate without saying which extension is to blame.
- */
+/* By OpenSSL, since mbedTLS refuses such a certificate without naming the extension. */
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509.h>
