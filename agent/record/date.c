@@ -291,19 +291,11 @@ bool date_read(struct str text, enum date_order order, struct date *date)
            ((text = text_narrow(text, narrow)).len && read_ascii(text, order, date));
 }
 
-enum { DAY = 86400, MARCH_0000_TO_1970 = 719468 };
-
-/* With years that start in March, a leap day is the last of its year. */
-static int64_t days_since_1970(const struct date *date)
-{
-    int64_t year = date->year - (date->month <= 2), month = (date->month + 9) % 12;
-    return year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + date->day - 1 -
-           MARCH_0000_TO_1970;
-}
+enum { DAY = 86400 };
 
 int date_moment(const struct date *date, const char *zone, int64_t *utc)
 {
-    *utc = days_since_1970(date) * DAY + date->seconds - date->offset;
+    *utc = clock_days(date->year, date->month, date->day) * DAY + date->seconds - date->offset;
     return date->zoned ? 1 : clock_from_zone(zone, *utc, utc);
 }
 

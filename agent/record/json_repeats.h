@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platform/base/buf.h"
+#include "platform/base/hash.h"
 
 enum { JSON_NAME_BITS = 12 };
 
@@ -17,10 +18,7 @@ struct json_repeats {
 static inline bool json_repeats_suspect(struct json_repeats *repeats, struct str name,
                                         uint64_t object, size_t depth)
 {
-    uint64_t hash = depth;
-    for (size_t i = 0; i < name.len; i++)
-        hash = hash * 129 + (uint8_t)name.at[i];
-    uint64_t *last = &repeats->named_by[hash * 0x9e3779b97f4a7c15 >> (64 - JSON_NAME_BITS)];
+    uint64_t *last = &repeats->named_by[hash_bytes(name, depth) >> (64 - JSON_NAME_BITS)];
     bool suspect = *last >= object;
     *last = object;
     return suspect;

@@ -54,12 +54,21 @@ struct str record_with_nulls(struct str record, const text_list *nulls, struct b
     return buf_str(out);
 }
 
+static struct hash128 digest_inside(struct value value);
+
 static struct hash128 digest_of(struct value value, uint64_t seed)
 {
     bool text = value.kind == VALUE_CELL || value.kind == VALUE_BLANK;
     seed += text ? VALUE_STRING : value.kind;
     if (value.kind < VALUE_OBJECT)
         return hash_wide(value.bytes, seed);
+    const struct hash128 sum = digest_inside(value);
+    uint64_t both[] = {htole64(sum.low), htole64(sum.high)};
+    return hash_wide((struct str){(const char *)both, sizeof both}, seed);
+}
+
+static struct hash128 digest_inside(struct value value)
+{
     struct hash128 sum = {0};
     for (uint64_t index = 0; value.bytes.len; index++) {
         uint64_t place =
@@ -68,8 +77,7 @@ static struct hash128 digest_of(struct value value, uint64_t seed)
         sum.low += part.low;
         sum.high += part.high;
     }
-    uint64_t both[] = {htole64(sum.low), htole64(sum.high)};
-    return hash_wide((struct str){(const char *)both, sizeof both}, seed);
+    return sum;
 }
 
 struct hash128 record_digest(struct str record)

@@ -64,6 +64,16 @@ char *clock_span(struct arena *arena, int64_t span)
                         units[i].letter);
 }
 
+/* With years that start in March, a leap day is the last of its year. They are counted from long
+ * ago, so that no division meets a negative number. */
+int64_t clock_days(int64_t year, int64_t month, int64_t day)
+{
+    enum { FIRST_YEAR = -4800, FIRST_TO_1970 = 2472632 };
+    year -= FIRST_YEAR + (month <= 2);
+    return year * 365 + year / 4 - year / 100 + year / 400 + (153 * ((month + 9) % 12) + 2) / 5 +
+           day - 1 - FIRST_TO_1970;
+}
+
 bool clock_zone_exists(const char *zone)
 {
     if (text_equal(zone, "UTC"))

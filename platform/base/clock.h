@@ -17,6 +17,9 @@ char *clock_format(struct arena *, int64_t time, const char *format);
 char *clock_iso(struct arena *, int64_t time);
 char *clock_text(struct arena *, int64_t time);
 
+/* From the first of January 1970 to a date. The year before 1 is 0, and none is before -4799. */
+int64_t clock_days(int64_t year, int64_t month, int64_t day);
+
 /* "45s", "12m", "26h", "3d" */
 char *clock_span(struct arena *, int64_t span);
 

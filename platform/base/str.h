@@ -103,6 +103,8 @@ static inline struct str str_take(struct str *s, size_t len)
 
 static inline uint64_t str_take_varint(struct str *s)
 {
+    if (s->len && (uint8_t)s->at[0] < 0x80) /* nearly all are this short */
+        return (uint8_t)str_take(s, 1).at[0];
     uint64_t value = 0;
     for (unsigned shift = 0; s->len && shift < 64; shift += 7) {
         uint8_t byte = (uint8_t)*s->at++;

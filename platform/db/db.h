@@ -3,8 +3,8 @@
  *
  * db.c          helpers for any connection
  * sqlite.c      queries and loads; sqlite_catalog.c describes what is read
- * postgres.c    queries and COPY; postgres_*.c connect, read the catalog, convert encodings, detect
- *               row security, and stream the log, whose messages pgoutput.c parses
+ * postgres.c    queries; postgres_*.c connect, load by COPY, read the catalog, convert encodings,
+ *               detect row security, and stream the log, whose messages pgoutput.c parses
  * mysql.c       queries; mysql_*.c connect, and describe what is read
  * sqlserver.c   the session; sqlserver_*.c parse the DSN, log in, query, load, describe what is
  *               read, turn values into text, and explain errors */
@@ -57,6 +57,7 @@ enum db_kind {
 struct db_load {
     const char *into; /* a quoted table, and perhaps its list of columns */
     const enum db_kind *kinds;
+    const char *const *types; /* as the columns were just declared; NULL for an older table */
     size_t width;
     bool fresh; /* the table was made in this transaction */
     bool bulk;  /* SQL Server is to use bulk copy, and not parameters */

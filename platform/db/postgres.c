@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-enum { TEXT_OID = 25, MOST_PARAMS = 16, SEND_SIZE = 64 * 1024 };
+enum { TEXT_OID = 25, MOST_PARAMS = 16 };
 
 static const struct cause {
     const char *sqlstate, *code;
@@ -151,61 +151,6 @@ static bool run_script(struct db *db, const char *sql, struct err *err)
            (PQtransactionStatus(pg->conn) == PQTRANS_IDLE || db_run(db, "COMMIT", err));
 }
 
-static bool load_begin(struct db *db, struct db_load load, struct err *err)
-{
-    SCOPED(arena_free) struct arena arena = {0};
-    ((struct postgres *)db)->load_width = load.width;
-    return db_run(
-        db, arena_printf(&arena, "COPY %s FROM STDIN%s", load.into, load.fresh ? " (FREEZE)" : ""),
-        err);
-}
-
-static bool send_lines(struct postgres *pg, struct err *err)
-{
-    struct str lines = buf_str(&pg->lines);
-    pg->lines.len = 0;
-    return (PQputCopyData(pg->conn, lines.at, (int)lines.len) == 1 ||
-            postgres_fail_connection(pg, err)) &&
-           postgres_flush(pg, err);
-}
-
-static void add_copy_text(struct buf *line, struct str cell)
-{
-    static const char escapes[256] = {['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
-    char *out = buf_room(line, cell.len * 2);
-    for (size_t i = 0; i < cell.len; i++) {
-        char escape = escapes[(uint8_t)cell.at[i]];
-        if (escape)
-            *out++ = '\\';
-        *out++ = (char)(escape ? escape : cell.at[i]);
-    }
-    line->len = (size_t)(out - line->at);
-}
-
-static bool load_row(struct db *db, const struct str *cells, struct err *err)
-{
-    struct postgres *pg = (struct postgres *)db;
-    for (size_t i = 0; i < pg->load_width; i++) {
-        if (!cells[i].at)
-            buf_add(&pg->lines, STR("\\N"));
-        for (struct str rest = cells[i]; rest.at && rest.len;) {
-            add_copy_text(&pg->lines, str_take(&rest, SEND_SIZE));
-            if (rest.len && !send_lines(pg, err)) /* a large cell is not held twice */
-                return false;
-        }
-        buf_char(&pg->lines, i + 1 < pg->load_width ? '\t' : '\n');
-    }
-    return pg->lines.len < SEND_SIZE || send_lines(pg, err);
-}
-
-static bool load_end(struct db *db, struct err *err)
-{
-    struct postgres *pg = (struct postgres *)db;
-    return send_lines(pg, err) &&
-           (PQputCopyEnd(pg->conn, NULL) == 1 || postgres_fail_connection(pg, err)) &&
-           postgres_collect(pg, NULL, err);
-}
-
 /* What is left of an answer is not waited for. An empty query shows that the server is there. */
 static bool reset(struct db *db)
 {
@@ -220,7 +165,8 @@ static void close_postgres(void *handle)
     PQclear(pg->columns);
     PQfreemem(pg->copied);
     PQfinish(pg->conn);
-    buf_free(&pg->lines);
+    buf_free(&pg->rows);
+    free((void *)pg->encoders);
     buf_free(&pg->cells);
 }
 
@@ -230,9 +176,9 @@ struct postgres *postgres_open(struct arena *arena, const char *dsn, int64_t tim
     struct postgres *pg = arena_own(arena, arena_alloc(arena, sizeof *pg), close_postgres);
     pg->db = (struct db){.query = run_query,
                          .script = run_script,
-                         .load_begin = load_begin,
-                         .load_row = load_row,
-                         .load_end = load_end,
+                         .load_begin = postgres_load_begin,
+                         .load_row = postgres_load_row,
+                         .load_end = postgres_load_end,
                          .begin_reading = postgres_begin_reading,
                          .describe = postgres_describe,
                          .security = postgres_security,

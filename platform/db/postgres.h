@@ -6,6 +6,7 @@
 #include <libpq-fe.h>
 
 #include "platform/db/db.h"
+#include "platform/db/postgres_binary.h"
 
 struct postgres {
     struct db db;
@@ -13,7 +14,8 @@ struct postgres {
     PGresult *columns; /* of the last query that had some */
     int64_t timeout;
     size_t load_width;
-    struct buf lines, cells;
+    postgres_encoder **encoders; /* for each cell of a binary load; NULL for one of text */
+    struct buf rows, cells;
     char *copied;             /* the last message of a stream */
     iconv_t decoder, encoder; /* NULL unless db_postgres_decode needs them */
     const char *encoding;
@@ -32,6 +34,11 @@ bool postgres_flush(struct postgres *, struct err *);
 
 /* Reads the results of what was sent, up to their end or to the start of a COPY. */
 bool postgres_collect(struct postgres *, const struct db_query *, struct err *);
+
+/* postgres_load.c */
+bool postgres_load_begin(struct db *, struct db_load, struct err *);
+bool postgres_load_row(struct db *, const struct str *cells, struct err *);
+bool postgres_load_end(struct db *, struct err *);
 
 /* postgres_encoding.c */
 struct str postgres_decoded(struct arena *, const struct postgres *, struct str text, Oid type);

@@ -4,6 +4,8 @@ import datetime
 import hashlib
 import hmac
 import json
+import random
+import uuid
 from decimal import Decimal
 
 import pytest
@@ -52,6 +54,51 @@ def test_names_are_quoted(each):
         each.export([{"id": 1, 'a"; --$1': value}])
         each.sync()
     assert each.warehouse.query('SELECT "a""; --$1" FROM "my ""table"""') == [("y",)]
+
+
+def some_values(chance):
+    def digits(most):
+        return "".join(chance.choices("0000123456789", k=chance.randint(1, most)))
+    sign = chance.choice(["", "-"])
+    day = f"{chance.randint(1, 9999):04}-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
+    if chance.random() < 0.3:
+        day = chance.choice([f"{chance.randint(1, 4713):04}", str(chance.randint(10**4, 294000))]
+                            ) + day[4:]
+    era = " BC" if day < "4714" and day[4] == "-" and chance.random() < 0.5 else ""
+    time = ":".join(f"{chance.randrange(most):02}" for most in (24, 60, 60)) + chance.choice(
+        ["", "." + digits(6)])
+    return {"integer": sign + digits(18), "number": f"{sign}{digits(30)}.{digits(30)}",
+            "number(12,5)": f"{sign}{digits(7)}.{digits(5)}", "boolean": chance.random() < 0.5,
+            "float": f"{sign}{digits(20)}e{chance.randint(-300, 280)}", "date": day + era,
+            "timestamp": f"{day} {time}+03{era}", "localtimestamp": f"{day} {time}{era}",
+            "time": time, "uuid": str(uuid.UUID(int=chance.getrandbits(128))),
+            "binary": "0x" + chance.randbytes(chance.randrange(9)).hex(),
+            "string": "".join(chance.choices("a\\\t\n.Né🙂", k=chance.randrange(6))),
+            "json": {"a\\": [digits(3), None]}}
+
+
+def test_a_binary_copy_stores_what_postgres_makes_of_the_text(pg):
+    """A new table is loaded in binary, an emptied one as text, and a comparison in binary again."""
+    chance = random.Random(1)
+    records = [some_values(chance) for _ in range(2000)]
+    for kinds, texts in [
+            ("integer", [-2**63, 2**63 - 1, "-0"]), ("time", ["24:00:00", "00:00"]),
+            ("number float", ["NaN", "Infinity", "-Infinity", 0, "-0.0", "1e-320", 10000, ".0001"]),
+            ("number", ["1e15999", "1e-15990"]), ("string json", ["x" * 200000]),
+            ("date timestamp localtimestamp", ["infinity", "-infinity", "2000-01-01",
+                                               "0001-02-29 BC", "4713-01-01 BC", "294275-12-31"])]:
+        records += [{kind: text for kind in kinds.split()} for text in texts]
+    names = {kind: f"c{place}" for place, kind in enumerate(records[0])}
+    pg.fields(**{name: kind for kind, name in names.items()})
+    pg.export({"id": number, **{names[kind]: value for kind, value in record.items()}}
+              for number, record in enumerate(records))
+    columns = ", ".join(f"{name}::text" for name in names.values())
+    assert pg.sync()["castErrors"] == 0
+    binary = pg.rows(columns)
+    pg.warehouse.query("TRUNCATE r")
+    pg.run("sync")
+    assert pg.rows(columns) == binary and len(binary) == len(records)
+    pg.run("compare", "c/r")
 
 
 def test_every_type(each):

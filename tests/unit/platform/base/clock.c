@@ -24,3 +24,14 @@ TEST(a_zone_gives_the_c_librarys_offsets_and_is_left_again)
         assert_null(getenv("TZ"));
     }
 }
+
+TEST(days_are_counted_as_the_c_library_does)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 20000; i++) {
+        const int64_t days = (int64_t)unit_random(&seed, i % 2 ? 2000000000 : 4000000) - 2440000;
+        struct tm parts;
+        assert_non_null(gmtime_r(&(time_t){days * 86400}, &parts));
+        assert_int_equal(clock_days(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday), days);
+    }
+}
