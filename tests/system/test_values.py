@@ -84,7 +84,8 @@ def test_a_binary_copy_stores_what_postgres_makes_of_the_text(pg):
     for kinds, texts in [
             ("integer", [-2**63, 2**63 - 1, "-0"]), ("time", ["24:00:00", "00:00"]),
             ("number float", ["NaN", "Infinity", "-Infinity", 0, "-0.0", "1e-320", 10000, ".0001"]),
-            ("number", ["1e15999", "1e-15990"]), ("string json", ["x" * 200000]),
+            ("number", ["7" * 15000, "." + "3" * 15000]),
+            ("string json", ["x" * 200000]),
             ("date timestamp localtimestamp", ["infinity", "-infinity", "2000-01-01",
                                                "0001-02-29 BC", "4713-01-01 BC", "294275-12-31"])]:
         records += [{kind: text for kind in kinds.split()} for text in texts]
@@ -93,7 +94,8 @@ def test_a_binary_copy_stores_what_postgres_makes_of_the_text(pg):
     pg.export({"id": number, **{names[kind]: value for kind, value in record.items()}}
               for number, record in enumerate(records))
     columns = ", ".join(f"{name}::text" for name in names.values())
-    assert pg.sync()["castErrors"] == 0
+    pg.sync()
+    assert pg.column("_siphon_errors", "_siphon_errors IS NOT NULL") == []
     binary = pg.rows(columns)
     pg.warehouse.query("TRUNCATE r")
     pg.run("sync")
