@@ -17,6 +17,7 @@ static void add_counts(cJSON *entry, const struct tally *tally)
     json_add_count(entry, "waiting", tally->waiting);
     json_add_count(entry, "kept", tally->kept);
     json_add_count(entry, "rejected", tally->rejected);
+    json_add_count(entry, "unmended", tally->unmended);
     json_add_texts(entry, "columns", &tally->columns);
     cJSON *first = json_add_array(entry, "first");
     list_each (difference, &tally->first) {
@@ -71,14 +72,6 @@ static void print_tally(const struct job *job, const struct tally *tally, bool r
                job->resource->name);
 }
 
-static bool has_delivered(const outcome_list *outcomes)
-{
-    list_each (outcome, outcomes)
-        if (outcome->status == STATUS_DELIVERED || outcome->status == STATUS_HELD)
-            return true;
-    return false;
-}
-
 static bool compare_one(struct cli *cli, const struct job *job, cJSON *entry, struct err *err)
 {
     const bool repairs = cli_flag(cli, FLAG_REPAIR);
@@ -93,7 +86,11 @@ static bool compare_one(struct cli *cli, const struct job *job, cJSON *entry, st
     (void)fflush(stdout);
     if (outcomes.len)
         cli_report(cli, job, &outcomes, json_add_array(entry, "runs"));
-    if (ok && tally_differences(&tally) && (tally.queued.len || !has_delivered(&outcomes)))
+    if (ok && tally.unmended)
+        log_warning("%s: the table still differs in %s. Look for a trigger, a rule or an `after` "
+                    "that writes to Siphon's columns",
+                    job->resource->name, text_plural(job->arena, tally.unmended, "row"));
+    if (ok && (repairs && !tally.queued.len ? tally.unmended : tally_differences(&tally)))
         cli_exit(cli, EXIT_FAILED);
     else if (ok && tally.queued.len && tally.queued.at->status == STATUS_HELD)
         cli_exit(cli, EXIT_HELD);

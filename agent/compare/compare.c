@@ -110,7 +110,16 @@ bool compare_repair(const struct job *job, struct tally *tally, outcome_list *ou
         *outcomes = sync_resume(job);
     if (!compare(job, true, tally, err))
         return false;
-    if (tally_differences(tally) && !tally->queued.len)
-        outcomes_add(job->arena, outcomes, sync_resource(job, false));
+    if (!tally_differences(tally) || tally->queued.len)
+        return true;
+    const outcome_list repairs = sync_resource(job, false);
+    outcomes_add(job->arena, outcomes, repairs);
+    list_each (outcome, &repairs)
+        if (outcome->status != STATUS_DELIVERED && outcome->status != STATUS_UNCHANGED)
+            return true;
+    struct tally after;
+    if (!compare(job, false, &after, err))
+        return false;
+    tally->unmended = tally_differences(&after) - after.unread;
     return true;
 }

@@ -16,6 +16,7 @@ struct tally {
     uint64_t waiting;  /* such changes while runs are queued, which then count only here */
     uint64_t kept;     /* rows without a record, which the sync mode leaves */
     uint64_t rejected; /* bad records, which could not be compared */
+    uint64_t unmended; /* differences that a repair has left, or that came back at once */
     bool partial;      /* the read may have missed records, so rows count as kept */
     outcome_list queued;
     LIST(struct difference) first; /* of each kind */
@@ -31,7 +32,7 @@ static inline uint64_t tally_differences(const struct tally *tally)
 bool compare_table(const struct job *, struct tally *, struct err *);
 
 /* The same, after delivering what is queued. It then corrects the key index, so that an ordinary
- * run writes what differs, and syncs. A kill leaves that to the next sync. */
+ * run writes what differs, syncs, and compares again. A kill leaves that to the next sync. */
 bool compare_repair(const struct job *, struct tally *, outcome_list *, struct err *);
 
 /* For the service, when nothing is queued or failing. Compares if `compareEvery` has passed, and

@@ -97,6 +97,17 @@ def test_it_says_what_differs_and_a_repair_writes_only_that(site):
     assert "runs" not in compare(site, "--repair")
 
 
+def test_a_repair_that_a_trigger_undoes_fails(site):
+    site.fields(v="string")
+    site.export(items(range(30)))
+    site.sync()
+    spoil = "UPDATE r SET v = 'x' WHERE external_id = '3'"
+    site.warehouse.query(spoil)
+    site.warehouse.query(f"CREATE TRIGGER t AFTER UPDATE ON r BEGIN {spoil}; END")
+    assert "still differs in 1 row" in site.run("compare", "c/r", "--repair", exit=1).stderr
+    assert site.json("compare", "c/r", "--repair", exit=1)["resources"][0]["unmended"] == 1
+
+
 def test_a_table_that_is_not_there_lacks_every_row(each):
     each.export(items(range(3)))
     assert counts(compare(each, exit=1)) == (0, 3, 0, 0)
