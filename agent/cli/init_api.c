@@ -8,13 +8,26 @@
 #include "platform/net/url.h"
 #include "platform/os/file.h"
 
+/* Whatever its name, no filter has a long run of letters and digits, both, as a key does. */
+static bool looks_random(const char *value)
+{
+    size_t run = 0, digits = 0;
+    for (; *value && (run < 20 || !digits || digits == run); value++) {
+        run = char_is_word(*value, "") ? run + 1 : 0;
+        digits = run ? digits + char_is_digit(*value) : 0;
+    }
+    return run >= 20 && digits && digits < run;
+}
+
 static bool looks_secret(const struct url_parts *parts)
 {
-    static const char *const names[] = {"*key", "*token",     "*secret*", "*passw*", "pwd",
-                                        "sig",  "*signature", "auth",     "code",    "appid"};
+    static const char *const names[] = {
+        "*key",   "*token",       "*secret*",  "*passw*",       "*pass",   "*pwd",  "pw",
+        "sig",    "*signature",   "*auth",     "authorization", "code",    "appid", "*jwt",
+        "bearer", "*credential*", "*session*", "sid",           "*ticket", "hmac"};
     list_each (pair, &parts->query)
         for (size_t i = 0; i < COUNT(names); i++)
-            if (!fnmatch(names[i], pair->name, FNM_CASEFOLD))
+            if (!fnmatch(names[i], pair->name, FNM_CASEFOLD) || looks_random(pair->value))
                 return true;
     return parts->password[0];
 }

@@ -131,7 +131,9 @@ def test_init_proposes_records_key_and_paging(tmp_path, api, kind, query):
     fresh.run("status", "--strict")
 
 
-@pytest.mark.parametrize("query, typed", [("", TOKEN + "\n"), ("?api_key=" + TOKEN, "")])
+@pytest.mark.parametrize("query, typed", [
+    ("", TOKEN + "\n"), ("?api_key=" + TOKEN, ""), ("?jwt=" + TOKEN, ""),
+    (f"?k={TOKEN}.9f86d081884c7d659a2feaa0", "")])
 def test_init_stores_a_token_as_a_secret(tmp_path, api, query, typed):
     api.answer = lambda request: (Answer(ITEMS) if TOKEN in f"{request.target}{request.headers}"
                                   else Answer(status=401))
