@@ -88,7 +88,10 @@ static void add(struct clues *clues, enum clue_kind kind, const char *name, uint
     struct clue *clue = &clues->of[kind];
     if (clue->name[0] && clue->number >= number)
         return;
-    size_t len = text_valid_len((struct str){name, strnlen(name, sizeof clue->name - 1)});
+    const char *errors = strcasestr(name, "errors."); /* whose names may be records' keys */
+    const size_t most = errors ? (size_t)(errors - name) + strlen("errors") : SIZE_MAX;
+    size_t len = text_valid_len(
+        (struct str){name, strnlen(name, most < sizeof clue->name ? most : sizeof clue->name - 1)});
     *clue = (struct clue){.number = number};
     memcpy(clue->name, name, len);
 }

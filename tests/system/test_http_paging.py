@@ -97,6 +97,7 @@ def test_data_may_shrink_to_one_page(site, api, omits, left):
     (None, {}, {"X-Total-Count": "10"}, 200, ["X-Total-Count"]),
     (None, {}, {}, 206, []),
     (None, {"errors": [{"message": "s3cret"}]}, {}, 200, ["errors"]),
+    (None, {"meta": {"errors": {"s3cret": "not found"}}}, {}, 200, ["meta.errors"]),
 ])
 def test_signs_of_unread_pages_are_reported(site, api, paginate, envelope, headers, status, fields):
     site.resource.update({"paginate": paginate} if paginate else {})
