@@ -146,3 +146,16 @@ bool steps_have(const step_list *steps, enum step_kind kind)
             return true;
     return false;
 }
+
+bool steps_hide(struct arena *arena, const step_list *steps, const char *field)
+{
+    list_each (step, steps) {
+        const char *rest = below(field, step->field);
+        if ((step->kind == STEP_DROP || step->kind == STEP_HASH) &&
+            (rest || below(step->field, field)))
+            return true;
+        if (step->kind == STEP_RENAME && rest)
+            field = arena_printf(arena, "%s%s", step->to, rest);
+    }
+    return false;
+}

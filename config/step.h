@@ -22,5 +22,8 @@ option_fn option_transform; /* step_list */
 
 bool steps_have(const step_list *, enum step_kind);
 
+/* Whether they drop or hash the field, or a part of it, under whatever name it has by then. */
+bool steps_hide(struct arena *, const step_list *, const char *field);
+
 /* The length of the part of a nested name that names its parent, with the dot. 0 at the top. */
 size_t step_parent_len(const char *field);

@@ -40,20 +40,6 @@ static text_list fields_used(struct arena *arena, const struct endpoint_options 
     return used;
 }
 
-static bool hides(const struct config_resource *resource, const char *field)
-{
-    list_each (step, &resource->transform) {
-        struct str rest = str_of(field);
-        if (!str_skip(&rest, str_of(step->field)) || (rest.len && rest.at[0] != '.'))
-            continue;
-        if (step->kind == STEP_DROP || step->kind == STEP_HASH)
-            return true;
-        if (step->kind == STEP_RENAME && !rest.len)
-            field = step->to;
-    }
-    return false;
-}
-
 void http_parents_check(struct loader *loader, const struct node *node,
                         const struct config_resource *resource)
 {
@@ -72,7 +58,8 @@ void http_parents_check(struct loader *loader, const struct node *node,
                      "prevents. Add `fullEvery: 24h`");
     list_each (field, &used) {
         const char *own = arena_printf(loader->arena, CONFIG_PARENT ".%s", *field);
-        if (hides(resource->parent, *field) && !hides(resource, own))
+        if (steps_hide(loader->arena, &resource->parent->transform, *field) &&
+            !steps_hide(loader->arena, &resource->transform, own))
             node_problem(loader, place,
                          "%s drops or hashes `%s`, which would load here in the clear. Drop or "
                          "hash `%s` too",

@@ -179,7 +179,10 @@ def test_the_rate_is_shared_between_processes(site, shop):
     ({}, {"forEach": "r"}, "leads back"),
     ({"path": "/lines"}, {}, "needs a field of the parent"),
     ({"cursor": "n", "cursorParam": "n", "fullEvery": "1d"}, {}, "only the parent"),
-    ({}, {"transform": [{"drop": ["id"]}]}, "hash `_parent.id` too")])
+    ({}, {"transform": [{"drop": ["id"]}]}, "hash `_parent.id` too"),
+    ({"path": "/c/{a.mail}"}, {"transform": [{"rename": {"a": "b"}}, {"drop": ["b.mail"]}]},
+     "hash `_parent.a.mail` too"),
+    ({"path": "/c/{a}"}, {"transform": [{"drop": ["a.mail"]}]}, "hash `_parent.a` too")])
 def test_settings(site, shop, child, parent, words):
     site.configure(**child)
     shop.parent.update(parent)
