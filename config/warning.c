@@ -10,6 +10,7 @@ const char *const warning_names[WARNING_CODES + 1] = {
     [WARNING_ROWS_HIDDEN] = "rows.hidden",
     [WARNING_PAGES_UNREAD] = "pages.unread",
     [WARNING_DELETES_UNSEEN] = "deletes.unseen",
+    [WARNING_DELETES_UNSENT] = "deletes.unsent",
     [WARNING_FILE_CUT] = "file.cut",
     [WARNING_FILES_LOST] = "files.lost",
     [WARNING_CELLS_ERRORS] = "cells.errors",

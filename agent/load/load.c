@@ -242,6 +242,8 @@ bool load_runs(struct attempt *attempt, struct err *err)
     if (!audit_run(&setup, &changes, &receipt, err))
         return false;
     delivery->pending = receipt;
+    if (run->full)
+        warning_set(job->arena, &delivery->warnings, WARNING_DELETES_UNSENT, 0, NULL);
     store_begin(job->store);
     delivery_save(job, delivery);
     model_save_sample(job, changes.sample);

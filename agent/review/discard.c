@@ -5,6 +5,7 @@
 #include "agent/state/event.h"
 #include "agent/state/health.h"
 #include "agent/state/profiles.h"
+#include "agent/state/warnings.h"
 #include "platform/base/clock.h"
 
 static bool is_reread_of(const struct run *run, const struct run *head)
@@ -37,7 +38,7 @@ static void note_skipped(const struct job *job, const struct run *run)
 }
 
 /* The key index no longer says what the receiver has, so each record is sent once more when it is
- * next read. */
+ * next read. Nothing can tell it to delete what the index lacks. */
 static void doubt_receiver(const struct job *job, bool reload)
 {
     struct delivery delivery;
@@ -45,7 +46,10 @@ static void doubt_receiver(const struct job *job, bool reload)
         return;
     delivery.doubts++;
     delivery.reloads += reload;
+    warning_set(job->arena, &delivery.warnings, WARNING_DELETES_UNSENT,
+                config_deletes(job->resource), NULL);
     delivery_save(job, &delivery);
+    warnings_update(job, NULL);
 }
 
 static void remove_runs(const struct job *job, const run_list *runs, bool skip)

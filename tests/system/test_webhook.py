@@ -134,6 +134,20 @@ def test_what_a_discarded_run_has_sent_is_put_right(site, hook):
     assert batches(hook) == [[1, 2, 3], [4]]
 
 
+@pytest.mark.parametrize("deletes", [False, True])
+def test_what_a_discarded_run_may_have_left_behind_is_warned_of(site, hook, deletes):
+    site.configure(detectDeletes=deletes)
+    site.export(items(range(1, 5)))
+    refuse(hook, 4, Answer(status=400))
+    site.fails("http.refused")
+    site.run("drift", "reject", "c/r", "--yes")
+    site.export(items([1]))
+    site.sync()
+    assert list(site.warnings()) == ["deletes.unsent"] * deletes
+    site.sync("--full")
+    assert not site.warnings()
+
+
 def test_a_new_receiver_gets_everything(site, hook):
     site.export(items([1, 2]))
     site.sync()
