@@ -26,7 +26,5 @@ bool after_run(const struct job *job, struct err *err)
     if (!run_script(job, err))
         return false;
     delivery.after_due = false;
-    store_begin(job->store);
-    delivery_save(job, &delivery);
-    return store_commit(job->store, err);
+    return delivery_commit(job, &delivery, err);
 }

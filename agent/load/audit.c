@@ -131,9 +131,5 @@ bool audit_idle(const struct job *job, struct model *model, struct destination *
         !audit_unfit(job, destination, &mapping.columns, stands && !job->config->unattended, done,
                      err))
         return false;
-    if (digest_of(done) == before)
-        return true;
-    store_begin(job->store);
-    delivery_save(job, &model->delivery);
-    return store_commit(job->store, err);
+    return digest_of(done) == before || delivery_commit(job, &model->delivery, err);
 }

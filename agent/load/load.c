@@ -97,9 +97,7 @@ bool load_ask_for_reload(struct attempt *attempt, struct err *err)
         return true;
     delivery->reloads++;
     attempt->reload_due = true;
-    store_begin(job->store);
-    delivery_save(job, delivery);
-    return store_commit(job->store, err);
+    return delivery_commit(job, delivery, err);
 }
 
 /* A rehearsal casts into the columns that the table would have, and stops where a delivery would.

@@ -85,3 +85,10 @@ void delivery_save(const struct job *job, const struct delivery *delivery)
 {
     document_put(job->store, job_key(job, TABLE_DELIVERY), delivery_layout, delivery);
 }
+
+bool delivery_commit(const struct job *job, const struct delivery *delivery, struct err *err)
+{
+    store_begin(job->store);
+    delivery_save(job, delivery);
+    return store_commit(job->store, err);
+}

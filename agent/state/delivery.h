@@ -79,4 +79,7 @@ struct delivery {
 };
 
 bool delivery_load(const struct job *, struct delivery *, struct err *);
+
+/* The first goes inside a transaction, and the second makes its own. */
 void delivery_save(const struct job *, const struct delivery *);
+bool delivery_commit(const struct job *, const struct delivery *, struct err *);
