@@ -46,12 +46,15 @@ static bool next_row(void *context, struct row *row, struct err *err)
         log_progress("rebuilding", rebuilder->table->resource->name, item.key + 1,
                      rebuilder->rebuild->rows);
         if (recast_row(rebuilder->recaster, &rebuilder->columns, &rebuilder->rebuild->moved, marked,
-                       data, str_take_sized(&item.payload), row))
+                       data, str_take_sized(&item.payload), row)) {
+            row->source = recast_last_advice(rebuilder->recaster);
             return true;
+        }
     }
     return false;
 }
 
+/* A rebuild writes no lineage, so the stage's _siphon_source is free to carry the advice. */
 static const char *advises(struct table *table, const struct column *column, size_t place,
                            enum recast_advice advice)
 {

@@ -160,8 +160,8 @@ bool recast_row(struct recaster *recaster, const column_list *columns, const tex
         return false;
     const struct str renamed = transform_renamed(recaster->renames, record);
     recaster->out->len = recaster->advice->len = 0;
-    const struct str run_id = {row->run_id.at,
-                               row->run_id.len - earlier}; /* a shorter id sorts first */
+    /* A shorter id sorts first. */
+    const struct str run_id = {row->run_id.at, row->run_id.len - earlier};
     list_each (column, columns) {
         const struct value value = value_for(recaster, as_of(column, run_id), record, renamed);
         const bool listed = value.kind == VALUE_BLANK && str_trim(value.bytes).len; /* in `nulls` */
@@ -175,7 +175,11 @@ bool recast_row(struct recaster *recaster, const column_list *columns, const tex
     for (size_t i = 0; row->errors.at && i < columns->len; i++)
         if (row_cell(maker, i).result >= CAST_MISFIT && !texts_have(moved, columns->at[i].name))
             recaster->advice->at[i] = RECAST_DOUBT;
-    row->source = buf_str(recaster->advice);
     keep_other_errors(recaster, columns, errors, row);
     return true;
+}
+
+struct str recast_last_advice(const struct recaster *recaster)
+{
+    return buf_str(recaster->advice);
 }

@@ -20,9 +20,11 @@ enum recast_advice {
     RECAST_DOUBT = 'd', /* the value once fitted, and now does not */
 };
 
-/* Fills the cells of a row that has its run, or is from an `earlier` one, and its `source` with the
- * advice for each; for the `moved` columns that is to replace. Its errors are those of these
- * columns, and the others among `errors`. The columns must be the same each time. False if `data`
- * is no record. */
+/* Fills the cells of a row that has its run, or is from an `earlier` one. Its errors are those of
+ * these columns, and the others among `errors`. The columns must be the same each time. False if
+ * `data` is no record. */
 bool recast_row(struct recaster *, const column_list *, const text_list *moved, bool earlier,
                 struct str data, struct str errors, struct row *);
+
+/* A letter for each cell of that row. For the `moved` columns it is to replace. */
+struct str recast_last_advice(const struct recaster *);
