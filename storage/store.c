@@ -1,8 +1,8 @@
+#include <errno.h>
+
 #include "platform/base/log.h"
 #include "platform/os/file.h"
 #include "storage/store_private.h"
-
-#include <errno.h>
 
 /* The map is kept this far ahead of the data, which is more than any one transaction adds. */
 #define HEADROOM ((size_t)64 << 20)

@@ -67,8 +67,9 @@ static bool list_wanted(const struct table *table, const column_list *columns, t
             }
             texts_add(arena, &quoted, db_quote(arena, column->name));
         }
-        if (!texts_have(wanted, texts_join(arena, &quoted, ", ")))
-            texts_add(arena, wanted, texts_join(arena, &quoted, ", "));
+        const char *index = texts_join(arena, &quoted, ", ");
+        if (!texts_have(wanted, index))
+            texts_add(arena, wanted, index);
     }
     return true;
 }

@@ -123,8 +123,8 @@ bool table_inspect(struct table *table, const struct expectation *expected, stru
     *ledger = (struct ledger){.site = entry[SITE],
                               .state_id = entry[STATE],
                               .run_id = entry[RUN],
-                              .serial = (uint64_t)number_of(entry[SERIAL])};
-    ledger->now = table->now;
+                              .serial = (uint64_t)number_of(entry[SERIAL]),
+                              .now = table->now};
     return !table->identity || check_table(table, entry, ledger, err);
 }
 

@@ -12,7 +12,7 @@ struct merge {
     struct changes *changes;
     struct sorter *todo;
     struct keyindex *index;
-    const struct run_keys *run_keys;
+    struct run_keys *run_keys;
     bool deletes, among_children;
     uint64_t repeats;
     uint64_t *ends; /* the last ordinal of each run */
@@ -131,10 +131,10 @@ static bool decide(struct merge *merge, struct err *err)
            schedule(merge, merge->last.ordinal, action, now.id, err);
 }
 
-static bool walk(struct merge *merge, struct run_keys *run_keys, struct err *err)
+static bool walk(struct merge *merge, struct err *err)
 {
     bool gathering = false;
-    for (struct run_keys_entry item; run_keys_next(run_keys, &item, err); gathering = true) {
+    for (struct run_keys_entry item; run_keys_next(merge->run_keys, &item, err); gathering = true) {
         if (gathering && item.entry.hash == merge->last.entry.hash &&
             text_equal(item.entry.id, buf_text(&merge->id))) {
             if (merge->last.ordinal &&
@@ -207,16 +207,14 @@ bool key_merge(const struct changes_setup *setup, struct changes *changes, struc
     merge.ends = arena_alloc(&arena, setup->run_count * sizeof *merge.ends);
     for (size_t i = 0; i < setup->run_count; i++)
         merge.ends[i] = (i ? merge.ends[i - 1] : 0) + setup->run[i].records;
-    struct run_keys *run_keys = run_keys_take(&arena, setup, changes, err);
-    if (!run_keys)
+    if (!(merge.run_keys = run_keys_take(&arena, setup, changes, err)))
         return false;
-    merge.run_keys = run_keys;
     merge.deletes = may_delete(setup, changes);
     struct keyindex_update update = update_for(&merge);
     if (!(merge.index = keyindex_open(&arena, job->store, &update, err)))
         return false;
     changes->live = setup->reload ? 0 : keyindex_count(merge.index);
-    bool ok = walk(&merge, run_keys, err);
+    bool ok = walk(&merge, err);
     buf_free(&merge.id);
     buf_free(&merge.payload);
     if (ok && merge.repeats)

@@ -63,15 +63,6 @@ static bool has_turned(const struct attempt *attempt, const struct column *colum
     return false;
 }
 
-static void note_meanings(const struct job *job, struct model *model, const column_list *columns)
-{
-    struct mapped *mapped = &model->delivery.mapped;
-    mapped->settings = model_read_settings(job, model);
-    mapped->meanings.len = 0;
-    list_each (column, columns)
-        *list_add(job->arena, &mapped->meanings) = meaning_of(job, model, column);
-}
-
 /* Keeps the columns that have changed earlier, unless they have left the mapping. Without `data`
  * there is no checking, so only what changes every value counts. */
 static void find_changed(struct attempt *attempt)
@@ -135,11 +126,15 @@ static bool save(struct attempt *attempt, uint64_t stale, struct err *err)
 {
     const struct job *job = attempt->job;
     struct delivery *delivery = &attempt->model.delivery;
+    struct mapped *mapped = &delivery->mapped;
     if (!stale)
-        delivery->mapped.changed = delivery->mapped.moved = (text_list){0};
+        mapped->changed = mapped->moved = (text_list){0};
     warning_set(job->arena, &delivery->warnings, WARNING_COLUMNS_STALE,
-                delivery->mapped.changed.len ? stale : 0, &delivery->mapped.changed);
-    note_meanings(job, &attempt->model, &attempt->mapping.columns);
+                mapped->changed.len ? stale : 0, &mapped->changed);
+    mapped->settings = model_read_settings(job, &attempt->model);
+    mapped->meanings.len = 0;
+    list_each (column, &attempt->mapping.columns)
+        *list_add(job->arena, &mapped->meanings) = meaning_of(job, &attempt->model, column);
     return warnings_save_delivery(job, delivery, err);
 }
 

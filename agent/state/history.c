@@ -70,12 +70,12 @@ static bool joins_last(const struct job *job, struct outcome *outcome)
 
 void history_add(const struct job *job, const struct outcome *given)
 {
-    struct outcome joined = *given, *outcome = &joined;
+    struct outcome outcome = *given;
     struct key prefix = job_key(job, TABLE_HISTORY);
-    prune(job, outcome->time);
-    uint64_t number =
-        store_next_number(job->store, prefix) - (repeats(job, outcome) || joins_last(job, outcome));
-    document_put(job->store, key_and(prefix, number), outcome_layout, outcome);
+    prune(job, outcome.time);
+    const uint64_t next = store_next_number(job->store, prefix);
+    const bool replaces_last = repeats(job, &outcome) || joins_last(job, &outcome);
+    document_put(job->store, key_and(prefix, next - replaces_last), outcome_layout, &outcome);
 }
 
 bool history_list(const struct job *job, uint64_t limit, outcome_list *outcomes, struct err *err)

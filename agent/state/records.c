@@ -1,6 +1,7 @@
 #include "agent/state/records.h"
 
 #include "platform/base/log.h"
+#include "storage/outbox.h"
 
 struct records {
     const struct job *job;
@@ -48,7 +49,6 @@ bool records_next_change(struct records *records, struct run_record *record, str
             return true;
         }
         arena_free(&records->reading);
-        records->reading = (struct arena){0};
         records->reader = NULL;
     }
     return false;

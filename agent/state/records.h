@@ -2,7 +2,6 @@
 #pragma once
 
 #include "agent/state/queue.h"
-#include "storage/outbox.h"
 
 struct run_record {
     const struct run *run;

@@ -123,7 +123,7 @@ static bool is_being_changed(const char *path)
 bool warnings_update_site(const struct config *config, struct store *store, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    const struct job job = {.arena = &arena, .config = config, .resource = NULL, .store = store};
+    const struct job job = {.arena = &arena, .config = config, .store = store};
     struct stored stored;
     warning_list found = {0};
     bool outdated = config_is_outdated(config);

@@ -104,9 +104,9 @@ static void find_warnings(const struct job *job, const struct found *found,
     }
 }
 
-/* A table keeps its place in the list, and its key, for good. */
-struct found discover_merge(const struct job *job, const struct found *was,
-                            const found_list *listed, warning_list *warnings)
+/* A table keeps its place in the list, and its key, for good. `warnings` gets those that stand. */
+static struct found merge(const struct job *job, const struct found *was, const found_list *listed,
+                          warning_list *warnings)
 {
     struct arena *arena = job->arena;
     const struct discovery *discovery = job->resource->discovery;
@@ -187,7 +187,7 @@ bool discover(const struct job *job, struct found *found, struct err *err)
     if (keeps)
         store_begin(job->store);
     bool known = found_load(job, &was, keeps ? store_failure(job->store) : &unkept);
-    *found = ok && known ? discover_merge(job, &was, &listed, &warnings) : was;
+    *found = ok && known ? merge(job, &was, &listed, &warnings) : was;
     if (keeps) {
         const struct outcome failed = job_failed(job, err);
         keep(job, &was, found);
