@@ -115,8 +115,7 @@ static const struct dialect dialect = {
     .retype = sqlite_retype,
 };
 
-/* The file takes one writer at a time, and `timeout` is for how long a resource waits for another.
- */
+/* The file takes one writer at a time, and a resource waits for another as long as `timeout`. */
 static bool wait_for_turn(struct arena *arena, const struct config_resource *resource,
                           struct store *store, const char *path, struct err *err)
 {

@@ -33,8 +33,7 @@ static bool switch_triggers(struct table *table, const text_list *triggers, cons
 }
 
 /* ALTER COLUMN would round numbers and guess at dates, so it meets only NULLs. It goes by way of
- * text, since it refuses a pair of types without an implicit conversion, such as date and bigint.
- */
+ * text, since it refuses types without an implicit conversion, such as date to bigint. */
 static bool fill_in_place(struct table *table, const char *column, const char *type,
                           struct err *err)
 {

@@ -5,6 +5,8 @@
 #include "agent/destination/dialect.h"
 #include "platform/db/db.h"
 
+struct sorter;
+
 /* Every statement may use these as $1, $2 and so on. */
 enum table_param {
     PARAM_CONNECTION,
@@ -178,7 +180,6 @@ bool table_count_older(struct destination *, int64_t time, const text_list *colu
 
 /* table_convert.c. The first casts each stored value once, and fails if one cannot be kept. It adds
  * each with its result to `pairs`, unless that is NULL. */
-struct sorter;
 bool table_cast_stored(struct table *, const struct column *, struct sorter *pairs, struct err *);
 bool table_convert(struct table *, const struct column *, struct err *);
 

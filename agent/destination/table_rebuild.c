@@ -37,12 +37,10 @@ static bool next_row(void *context, struct row *row, struct err *err)
          rebuilder->rebuild->without_data++) {
         *row = (struct row){.id = str_take_sized(&item.payload), .action = ROW_SAME};
         row->run_id = str_take_sized(&item.payload);
-        /* Except in a history, a row names the run that marked it, and has an earlier one's record.
-         */
+        /* Except in a history, a marked row has the marking run's id and an earlier record. */
         const bool marked =
             str_take_sized(&item.payload).len && rebuilder->table->resource->mode != SYNC_APPEND;
         const struct str data = str_take_sized(&item.payload);
-
         log_progress("rebuilding", rebuilder->table->resource->name, item.key + 1,
                      rebuilder->rebuild->rows);
         if (recast_row(rebuilder->recaster, &rebuilder->columns, &rebuilder->rebuild->moved, marked,
@@ -80,7 +78,6 @@ static const char *spell(struct merge *merge, text_list *sums)
         texts_add(arena, &merge->sets,
                   table_sql(table, "%s = CASE WHEN %s THEN t.%s ELSE %s END", name, keep, name,
                             merge_value(table, column->name, column->type.kind)));
-
         texts_add(
             arena, sums,
             table_sql(table,
@@ -155,8 +152,7 @@ static bool fill(struct table *table, const struct load *given, column_list colu
            table_run(table, err, "DROP TABLE %s", table->dialect->merge->staging_table);
 }
 
-/* A column that turns out to be in doubt takes another pass without it, for the sake of the errors.
- */
+/* A column that proves to be in doubt takes another pass without it, to get the errors right. */
 bool table_rebuild(struct destination *destination, const struct load *load,
                    struct rebuild *rebuild, struct err *err)
 {

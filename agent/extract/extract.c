@@ -17,11 +17,9 @@ struct reader {
     struct model model;
     struct checkpoint terms; /* what a checkpoint must have been read under to count */
     bool first_listing;      /* of this state, or since a reload was asked for */
-    struct checkpoint
-        memo;          /* `position` is the source's; `warnings` outlast the files they are about */
-    int64_t group_end; /* when the open group of transactions is due to be committed, or 0 */
-    bool passable; /* the failure is the unit's own and not the state's, so later units may overtake
-                      it */
+    struct checkpoint memo;  /* `position` is the source's; `warnings` outlast their files */
+    int64_t group_end;       /* when the open group of transactions is to be committed, or 0 */
+    bool passable;           /* the unit has failed and not the state, so later units may go on */
     struct capture_taken taken;
     rename_list followed;     /* in its parents */
     const struct unit *range; /* under --from: the first part that is read again, or NULL */

@@ -11,8 +11,7 @@ struct extraction {
     bool changed;          /* the source had something new */
     outcome_list failures; /* a unit that fails does not stop the next */
     bool outbox_full;
-    bool put_off; /* a captured table is not read while its runs wait, nor before the stream has
-                     seen it */
+    bool put_off;          /* a captured table waits for its queued runs, or for the stream */
     warning_list warnings; /* of all units, read now or before */
     bool finished;         /* it came to each unit, so those are all */
 };

@@ -192,8 +192,7 @@ static void warn_of_changes(const struct job *job, const struct drift *drift)
     }
 }
 
-/* Without a header a field may only be rare, so a slip in its name can be no more than a warning.
- */
+/* Without a header a field may only be rare, so a slip in its name is only a warning. */
 static void warn_of_unknown_fields(const struct job *job, const struct examination *examination)
 {
     struct model model = gate_outcome(job, examination, false);

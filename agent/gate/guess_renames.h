@@ -3,5 +3,5 @@
 
 #include "agent/state/queue.h"
 
-/* Fills `run->guesses`, unless that has been done, for what `comparison` leaves unpaired. */
+/* Fills `run->gate.guesses`, unless that has been done, for what `comparison` leaves unpaired. */
 bool guess_renames(const struct job *, struct run *, const struct comparison *, struct err *);

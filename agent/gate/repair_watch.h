@@ -3,8 +3,7 @@
 
 #include "agent/gate/examine.h"
 
-/* Adds a finding where records seem to be back in the old unit, or a step takes a field unrepaired.
- */
+/* Adds a finding where records seem back in the old unit, or a step takes a field unrepaired. */
 void repair_watch(const struct job *, struct value_examination *);
 
 /* Records in another unit than the rest, which no comparison by key shows if they are new. The

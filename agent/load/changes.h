@@ -51,6 +51,5 @@ bool changes_confirm(void *changes, struct err *);
 /* Passes over the rows that an earlier try has confirmed, unless today's rows are others. */
 bool changes_resume(struct changes *, struct err *);
 
-/* After the last row: keeps the names that columns got, counts what did not fit, and warns of it.
- */
+/* After the last row: keeps the names that columns got, and counts and logs what did not fit. */
 void changes_conclude(struct changes *);

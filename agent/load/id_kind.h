@@ -4,11 +4,9 @@
 
 #include "agent/load/changes.h"
 
-/* Sets `protection` and `key_digest`. Fails rather than begin to write ids that give a value away.
- */
+/* Sets `protection` and `key_digest`. Fails rather than begin ids that give a value away. */
 bool id_kind_choose(const struct changes_setup *, struct changes *, struct err *);
 
-/* The rows of a receipt from whose ids a hidden value can be guessed, as far as that needs saying.
- */
+/* Counts a receipt's rows whose ids give a hidden value away, where that needs a warning. */
 bool id_kind_count_guessable(const struct job *, struct destination *, const struct mapping *,
                              const struct receipt *, uint64_t *count, struct err *);

@@ -40,8 +40,7 @@ static bool vanish(void *context, const char *id, struct err *err)
     return schedule(merge, UINT64_MAX, ROW_GONE, id, err);
 }
 
-/* An id that the run does not have is gone after a reload, and has no file order under a new key.
- */
+/* An id that the run lacks is gone after a reload, and has no file order under a new key. */
 static bool forget(void *context, const char *id, struct err *err)
 {
     struct merge *merge = context;
@@ -158,8 +157,8 @@ static bool walk(struct merge *merge, struct err *err)
            keyindex_finish(merge->index, err);
 }
 
-/* A bad record may be the very one that seems gone. After a change of key the
- * rows under the old ids are not current, whether or not deletes are asked for. */
+/* A bad record may be the very one that seems gone. After a change of key the rows under the old
+ * ids are not current, whether or not deletes are asked for. */
 static bool may_delete(const struct changes_setup *setup, struct changes *changes)
 {
     const struct config_resource *resource = setup->job->resource;

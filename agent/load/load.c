@@ -31,8 +31,7 @@ bool load_begin(struct attempt *attempt, bool read_only, struct err *err)
     return ok;
 }
 
-/* The destination has the pending runs: the key index switches to them, and they leave the outbox.
- */
+/* The destination has the pending runs, so the key index moves on and they leave the outbox. */
 bool load_acknowledge(struct attempt *attempt, struct err *err)
 {
     const struct job *job = attempt->job;
@@ -100,8 +99,7 @@ bool load_ask_for_reload(struct attempt *attempt, struct err *err)
     return delivery_commit(job, delivery, err);
 }
 
-/* A rehearsal casts into the columns that the table would have, and stops where a delivery would.
- */
+/* A rehearsal casts into the columns that the table would have, and fails as a delivery would. */
 static bool rehearse(struct attempt *attempt, struct changes *changes, struct err *err)
 {
     const struct destination_driver *driver = destination_of(attempt->job->resource);
@@ -193,7 +191,6 @@ bool load_foresee(struct attempt *attempt, struct row_forecast *rows, struct err
         return false;
     *rows = (struct row_forecast){
         .counts = changes.counts,
-
         .added = changes.added,
         .clashes = changes.clashes,
         .brake = brake_judge(job, &attempt->model.delivery.done, &changes, setup.run),

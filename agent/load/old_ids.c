@@ -16,8 +16,8 @@ struct old_ids {
 
     struct map file_orders; /* of the files that are read again */
 
-    struct sorter
-        *meanings; /* ids by what they mean, if keys are respelled. Each ends in where it is */
+    /* If keys are respelled: ids by what they mean, each followed by STORED or IN_RUN. */
+    struct sorter *meanings;
     struct json_parser *json;
     struct fingerprint_reader reader;
     struct buf payload;

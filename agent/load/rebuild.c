@@ -31,7 +31,7 @@ static struct meaning meaning_of(const struct job *job, const struct model *mode
 
 enum change_of_meaning { MEANING_SAME, MEANING_REFORMATTED, MEANING_MOVED };
 
-/* An automatic column comes with its field, so no older row has a value for it. A released version
+/* An automatic column comes with its field, so no older row has a value for it. An earlier version
  * has noted no meanings. */
 static enum change_of_meaning change_of(const struct attempt *attempt, const struct meaning *now)
 {
@@ -146,6 +146,7 @@ static bool is_due(const struct job *job, const struct model *model)
                                      (delivery->mapped.changed.len && !job->config->unattended));
 }
 
+/* Seldom is anything due, so it looks without the lock first, and again once it has that. */
 bool rebuild_watch(const struct job *given, struct err *err)
 {
     SCOPED(arena_free) struct arena arena = {0};

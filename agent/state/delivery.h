@@ -62,8 +62,7 @@ struct mapped {
     int64_t before;
 };
 
-/* `pending` is written before the destination commits, and becomes `done` when the ledger has it.
- */
+/* `pending` is written before the destination commits, and is `done` once the ledger has it. */
 struct delivery {
     struct receipt done, pending;
     uint64_t reloads;       /* asked for so far; the source is read anew for each */

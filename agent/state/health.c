@@ -23,8 +23,7 @@ static int64_t earlier(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-/* What lies in the future happened under a wrong clock, at some time after the last sound reading.
- */
+/* What lies in the future happened under a wrong clock, after the last sound reading. */
 bool health_load(const struct job *job, struct health *health, struct err *err)
 {
     if (!document_get(job->arena, job->store, job_key(job, TABLE_HEALTH), health_layout, health,

@@ -38,8 +38,7 @@ bool journal_load(const struct job *, struct journal *, struct err *);
 /* Of the job's connection, whether or not they are still configured. */
 bool journal_list_all(const struct job *, journal_list *, struct err *);
 
-/* Of a resource whose connection has `capture: log`. NULL if it is read from the log, or will be.
- */
+/* Of a resource whose connection has `capture: log`. NULL if it is or will be read from there. */
 const char *journal_why_polled(const struct job *, const struct journal *);
 
 /* "log", "poll", or "new" before the stream has seen it. */

@@ -105,8 +105,7 @@ bool queue_number(const struct job *, struct run *, struct err *);
 void queue_add(const struct job *, const struct run *, const struct shape *);
 void queue_save(const struct job *, const struct run *);
 
-/* For a run that has failed: keeps the checkpoint from before it, and uses up its sequence number.
- */
+/* For a failed run: keeps the checkpoint from before it, and uses up its sequence number. */
 void queue_reserve(const struct job *, const struct run *);
 
 /* Takes the run and its records out, and writes how it ended into the history. */

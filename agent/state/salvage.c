@@ -72,8 +72,8 @@ static bool discard(const struct job *job, struct run *run, struct err *err)
         return false;
     log_warning("%s: a queued run was damaged, so it is discarded and its source is read again",
                 job->resource->name);
-    delivery.doubts +=
-        run->id ? run->sent.plan != 0 : !destination_of(job->resource)->commit; /* if partly sent */
+    /* A part of it may have been sent. */
+    delivery.doubts += run->id ? run->sent.plan != 0 : !destination_of(job->resource)->commit;
     run->id = run->id ? run->id : job_new_run_id(job, NULL);
     store_begin(job->store);
     rewind_source(job, run->sequence, &delivery);

@@ -6,6 +6,8 @@
 #include "agent/warning/warning.h"
 #include "platform/base/clock.h"
 
+struct delivery;
+
 /* An editor or a deployment gets this long to have the service reload. */
 #define WARNING_RELOAD_GRACE (2 * CLOCK_SECOND)
 
@@ -13,12 +15,10 @@
  * the site's own. */
 bool warnings_load(const struct job *, warning_list *, struct err *);
 
-/* Inside a transaction. `read` is what the source's units have now, or NULL if that is not known.
- */
+/* Inside a transaction. `read` is what the source's units have now, or NULL if not known. */
 void warnings_update(const struct job *, const warning_list *read);
 
 /* Saves a delivery whose warnings may have changed, in a transaction of its own. */
-struct delivery;
 bool warnings_save_delivery(const struct job *, const struct delivery *, struct err *);
 
 /* For a child of the service: compares the configuration that it runs on with the file's. */

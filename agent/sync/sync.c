@@ -59,8 +59,7 @@ static void record(const struct job *job, outcome_list *outcomes, struct health_
         *list_add(job->arena, outcomes) = job_failed(job, &err);
 }
 
-/* Only once the source has given all that it can is it known which rows a new mapping has missed.
- */
+/* Which rows a new mapping has missed is known only once the source has given all that it can. */
 static void watch_mapping(const struct job *job, struct deliveries *deliveries,
                           outcome_list *outcomes)
 {
