@@ -4,20 +4,6 @@
 
 enum { CELL_ID, CELL_RUN, CELL_ACTION, CELL_DATA };
 
-static const char **declared_types(const struct table *table, const struct load *load, size_t width,
-                                   size_t typed, bool staged)
-{
-    const char *const *names = table->dialect->types;
-    const char **types = arena_alloc(table->arena, width * sizeof *types);
-    for (size_t i = 0; i < width; i++)
-        types[i] = names[COLUMN_STRING];
-    types[CELL_ACTION] = names[staged ? COLUMN_STRING : COLUMN_TIMESTAMP];
-    types[CELL_DATA] = types[typed + load->columns->len] = names[COLUMN_JSON];
-    for (size_t i = 0; i < load->columns->len; i++)
-        types[typed + i] = table_type(table, load->columns->at[i].type);
-    return types;
-}
-
 bool merge_load(struct table *table, const struct load *load, struct db_load target,
                 text_list constants, bool staged, struct err *err)
 {
@@ -35,9 +21,8 @@ bool merge_load(struct table *table, const struct load *load, struct db_load tar
         kinds[i] = i >= typed && i < errors ? table_load_kind(load->columns->at[i - typed].type)
                                             : KIND_WORD;
     kinds[CELL_ID] = KIND_TEXT;
+    kinds[CELL_ACTION] = staged ? KIND_WORD : KIND_TIME;
     target.kinds = kinds;
-    if (staged || target.fresh)
-        target.types = declared_types(table, load, target.width, typed, staged);
     if (!table->db->load_begin(table->db, target, err))
         return false;
 

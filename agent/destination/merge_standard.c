@@ -8,23 +8,25 @@
 #define SAME "t.@ IS NOT DISTINCT FROM s.@"
 
 /* Each row ends in the connection and the resource. */
-static bool load_rows(const struct merge *merge, const char *into, bool staged, struct err *err)
+static bool load_rows(const struct merge *merge, struct db_load target, bool staged,
+                      struct err *err)
 {
     text_list owner = {.at = merge->table->params, .len = PARAM_RESOURCE + 1};
-    return merge_load(merge->table, merge->load,
-                      (struct db_load){.into = into, .fresh = merge->created && !staged}, owner,
-                      staged, err);
+    return merge_load(merge->table, merge->load, target, owner, staged, err);
 }
 
 static bool write_directly(const struct merge *merge, struct err *err)
 {
     struct table *table = merge->table;
-    const char *into = table_sql(
-        table,
-        "%s (external_id, _siphon_run_id, _siphon_synced_at, %s, connection_id, resource_key)",
-        table->name, texts_join(table->arena, &merge->columns, ", "));
+    const struct db_load target = {
+        .into = table->name,
+        .columns = table_sql(
+            table,
+            "external_id, _siphon_run_id, _siphon_synced_at, %s, connection_id, resource_key",
+            texts_join(table->arena, &merge->columns, ", ")),
+        .fresh = merge->created};
     const char *rows = table_sql(table, "%s t WHERE " TABLE_MINE, table->name);
-    return load_rows(merge, into, false, err) &&
+    return load_rows(merge, target, false, err) &&
            (!table->raw || table->dialect->keep_raw(table, rows, err));
 }
 
@@ -41,7 +43,7 @@ static bool stage(struct merge *merge, struct err *err)
                      "connection_id %s, resource_key %s)",
                      key, json, table_declare(table, merge->load->columns, table_type), json, key,
                      key) &&
-           load_rows(merge, "_siphon_stage", true, err) &&
+           load_rows(merge, (struct db_load){.into = "_siphon_stage"}, true, err) &&
            table_run(table, err, "%s",
                      merge->once && dialect->join_wholly
                          ? dialect->join_wholly

@@ -15,7 +15,7 @@ const char *sqlserver_load_type(const struct table *table, struct column_type ty
 {
     type.size += type.kind == COLUMN_STRING && type.size;
     return type.kind == COLUMN_BINARY           ? "nvarchar(max)"
-           : table_load_kind(type) == KIND_WORD ? "nvarchar(40)"
+           : table_load_kind(type) >= KIND_UUID ? "nvarchar(40)"
                                                 : table_type(table, type);
 }
 

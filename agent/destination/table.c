@@ -123,8 +123,8 @@ enum db_kind table_load_kind(struct column_type type)
         [COLUMN_NUMBER] = KIND_DECIMAL,  [COLUMN_FLOAT] = KIND_FLOAT,
         [COLUMN_BOOLEAN] = KIND_BOOLEAN, [COLUMN_DATE] = KIND_DATE,
         [COLUMN_TIMESTAMP] = KIND_TIME,  [COLUMN_JSON] = KIND_JSON,
-        [COLUMN_UUID] = KIND_WORD,       [COLUMN_BINARY] = KIND_BINARY,
-        [COLUMN_TIME] = KIND_WORD,       [COLUMN_LOCALTIMESTAMP] = KIND_WORD};
+        [COLUMN_UUID] = KIND_UUID,       [COLUMN_BINARY] = KIND_BINARY,
+        [COLUMN_TIME] = KIND_CLOCK,      [COLUMN_LOCALTIMESTAMP] = KIND_LOCAL_TIME};
     return kinds[type.kind];
 }
 

@@ -49,15 +49,19 @@ enum db_kind {
     KIND_UNKNOWN, /* the catalog does not say */
 
     /* Only for loading. */
-    KIND_WORD,   /* a text that is never empty and ends in no space */
-    KIND_BINARY, /* \x and hex */
+    KIND_WORD,       /* a text that is never empty and ends in no space */
+    KIND_BINARY,     /* \x and hex */
+    KIND_UUID,       /* these three are words too */
+    KIND_CLOCK,      /* 08:30:00.25 */
+    KIND_LOCAL_TIME, /* 2026-03-25 08:30:00.25 */
 };
 
 /* Rows on their way in. `kinds` must last until the load ends, and its times are in UTC. */
 struct db_load {
-    const char *into; /* a quoted table, and perhaps its list of columns */
+    const char *into;    /* a quoted table */
+    const char *columns; /* quoted, with commas between; or NULL for all. Not for SQL Server */
     const enum db_kind *kinds;
-    const char *const *types; /* as the columns were just declared; NULL for an older table */
+
     size_t width;
     bool fresh; /* the table was made in this transaction */
     bool bulk;  /* SQL Server is to use bulk copy, and not parameters */

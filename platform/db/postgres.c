@@ -166,7 +166,7 @@ static void close_postgres(void *handle)
     PQfreemem(pg->copied);
     PQfinish(pg->conn);
     buf_free(&pg->rows);
-    free((void *)pg->encoders);
+    buf_free(&pg->encoders);
     buf_free(&pg->cells);
 }
 

@@ -6,7 +6,6 @@
 #include <libpq-fe.h>
 
 #include "platform/db/db.h"
-#include "platform/db/postgres_binary.h"
 
 struct postgres {
     struct db db;
@@ -14,7 +13,8 @@ struct postgres {
     PGresult *columns; /* of the last query that had some */
     int64_t timeout;
     size_t load_width;
-    postgres_encoder **encoders; /* for each cell of a binary load; NULL for one of text */
+    bool binary;
+    struct buf encoders; /* of a binary load, one for each cell */
     struct buf rows, cells;
     char *copied;             /* the last message of a stream */
     iconv_t decoder, encoder; /* NULL unless db_postgres_decode needs them */

@@ -151,17 +151,25 @@ static void as_bytes(struct str *text, struct buf *out)
     }
 }
 
-postgres_encoder *postgres_encoder_of(const char *type)
+postgres_encoder *postgres_encoder_of(enum db_kind kind, unsigned type)
 {
+    enum { TEXT = 25, JSONB = 3802 };
     static const struct {
-        const char *word;
+        enum db_kind kind;
+        unsigned type;
         postgres_encoder *encoder;
-    } encoders[] = {{"text", as_text},     {"jsonb", as_jsonb},   {"boolean", as_boolean},
-                    {"bigint", as_bigint}, {"double", as_double}, {"numeric", as_numeric},
-                    {"date", as_date},     {"time", as_time},     {"timestamp", as_timestamp},
-                    {"uuid", as_bytes},    {"bytea", as_bytes}};
+    } encoders[] = {{KIND_BOOLEAN, 16, as_boolean},
+                    {KIND_BINARY, 17, as_bytes},
+                    {KIND_INTEGER, 20, as_bigint},
+                    {KIND_FLOAT, 701, as_double},
+                    {KIND_DATE, 1082, as_date},
+                    {KIND_CLOCK, 1083, as_time},
+                    {KIND_LOCAL_TIME, 1114, as_timestamp},
+                    {KIND_TIME, 1184, as_timestamp},
+                    {KIND_DECIMAL, 1700, as_numeric},
+                    {KIND_UUID, 2950, as_bytes}};
     for (size_t i = 0; i < COUNT(encoders); i++)
-        if (str_equal((struct str){type, strcspn(type, " (")}, str_of(encoders[i].word)))
+        if (encoders[i].kind == kind && encoders[i].type == type)
             return encoders[i].encoder;
-    return NULL;
+    return type == TEXT ? as_text : type == JSONB ? as_jsonb : NULL;
 }

@@ -1,12 +1,12 @@
 /* Cells in the form of a binary COPY, which spares the server a third to a half of its work. */
 #pragma once
 
-#include "platform/base/buf.h"
+#include "platform/db/db.h"
 
-/* Takes the text of a value as Siphon's casts write it. It appends the value, or for a text only
- * what goes before that, and leaves in `text` what is to follow as it is. What is left of any other
- * value makes it too long, which the server refuses. */
+/* Takes a cell, which must be spelled as a cast spells it. It appends the value, or for a text only
+ * what goes before that, and leaves in `text` what is to follow as it is. */
 typedef void postgres_encoder(struct str *text, struct buf *out);
 
-/* For a type as it is declared, such as numeric(10,2). NULL if there is none. */
-postgres_encoder *postgres_encoder_of(const char *type);
+/* For cells of that kind in a column whose type has that OID. NULL if only the server can say what
+ * becomes of them there. */
+postgres_encoder *postgres_encoder_of(enum db_kind, unsigned type);

@@ -92,7 +92,10 @@ static bool load_begin(struct db *db, struct db_load load, struct err *err)
 {
     struct sqlite *lite = (struct sqlite *)db;
     SCOPED(buf_free) struct buf sql = {0};
-    buf_printf(&sql, "INSERT INTO %s VALUES (", load.into);
+    buf_printf(&sql, "INSERT INTO %s ", load.into);
+    if (load.columns)
+        buf_printf(&sql, "(%s) ", load.columns);
+    buf_add(&sql, STR("VALUES ("));
     for (size_t i = 0; i < load.width; i++)
         buf_add(&sql, i + 1 < load.width ? STR("?,") : STR("?)"));
     lite->kinds = load.kinds;

@@ -1,7 +1,8 @@
 /* What a cast writes is canonical: cast again, it stays as it is, and Postgres's encoder takes all
- * of it. */
+ * of it or none. */
 #include "agent/mapping/cast.h"
 
+#include "agent/destination/table.h"
 #include "agent/record/number.h"
 #include "platform/base/text.h"
 #include "platform/db/postgres_binary.h"
@@ -12,9 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const char *const types[] = {
         "string", "string(3)", "integer", "number", "number(5,2)", "float", "boolean",
         "date",   "timestamp", "json",    "uuid",   "binary",      "time",  "localtimestamp"};
-    static const char *const declared[] = {NULL,      "bigint", "numeric",   "double",
-                                           "boolean", "date",   "timestamp", NULL,
-                                           "uuid",    "bytea",  "time",      "timestamp"};
+    static const unsigned oids[] = {25, 20, 1700, 701, 16, 1082, 1184, 3802, 2950, 17, 1083, 1114};
     SCOPED(arena_free) struct arena arena = {0};
     SCOPED(buf_free) struct buf first = {0}, second = {0};
     struct str text = {(const char *)data, size};
@@ -36,10 +35,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     cast.conventions.mark = MARK_POINT;
     fuzz_expect(cast_value(&cast, (struct value){VALUE_CELL, buf_str(&first)}, &second) == CAST_OK);
     fuzz_expect(str_equal(buf_str(&first), buf_str(&second)));
-    if (declared[cast.type.kind] && !(cast.holds & HOLDS_TICKS)) {
+    if (!(cast.holds & HOLDS_TICKS)) {
         text = buf_str(&first);
-        postgres_encoder_of(declared[cast.type.kind])(&text, &second);
-        fuzz_expect(!text.len);
+        postgres_encoder_of(table_load_kind(cast.type), oids[cast.type.kind])(&text, &second);
+        fuzz_expect(!text.len || text.len == first.len);
     }
     return 0;
 }

@@ -78,7 +78,7 @@ def some_values(chance):
 
 
 def test_a_binary_copy_stores_what_postgres_makes_of_the_text(pg):
-    """A new table is loaded in binary, an emptied one as text, and a comparison in binary again."""
+    """A column of another type than Siphon's has the whole table loaded as text."""
     chance = random.Random(1)
     records = [some_values(chance) for _ in range(2000)]
     for kinds, texts in [
@@ -97,10 +97,27 @@ def test_a_binary_copy_stores_what_postgres_makes_of_the_text(pg):
     pg.sync()
     assert pg.column("_siphon_errors", "_siphon_errors IS NOT NULL") == []
     binary = pg.rows(columns)
-    pg.warehouse.query("TRUNCATE r")
+    pg.warehouse.query("TRUNCATE r; ALTER TABLE r ALTER resource_key TYPE varchar")
     pg.run("sync")
     assert pg.rows(columns) == binary and len(binary) == len(records)
     pg.run("compare", "c/r")
+
+
+def test_a_type_that_a_trigger_has_changed_gets_the_right_value(pg):
+    pg.warehouse.query("""
+        CREATE FUNCTION retype() RETURNS event_trigger LANGUAGE plpgsql AS $$
+        DECLARE made regclass := (SELECT attrelid FROM pg_event_trigger_ddl_commands()
+                                  JOIN pg_attribute ON attrelid = objid AND attname = 'v');
+        BEGIN
+            IF made IS NOT NULL THEN EXECUTE format('ALTER TABLE %s ALTER v TYPE float8', made);
+            END IF;
+        END $$;
+        CREATE EVENT TRIGGER retype ON ddl_command_end WHEN TAG IN ('CREATE TABLE')
+        EXECUTE FUNCTION retype()""")
+    pg.fields(v="integer")
+    pg.export([{"id": 1, "v": 1250}])
+    pg.sync()
+    assert pg.rows("v, pg_typeof(v)::text") == [(1250, "double precision")]
 
 
 def test_every_type(each):
