@@ -148,13 +148,17 @@ struct refill {
     const struct column *column;
     struct sorter *pairs;
     struct buf pair;
+    bool history; /* in which a marked version keeps its run */
 };
 
 static bool recast_one(void *context, const struct str *cells, struct err *err)
 {
     struct refill *refill = context;
     struct str cell;
-    if (!recast(refill->recaster, refill->column, cells[0], cells[1], &cell))
+    const struct str run_id = {
+        cells[0].at, (size_t)((const char *)memchr(cells[0].at, ' ', cells[0].len) - cells[0].at)};
+    if (!recast(refill->recaster, refill->column, run_id, cells[2].at && !refill->history, cells[1],
+                &cell))
         return true;
     refill->pair.len = 0;
     buf_sized(&refill->pair, cells[0]);
@@ -169,14 +173,16 @@ bool table_refill(struct table *table, const struct load *load, const struct col
     const struct dialect *dialect = table->dialect;
     const char *quoted = db_quote(&arena, column->name);
     const char *name = sql_fill(&arena, dialect->row_name, table->keys[KEY_ID]);
-    const char *sql =
-        arena_printf(&arena, "SELECT %s, t.data FROM %s t WHERE %s AND t.data IS NOT NULL", name,
-                     table->name, table->mine);
+    const char *sql = arena_printf(
+        &arena, "SELECT %s, t.data, t._siphon_deleted_at FROM %s t WHERE %s AND t.data IS NOT NULL",
+        name, table->name, table->mine);
     struct refill refill = {
         .recaster =
             recaster_open(&arena, load->mapping, table->resource, &table->destination.limits),
         .column = column,
+        .history = table->resource->mode == SYNC_APPEND,
         .pairs = sorter_open(&arena, store_folder(table->store), SORTER_MEMORY)};
+
     bool ok = table_stream(table, NULL, sql, recast_one, &refill, err);
     buf_free(&refill.pair);
     if (!ok || !load_map(table, dialect->types[COLUMN_STRING], column->type, refill.pairs, err))

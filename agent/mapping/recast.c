@@ -48,6 +48,19 @@ static const struct column *as_of(const struct column *column, struct str run_id
     return column;
 }
 
+/* A row that is marked as deleted names the run that marked it, and has an earlier one's record.
+ * A shorter id sorts first. */
+static struct str run_of_record(struct str run_id, bool marked)
+{
+    return (struct str){run_id.at, run_id.len - marked};
+}
+
+/* That record may be from either side of a repair that began before the mark. */
+static bool is_undated(const struct column *column, struct str run_id, bool marked)
+{
+    return marked && as_of(column, run_id)->before_repair;
+}
+
 /* A name that a rename has freed may since be another field's, so renames come first. The names
  * that `transform` gives are not the source's, and the row may be from before that step, or from
  * before a `hash`. */
@@ -76,13 +89,14 @@ static bool parse(struct recaster *recaster, struct str text, struct str *member
     return ok;
 }
 
-bool recast(struct recaster *recaster, const struct column *column, struct str run_id,
+bool recast(struct recaster *recaster, const struct column *column, struct str run_id, bool marked,
             struct str data, struct str *cell)
 {
     struct str record;
-    column = as_of(column, run_id);
-    if (!parse(recaster, data, &record))
+    run_id = run_of_record(run_id, marked);
+    if (is_undated(column, run_id, marked) || !parse(recaster, data, &record))
         return false;
+    column = as_of(column, run_id);
     const struct value value =
         value_for(recaster, column, record, transform_renamed(recaster->renames, record));
     if (!value.bytes.at)
@@ -153,16 +167,19 @@ static bool is_blurred(const struct column *column, struct value value)
 }
 
 bool recast_row(struct recaster *recaster, const column_list *columns, const text_list *moved,
-                bool earlier, struct str data, struct str errors, struct row *row)
+                bool marked, struct str data, struct str errors, struct row *row)
 {
     struct str record;
     if (!parse(recaster, data, &record))
         return false;
     const struct str renamed = transform_renamed(recaster->renames, record);
     recaster->out->len = recaster->advice->len = 0;
-    /* A shorter id sorts first. */
-    const struct str run_id = {row->run_id.at, row->run_id.len - earlier};
+    const struct str run_id = run_of_record(row->run_id, marked);
     list_each (column, columns) {
+        if (is_undated(column, run_id, marked)) {
+            buf_char(recaster->advice, RECAST_KEEP);
+            continue;
+        }
         const struct value value = value_for(recaster, as_of(column, run_id), record, renamed);
         const bool listed = value.kind == VALUE_BLANK && str_trim(value.bytes).len; /* in `nulls` */
         const bool keep = !listed && is_blurred(column, value) && !texts_have(moved, column->name);

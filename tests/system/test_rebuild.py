@@ -101,6 +101,33 @@ def test_a_repair_holds_only_for_the_rows_since(site, mode):
     assert site.column("amount") == before
 
 
+def test_a_deleted_row_never_gets_a_repair_that_may_not_hold_for_it(each):
+    """Row 0 is marked by the repair's run. A bad record puts the mark off for row 1."""
+    each.configure(detectDeletes=True, maxBadRecords=1,
+                   extraction={"valueDrift": {"mode": "pause"}})
+    each.fields(amount="number")
+
+    def amounts(first, factor):
+        return [{"id": f"{i:02}", "amount": (i + 11) * factor} for i in range(first, 30)]
+    each.export(amounts(0, 1))
+    each.sync()
+    each.export(amounts(1, 100))
+    each.run("sync", exit=3)
+    each.accept("--repair")
+    each.warehouse.query("ALTER TABLE r DROP COLUMN amount")
+    each.run("sync")
+    assert each.column("amount") == list(range(11, 41))
+
+    each.export(amounts(2, 1) + [{"amount": 20}])
+    each.run("sync", exit=3)
+    each.accept()
+    each.export(amounts(2, 1))
+    each.run("sync")
+    assert each.column("external_id", "_siphon_deleted_at IS NOT NULL") == ["00", "01"]
+    assert rebuild(each)["changed"] == 0
+    assert each.column("amount") == list(range(11, 41))
+
+
 def test_dates_that_were_written_both_ways_are_left_alone(site):
     site.fields(day="date", v="string")
     arrive(site, 1, [{"id": 1, "day": "25/03/2026"}, {"id": 2, "day": "01/02/2026"}])
