@@ -157,7 +157,7 @@ bool init_create(struct cli *, const char *path, const char *text, const struct 
 /* init_database.c and init_api.c. `hidden` says that the URL came from standard input. */
 bool init_is_database(const char *from);
 bool init_database(struct cli *, const char *from, bool hidden, const char *path, struct err *);
-bool init_api(struct cli *, const char *url, const char *path, struct err *);
+bool init_api(struct cli *, const char *url, bool hidden, const char *path, struct err *);
 
 /* print.c */
 const char *cli_safe(const struct cli *, const char *text);

@@ -349,7 +349,7 @@ bool command_init(struct cli *cli, struct err *err)
         secret_trim(typed);
     from = hidden ? buf_text(typed) : from;
     if (str_starts(str_of(from), STR("http://")) || str_starts(str_of(from), STR("https://")))
-        return init_api(cli, from, path, err);
+        return init_api(cli, from, hidden, path, err);
     return hidden || init_is_database(from) ? init_database(cli, from, hidden, path, err)
                                             : init_file(cli, from, path, err);
 }

@@ -8,26 +8,14 @@
 #include "platform/net/url.h"
 #include "platform/os/file.h"
 
-/* Whatever its name, no filter has a long run of letters and digits, both, as a key does. */
-static bool looks_random(const char *value)
-{
-    size_t run = 0, digits = 0;
-    for (; *value && (run < 20 || !digits || digits == run); value++) {
-        run = char_is_word(*value, "") ? run + 1 : 0;
-        digits = run ? digits + char_is_digit(*value) : 0;
-    }
-    return run >= 20 && digits && digits < run;
-}
-
 static bool looks_secret(const struct url_parts *parts)
 {
-    static const char *const names[] = {
-        "*key",   "*token",       "*secret*",  "*passw*",       "*pass",   "*pwd",  "pw",
-        "sig",    "*signature",   "*auth",     "authorization", "code",    "appid", "*jwt",
-        "bearer", "*credential*", "*session*", "sid",           "*ticket", "hmac"};
+    static const char *const names[] = {"*key",  "*token", "*secret*",   "*passw*",     "pass",
+                                        "pwd",   "sig",    "*signature", "auth",        "code",
+                                        "appid", "jwt",    "bearer",     "*credential*"};
     list_each (pair, &parts->query)
         for (size_t i = 0; i < COUNT(names); i++)
-            if (!fnmatch(names[i], pair->name, FNM_CASEFOLD) || looks_random(pair->value))
+            if (!fnmatch(names[i], pair->name, FNM_CASEFOLD))
                 return true;
     return parts->password[0];
 }
@@ -53,7 +41,7 @@ static const char *lines_for(struct arena *arena, const char *path, const struct
     return arena_text(arena, buf_str(&text));
 }
 
-bool init_api(struct cli *cli, const char *url, const char *path, struct err *err)
+bool init_api(struct cli *cli, const char *url, bool hidden, const char *path, struct err *err)
 {
     struct arena *arena = cli->arena;
     struct buf *token = crypto_buffer(arena);
@@ -66,7 +54,7 @@ bool init_api(struct cli *cli, const char *url, const char *path, struct err *er
         err_set(err, ERR_USAGE, "usage.value", "that is not the URL of an API");
         return err_hint(err, "Give the address of its first page of records, in quotes.");
     }
-    const bool secret = looks_secret(&parts);
+    bool secret = looks_secret(&parts);
     if (!survey_api(arena, url, NULL, &survey, &status, err) && (status == 401 || status == 403) &&
         !secret && cli_read_secret("The API's bearer token", token) &&
         (secret_trim(token), token->len)) {
@@ -78,6 +66,7 @@ bool init_api(struct cli *cli, const char *url, const char *path, struct err *er
                err_hint(err,
                         "Give a valid bearer token on standard input. For another login, write "
                         "the source with its `auth` by hand, and run `siphon introspect`.");
+    secret |= hidden && !token->len;
     (void)url_parse(arena, NULL, url = survey.url, &whole);
     struct str last = str_of(parts.path);
     (void)str_chop(&last, STR("/"));

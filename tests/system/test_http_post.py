@@ -131,16 +131,17 @@ def test_init_proposes_records_key_and_paging(tmp_path, api, kind, query):
     fresh.run("status", "--strict")
 
 
-@pytest.mark.parametrize("query, typed", [
-    ("", TOKEN + "\n"), ("?api_key=" + TOKEN, ""), ("?jwt=" + TOKEN, ""),
-    (f"?k={TOKEN}.9f86d081884c7d659a2feaa0", "")])
-def test_init_stores_a_token_as_a_secret(tmp_path, api, query, typed):
+@pytest.mark.parametrize("given, typed", [
+    ("{}", TOKEN + "\n"), ("{}?api_key=" + TOKEN, ""), ("{}?jwt=" + TOKEN, ""),
+    ("-", "{}?k=" + TOKEN)])
+def test_init_stores_a_token_as_a_secret(tmp_path, api, given, typed):
     api.answer = lambda request: (Answer(ITEMS) if TOKEN in f"{request.target}{request.headers}"
                                   else Answer(status=401))
     fresh = Installation(tmp_path / "fresh", {}, "siphon.yaml")
     fresh.writes_config = False
     assert "standard input" in fresh.fails("http.denied", "init", "--from", api.url + "/items")
-    said = fresh.run("init", "--from", api.url + "/items" + query, stdin=typed)
+    url = api.url + "/items"
+    said = fresh.run("init", "--from", given.format(url), stdin=typed.format(url))
     assert TOKEN not in said.stdout + said.stderr + fresh.file.read_text()
     assert list(yaml.safe_load(fresh.file.read_text())["connections"]["api"]["resources"]) == [
         "items"]
