@@ -100,6 +100,18 @@ bool compare_table(const struct job *job, struct tally *tally, struct err *err)
     return compare(job, false, tally, err);
 }
 
+static bool warn_of_unmended(const struct job *job, uint64_t rows, const text_list *columns,
+                             struct err *err)
+{
+    SCOPED(arena_free) struct arena arena = {0};
+    const struct job locked = job_within(job, &arena);
+    struct delivery delivery;
+    if (!job_lock(&locked, JOB_DELIVERY, err) || !delivery_load(job, &delivery, err))
+        return false;
+    warning_set(&arena, &delivery.warnings, WARNING_ROWS_DIFFER, rows, columns);
+    return warnings_save_delivery(job, &delivery, err);
+}
+
 bool compare_repair(const struct job *job, struct tally *tally, outcome_list *outcomes,
                     struct err *err)
 {
@@ -121,5 +133,5 @@ bool compare_repair(const struct job *job, struct tally *tally, outcome_list *ou
     if (!compare(job, false, &after, err))
         return false;
     tally->unmended = tally_differences(&after) - after.unread;
-    return true;
+    return !tally->unmended || warn_of_unmended(job, tally->unmended, &after.columns, err);
 }

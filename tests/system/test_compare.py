@@ -106,6 +106,7 @@ def test_a_repair_that_a_trigger_undoes_fails(site):
     site.warehouse.query(f"CREATE TRIGGER t AFTER UPDATE ON r BEGIN {spoil}; END")
     assert "still differs in 1 row" in site.run("compare", "c/r", "--repair", exit=1).stderr
     assert site.json("compare", "c/r", "--repair", exit=1)["resources"][0]["unmended"] == 1
+    assert site.warnings() == {"rows.differ": (1, ["v"])}
 
 
 def test_a_table_that_is_not_there_lacks_every_row(each):
