@@ -238,7 +238,7 @@ bool load_runs(struct attempt *attempt, struct err *err)
         return false;
     delivery->pending = receipt;
     if (run->full)
-        warning_set(job->arena, &delivery->warnings, WARNING_DELETES_UNSENT, 0, NULL);
+        delivery->doubts_settled = delivery->doubts;
     store_begin(job->store);
     delivery_save(job, delivery);
     model_save_sample(job, changes.sample);

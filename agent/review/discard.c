@@ -38,7 +38,7 @@ static void note_skipped(const struct job *job, const struct run *run)
 }
 
 /* The key index no longer says what the receiver has, so each record is sent once more when it is
- * next read. Nothing can tell it to delete what the index lacks. */
+ * next read. */
 static void doubt_receiver(const struct job *job, bool reload)
 {
     struct delivery delivery;
@@ -46,8 +46,6 @@ static void doubt_receiver(const struct job *job, bool reload)
         return;
     delivery.doubts++;
     delivery.reloads += reload;
-    warning_set(job->arena, &delivery.warnings, WARNING_DELETES_UNSENT,
-                config_deletes(job->resource), NULL);
     delivery_save(job, &delivery);
     warnings_update(job, NULL);
 }

@@ -64,6 +64,7 @@ static const struct json_layout delivery_layout[] = {
     {"pending", JSON_STRUCT, offsetof(struct delivery, pending), receipt_layout},
     {"reloads", JSON_COUNT, offsetof(struct delivery, reloads)},
     {"doubts", JSON_COUNT, offsetof(struct delivery, doubts)},
+    {"doubtsSettled", JSON_COUNT, offsetof(struct delivery, doubts_settled)},
     {"takenOver", JSON_TEXT, offsetof(struct delivery, taken_over)},
     {"rereads", JSON_COUNT, offsetof(struct delivery, rereads)},
     {"lost", JSON_LIST, offsetof(struct delivery, lost), lost_layout, sizeof(uint64_t)},

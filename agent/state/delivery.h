@@ -65,10 +65,11 @@ struct mapped {
 /* `pending` is written before the destination commits, and is `done` once the ledger has it. */
 struct delivery {
     struct receipt done, pending;
-    uint64_t reloads;       /* asked for so far; the source is read anew for each */
-    uint64_t rereads;       /* likewise, by repairs, which leave the key index in force */
-    uint64_t doubts;        /* runs that were discarded when a part of them may have arrived */
-    const char *taken_over; /* the foreign run that the operator has agreed to replace */
+    uint64_t reloads;        /* asked for so far; the source is read anew for each */
+    uint64_t rereads;        /* likewise, by repairs, which leave the key index in force */
+    uint64_t doubts;         /* runs that were discarded when a part of them may have arrived */
+    uint64_t doubts_settled; /* how many there were at the last `sync --full` */
+    const char *taken_over;  /* the foreign run that the operator has agreed to replace */
 
     LIST(uint64_t) lost; /* the checkpoint keys of files whose runs were damaged */
     bool after_due;      /* rows have changed since `output.after` last ran */

@@ -99,6 +99,9 @@ void warnings_update(const struct job *job, const warning_list *read)
     warning_join(job->arena, &found, &model.delivery.warnings);
     warning_add(job->arena, &found, WARNING_FILES_LOST, salvage_count_lost(job, &model.delivery),
                 NULL);
+    if (config_deletes(job->resource) && !destination_of(job->resource)->commit)
+        warning_add(job->arena, &found, WARNING_DELETES_UNSENT,
+                    model.delivery.doubts > model.delivery.doubts_settled, NULL);
     if (job->resource->drift.values.mode != VALUES_OFF)
         warning_join(job->arena, &found, &model.baseline.warnings);
     column_warnings(job, &model, &found);

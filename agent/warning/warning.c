@@ -49,7 +49,7 @@ static const struct words {
          "Set `fullEvery: 24h`. If that is set, the tap ends with `currently_syncing` in its "
          "state, and may not have read everything."},
     [WARNING_DELETES_UNSENT] =
-        {"the receiver may keep records that only a rejected run or a lost state had sent", NULL,
+        {"the receiver may keep records that only a discarded run or a lost state had sent", NULL,
          "", "Empty the receiver's copy, and then run `siphon sync --full`."},
     [WARNING_FILE_CUT] =
         {"the last line may be cut off in ", "file",
