@@ -11,11 +11,6 @@ struct protected_id {
     uint64_t terms;
 };
 
-static bool hides(const struct use *use)
-{
-    return use->kind == USE_DROP || use->kind == USE_HASH;
-}
-
 enum exposure protected_id_exposure(const struct mapping *mapping)
 {
     list_each (field, &mapping->key) {
@@ -24,7 +19,7 @@ enum exposure protected_id_exposure(const struct mapping *mapping)
             return EXPOSURE_DROPPED_KEY;
     }
     list_each (use, &mapping->uses)
-        if (hides(use) && !mapping->key.len)
+        if (use_hides(use) && !mapping->key.len)
             return EXPOSURE_NO_KEY;
     return EXPOSURE_NONE;
 }
@@ -56,7 +51,7 @@ struct protected_id *protected_id_open(struct arena *arena, const struct mapping
             *list_add(arena, &ids->hiding->edits) = (struct edit){
                 .step = edit->step, .kind = edit->kind, .field = edit->source, .hmac = edit->hmac};
     list_each (use, &mapping->uses)
-        if (hides(use))
+        if (use_hides(use))
             ids->terms += hash_mix(identity_terms(&(text_list){&use->field, 1}, ids->hiding), 1);
     find_lifted(arena, ids, transform);
     return ids;

@@ -12,7 +12,6 @@ enum {
     EXACT_DIGITS = 15,     /* of a double */
     LOOKED_AT = 1024,      /* bytes of a long text */
     KEPT_START = 20,       /* likewise */
-    DAY = 86400,
 };
 
 /* The first byte of a kept cell. Stored: never renumber. */
@@ -98,23 +97,16 @@ static bool read_number(struct cell *cell, enum decimal_mark mark)
     return !number.code && digits <= EXACT_DIGITS;
 }
 
-/* Days since 1970, without the lock and the look at the zone that timegm takes. */
-static int64_t days_of(const struct date *date)
-{
-    int64_t year = date->year - (date->month <= 2), month = (date->month + 9) % 12;
-    return year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + date->day -
-           719469;
-}
-
 static bool read_date(struct cell *cell, enum date_order order)
 {
     struct date date;
     if (!date_read(cell->text, order ? order : ORDER_DMY, &date) &&
         !date_read(cell->text, ORDER_UNSET, &date))
         return false;
+    int64_t utc;
+    (void)date_moment(&date, "UTC", &utc);
     cell->kind = CELL_DATE;
-    cell->number =
-        (double)(days_of(&date) * DAY + date.seconds - date.offset) + date.microseconds / 1e6;
+    cell->number = (double)utc + date.microseconds / 1e6;
     cell->form = FORM_DIGIT | FORM_DASH | (date.timed ? FORM_COLON : 0);
     return true;
 }

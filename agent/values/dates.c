@@ -1,9 +1,8 @@
 /* DATES: day and month have changed places, or times that had stood still have all moved by one
  * offset. New records show the first by dates that are only likely when turned back. */
-#include <time.h>
-
 #include "agent/record/date.h"
 #include "agent/values/detector.h"
+#include "platform/base/clock.h"
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MONTHS = 12, FEWEST_DISTINCT = 5, SETTLED_RUNS = 3 };
 
@@ -20,8 +19,8 @@ static double turn(double seconds)
     struct date date;
     if (!date_of_seconds((int64_t)floor(seconds), &date) || date.day > MONTHS)
         return NAN;
-    struct tm turned = {.tm_year = date.year - 1900, .tm_mon = date.day - 1, .tm_mday = date.month};
-    return (double)timegm(&turned) + (seconds - floor(seconds / DAY) * DAY);
+    const int64_t turned = clock_days(date.year, date.day, date.month) * DAY;
+    return (double)turned + (seconds - floor(seconds / DAY) * DAY);
 }
 
 static bool is_turned(const struct cell *before, const struct cell *now, const void *context)

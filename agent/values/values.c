@@ -1,6 +1,7 @@
 #include "agent/values/values.h"
 
 #include "agent/values/detector.h"
+#include "platform/base/text.h"
 
 enum { EXAMPLES = 3 };
 
@@ -79,30 +80,25 @@ static bool is_news(const struct comparison *comparison, const struct value_find
     return finding->leaks;
 }
 
-static const char *copy_text(struct arena *arena, const char *text)
-{
-    return text ? arena_text(arena, str_of(text)) : NULL;
-}
-
 static struct value_finding copy_finding(struct arena *arena, const struct value_finding *finding,
                                          bool with_examples)
 {
     struct value_finding copy = *finding;
-    copy.text = copy_text(arena, finding->text);
+    copy.text = text_copy(arena, finding->text);
     copy.fields = copy.holds = (text_list){0};
     copy.examples.at = NULL;
     copy.examples.len = 0;
     list_each (name, &finding->fields)
-        texts_add(arena, &copy.fields, copy_text(arena, *name));
+        texts_add(arena, &copy.fields, text_copy(arena, *name));
     list_each (name, &finding->holds)
-        texts_add(arena, &copy.holds, copy_text(arena, *name));
+        texts_add(arena, &copy.holds, text_copy(arena, *name));
     for (size_t i = 0; with_examples && i < finding->examples.len; i++) {
         const struct finding_example *example = &finding->examples.at[i];
         *list_add(arena, &copy.examples) = (struct finding_example){
-            .key = copy_text(arena, example->key),
-            .field = copy_text(arena, example->field),
-            .before = copy_text(arena, example->before),
-            .after = copy_text(arena, example->after),
+            .key = text_copy(arena, example->key),
+            .field = text_copy(arena, example->field),
+            .before = text_copy(arena, example->before),
+            .after = text_copy(arena, example->after),
             .is_new = example->is_new,
         };
     }

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "platform/base/hash.h"
+#include "platform/base/text.h"
 
 enum { DAY_SECONDS = CLOCK_DAY / CLOCK_SECOND };
 
@@ -93,7 +94,7 @@ bool clock_zone_exists(const char *zone)
 static int32_t look_up_offset(const char *zone, int64_t utc)
 {
     SCOPED(arena_free) struct arena arena = {0};
-    const char *before = getenv("TZ") ? arena_text(&arena, str_of(getenv("TZ"))) : NULL;
+    const char *before = text_copy(&arena, getenv("TZ"));
     time_t seconds = utc;
     struct tm parts = {0};
     mem_check(setenv("TZ", zone, 1) ? NULL : &parts);

@@ -209,11 +209,6 @@ void json_pack(cJSON *object, const struct json_layout *layout, const void *from
     }
 }
 
-static const char *copy_text(struct arena *arena, const char *text)
-{
-    return text ? arena_text(arena, str_of(text)) : NULL;
-}
-
 static void unpack_list(struct arena *arena, const cJSON *array, const struct json_layout *layout,
                         void *to)
 {
@@ -235,12 +230,12 @@ void json_unpack(struct arena *arena, const cJSON *object, const struct json_lay
         const char *text = cJSON_GetStringValue(item);
         switch (layout->kind) {
         case JSON_TEXT:
-            *(const char **)member = copy_text(arena, text);
+            *(const char **)member = text_copy(arena, text);
             break;
         case JSON_TEXTS:
             *(text_list *)member = (text_list){0};
             cJSON_ArrayForEach (each, item)
-                texts_add(arena, member, copy_text(arena, cJSON_GetStringValue(each)));
+                texts_add(arena, member, text_copy(arena, cJSON_GetStringValue(each)));
             break;
         case JSON_COUNT:
             *(uint64_t *)member = json_count(object, layout->name);

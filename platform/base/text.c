@@ -57,6 +57,11 @@ size_t text_characters(struct str text)
     return count;
 }
 
+const char *text_copy(struct arena *arena, const char *text)
+{
+    return text ? arena_text(arena, str_of(text)) : NULL;
+}
+
 static bool within(uint32_t c, uint32_t first, uint32_t last)
 {
     return c >= first && c <= last;

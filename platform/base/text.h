@@ -15,6 +15,9 @@ void text_put(struct buf *, uint32_t character);
 size_t text_valid_len(struct str);
 size_t text_characters(struct str);
 
+/* NULL stays NULL. */
+const char *text_copy(struct arena *, const char *);
+
 /* Lower case for the Latin, Greek and Cyrillic alphabets, the same in every locale. */
 uint32_t text_lower(uint32_t character);
 
