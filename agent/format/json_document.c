@@ -222,8 +222,10 @@ static bool read_as_record(struct json_cutting *cut, struct input *input, struct
     for (struct piece piece; input_next(input, &piece, err);)
         if (!json_cutting_add(cut, piece.text, piece.line, err))
             return false;
-    if (!err_none(err) || cut->text.len)
-        return err_none(err) && json_cutting_end(cut, err);
+    if (!err_none(err))
+        return false;
+    if (cut->text.len)
+        return json_cutting_end(cut, err);
     reading->ending = ENDING_EMPTY;
     err_set(err, ERR_DATA, "read.json", "it is empty, and so no JSON document");
     return err_hint(err, "Export it again.");

@@ -19,9 +19,9 @@ const char *automatic_name(struct arena *arena, const char *field, bool conteste
     const char *name = text_snake_case(arena, field);
     if (!contested && !column_name_problem(arena, name))
         return name;
-    struct str stem = str_of(name[0] ? name : "field");
-    stem.len = text_valid_len(str_take(&stem, COLUMN_NAME_MOST - strlen("_123456")));
-    return arena_printf(arena, "%.*s_%06x", (int)stem.len, name[0] ? name : "field",
+    struct str whole = str_of(name[0] ? name : "field");
+    const struct str stem = str_take(&whole, COLUMN_NAME_MOST - strlen("_123456"));
+    return arena_printf(arena, "%.*s_%06x", (int)text_valid_len(stem), stem.at,
                         (unsigned)(hash_bytes(str_of(field), 0) & 0xffffff));
 }
 

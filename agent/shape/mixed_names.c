@@ -1,9 +1,9 @@
 #include "agent/shape/mixed_names.h"
 
-bool mixed_names_possible(const struct field *old, const struct field *new)
+bool mixed_names_possible(const struct field *older, const struct field *newer)
 {
-    return old && new &&old != new &&text_equal(old->parent, new->parent) &&
-           old->present + new->present <= new->chances;
+    return older && newer && older != newer && text_equal(older->parent, newer->parent) &&
+           older->present + newer->present <= newer->chances;
 }
 
 rename_list mixed_names_find(struct arena *arena, const struct shape *shape,

@@ -5,7 +5,7 @@
 #include "agent/shape/shape.h"
 
 /* Whether the two fields of one shape can be in different records only. */
-bool mixed_names_possible(const struct field *old, const struct field *new);
+bool mixed_names_possible(const struct field *older, const struct field *newer);
 
 /* From each old name that the shape still has to the newest. `renames` apply in turn. */
 rename_list mixed_names_find(struct arena *, const struct shape *, const rename_list *renames);

@@ -28,15 +28,13 @@ static size_t count_room(const struct profile *profile, const struct comparison 
 
 static void keep_only(struct profile *profile, const bool *stays)
 {
-    size_t count = 0;
     for (size_t i = 0; i < profile->column_count; i++) {
         struct kept_cell *cells = profile->columns[i].cells;
-        count = 0;
-        for (size_t row = 0; row < profile->row_count; row++)
+        for (size_t row = 0, count = 0; row < profile->row_count; row++)
             if (stays[row])
                 cells[count++] = cells[row];
     }
-    count = 0;
+    size_t count = 0;
     for (size_t row = 0; row < profile->row_count; row++)
         if (stays[row])
             profile->rows[count++] = profile->rows[row];

@@ -12,7 +12,7 @@ uint32_t unfit_type(const struct compared_field *field)
     return (uint32_t)type | 1;
 }
 
-static bool fitted(const struct cell *before, const struct cell *now, const void *context)
+static bool is_unfit(const struct cell *before, const struct cell *now, const void *context)
 {
     (void)before, (void)context;
     return now->traits & TRAIT_UNFIT;
@@ -28,7 +28,7 @@ bool unfit_find(struct compared_field *field, struct value_finding *finding)
 
     /* The first increments have no history of their own, but may have that of a snapshot. */
     double usual = field->column->values[true].of[MEASURE_UNFIT].high;
-    size_t records = mark_changes(field, fitted, NULL);
+    size_t records = mark_changes(field, is_unfit, NULL);
     return !field->usual->runs && many_moved(field, records, field->pairs, usual, MORE) &&
            found_by_key(field, finding, records, text);
 }
