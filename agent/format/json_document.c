@@ -5,7 +5,6 @@
 #include "agent/format/format.h"
 #include "agent/format/json_cutting.h"
 #include "agent/record/json_parse.h"
-#include "platform/base/text.h"
 
 /* yajl reads a long value again from its start for each piece of it. */
 enum { OUTSIDE_MOST = 1 << 20 };

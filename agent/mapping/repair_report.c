@@ -1,7 +1,5 @@
 #include "agent/mapping/repair_report.h"
 
-#include "platform/base/text.h"
-
 text_list repair_lines(struct arena *arena, const repair_list *repairs)
 {
     text_list lines = {0};

@@ -1,7 +1,8 @@
 #include "agent/record/number.h"
 
-#include "platform/base/text.h"
 #include <stdlib.h>
+
+#include "platform/base/text.h"
 
 enum { MOST_EXPONENT = 4000, PHONE_DIGITS = 9 };
 

@@ -1,7 +1,5 @@
 #include "agent/record/render.h"
 
-#include <stdlib.h>
-
 #include "platform/base/text.h"
 
 /* The length of an unstorable character at the start of `text`, or 0. */

@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "platform/base/text.h"
-
 /* Only * and ? are special, because `items[].sku` is an ordinary name. */
 static bool glob_matches(const char *glob, const char *name, bool any_case)
 {

@@ -1,6 +1,4 @@
 /* A profile's stored form. One walk both writes and reads it, so the two cannot come apart. */
-#include <stdlib.h>
-
 #include "agent/values/profile.h"
 
 enum { VERSION = 1 };

@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "tests/unit/agent/values/story.h"
 #include "tests/unit/unit.h"
 
