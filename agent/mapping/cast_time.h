@@ -1,4 +1,4 @@
-/* The casts to `date` and `timestamp`. For cast.c. */
+/* The casts to dates and times. For cast.c. */
 #pragma once
 
 #include "agent/mapping/cast.h"

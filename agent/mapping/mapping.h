@@ -49,13 +49,11 @@ struct mapping_inputs {
     rename_list followed;
     saved_list automatic, overrides, repairs;
     turn_list turns;
-    uint64_t
-        old; /* the file order of a run of an old file, which may have old names and ways; or 0 */
+    uint64_t old; /* the file order of an old file, which may have old names and ways; or 0 */
 };
 
 struct mapping {
-    struct transform
-        *align; /* comes first, for a run whose parts are from both sides of a rename */
+    struct transform *align; /* comes first, for a run that straddles a rename */
     text_list key;
     struct transform *transform;
     column_list columns;

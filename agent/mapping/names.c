@@ -7,8 +7,7 @@ static bool is_visible_ascii(char c)
     return c > ' ' && c < 0x7f;
 }
 
-/* This is asked of every column with every rename, so most pairs are told apart without folding.
- */
+/* Every column meets every rename here, so most pairs are told apart without folding. */
 static bool folds_alike(const char *a, const char *b)
 {
     for (size_t i = 0; is_visible_ascii(a[i]) && is_visible_ascii(b[i]); i++)

@@ -14,6 +14,5 @@ struct names {
  * after `since` renames had been followed is not moved by those. */
 text_list names_all(struct arena *, const struct names *, const char *name, size_t since);
 
-/* The first of those that the shape has, or else the first. Only an `old` shape has earlier ones.
- */
+/* The first of those that the shape has, or else the first. Earlier names count only if `old`. */
 const char *names_resolve(struct arena *, const struct names *, const char *name, size_t since);

@@ -1,6 +1,5 @@
 /* A repair says where a field's values now are, and what turns them back. It is of the field, so it
- * holds for every column that the field feeds, and the configuration goes on meaning what it did.
- */
+ * holds for every column that the field feeds, and the configuration keeps its meaning. */
 #pragma once
 
 #include "agent/mapping/automatic.h"

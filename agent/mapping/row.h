@@ -29,8 +29,7 @@ struct row {
 struct row_maker *row_maker_open(struct arena *, const column_list *, bool with_data,
                                  const struct limits *);
 
-/* Fills `data`, `errors` and `cells`, which last until the next call. Returns the number of errors.
- */
+/* Fills `data`, `errors` and `cells`, which last until the next call. Returns how many errors. */
 size_t row_make(struct row_maker *, struct str record, struct row *);
 
 /* What a column of the last row was made from, and how that went. */

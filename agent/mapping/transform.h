@@ -28,8 +28,7 @@ struct transform *transform_open(struct arena *, const step_list *, const struct
 struct transform *transform_of_renames(struct arena *, const rename_list *);
 struct str transform_renamed(struct transform *, struct str record);
 
-/* Replaces `record`; the result lasts until the next call. `*kept` is false if a filter stops it.
- */
+/* Replaces `record` until the next call. `*kept` is false if a filter stops it. */
 bool transform_apply(struct transform *, struct str *record, bool *kept, struct err *);
 
 struct trace transform_trace(const struct transform *, const char *source);

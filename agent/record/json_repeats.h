@@ -13,8 +13,7 @@ struct json_repeats {
 };
 
 /* Notes a name, and says whether its object may have had it before, which spares most objects the
- * search. Objects are numbered from 1 as they open, so only those inside one have higher numbers.
- */
+ * search. Objects are numbered from 1 as they open, so only those inside it are higher. */
 static inline bool json_repeats_suspect(struct json_repeats *repeats, struct str name,
                                         uint64_t object, size_t depth)
 {

@@ -26,6 +26,5 @@ void number_write_times(const struct number *, struct factor, struct buf *out);
 /* Whether it is written like 1.23457E+11, which stands for more digits than it has. */
 bool number_is_rounded(struct str text);
 
-/* `plain` tells true, false, yes and no from spellings such as 1 and n that may mean other things.
- */
+/* `plain` tells true, false, yes and no from the likes of 1 and n, which may mean other things. */
 bool boolean_read(struct str text, bool *truth, bool *plain);

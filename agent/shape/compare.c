@@ -57,8 +57,7 @@ static void apply_pairings(struct work *work)
         const struct field *now = shape_find(work->given->run, renamed.name);
         if (now)
             renamed.parent = now->parent;
-        /* The new name may have stood beside the old one for a while. The old field's story wins.
-         */
+        /* The new name may have stood beside the old one. The old field's story wins. */
         struct field *slot = NULL;
         list_each (earlier, &work->baseline.fields)
             if (twin == MAP_NONE || text_equal((slot = earlier)->name, renamed.name))
@@ -93,12 +92,12 @@ static void report(struct work *work, enum change_kind kind, const struct field 
             .kind = kind, .was = was ? original(work, was) : NULL, .now = now, .note = note};
 }
 
-/* Whether losing the field, or what is inside it, could load the wrong rows or unprotected ones. */
 static bool is_key(const struct use *use)
 {
     return use->kind == USE_KEY;
 }
 
+/* Whether the configuration uses the field, or what is inside it, in that way. */
 static bool is_used(const struct work *work, const struct field *was,
                     bool (*as)(const struct use *))
 {
@@ -293,8 +292,8 @@ struct drift drift_compare(struct arena *arena, const struct comparison *given)
     struct work work = {.arena = arena, .given = &whole};
     work.drift.next = shape_emptied(run);
     work.drift.next.records += given->baseline->records;
-    if (run->catalogued &&
-        !run->key.len) /* a primary key that is dropped still tells records apart */
+    /* A primary key that is dropped still tells records apart. */
+    if (run->catalogued && !run->key.len)
         list_each (name, &given->baseline->key)
             texts_add(arena, &work.drift.next.key, drift_paired_name(arena, given, *name));
     apply_pairings(&work);

@@ -97,8 +97,7 @@ void drift_judge(struct arena *, struct drift *, const struct comparison *,
 /* A name of the baseline, which may be NULL, as the pairings leave it. */
 const char *drift_paired_name(struct arena *, const struct comparison *, const char *name);
 
-/* Whether the run has a field that the baseline lacks, other than within `outside` if that is set.
- */
+/* Whether the run has a field that the baseline lacks, other than within `outside`, if set. */
 bool drift_brings_field(const struct comparison *, const char *outside);
 
 /* Whether the use is vital, neither shape has its field, and that cannot be put down to rarity. */

@@ -12,7 +12,7 @@ struct merged {
 /* A field that shows another date order or decimal mark than was settled, or NULL. */
 const char *learn_turned(const struct shape *baseline, const struct shape *run);
 
-/* `turned` is the run's such field.  */
+/* `turned` is what learn_turned gave. */
 struct merged learn_field(struct arena *, const struct field *was, const struct field *now,
                           const char *turned);
 

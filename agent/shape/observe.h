@@ -7,12 +7,10 @@
 /* Lives in the arena. */
 struct observer *observer_open(struct arena *, const struct conventions *);
 
-/* Makes one field of each of these top-level names, whatever it holds. Call it before any record.
- */
+/* Makes one field of each of these top-level names, whatever it holds. Before any record. */
 void observer_skip_inside(struct observer *, text_list names);
 
-/* For a table with a header: a sheet's numbers then shape it as they would as the cells of a CSV.
- */
+/* For a table with a header: a sheet's numbers then shape it as a CSV's cells would. */
 void observer_expect_cells(struct observer *);
 
 /* Fails when the records have more distinct fields than a shape can hold. */

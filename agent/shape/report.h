@@ -7,8 +7,7 @@
 /* A row for each change, and with `evidence` one more under each rename. */
 void report_changes(struct grid *, const struct drift *, bool evidence, bool colour);
 
-/* Adds `added`, `removed`, `retyped`, `renamed` and `emptied`, as the schema.drift event has them.
- */
+/* Adds `added`, `removed`, `retyped`, `renamed` and `emptied`, for the schema.drift event. */
 void report_event(cJSON *data, const struct drift *);
 
 /* Adds and returns `changes`, which says more of each. */

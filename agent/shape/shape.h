@@ -112,8 +112,7 @@ const char *shape_hash(struct arena *, const struct shape *);
  * a dot that nests from one that is just part of a name, as in a header's Qty.1. */
 const char *shape_within(const struct shape *, const char *name, const char *ancestor);
 
-/* `name` with its ancestor `from` replaced by `to`, or `name` itself if that is not its ancestor.
- */
+/* `name` with its ancestor `from` replaced by `to`, or `name` itself if it has no such one. */
 const char *shape_moved(struct arena *, const struct shape *, const char *name, const char *from,
                         const char *to);
 

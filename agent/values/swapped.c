@@ -70,7 +70,7 @@ static bool stands(const field_set *set)
     return heeded && varied && (head ? sure >= 2 && !is_rolling(set, head) : strong || !weak);
 }
 
-/* Marks the rows that have the source's value, and counts those that still have their own. */
+/* Marks and counts the rows that have the source's value. `kept` gains those with their own. */
 static size_t mark_swapped(struct compared_field *field, bool *kept)
 {
     size_t count = 0;

@@ -165,8 +165,7 @@ static void trace_by_history(struct comparison *comparison, struct compared_fiel
                      (wanders(field) || own <= known + PART || !is_chance_free(field, own));
 }
 
-/* Of the latest kept records, or of the run: whether the first is below the second in nearly all.
- */
+/* Whether `low` is below `high` in nearly all of the run's records, or of the latest kept ones. */
 static bool is_below(const struct compared_field *low, const struct compared_field *high, bool now)
 {
     size_t rows = now ? low->rows : low->comparison->profile->row_count, below = 0, above = 0;

@@ -21,7 +21,7 @@ const char *text_copy(struct arena *, const char *);
 /* Lower case for the Latin, Greek and Cyrillic alphabets, the same in every locale. */
 uint32_t text_lower(uint32_t character);
 
-/* Without outer spaces, of which a no-break and an ideographic one are two. */
+/* Without outer spaces, including no-break and ideographic ones. */
 struct str text_trim(struct str);
 
 /* Trimmed, in lower case, and with one space for each run of them: the form in which header names

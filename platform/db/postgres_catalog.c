@@ -18,8 +18,8 @@ const char postgres_catalog_query[] =
 
 /* A table that may not be read is listed too, so that it fails rather than goes unnoticed. */
 const char postgres_tables_query[] =
-    "SELECT nspname, relname, (nspname = 'public')::int, (relkind IN ('r', 'p') AND NOT "
-    "relispartition "
+    "SELECT nspname, relname, (nspname = 'public')::int, "
+    "(relkind IN ('r', 'p') AND NOT relispartition "
     "AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid "
     "AND attname = '_siphon_run_id'))::int, "
     "EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)::int "

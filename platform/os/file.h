@@ -1,5 +1,5 @@
-/* The operating system: process.h runs another program, child.h forks this one, and workers.h
- * shares jobs among such copies.
+/* The operating system: process.h runs another program, child.h forks this one, workers.h shares
+ * jobs among such copies, and helper.h gives work to a second thread.
  *
  * This is files, folders and locks. Functions without a `struct err` leave their cause in errno. */
 #pragma once

@@ -15,9 +15,9 @@
 
 enum { OUTPUT, ERRORS, PIPES };
 enum { FIRST_FILE = STDERR_FILENO + 1 };
+enum { COMPLAINTS_KEPT = 128 * 1024, GLANCE_MS = 20 };
 
 static const int endings[] = {SIGTERM, SIGINT, SIGHUP};
-enum { COMPLAINTS_KEPT = 128 * 1024, GLANCE_MS = 20 };
 
 struct process {
     pid_t pid;
@@ -115,7 +115,6 @@ static int spawn(pid_t *pid, const struct process_setup *setup, const int ends[P
         !posix_spawn_file_actions_adddup2(&actions, ends[OUTPUT], STDOUT_FILENO) &&
         !posix_spawn_file_actions_adddup2(&actions, ends[ERRORS], STDERR_FILENO) &&
         !posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) &&
-
         !posix_spawn_file_actions_addchdir_np(&actions, setup->folder) &&
         !posix_spawnattr_init(&attributes) && !posix_spawnattr_setsigdefault(&attributes, &all) &&
         !posix_spawnattr_setsigmask(&attributes, &none) &&

@@ -104,8 +104,7 @@ static void draw_habits(struct arena *arena, struct habit habits[12], uint64_t *
             values[unit_random(seed, COUNT(values))], present[unit_random(seed, COUNT(present))],
             null[unit_random(seed, COUNT(null))]};
 
-        /* A second type that the first records did not show is drift, so these show often enough.
-         */
+        /* A second type that the first records did not show is drift, so these are common. */
         habit->mixed =
             habit->present >= 500 && habit->null <= 300 && unit_random(seed, 2) ? 300 : 0;
     }
