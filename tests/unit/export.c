@@ -20,6 +20,11 @@ static bool give(void *bytes, char *into, size_t room, size_t *got, struct err *
     return err_none(err);
 }
 
+struct stream unit_stream(struct str *bytes)
+{
+    return (struct stream){.read = give, .context = bytes};
+}
+
 static bool take_record(void *context, struct str record, uint64_t line, struct err *err)
 {
     (void)line;
@@ -49,7 +54,7 @@ static struct taken take_all(struct arena *arena, struct reading reading, const 
     sink.expected = expected;
     struct err err = {0};
     struct str bytes = str_of(text);
-    if (!format_read((struct stream){.read = give, .context = &bytes}, &reading, &sink, &err))
+    if (!format_read(unit_stream(&bytes), &reading, &sink, &err))
         texts_add(arena, &taken.said,
                   arena_printf(arena, "[%s] %s %s", err.code, err.message, err.hint));
     taken.listed = reading.header_found;

@@ -5,6 +5,9 @@
 #include "agent/shape/drift.h"
 #include "tests/unit/unit.h"
 
+/* Takes from `bytes` as it is read. */
+struct stream unit_stream(struct str *bytes);
+
 /* A CSV file and what reading it must give. */
 struct csv_example {
     const char *text;

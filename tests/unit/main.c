@@ -69,7 +69,7 @@ struct store *unit_store(struct arena *arena)
     return store;
 }
 
-static char *swap_quotes(char *text, char from, char to)
+char *unit_replace(char *text, char from, char to)
 {
     for (char *c = text; (c = strchr(c, from));)
         *c = to;
@@ -79,7 +79,7 @@ static char *swap_quotes(char *text, char from, char to)
 struct value unit_value(struct arena *arena, const char *json)
 {
     struct value value = {0};
-    struct str text = str_of(swap_quotes(arena_text(arena, str_of(json)), '\'', '"'));
+    struct str text = str_of(unit_replace(arena_text(arena, str_of(json)), '\'', '"'));
     assert_null(json_parser_run(json_parser_open(arena), text, &value));
     return value;
 }
@@ -88,7 +88,7 @@ const char *unit_json(struct arena *arena, struct value value)
 {
     SCOPED(buf_free) struct buf text = {0};
     render_json(&text, value);
-    return swap_quotes(arena_text(arena, buf_str(&text)), '"', '\'');
+    return unit_replace(arena_text(arena, buf_str(&text)), '"', '\'');
 }
 
 struct shape unit_shape(struct arena *arena, const char *json)

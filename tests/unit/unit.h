@@ -32,6 +32,9 @@ size_t unit_random(uint64_t *seed, size_t limit);
 const char *unit_folder(struct arena *);
 struct store *unit_store(struct arena *);
 
+/* In place. Returns `text`. */
+char *unit_replace(char *text, char from, char to);
+
 /* From JSON, and back. Write ' for " to spare the backslashes. */
 struct value unit_value(struct arena *, const char *json);
 const char *unit_json(struct arena *, struct value);

@@ -5,9 +5,7 @@
 /* Each row as its cells in angle brackets, or as "bad". Write ' for ". */
 static const char *split(struct arena *arena, struct csv_dialect dialect, const char *written)
 {
-    char *text = arena_text(arena, str_of(written));
-    for (char *quote = text; (quote = strchr(quote, '\''));)
-        *quote = '"';
+    char *text = unit_replace(arena_text(arena, str_of(written)), '\'', '"');
     struct row_source rows = csv_rows_open(arena, input_of_text(arena, str_of(text)), dialect, 1);
     text_list seen = {0};
     struct err err = {0};
@@ -17,9 +15,7 @@ static const char *split(struct arena *arena, struct csv_dialect dialect, const 
             struct str cell = str_take_sized(&row.cells);
             text = arena_printf(arena, "%s<%.*s>", text, (int)cell.len, cell.at);
         }
-        for (char *quote = text; (quote = strchr(quote, '"'));)
-            *quote = '\'';
-        texts_add(arena, &seen, text);
+        texts_add(arena, &seen, unit_replace(text, '"', '\''));
     }
     assert_true(err_none(&err));
     return texts_join(arena, &seen, " ");

@@ -29,9 +29,7 @@ TEST(a_signature_is_of_one_text_by_one_key)
 static const char *id_of(struct arena *arena, const char *resource, const char *entries)
 {
     char *text = arena_printf(arena, "{'resource': '%s', 'changes': [%s]}", resource, entries);
-    for (char *quote; (quote = strchr(text, '\''));)
-        *quote = '"';
-    return change_id(arena, json_parse(arena, str_of(text)));
+    return change_id(arena, json_parse(arena, str_of(unit_replace(text, '\'', '"'))));
 }
 
 #define GONE "{'kind': 'REMOVED', 'name': 'a'}"

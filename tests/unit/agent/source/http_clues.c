@@ -4,18 +4,11 @@
 #include "agent/source/http_paging.h"
 #include "platform/crypto/crypto.h"
 #include "platform/net/url.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/export.h"
 
 static bool pass(void *context, struct str record, uint64_t line, struct err *err)
 {
     (void)context, (void)record, (void)line;
-    return err_none(err);
-}
-
-static bool give(void *text, char *into, size_t room, size_t *got, struct err *err)
-{
-    struct str some = str_take(text, room);
-    memcpy(into, some.at, *got = some.len);
     return err_none(err);
 }
 
@@ -28,12 +21,9 @@ static struct clues clues_of(struct arena *arena, const char *fields)
                               .envelope = &(struct envelope){&clues, http_clues_take_value}};
     char *json =
         arena_printf(arena, "{%s, 'data': {'orders': {'nodes': [{'next': 'a'}]}}}", fields);
-    for (char *quote = json; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    struct str text = str_of(json);
+    struct str text = str_of(unit_replace(json, '\'', '"'));
     const struct sink sink = format_sink(NULL, pass);
-    assert_true(format_read((struct stream){.read = give, .context = &text}, &reading, &sink,
-                            &(struct err){0}));
+    assert_true(format_read(unit_stream(&text), &reading, &sink, &(struct err){0}));
     return clues;
 }
 

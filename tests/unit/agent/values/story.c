@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/values/finding_report.h"
 #include "tests/unit/unit.h"
 
 enum { DAY = 86400, START = 1767225600 /* 2026-01-01 */ };
@@ -103,9 +104,6 @@ static struct value_run make_run(struct arena *arena, struct story *story, order
 
 const char *story_run(struct story *story, order_change *change, bool accepted)
 {
-    static const char *const kinds[] = {"SWAPPED",   "SCALED",  "JUMPED",  "DATES",
-                                        "FLATTENED", "BLANKED", "UNFIT",   "RECODED",
-                                        "GARBLED",   "VOLUME",  "REPEATED"};
     SCOPED(arena_free) struct arena scratch = {0};
     struct value_run run = make_run(&scratch, story, change);
     struct profile *profile = profile_open(&scratch, buf_str(&story->stored));
@@ -118,9 +116,10 @@ const char *story_run(struct story *story, order_change *change, bool accepted)
     text_list lines = {0};
     list_each (finding, &story->findings)
         texts_add(&scratch, &lines,
-                  arena_printf(
-                      &scratch, "%s%s%s%s", kinds[finding->kind], finding->fields.len ? " " : "",
-                      texts_join(&scratch, &finding->fields, ","), finding->leaks ? " leaks" : ""));
+                  arena_printf(&scratch, "%s%s%s%s", finding_kind_name(finding->kind),
+                               finding->fields.len ? " " : "",
+                               texts_join(&scratch, &finding->fields, ","),
+                               finding->leaks ? " leaks" : ""));
     return texts_join(story->arena, &lines, "; ");
 }
 
