@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tests.bench.load import records
+from tests.bench.load import heap_kb, records
 from tests.support.site import Site
 from tests.support.warehouse import SqliteWarehouse
 from tests.support.web import Answer, Request, Web
@@ -21,8 +21,7 @@ def measure(site: Site, expected: int) -> tuple[float, str]:
     peak, ticks, sync = 0, 0, site.start("sync", "c/r")
     while sync.poll() is None:
         with suppress(OSError):
-            status = Path(f"/proc/{sync.pid}/status").read_text()
-            peak = max(peak, *map(int, status.partition("RssAnon:")[2].split()[:1]), 0)
+            peak = max(peak, heap_kb(sync.pid))
             ticks = sum(map(int, Path(f"/proc/{sync.pid}/stat").read_text().split()[13:15]))
         time.sleep(0.01)
     said = sync.communicate()

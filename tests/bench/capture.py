@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Callable
 
 from tests.bench.database import lean_site, timed
+from tests.bench.load import heap_kb
 from tests.support.capture import capture, differing, logical
 from tests.support.postgres import Postgres, program
 from tests.support.service import eventually
@@ -93,8 +94,7 @@ def large(source: Postgres, target: Postgres, folder: Path) -> None:
         with suppress(OSError):
             children = Path(f"/proc/{sync.pid}/task/{sync.pid}/children").read_text().split()
             for pid in sync.pid, *children:
-                status = Path(f"/proc/{pid}/status").read_text()
-                peak = max(peak, *map(int, status.partition("RssAnon:")[2].split()[:1]), 0)
+                peak = max(peak, heap_kb(pid))
         time.sleep(0.02)
     assert "5,000,000 read, 5,000,000 written" in sync.communicate()[0]
     print(f"a transaction of 5,000,000 rows: {time.monotonic() - began:.0f} s, "

@@ -31,6 +31,12 @@ class Cost(NamedTuple):
     heap_mb: float
 
 
+def heap_kb(pid: int | str) -> int:
+    """A process's anonymous resident memory, or 0 once it has ended."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return sum(map(int, status.partition("RssAnon:")[2].split()[:1]))
+
+
 def records(count: int, words: int, changed: float = 0) -> Iterator[dict[str, Any]]:
     """Keys come in random order. The same seed gives the same records, but for `changed` ones."""
     chance, edits = random.Random(1), random.Random(2)
@@ -77,14 +83,13 @@ class Bench:
         return self.server.query(self.database, sql)
 
     def measure(self, *command: str) -> Cost:
-        """The heap is the process's anonymous resident memory, sampled every 10 ms."""
+        """The heap is sampled every 10 ms."""
         self.query("CHECKPOINT")
         os.sync()
         began, peak = time.monotonic(), 0
         process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         while not (end := os.wait4(process.pid, os.WNOHANG))[0]:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peak = max(peak, *map(int, status.partition("RssAnon:")[2].split()[:1]), 0)
+            peak = max(peak, heap_kb(process.pid))
             time.sleep(0.01)
         process.returncode = end[1]
         assert not process.returncode, f"{command[0]} failed"

@@ -11,6 +11,7 @@ from pathlib import Path
 import openpyxl
 
 from tests.bench.database import timed
+from tests.bench.load import heap_kb
 from tests.support.site import Site
 from tests.support.warehouse import SqliteWarehouse
 
@@ -56,8 +57,7 @@ def main() -> None:
         began, peak, sync = time.monotonic(), 0, site.start("sync")
         while sync.poll() is None:
             with suppress(OSError):
-                status = Path(f"/proc/{sync.pid}/status").read_text()
-                peak = max(peak, *map(int, status.partition("RssAnon:")[2].split()[:1]), 0)
+                peak = max(peak, heap_kb(sync.pid))
             time.sleep(0.01)
         ours = time.monotonic() - began
         assert "queued, 1,000,000 read" in sync.communicate()[0]
