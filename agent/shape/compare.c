@@ -83,13 +83,21 @@ static void set_fate(struct work *work, const char *name, enum fate fate)
     map_put(work->arena, &work->fates, 0, str_of(name), fate);
 }
 
+static struct change *add_change(struct work *work, enum change_kind kind, const struct field *was,
+                                 const struct field *now, const char *note)
+{
+    struct change *change = list_add(work->arena, &work->drift.changes);
+    *change = (struct change){
+        .kind = kind, .was = was ? original(work, was) : NULL, .now = now, .note = note};
+    return change;
+}
+
+/* Unless its parent has changed, or is a map. */
 static void report(struct work *work, enum change_kind kind, const struct field *was,
                    const struct field *now, const char *note)
 {
-    const struct field *field = was ? was : now;
-    if (fate_of(work, field->parent) == KEPT)
-        *list_add(work->arena, &work->drift.changes) = (struct change){
-            .kind = kind, .was = was ? original(work, was) : NULL, .now = now, .note = note};
+    if (fate_of(work, (was ? was : now)->parent) == KEPT)
+        (void)add_change(work, kind, was, now, note);
 }
 
 static bool is_key(const struct use *use)
@@ -211,10 +219,11 @@ static void compare_present(struct work *work, const struct field *was, const st
     if (merged.retyped) {
         struct field *shown = arena_alloc(work->arena, sizeof *shown);
         *shown = merged.field;
-        report(work, CHANGE_TYPE, was, shown,
-               merged.note ? merged.note : explain_retype(work->arena, now));
         if (codes)
-            work->drift.changes.at[work->drift.changes.len - 1].codes = true;
+            add_change(work, CHANGE_TYPE, was, shown, merged.note)->codes = true;
+        else
+            report(work, CHANGE_TYPE, was, shown,
+                   merged.note ? merged.note : explain_retype(work->arena, now));
     } else if (texts_have(&work->given->respelled, was->name)) {
         report(work, CHANGE_TYPE, was, now,
                "the key of known records is spelled another way, as 7 or 7.0 for 007. Accepting "

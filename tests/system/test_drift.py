@@ -306,3 +306,11 @@ def test_names_stay_text_on_a_terminal(site):
     for command in (["drift", "show"], ["events"], ["drift", "show", "--json"]):
         assert not {"\x1b", "\x00"} & set(site.run(*command).stdout)
         assert "\nFAKE" not in site.run(*command).stdout
+
+
+def test_a_code_is_held_in_the_run_that_makes_its_object_a_map(site):
+    site.fields(zip={"from": "m.zip", "type": "integer"})
+    for code, prefix, exit in ("90210", "a", 0), ("02134", "b", 3):
+        site.export([{"id": 1, "m": {"zip": code, **{f"{prefix}{i}": 1 for i in range(120)}}}])
+        site.run("sync", exit=exit)
+    assert site.held() == [("TYPE", "m.zip")] and site.column("zip") == [90210]
