@@ -97,8 +97,7 @@ static bool send_chat(struct arena *arena, const struct config_alert *alert, str
     if (!web_open(arena, &alert->web, store, &web, err))
         return false;
     texts_add(arena, &parts, message->subject);
-    list_each (paragraph, &message->paragraphs)
-        texts_add(arena, &parts, *paragraph);
+    texts_append(arena, &parts, message->paragraphs);
     web.request.body = str_of(
         json_line(arena, (alert->type == ALERT_SLACK ? slack_body : teams_body)(arena, &parts)));
     web.request.timeout = CHAT_PATIENCE;

@@ -93,8 +93,7 @@ bool join_await(struct joining *joining, struct db *db, struct err *err)
     struct journal journal;
     list_each (candidate, &joining->tables->candidates)
         if (is_joining(candidate, &journal, err))
-            list_each (relation, &candidate->relations)
-                texts_add(arena, &relations, *relation);
+            texts_append(arena, &relations, candidate->relations);
     const char *params[] = {texts_join(arena, &relations, ","), NULL};
     const struct db_query query = {
         "WITH locks AS MATERIALIZED (SELECT * FROM pg_locks) SELECT writer FROM locks r "

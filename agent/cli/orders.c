@@ -131,10 +131,9 @@ static const char *fate_note(struct arena *arena, const cJSON *order)
     bool cancelled = text_equal(json_text(order, "state"), "cancelled");
     if (!json_text(order, "site"))
         texts_add(arena, &parts,
-                  arena_printf(arena,
-                               cJSON_IsTrue(json_get(order, "standing")) ? "standing; used at %s"
-                                                                         : "heard at %s",
-                               text_plural(arena, uses, "site")));
+                  arena_printf(
+                      arena, json_flag(order, "standing") ? "standing; used at %s" : "heard at %s",
+                      text_plural(arena, uses, "site")));
     if (json_text(order, "code") && refusers.len)
         texts_add(arena, &parts,
                   json_text(order, "site") && !cancelled
@@ -155,7 +154,7 @@ bool command_home_orders(struct cli *cli, struct err *err)
         return false;
     grid_add(&cli->table, "ORDER", "SITE", "ACTION", "OF", "OPERATOR", "EXPIRES", "STATE", "");
     cJSON_ArrayForEach (each, json_get(cli->result, "orders")) {
-        bool standing = cJSON_IsTrue(json_get(each, "standing"));
+        bool standing = json_flag(each, "standing");
         grid_add(&cli->table, json_word(each, "id"),
                  json_text(each, "site") ? json_text(each, "site") : "(any)",
                  json_word(each, "action"), json_word(each, standing ? "change" : "target"),

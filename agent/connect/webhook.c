@@ -45,8 +45,7 @@ bool webhook_post(struct webhook *hook, const char *id, struct str body, struct 
     struct http_request request = hook->web.request;
     request.body = body;
     request.headers = (text_list){0};
-    list_each (header, &hook->web.request.headers)
-        texts_add(&arena, &request.headers, *header);
+    texts_append(&arena, &request.headers, hook->web.request.headers);
     texts_add(&arena, &request.headers, "Content-Type: application/json");
     texts_add(&arena, &request.headers, arena_printf(&arena, "webhook-id: %s", id));
     texts_add(&arena, &request.headers, arena_printf(&arena, "webhook-timestamp: %s", time));

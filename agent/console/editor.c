@@ -16,7 +16,7 @@
 static struct decision decision_of(const struct console_call *call)
 {
     struct decision decision = {.stamp = json_text(call->body, "stamp"),
-                                .repair = cJSON_IsTrue(json_get(call->body, "repair")),
+                                .repair = json_flag(call->body, "repair"),
                                 .deletes = json_count(call->body, "deletes")};
     const cJSON *each;
     cJSON_ArrayForEach (each, json_get(call->body, "renames")) {
@@ -143,7 +143,7 @@ static bool is_as_shown(void *body, const struct job *job, const run_list *doome
     if (!run_is_held(doomed->at) ||
         !text_equal(run_stamp(job->arena, doomed->at), json_text(body, "heldStamp")))
         return refuse_discard(DECIDED, err);
-    return cJSON_IsTrue(json_get(body, "skip")) || doomed->len == json_count(body, "runs") ||
+    return json_flag(body, "skip") || doomed->len == json_count(body, "runs") ||
            refuse_discard("more runs have come behind it", err);
 }
 
@@ -151,7 +151,7 @@ bool editor_discard(const struct job *job, const struct console_call *call, stru
 {
     run_list discarded = {0};
     struct run head;
-    if (!discard_queued(job, cJSON_IsTrue(json_get(call->body, "skip")),
+    if (!discard_queued(job, json_flag(call->body, "skip"),
                         &(struct consent){is_as_shown, (void *)call->body}, &discarded, err) ||
         !queue_head(job, &head, err))
         return false;

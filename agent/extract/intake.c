@@ -70,8 +70,7 @@ static void bind_key(struct intake *intake, const struct shape *shape)
     intake->key = (text_list){0};
     list_each (field, key_of_records(intake)) {
         text_list all = names_all(job->arena, &names, *field, 0);
-        list_each (name, &all)
-            texts_add(job->arena, &intake->key, *name);
+        texts_append(job->arena, &intake->key, all);
     }
 }
 

@@ -1,4 +1,5 @@
 #include "agent/format/xml.h"
+#include "platform/base/text.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -182,7 +183,7 @@ static void on_declaration(void *context, const char *version, const char *encod
 {
     (void)version, (void)standalone;
     struct declaration *declaration = context;
-    declaration->encoding = encoding ? arena_text(declaration->arena, str_of(encoding)) : NULL;
+    declaration->encoding = text_copy(declaration->arena, encoding);
 }
 
 const char *xml_declared_encoding(struct arena *arena, struct str start)

@@ -39,9 +39,9 @@ static bool propose(struct fleet *fleet, const struct console_call *call, struct
                     struct err *err)
 {
     *proposal = (struct proposal){.arena = call->arena,
-                                  .order.repair = cJSON_IsTrue(json_get(call->body, "repair")),
+                                  .order.repair = json_flag(call->body, "repair"),
                                   .life = DECISION_LIFE,
-                                  .standing = cJSON_IsTrue(json_get(call->body, "standing")),
+                                  .standing = json_flag(call->body, "standing"),
                                   .change_id = json_text(call->body, "change"),
                                   .site = json_word(call->body, "site"),
                                   .target = json_text(call->body, "target")};
@@ -60,7 +60,7 @@ static bool show_proposal(struct fleet *fleet, const struct console_call *call, 
     const text_list lines = decide_lines(&proposal);
     bool repairable = proposal.addressees.len;
     list_each (each, &proposal.addressees)
-        repairable &= cJSON_IsTrue(json_get(each->change, "repairable"));
+        repairable &= json_flag(each->change, "repairable");
     json_add_texts(call->result, "lines", &lines);
     json_add_count(call->result, "runs", proposal.addressees.len);
     json_add_flag(call->result, "repairable", repairable);

@@ -34,7 +34,7 @@ static double measure(const cJSON *site, size_t which)
                                                      CLOCK_DAY / CLOCK_SECOND,
                                      [HELD] = held,
                                      [WARNINGS] = cJSON_GetArraySize(json_get(site, "warnings")),
-                                     [DUPLICATE] = cJSON_IsTrue(json_get(site, "duplicate"))};
+                                     [DUPLICATE] = json_flag(site, "duplicate")};
     return values[which];
 }
 

@@ -159,7 +159,7 @@ static void add_notes(struct arena *arena, text_list *notes, const cJSON *list, 
 const char *overview_note(struct arena *arena, const cJSON *site)
 {
     text_list notes = {0};
-    if (cJSON_IsTrue(json_get(site, "duplicate")))
+    if (json_flag(site, "duplicate"))
         texts_add(arena, &notes, "two agents use this identity");
     add_notes(arena, &notes, json_get(site, "trouble"), "");
     add_notes(arena, &notes, json_get(site, "warnings"), "warning ");

@@ -235,7 +235,7 @@ bool receive_bundle(struct fleet *fleet, struct arena *arena, const struct bundl
                 x509_read_request(arena, bundle->request, &asked)
             ? bundle->request
             : NULL;
-    bool offline = cJSON_IsTrue(json_get(json_get(bundle->status, "home"), "offline"));
+    bool offline = json_flag(json_get(bundle->status, "home"), "offline");
     return receive_events(fleet, arena, *site, bundle->events, added, err) &&
            fleet_run(
                fleet,

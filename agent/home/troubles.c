@@ -83,17 +83,17 @@ static void add_site(void *context, const cJSON *row)
     struct arena *arena = all->arena;
     const char *site = arena_text(arena, str_of(json_word(row, "site")));
     const cJSON *entry;
-    if (cJSON_IsTrue(json_get(row, "silent")))
+    if (json_flag(row, "silent"))
         add(all, site,
             (struct trouble){
                 arena_printf(arena, "silent %s", site), TROUBLE_SILENT, "heartbeats have stopped",
                 "Check that the server is up, that its service runs, and that it can reach home."});
-    if (cJSON_IsTrue(json_get(row, "duplicate")))
+    if (json_flag(row, "duplicate"))
         add(all, site,
             (struct trouble){arena_printf(arena, "duplicate %s", site), TROUBLE_WARNING,
                              "two agents use one identity",
                              "Stop the clone, or enrol it under its own name."});
-    if (cJSON_IsTrue(json_get(row, "expiring")))
+    if (json_flag(row, "expiring"))
         add(all, site,
             (struct trouble){
                 arena_printf(arena, "certificate %s", site), TROUBLE_CERTIFICATE,

@@ -38,8 +38,7 @@ void audit_note_unfilled(const struct job *job, const struct receipt *done,
                          const struct ledger *ledger, struct receipt *receipt)
 {
     receipt->unfilled_at = ledger->unfilled.len ? ledger->now : done->unfilled_at;
-    list_each (name, &done->unfilled)
-        texts_add(job->arena, &receipt->unfilled, *name);
+    texts_append(job->arena, &receipt->unfilled, done->unfilled);
     list_each (name, &ledger->unfilled)
         if (!texts_have(&receipt->unfilled, *name))
             texts_add(job->arena, &receipt->unfilled, *name);

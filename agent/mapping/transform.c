@@ -100,8 +100,7 @@ static void add_leavers(const struct transform *transform, const rename_list *re
         if (!child || stays)
             continue;
         text_list all = names_all(transform->arena, &transform->names, rename->to, 0);
-        list_each (name, &all)
-            texts_add(transform->arena, sources, *name);
+        texts_append(transform->arena, sources, all);
     }
 }
 

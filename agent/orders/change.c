@@ -1,7 +1,5 @@
 #include "agent/orders/change.h"
 
-#include <stdlib.h>
-
 #include "agent/state/event_words.h"
 #include "platform/base/text.h"
 #include "platform/crypto/crypto.h"
@@ -29,11 +27,6 @@ static cJSON *essence_of(struct arena *arena, const cJSON *entry)
     return essence;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 const char *change_id(struct arena *arena, const cJSON *change)
 {
     SCOPED(arena_free) struct arena briefly = {0};
@@ -42,8 +35,7 @@ const char *change_id(struct arena *arena, const cJSON *change)
     const cJSON *entry;
     cJSON_ArrayForEach (entry, json_get(change, "changes"))
         texts_add(&briefly, &entries, json_line(&briefly, essence_of(&briefly, entry)));
-    if (entries.len)
-        qsort(entries.at, entries.len, sizeof *entries.at, by_text);
+    texts_sort(&entries);
     json_add_text(whole, "connection", json_word(change, "connection"));
     json_add_text(whole, "resource", json_word(change, "resource"));
     json_add_texts(whole, "changes", &entries);

@@ -54,8 +54,7 @@ static bool read_output(const struct source_call *call, struct unit *unit, struc
     struct program program = {&arena, call};
     struct follower follower = {
         .cursor = record_cursor_start(&arena, call, 0, options->lookback, clock_now())};
-    list_each (argument, &options->command)
-        texts_add(&arena, &program.arguments, *argument);
+    texts_append(&arena, &program.arguments, options->command);
     if ((unit->resumed = follower.cursor.since))
         texts_add(&arena, &program.variables,
                   arena_printf(&arena, "SIPHON_CURSOR=%s", follower.cursor.since));

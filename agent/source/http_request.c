@@ -141,8 +141,7 @@ static bool start(const struct api *api, const struct url *url, bool post, struc
         if (api->oauth && !token)
             return false;
         request.tls = own->tls;
-        list_each (header, &own->headers)
-            texts_add(&arena, &request.headers, *header);
+        texts_append(&arena, &request.headers, own->headers);
         if (token)
             texts_add(&arena, &request.headers,
                       secret_join(&arena, "Authorization", ": Bearer ", token));

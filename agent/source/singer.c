@@ -108,8 +108,7 @@ static bool prepare(struct program *program, struct err *err)
                                                     fill_secret, &(struct filling){program, err})
                                     : json_object(program->arena),
                config);
-    list_each (argument, &options->command)
-        texts_add(program->arena, &program->arguments, *argument);
+    texts_append(program->arena, &program->arguments, options->command);
     program_add_file(program, "--config", buf_text(config));
     return err_none(err) && program_set_environment(program, &options->env, err);
 }

@@ -1,16 +1,9 @@
 #include "agent/state/event_words.h"
 
-#include <stdlib.h>
-
 #include "agent/warning/warning.h"
 #include "platform/base/text.h"
 
 enum { NAMES_SHOWN = 20 };
-
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
 
 static bool is_renamed(const cJSON *data, const char *name)
 {
@@ -49,7 +42,7 @@ const char *event_changes(struct arena *arena, const cJSON *data)
         }
         if (!names.len)
             continue;
-        qsort(names.at, names.len, sizeof *names.at, by_text);
+        texts_sort(&names);
         size_t more = names.len > NAMES_SHOWN ? names.len - NAMES_SHOWN : 0;
         names.len -= more;
         texts_add(arena, &parts,
@@ -81,12 +74,12 @@ static const char *acceptance_words(struct arena *arena, const cJSON *data)
 
 static const char *drift_lead(const cJSON *data)
 {
-    return cJSON_IsTrue(json_get(data, "paused")) ? "Held a run" : "Let a change through";
+    return json_flag(data, "paused") ? "Held a run" : "Let a change through";
 }
 
 static const char *rejection_words(struct arena *arena, const cJSON *data)
 {
-    bool skipped = cJSON_IsTrue(json_get(data, "skipped"));
+    bool skipped = json_flag(data, "skipped");
     return arena_printf(
         arena, skipped ? "Skipped %s, not to be read again" : "Discarded %s, to be read again",
         text_plural(arena, json_count(data, "runs"), "run"));
@@ -141,7 +134,7 @@ const char *event_summary(struct arena *arena, const cJSON *envelope)
         return arena_printf(arena, "The warning %s has ended", json_word(data, "code"));
     if (text_equal(type, "table.added"))
         return arena_printf(arena, "Found the table %s%s", json_word(data, "table"),
-                            cJSON_IsTrue(json_get(data, "copied")) ? "" : ", and does not copy it");
+                            json_flag(data, "copied") ? "" : ", and does not copy it");
     if (text_equal(type, "table.removed"))
         return arena_printf(arena, "The table %s is gone from the source",
                             json_word(data, "table"));

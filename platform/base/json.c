@@ -157,6 +157,11 @@ text_list json_texts(struct arena *arena, const cJSON *object, const char *name)
     return texts;
 }
 
+bool json_flag(const cJSON *object, const char *name)
+{
+    return cJSON_IsTrue(json_get(object, name));
+}
+
 uint64_t json_count(const cJSON *object, const char *name)
 {
     const cJSON *item = json_get(object, name);

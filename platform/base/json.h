@@ -36,6 +36,7 @@ const cJSON *json_get(const cJSON *, const char *name);
 const char *json_text(const cJSON *, const char *name);
 const char *json_word(const cJSON *, const char *name); /* "" rather than NULL */
 uint64_t json_count(const cJSON *, const char *name);
+bool json_flag(const cJSON *, const char *name);
 text_list json_texts(struct arena *, const cJSON *, const char *name); /* borrows the texts */
 
 /* A layout says how a struct is stored, so that one table serves both directions. A member that a

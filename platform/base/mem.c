@@ -107,6 +107,23 @@ void texts_add(struct arena *arena, text_list *texts, const char *text)
     *list_add(arena, texts) = text;
 }
 
+void texts_append(struct arena *arena, text_list *list, text_list more)
+{
+    list_each (text, &more)
+        texts_add(arena, list, *text);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void texts_sort(text_list *list)
+{
+    if (list->len)
+        qsort(list->at, list->len, sizeof *list->at, by_text);
+}
+
 bool texts_have(const text_list *texts, const char *text)
 {
     list_each (each, texts)

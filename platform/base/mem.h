@@ -56,5 +56,7 @@ __attribute__((returns_nonnull)) void *arena_grow(struct arena *, void *items, s
 typedef LIST(const char *) text_list;
 
 void texts_add(struct arena *, text_list *, const char *text);
+void texts_append(struct arena *, text_list *, text_list more);
+void texts_sort(text_list *);
 bool texts_have(const text_list *, const char *text);
 const char *texts_join(struct arena *, const text_list *, const char *separator);

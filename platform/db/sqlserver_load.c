@@ -1,7 +1,7 @@
 /* The two ways into a table: INSERT statements with parameters, and bulk copy. */
 #include <stdlib.h>
-#include <time.h>
 
+#include "platform/base/clock.h"
 #include "platform/base/encoding.h"
 #include "platform/db/sqlserver_private.h"
 
@@ -81,14 +81,13 @@ static int digits_at(struct str text, size_t at, size_t count)
 /* From 2026-03-25T08:30:00.250000Z or a start of that, which FreeTDS's own parser does not read. */
 static DBDATETIMEALL time_of(struct str text)
 {
-    enum { DAYS_1900_TO_1970 = 25567, DAY = 86400, TICKS = 10000000 };
-    struct tm day = {.tm_year = digits_at(text, 0, 4) - 1900,
-                     .tm_mon = digits_at(text, 5, 2) - 1,
-                     .tm_mday = digits_at(text, 8, 2)};
+    enum { DAYS_1900_TO_1970 = 25567, TICKS = 10000000 };
+    const int64_t day =
+        clock_days(digits_at(text, 0, 4), digits_at(text, 5, 2), digits_at(text, 8, 2));
     int seconds =
         (digits_at(text, 11, 2) * 60 + digits_at(text, 14, 2)) * 60 + digits_at(text, 17, 2);
     return (DBDATETIMEALL){.time = (DBUBIGINT)seconds * TICKS + (DBUBIGINT)digits_at(text, 20, 7),
-                           .date = (DBINT)(timegm(&day) / DAY + DAYS_1900_TO_1970),
+                           .date = (DBINT)(day + DAYS_1900_TO_1970),
                            .time_prec = 7,
                            .has_time = 1,
                            .has_date = 1,

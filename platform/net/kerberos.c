@@ -1,4 +1,5 @@
 #include "platform/net/kerberos.h"
+#include "platform/base/text.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,8 +33,7 @@ bool kerberos_log_in(struct arena *arena, const char *keytab, struct err *err)
                             arena_printf(arena, "MEMORY:%s", keytab)};
     const char **before = arena_own(arena, arena_alloc(arena, sizeof values), restore);
     for (size_t i = 0; i < COUNT(variables); i++) {
-        const char *value = getenv(variables[i]);
-        before[i] = value ? arena_text(arena, str_of(value)) : NULL;
+        before[i] = text_copy(arena, getenv(variables[i]));
         mem_check(setenv(variables[i], values[i], 1) ? NULL : before);
     }
     if (access(keytab, R_OK) != 0)

@@ -93,7 +93,7 @@ def large(source: Postgres, target: Postgres, folder: Path) -> None:
     while sync.poll() is None:
         with suppress(OSError):
             children = Path(f"/proc/{sync.pid}/task/{sync.pid}/children").read_text().split()
-            for pid in sync.pid, *children:
+            for pid in str(sync.pid), *children:
                 peak = max(peak, heap_kb(pid))
         time.sleep(0.02)
     assert "5,000,000 read, 5,000,000 written" in sync.communicate()[0]

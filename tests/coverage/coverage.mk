@@ -20,5 +20,5 @@ coverage:
 	@find build/covered -name '*.gcda' -delete
 	build/covered/unit
 	$(IN_MEMORY) GCOV_ERROR_FILE=/dev/null SIPHON=build/covered/siphon $(PYTEST) tests/system
-	gcovr --exclude tests --print-summary --fail-under-line 90 \
+	gcovr --exclude tests --print-summary --fail-under-line 93 \
 		--html-details build/covered/index.html build/covered

@@ -4,6 +4,7 @@ import argparse
 import itertools
 import os
 import random
+import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -145,10 +146,13 @@ def main() -> None:
         (trial, [(args.seed + core, args.capture // cores) for core in range(cores)
                  if args.capture]),
         (history, range(args.seed, args.seed + args.faults // FAULTS_A_HISTORY))]
+    tally = Counter[str]()
     with ProcessPoolExecutor() as pool:
         pending = [pool.submit(work, task) for work, tasks in works for task in tasks]
         try:
-            tally = sum((each.result() for each in as_completed(pending)), Counter[str]())
+            for each in as_completed(pending):
+                tally += each.result()
+                print(f"{tally.total():,} faults so far", file=sys.stderr, flush=True)
         finally:
             pool.shutdown(cancel_futures=True)
     for name, count in tally.most_common():
