@@ -1,6 +1,7 @@
 #include "agent/service/service.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -250,6 +251,7 @@ bool service_run(const char *config_path, struct err *err)
         return false;
     const struct config *config = &service.plan->config;
     if (claim_state(&arena, config, err) && listen_at(&service, &config->console, err)) {
+        (void)malloc_trim(0); /* making a new state has left 2 MB free */
         log_as_service();
         bell_hang();
         log_note("siphon %s is serving site %s: %s%s", SIPHON_VERSION, config->site,
