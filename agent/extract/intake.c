@@ -61,16 +61,28 @@ static const text_list *key_of_records(const struct intake *intake)
     return intake->job->resource->key.len ? &intake->job->resource->key : &intake->stated_key;
 }
 
+static text_list every_name(const struct intake *intake, const struct shape *shape,
+                            const char *field)
+{
+    const struct names names = {.shape = shape,
+                                .followed = intake->model->baseline.followed,
+                                .approved = intake->job->resource->renamed};
+    return names_all(intake->job->arena, &names, field, 0);
+}
+
 static void bind_key(struct intake *intake, const struct shape *shape)
 {
-    const struct job *job = intake->job;
-    struct names names = {.shape = shape,
-                          .followed = intake->model->baseline.followed,
-                          .approved = job->resource->renamed};
     intake->key = (text_list){0};
-    list_each (field, key_of_records(intake)) {
-        text_list all = names_all(job->arena, &names, *field, 0);
-        texts_append(job->arena, &intake->key, all);
+    list_each (field, key_of_records(intake))
+        texts_append(intake->job->arena, &intake->key, every_name(intake, shape, *field));
+}
+
+static void seek(struct intake *intake, const char *field)
+{
+    const text_list names = every_name(intake, &intake->model->baseline.shape, field);
+    list_each (name, &names) {
+        observer_seek(intake->keyed.observer, *name);
+        observer_seek(intake->keyless.observer, *name);
     }
 }
 
@@ -441,6 +453,7 @@ struct intake *intake_open(const struct job *job, const struct model *model, str
     intake->sample = resource->drift.sample;
     list_each (use, &mapping.uses) {
         texts_add(arena, &intake->sink.expected, use->field);
+        seek(intake, use->field);
         if (use_hides(use)) /* it could change its name past the sample */
             intake->sample = 0;
     }

@@ -40,6 +40,7 @@ struct shape catalog_shape(struct arena *arena, const struct shape *catalog,
 {
     struct shape shape = shape_emptied(catalog);
     shape.records = observed->records;
+    shape.sought = observed->sought;
     list_each (column, &catalog->fields) {
         const struct field *seen = shape_find(observed, column->name);
         struct field *field = list_add(arena, &shape.fields);

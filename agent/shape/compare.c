@@ -12,7 +12,7 @@ enum { EMPTIED_RECORDS = 20 };
 #define UNLIKELY 1e-9
 
 /* What became of a field of the run or of the baseline, as far as its children care. */
-enum fate { KEPT, CHANGED, GONE };
+enum fate { KEPT, KEPT_MAP, CHANGED, GONE };
 
 struct work {
     struct arena *arena;
@@ -78,6 +78,18 @@ static enum fate fate_of(const struct work *work, const char *name)
     return fate == MAP_NONE ? KEPT : (enum fate)fate;
 }
 
+static bool is_sought(const struct work *work, const struct field *field)
+{
+    return texts_have(&work->given->run->sought, field->name);
+}
+
+/* A map's keys come and go, so only those that are sought are compared. */
+static enum fate fate_above(const struct work *work, const struct field *field)
+{
+    const enum fate fate = fate_of(work, field->parent);
+    return fate != KEPT_MAP ? fate : is_sought(work, field) ? KEPT : CHANGED;
+}
+
 static void set_fate(struct work *work, const char *name, enum fate fate)
 {
     map_put(work->arena, &work->fates, 0, str_of(name), fate);
@@ -92,11 +104,11 @@ static struct change *add_change(struct work *work, enum change_kind kind, const
     return change;
 }
 
-/* Unless its parent has changed, or is a map. */
+/* Unless its parent has changed. */
 static void report(struct work *work, enum change_kind kind, const struct field *was,
                    const struct field *now, const char *note)
 {
-    if (fate_of(work, (was ? was : now)->parent) == KEPT)
+    if (fate_above(work, was ? was : now) == KEPT)
         (void)add_change(work, kind, was, now, note);
 }
 
@@ -115,6 +127,15 @@ static bool is_used(const struct work *work, const struct field *was,
     return false;
 }
 
+/* A run does not know a map's other keys, so no rename to one can be accepted. */
+static const char *explain_removal(const struct field *parent, bool sure)
+{
+    if (parent && parent->open)
+        return "a key of a map. If it has a new name, list that under `renamed`, and reject the "
+               "run to read it again";
+    return sure ? NULL : "optional, but this run lacks it";
+}
+
 static void compare_absent(struct work *work, const struct field *was, bool news)
 {
     const struct shape *run = work->given->run;
@@ -126,15 +147,14 @@ static void compare_absent(struct work *work, const struct field *was, bool news
     bool sure = shape_lists(run, was) || pow(1 - share, (double)kept.missed) < UNLIKELY;
     bool lost = (news && is_used(work, was, use_is_vital)) ||
                 (work->given->keyless && is_used(work, was, is_key));
-    if (fate_of(work, was->parent) == GONE || (parent && parent->open) ||
-        (parent && parent->types && !parent->in_run.holds &&
-         fate_of(work, was->parent) == CHANGED)) {
+    if (fate_above(work, was) == GONE || (parent && parent->open && !is_sought(work, was)) ||
+        (parent && parent->types && !parent->in_run.holds && fate_above(work, was) == CHANGED)) {
         set_fate(work, was->name, GONE);
     } else if ((sure || lost) && field_is_shown(was)) {
-        report(work, CHANGE_REMOVED, was, NULL, sure ? NULL : "optional, but this run lacks it");
+        report(work, CHANGE_REMOVED, was, NULL, explain_removal(parent, sure));
         set_fate(work, was->name, GONE);
     } else {
-        set_fate(work, was->name, fate_of(work, was->parent));
+        set_fate(work, was->name, fate_above(work, was));
         *list_add(work->arena, &work->drift.next.fields) = kept;
     }
 }
@@ -229,8 +249,9 @@ static void compare_present(struct work *work, const struct field *was, const st
                "the key of known records is spelled another way, as 7 or 7.0 for 007. Accepting "
                "gives them new rows, and marks the old ones as deleted");
     }
-    bool changed = merged.retyped || emptied || !was->types || was->open || now->open;
-    set_fate(work, was->name, changed ? CHANGED : fate_of(work, was->parent));
+    const enum fate fate =
+        merged.retyped || emptied || !was->types ? CHANGED : fate_above(work, was);
+    set_fate(work, was->name, fate == KEPT && (was->open || now->open) ? KEPT_MAP : fate);
     work->drift.resettled |= merged.resettled || codes;
     *list_add(work->arena, &work->drift.next.fields) = merged.field;
 }
@@ -254,7 +275,8 @@ static void open_grown_objects(struct work *work)
 
 static void compare_new(struct work *work, const struct field *now)
 {
-    if (work->baseline.fields.len && !field_is_elements(now))
+    if (work->baseline.fields.len && !field_is_elements(now) &&
+        fate_of(work, now->parent) != KEPT_MAP)
         report(work, CHANGE_ADDED, NULL, now, NULL);
     set_fate(work, now->name, CHANGED);
 

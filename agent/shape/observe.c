@@ -3,6 +3,7 @@
 #include "agent/record/date.h"
 #include "agent/record/number.h"
 #include "agent/record/placeholder.h"
+#include "platform/crypto/crypto.h"
 
 enum { MOST_FIELDS = 2 * RECORD_MOST_FIELDS, MOST_NAME_BYTES = 4 << 20, MANY_CLUES = 10 };
 enum { ALL_CASTS = TYPE_STRING | TYPE_NUMBER | TYPE_BOOLEAN | TYPE_DATE };
@@ -18,7 +19,7 @@ struct seen {
     uint64_t present_in, held_in; /* the last record counted, so that each counts once */
     unsigned looks;               /* the types that all its cells plainly have */
     uint64_t clues, doubts;
-    bool cells, dates, strong;
+    bool cells, dates, strong, sought;
 };
 
 struct observer {
@@ -26,7 +27,9 @@ struct observer {
     struct conventions conventions;
     LIST(struct seen) nodes; /* the record itself is node 0, so 0 also means none */
     struct map children;
-    text_list opaque;
+    text_list opaque, sought;
+    struct map sought_index;
+    struct buf *name; /* of a map's key, to look it up there */
     uint64_t records, line;
     size_t name_bytes;
     bool full, cells;
@@ -35,7 +38,8 @@ struct observer {
 struct observer *observer_open(struct arena *arena, const struct conventions *conventions)
 {
     struct observer *observer = arena_alloc(arena, sizeof *observer);
-    *observer = (struct observer){.arena = arena, .conventions = *conventions};
+    *observer = (struct observer){
+        .arena = arena, .conventions = *conventions, .name = crypto_buffer(arena)};
     (void)list_add(arena, &observer->nodes);
     return observer;
 }
@@ -43,6 +47,24 @@ struct observer *observer_open(struct arena *arena, const struct conventions *co
 void observer_skip_inside(struct observer *observer, text_list names)
 {
     observer->opaque = names;
+}
+
+static bool is_sought(const struct observer *observer, struct str name)
+{
+    return map_get(&observer->sought_index, 0, name) != MAP_NONE;
+}
+
+void observer_seek(struct observer *observer, const char *name)
+{
+    const size_t whole = strchr(name, '.') ? strlen(name) : 0;
+    for (size_t len = 1; len <= whole; len++) {
+        if ((len < whole && !strchr(".[", name[len])) ||
+            is_sought(observer, (struct str){name, len}))
+            continue;
+        const char *part = arena_text(observer->arena, (struct str){name, len});
+        texts_add(observer->arena, &observer->sought, part);
+        map_put(observer->arena, &observer->sought_index, 0, str_of(part), 0);
+    }
 }
 
 void observer_expect_cells(struct observer *observer)
@@ -68,8 +90,18 @@ static size_t add_node(struct observer *observer, size_t parent, const char *joi
         .key = str_from(name, name.len - key.len),
         .parent = parent,
         .looks = ALL_CASTS,
+        .sought = is_sought(observer, name),
     };
     return observer->nodes.len - 1;
+}
+
+static bool is_sought_key(struct observer *observer, const struct seen *map, struct str key)
+{
+    observer->name->len = 0;
+    buf_add(observer->name, str_of(map->field.name));
+    buf_char(observer->name, '.');
+    buf_add(observer->name, key);
+    return is_sought(observer, buf_str(observer->name));
 }
 
 static size_t child_for(struct observer *observer, size_t parent, struct str key)
@@ -78,8 +110,10 @@ static size_t child_for(struct observer *observer, size_t parent, struct str key
     if (child != MAP_NONE)
         return child;
     struct seen *above = &observer->nodes.at[parent];
-    above->field.open = parent && ++above->children >= SHAPE_OPEN_KEYS;
-    child = above->field.open ? 0 : add_node(observer, parent, ".", key);
+    above->field.open |= parent && ++above->children >= SHAPE_OPEN_KEYS;
+    if (above->field.open && !is_sought_key(observer, above, key))
+        return 0;
+    child = add_node(observer, parent, ".", key);
     if (child)
         map_put(observer->arena, &observer->children, parent, observer->nodes.at[child].key, child);
     return child;
@@ -184,17 +218,19 @@ static void see(struct observer *, size_t at, struct value);
 /* Adding a node moves the others, so these go by index. */
 static void see_members(struct observer *observer, size_t parent, struct str members)
 {
-    for (size_t before = 0; members.len && !observer->nodes.at[parent].field.open;) {
+    const bool seeks = observer->nodes.at[parent].sought;
+    for (size_t before = 0; members.len && (seeks || !observer->nodes.at[parent].field.open);) {
         struct member member = member_take(&members);
         struct seen *nodes = observer->nodes.at;
         size_t child = before ? nodes[before].follower : nodes[parent].first;
         if (!child || !str_equal(nodes[child].key, member.name)) {
             if (!(child = child_for(observer, parent, member.name)))
-                return;
+                continue;
             nodes = observer->nodes.at;
             *(before ? &nodes[before].follower : &nodes[parent].first) = child;
         }
-        see(observer, child, member.value);
+        if (!nodes[parent].field.open || nodes[child].sought)
+            see(observer, child, member.value);
         before = child;
     }
 }
@@ -270,7 +306,8 @@ static struct field conclude(const struct seen *node)
 
 struct shape observer_shape(const struct observer *observer, bool listed)
 {
-    struct shape shape = {.listed = listed, .records = observer->records};
+    struct shape shape = {
+        .listed = listed, .sought = observer->sought, .records = observer->records};
     for (size_t i = 1; i < observer->nodes.len; i++) {
         const struct seen *node = &observer->nodes.at[i];
         struct field *field = list_add(observer->arena, &shape.fields);

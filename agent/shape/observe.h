@@ -10,6 +10,9 @@ struct observer *observer_open(struct arena *, const struct conventions *);
 /* Makes one field of each of these top-level names, whatever it holds. Before any record. */
 void observer_skip_inside(struct observer *, text_list names);
 
+/* Keeps `name` a field even if it lies in a map. Before any record. */
+void observer_seek(struct observer *, const char *name);
+
 /* For a table with a header: a sheet's numbers then shape it as a CSV's cells would. */
 void observer_expect_cells(struct observer *);
 

@@ -49,6 +49,7 @@ const struct json_layout shape_layout[] = {
     {"listed", JSON_FLAG, offsetof(struct shape, listed)},
     {"catalogued", JSON_FLAG, offsetof(struct shape, catalogued)},
     {"key", JSON_TEXTS, offsetof(struct shape, key)},
+    {"sought", JSON_TEXTS, offsetof(struct shape, sought)},
     {"records", JSON_COUNT, offsetof(struct shape, records)},
     {0},
 };
@@ -59,6 +60,7 @@ struct shape shape_emptied(const struct shape *shape)
                           .listed = shape->listed,
                           .catalogued = shape->catalogued,
                           .key = shape->key,
+                          .sought = shape->sought,
                           .records = shape->records};
 }
 
@@ -83,9 +85,10 @@ static void add_children(struct arena *arena, const struct shape *from, const st
 {
     for (size_t at = tree[parent].first_child; at; at = tree[at].next_sibling) {
         const struct field *field = &from->fields.at[at - 1];
+        if (parent && from->fields.at[parent - 1].open && !texts_have(&from->sought, field->name))
+            continue;
         *list_add(arena, &to->fields) = *field;
-        if (!field->open)
-            add_children(arena, from, tree, at, to);
+        add_children(arena, from, tree, at, to);
     }
 }
 

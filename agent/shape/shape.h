@@ -19,7 +19,7 @@ enum {
     TYPE_DATE = 32,
 };
 
-/* An object with this many distinct keys is taken to be a map, and is one field. */
+/* An object with this many distinct keys is taken to be a map. Only its sought keys are fields. */
 enum { SHAPE_OPEN_KEYS = 200 };
 
 enum { SHAPE_PLACEHOLDERS_MOST = 16 };
@@ -75,9 +75,10 @@ struct field {
 
 struct shape {
     LIST(struct field) fields;
-    bool listed;     /* by a header, which is then the truth about which fields there are */
-    bool catalogued; /* that list is a database's */
-    text_list key;   /* the table's primary key */
+    bool listed;      /* by a header, which is then the truth about which fields there are */
+    bool catalogued;  /* that list is a database's */
+    text_list key;    /* the table's primary key */
+    text_list sought; /* nested names that the configuration uses, and their ancestors */
     uint64_t records;
     struct map by_name; /* made by shape_index */
 };
@@ -89,8 +90,8 @@ struct shape shape_emptied(const struct shape *);
 
 void shape_index(struct arena *, struct shape *);
 
-/* Moves each field behind its parent, keeping the order of siblings, and drops the children of open
- * and of missing fields. Indexes the shape. */
+/* Moves each field behind its parent, keeping the order of siblings, and drops the children of
+ * missing fields, and those of open ones that are not sought. Indexes the shape. */
 void shape_arrange(struct arena *, struct shape *);
 
 /* NULL if there is none. Under a header, shape_match also forgives case and outer spaces. */

@@ -13,11 +13,12 @@ static bool is_mismatched(const struct baseline *baseline, const struct column *
                           const struct field *field)
 {
     bool declared = column->origin != ORIGIN_AUTOMATIC;
-    if (!shape_may_have(&baseline->shape, column->source))
+    if (!field)
         return is_unreviewed(baseline, column->source) ||
-               (declared && shape_near(&baseline->shape, column->source));
-    return declared && field && field->types == TYPE_STRING &&
-           column_is_numeric(column->type.kind) && is_unreviewed(baseline, column->source);
+               (declared && !shape_may_have(&baseline->shape, column->source) &&
+                shape_near(&baseline->shape, column->source));
+    return declared && field->types == TYPE_STRING && column_is_numeric(column->type.kind) &&
+           is_unreviewed(baseline, column->source);
 }
 
 void column_warnings(const struct job *job, const struct model *model, warning_list *found)

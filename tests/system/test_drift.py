@@ -314,3 +314,68 @@ def test_a_code_is_held_in_the_run_that_makes_its_object_a_map(site):
         site.export([{"id": 1, "m": {"zip": code, **{f"{prefix}{i}": 1 for i in range(120)}}}])
         site.run("sync", exit=exit)
     assert site.held() == [("TYPE", "m.zip")] and site.column("zip") == [90210]
+
+
+def in_a_map(wide=True, **inside):
+    """A narrow run shows no map by itself."""
+    return [{"id": record.pop("id"), "m": {**{f"k{i}": i for i in range(250 * wide)}, **record}}
+            for record in records(**inside)]
+
+
+@pytest.mark.parametrize("wide", [True, False])
+@pytest.mark.parametrize("inside, found", [
+    ({"owner": {"name": "x"}}, [("REMOVED", "m.cost")]),
+    ({"cost": "dear", "owner": {"name": "x"}}, [("TYPE", "m.cost")]),
+    ({"cost": None, "owner": {"name": "x"}}, [("EMPTIED", "m.cost")]),
+    ({"cost": 5, "owner": {}}, [("REMOVED", "m.owner.name")]),
+])
+def test_a_key_of_a_map_is_judged_if_a_column_uses_it(site, wide, inside, found):
+    site.fields(cost={"from": "m.cost", "type": "number"},
+                owner={"from": "m.owner.name", "type": "string"})
+    change(site, in_a_map(cost=5, owner={"name": "x"}), in_a_map(wide, **inside), exit=3)
+    assert site.held() == found
+    assert set(site.rows("cost, owner")) == {(5, "x")}
+
+
+def test_the_values_of_a_key_of_a_map_are_judged(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    site.configure(extraction={"valueDrift": {"mode": "pause"}})
+    change(site, in_a_map(cost=lambda i: i + 7), in_a_map(cost=lambda i: 100 * i + 700), exit=3)
+    site.accept("--repair")
+    assert site.column("cost", "external_id = '3'") == [10]
+
+
+def test_a_dropped_key_of_a_map_cannot_slip_in_under_another_name(site):
+    site.configure(transform=[{"drop": "m.pin"}])
+    change(site, in_a_map(pin="hush"), in_a_map(code="hush"), exit=3)
+    assert "under `renamed`" in site.run("drift", "show").stdout
+    site.fails("accept.protected_lost", "drift", "accept", "c/r", "--yes")
+    site.configure(renamed={"m.pin": "m.code"})
+    site.run("drift", "reject", "c/r", "--yes")
+    site.sync()
+    assert "hush" not in str(site.live())
+
+
+def test_a_column_follows_a_key_of_a_map_that_is_listed_as_renamed(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    site.configure(renamed={"m.cost": "m.price"})
+    change(site, in_a_map(cost=5), in_a_map(price=6), exit=0)
+    assert set(site.column("cost")) == {6}
+
+
+def test_a_key_of_a_map_that_is_gone_unreviewed_is_warned_of(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    site.drift(mode="warn")
+    change(site, in_a_map(cost=5), in_a_map(price=5), exit=0)
+    assert site.warnings() == {"columns.mismatched": (1, ["cost"])}
+    site.fields(cost={"from": "m.price", "type": "number"})
+    site.sync()
+    assert site.warnings() == {} and set(site.column("cost")) == {5}
+
+
+def test_the_other_keys_of_a_map_and_a_change_of_columns_are_no_drift(site):
+    for number, key in enumerate(["a", "b", "k7", "a"]):
+        site.fields(**{f"v{number}": {"from": f"m.{key}", "type": "integer"}})
+        site.export(in_a_map(a=1, b=2, **{f"day{number}": 1}))
+        site.sync()
+    assert site.events("schema.drift") == [] and set(site.column("v3")) == {1}
