@@ -3,6 +3,7 @@
 #include "agent/gate/guess_renames.h"
 #include "agent/gate/key_format.h"
 #include "agent/gate/layout_drift.h"
+#include "agent/gate/map_keys.h"
 #include "agent/gate/value_drift.h"
 #include "agent/shape/mixed_names.h"
 
@@ -132,6 +133,9 @@ struct examination *examine(const struct job *job, struct run *run,
     }
     corrections = corrections ? corrections : &none;
     examination->denied = corrections->denied;
+    if (!map_keys_seek_renamed(job, run, &corrections->renames, &examination->shape, err) ||
+        !map_keys_seek_renamed(job, run, &job->resource->renamed, &examination->shape, err))
+        return NULL;
     add_approved(job->arena, comparison, &corrections->renames, corrections);
     add_approved(job->arena, comparison, &job->resource->renamed, corrections);
     if (!guess_renames(job, run, comparison, err) ||
@@ -139,6 +143,11 @@ struct examination *examine(const struct job *job, struct run *run,
         return NULL;
     list_each (guess, &run->gate.guesses)
         add_pairing(job->arena, comparison, *guess, corrections);
+    text_list used = {0};
+    list_each (use, &comparison->uses)
+        texts_add(job->arena, &used, drift_paired_name(job->arena, comparison, use->field));
+    if (!map_keys_seek(job, run, &used, &examination->shape, err))
+        return NULL;
     examination->drift = drift_compare(job->arena, comparison);
     examination->drift.resettled |=
         examine_settle_orders(&examination->drift.next, &corrections->orders);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "agent/gate/map_keys.h"
 #include "agent/review/held.h"
 #include "agent/review/mapping_edit.h"
 #include "agent/review/repair.h"
@@ -188,8 +189,10 @@ static bool plan_drift(const struct job *job, const struct corrections *given,
                        struct acceptance *plan, struct err *err)
 {
     struct corrections corrections = {0};
-    const struct examination *unaided = examine(job, &plan->run, NULL, err);
-    if (!unaided || !check_corrections(job, unaided, given, &corrections, err) ||
+    struct examination *unaided = examine(job, &plan->run, NULL, err);
+    if (!unaided ||
+        !map_keys_seek_renamed(job, &plan->run, &given->renames, &unaided->shape, err) ||
+        !check_corrections(job, unaided, given, &corrections, err) ||
         !(plan->examination = examine(job, &plan->run, &corrections, err)))
         return false;
     plan->model = gate_outcome(job, plan->examination, true);

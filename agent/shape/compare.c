@@ -78,38 +78,9 @@ static enum fate fate_of(const struct work *work, const char *name)
     return fate == MAP_NONE ? KEPT : (enum fate)fate;
 }
 
-static bool is_sought(const struct work *work, const struct field *field)
-{
-    return texts_have(&work->given->run->sought, field->name);
-}
-
-/* A map's keys come and go, so only those that are sought are compared. */
-static enum fate fate_above(const struct work *work, const struct field *field)
-{
-    const enum fate fate = fate_of(work, field->parent);
-    return fate != KEPT_MAP ? fate : is_sought(work, field) ? KEPT : CHANGED;
-}
-
 static void set_fate(struct work *work, const char *name, enum fate fate)
 {
     map_put(work->arena, &work->fates, 0, str_of(name), fate);
-}
-
-static struct change *add_change(struct work *work, enum change_kind kind, const struct field *was,
-                                 const struct field *now, const char *note)
-{
-    struct change *change = list_add(work->arena, &work->drift.changes);
-    *change = (struct change){
-        .kind = kind, .was = was ? original(work, was) : NULL, .now = now, .note = note};
-    return change;
-}
-
-/* Unless its parent has changed. */
-static void report(struct work *work, enum change_kind kind, const struct field *was,
-                   const struct field *now, const char *note)
-{
-    if (fate_above(work, was ? was : now) == KEPT)
-        (void)add_change(work, kind, was, now, note);
 }
 
 static bool is_key(const struct use *use)
@@ -127,13 +98,33 @@ static bool is_used(const struct work *work, const struct field *was,
     return false;
 }
 
-/* A run does not know a map's other keys, so no rename to one can be accepted. */
-static const char *explain_removal(const struct field *parent, bool sure)
+static bool is_any(const struct use *use)
 {
-    if (parent && parent->open)
-        return "a key of a map. If it has a new name, list that under `renamed`, and reject the "
-               "run to read it again";
-    return sure ? NULL : "optional, but this run lacks it";
+    return use;
+}
+
+/* What is in a map comes and goes, so only what the configuration uses is compared. */
+static enum fate fate_above(const struct work *work, const struct field *was)
+{
+    const enum fate fate = fate_of(work, was->parent);
+    return fate != KEPT_MAP ? fate : is_used(work, was, is_any) ? KEPT : CHANGED;
+}
+
+static struct change *add_change(struct work *work, enum change_kind kind, const struct field *was,
+                                 const struct field *now, const char *note)
+{
+    struct change *change = list_add(work->arena, &work->drift.changes);
+    *change = (struct change){
+        .kind = kind, .was = was ? original(work, was) : NULL, .now = now, .note = note};
+    return change;
+}
+
+/* Unless its parent has changed. */
+static void report(struct work *work, enum change_kind kind, const struct field *was,
+                   const struct field *now, const char *note)
+{
+    if (fate_above(work, was) == KEPT)
+        (void)add_change(work, kind, was, now, note);
 }
 
 static void compare_absent(struct work *work, const struct field *was, bool news)
@@ -147,11 +138,11 @@ static void compare_absent(struct work *work, const struct field *was, bool news
     bool sure = shape_lists(run, was) || pow(1 - share, (double)kept.missed) < UNLIKELY;
     bool lost = (news && is_used(work, was, use_is_vital)) ||
                 (work->given->keyless && is_used(work, was, is_key));
-    if (fate_above(work, was) == GONE || (parent && parent->open && !is_sought(work, was)) ||
+    if (fate_above(work, was) == GONE || (parent && parent->open && !is_used(work, was, is_any)) ||
         (parent && parent->types && !parent->in_run.holds && fate_above(work, was) == CHANGED)) {
         set_fate(work, was->name, GONE);
     } else if ((sure || lost) && field_is_shown(was)) {
-        report(work, CHANGE_REMOVED, was, NULL, explain_removal(parent, sure));
+        report(work, CHANGE_REMOVED, was, NULL, sure ? NULL : "optional, but this run lacks it");
         set_fate(work, was->name, GONE);
     } else {
         set_fate(work, was->name, fate_above(work, was));
@@ -251,7 +242,8 @@ static void compare_present(struct work *work, const struct field *was, const st
     }
     const enum fate fate =
         merged.retyped || emptied || !was->types ? CHANGED : fate_above(work, was);
-    set_fate(work, was->name, fate == KEPT && (was->open || now->open) ? KEPT_MAP : fate);
+    const bool in_map = was->open || now->open || fate_of(work, was->parent) == KEPT_MAP;
+    set_fate(work, was->name, fate == KEPT && in_map ? KEPT_MAP : fate);
     work->drift.resettled |= merged.resettled || codes;
     *list_add(work->arena, &work->drift.next.fields) = merged.field;
 }
@@ -273,11 +265,26 @@ static void open_grown_objects(struct work *work)
     }
 }
 
+/* Whether `rename` lifts it, so that `fields: auto` is about to give it a column. */
+static bool gains_column(const struct work *work, const struct field *now)
+{
+    bool lifted = false, fed = false;
+    list_each (use, &work->given->uses) {
+        lifted |= use->kind == USE_RENAME && text_equal(use->field, now->name);
+        fed |= use->kind == USE_COLUMN && text_equal(use->field, now->name);
+    }
+    return lifted && !fed;
+}
+
 static void compare_new(struct work *work, const struct field *now)
 {
-    if (work->baseline.fields.len && !field_is_elements(now) &&
-        fate_of(work, now->parent) != KEPT_MAP)
-        report(work, CHANGE_ADDED, NULL, now, NULL);
+    const enum fate above = fate_of(work, now->parent);
+    if (above == KEPT_MAP ? drift_has_returned(work->given, now)
+                          : above == KEPT && work->baseline.fields.len && !field_is_elements(now))
+        (void)add_change(work, CHANGE_ADDED, NULL, now, NULL);
+    /* Earlier records may have had a key that was not sought then. */
+    work->drift.resettled |= above == KEPT_MAP && gains_column(work, now) &&
+                             !texts_have(&work->given->baseline->sought, now->name);
     set_fate(work, now->name, CHANGED);
 
     /* A field that is in all of a few records has not shown that it is in every record. */

@@ -100,6 +100,9 @@ const char *drift_paired_name(struct arena *, const struct comparison *, const c
 /* Whether the run has a field that the baseline lacks, other than within `outside`, if set. */
 bool drift_brings_field(const struct comparison *, const char *outside);
 
+/* Whether a new field has a name that was renamed earlier. */
+bool drift_has_returned(const struct comparison *, const struct field *now);
+
 /* Whether the use is vital, neither shape has its field, and that cannot be put down to rarity. */
 bool drift_is_unknown(const struct comparison *, const struct use *);
 

@@ -51,10 +51,10 @@ static bool loses(const struct change *change, const struct use *use,
            drift_brings_field(given, use->field);
 }
 
-static bool has_returned(const struct change *change, const struct comparison *given)
+bool drift_has_returned(const struct comparison *given, const struct field *now)
 {
     list_each (rename, &given->followed)
-        if (change->kind == CHANGE_ADDED && text_equal(rename->from, change->now->name))
+        if (text_equal(rename->from, now->name))
             return true;
     return false;
 }
@@ -115,7 +115,7 @@ static bool judge_change(struct arena *arena, struct change *change, const struc
         if (use->column)
             texts_add(arena, &change->columns, use->column);
     }
-    bool returned = has_returned(change, given);
+    bool returned = change->kind == CHANGE_ADDED && drift_has_returned(given, change->now);
     if (returned)
         change->note = "this name was renamed earlier, and is back";
     if ((change->shifts = shifts(change, given, &settings->ignore)))

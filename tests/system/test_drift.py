@@ -348,12 +348,55 @@ def test_the_values_of_a_key_of_a_map_are_judged(site):
 def test_a_dropped_key_of_a_map_cannot_slip_in_under_another_name(site):
     site.configure(transform=[{"drop": "m.pin"}])
     change(site, in_a_map(pin="hush"), in_a_map(code="hush"), exit=3)
-    assert "under `renamed`" in site.run("drift", "show").stdout
     site.fails("accept.protected_lost", "drift", "accept", "c/r", "--yes")
-    site.configure(renamed={"m.pin": "m.code"})
-    site.run("drift", "reject", "c/r", "--yes")
-    site.sync()
+    site.accept("--rename", "m.pin=m.code")
+    site.export(in_a_map(pass_code="hush"))
+    site.sync(exit=3)
+    assert site.held() == [("REMOVED", "m.code")]
+    site.configure(renamed={"m.code": "m.pass_code"})
+    site.run("sync")
     assert "hush" not in str(site.live())
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_key_is_still_judged_once_its_map_is_renamed(site, at_once):
+    def moved(**inside):
+        return [{"id": each["id"], "n": each["m"]} for each in in_a_map(**inside)]
+    site.configure(transform=[{"drop": "m.pin"}])
+    change(site, in_a_map(pin="hush"), moved(code="hush") if at_once else moved(pin="hush"), exit=3)
+    if not at_once:
+        site.accept("--rename", "m=n")
+        site.export(moved(code="hush"))
+        site.sync(exit=3)
+    site.fails("accept.protected_lost", "drift", "accept", "c/r", "--yes",
+               *["--rename", "m=n"] * at_once)
+    assert "hush" not in str(site.live())
+
+
+def test_a_key_of_a_map_is_judged_from_the_run_that_a_column_turns_to_it(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    change(site, in_a_map(cost=5), in_a_map(price=6), exit=3)
+    site.run("mapping", "set", "c/r", "cost", "--from", "m.price")
+    site.run("sync")
+    site.export(in_a_map(amount=7))
+    site.sync(exit=3)
+    assert site.held() == [("REMOVED", "m.price")] and set(site.column("cost")) == {6}
+
+
+def test_a_renamed_key_of_a_map_that_is_back_holds_the_run(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    site.configure(renamed={"m.cost": "m.price"})
+    change(site, in_a_map(cost=5), in_a_map(price=6), exit=0)
+    site.export(in_a_map(cost=1)[:2] + in_a_map(cost=1, price=6)[2:])
+    site.sync(exit=3)
+    assert site.held() == [("ADDED", "m.cost")]
+
+
+def test_what_lies_beside_a_used_key_of_a_map_may_go(site):
+    site.fields(a={"from": "m.o.a", "type": "integer"}, b={"from": "m.1.2", "type": "integer"})
+    change(site, in_a_map(o={"a": 1, "b": 2}, **{"1": 1, "1.2": 2}),
+           in_a_map(o={"a": 3, "c": 2}, **{"1.2": 4}), exit=0)
+    assert site.events("schema.drift") == [] and set(site.rows("a, b")) == {(3, 4)}
 
 
 def test_a_column_follows_a_key_of_a_map_that_is_listed_as_renamed(site):

@@ -205,3 +205,16 @@ def test_a_bundle_crosses_versions(site, tmp_path, postgres, older):
         hold(site, orders(30), orders(31, "department"))
         home.hear(site)
         assert home.states() == {"plant-7": "held"}
+
+
+@pytest.mark.parametrize("fields", ["auto", {"cost": "integer"}])
+def test_a_key_that_is_lifted_out_of_a_map_is_in_every_row(site, fields):
+    wide = [{"id": i, "m": {"cost": 5, **{f"k{n}": n for n in range(250)}}} for i in range(31)]
+    site.configure(transform=[{"rename": {"m.cost": "cost"}}], output={"fields": fields})
+    with released(site):
+        site.export(wide[:30])
+        site.run("sync")
+    site.export(wide)
+    assert site.sync()["written"] == (31 if fields == "auto" else 1)
+    assert {int(cost) for cost in site.column("cost")} == {5}
+    assert site.events("schema.drift") == []
