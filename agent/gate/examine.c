@@ -55,10 +55,10 @@ static struct examination *set_up(const struct job *job, const struct run *run, 
     struct examination *examination = arena_alloc(job->arena, sizeof *examination);
     const struct model *model = &examination->model;
     if (!model_load(job, &examination->model, err) ||
-        !queue_shape(job, run->sequence, &examination->shape, err))
+        !queue_shape(job, run->sequence, &examination->stored, err))
         return NULL;
     examination->shape =
-        mixed_names_join(job->arena, &examination->shape, &model->baseline.followed);
+        mixed_names_join(job->arena, &examination->stored, &model->baseline.followed);
     struct mapping bound =
         model_run_mapping(job, model, &examination->shape, as_run ? run_old_order(run) : 0);
     examination->comparison = (struct comparison){
@@ -133,20 +133,17 @@ struct examination *examine(const struct job *job, struct run *run,
     }
     corrections = corrections ? corrections : &none;
     examination->denied = corrections->denied;
-    if (!map_keys_seek_renamed(job, run, &corrections->renames, &examination->shape, err) ||
-        !map_keys_seek_renamed(job, run, &job->resource->renamed, &examination->shape, err))
+    if (!map_keys_seek(job, run, &corrections->renames, examination, err))
         return NULL;
     add_approved(job->arena, comparison, &corrections->renames, corrections);
     add_approved(job->arena, comparison, &job->resource->renamed, corrections);
-    if (!guess_renames(job, run, comparison, err) ||
+    if (!map_keys_seek(job, run, &none.renames, examination, err) ||
+        !guess_renames(job, run, comparison, err) ||
         !key_format_check(job, run, &examination->model, &comparison->respelled, err))
         return NULL;
     list_each (guess, &run->gate.guesses)
         add_pairing(job->arena, comparison, *guess, corrections);
-    text_list used = {0};
-    list_each (use, &comparison->uses)
-        texts_add(job->arena, &used, drift_paired_name(job->arena, comparison, use->field));
-    if (!map_keys_seek(job, run, &used, &examination->shape, err))
+    if (!map_keys_seek(job, run, &none.renames, examination, err))
         return NULL;
     examination->drift = drift_compare(job->arena, comparison);
     examination->drift.resettled |=

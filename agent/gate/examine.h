@@ -30,7 +30,8 @@ struct value_examination {
 /* A run as the gate sees it, under the configuration as it is now. */
 struct examination {
     struct model model;
-    struct shape shape;
+    struct shape stored, shape; /* the second has one field where the run has two names of it */
+    bool enlarged;              /* by keys of maps, so that `stored` is to be stored again */
     struct comparison comparison;
     struct drift drift;
     text_list denied;

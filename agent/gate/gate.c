@@ -155,6 +155,8 @@ void gate_pass(const struct job *job, struct run *run, const struct examination 
         emit_findings(job, run, &examination->values.findings);
     if (held || examination->drift.changes.len)
         emit(job, held ? "drift.accepted" : "schema.drift", run, examination, next.version);
+    if (examination->enlarged)
+        queue_save_shape(job, run, &examination->stored);
     queue_save(job, run);
 }
 

@@ -190,8 +190,7 @@ static bool plan_drift(const struct job *job, const struct corrections *given,
 {
     struct corrections corrections = {0};
     struct examination *unaided = examine(job, &plan->run, NULL, err);
-    if (!unaided ||
-        !map_keys_seek_renamed(job, &plan->run, &given->renames, &unaided->shape, err) ||
+    if (!unaided || !map_keys_seek(job, &plan->run, &given->renames, unaided, err) ||
         !check_corrections(job, unaided, given, &corrections, err) ||
         !(plan->examination = examine(job, &plan->run, &corrections, err)))
         return false;

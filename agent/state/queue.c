@@ -147,12 +147,17 @@ void queue_save(const struct job *job, const struct run *run)
     document_put(job->store, key_and(job_key(job, TABLE_QUEUE), run->sequence), run_layout, run);
 }
 
+void queue_save_shape(const struct job *job, const struct run *run, const struct shape *shape)
+{
+    document_put(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence), shape_layout,
+                 shape);
+}
+
 void queue_add(const struct job *job, const struct run *run, const struct shape *shape)
 {
     queue_save(job, run);
     checkpoint_save(job, run->checkpoint_key, &run->checkpoint);
-    document_put(job->store, key_and(job_key(job, TABLE_SHAPE), run->sequence), shape_layout,
-                 shape);
+    queue_save_shape(job, run, shape);
     document_put(job->store, job_key(job, TABLE_READING), sequence_layout, run);
 }
 

@@ -104,6 +104,7 @@ bool queue_number(const struct job *, struct run *, struct err *);
 /* The rest go inside a transaction. */
 void queue_add(const struct job *, const struct run *, const struct shape *);
 void queue_save(const struct job *, const struct run *);
+void queue_save_shape(const struct job *, const struct run *, const struct shape *);
 
 /* For a failed run: keeps the checkpoint from before it, and uses up its sequence number. */
 void queue_reserve(const struct job *, const struct run *);

@@ -422,3 +422,35 @@ def test_the_other_keys_of_a_map_and_a_change_of_columns_are_no_drift(site):
         site.export(in_a_map(a=1, b=2, **{f"day{number}": 1}))
         site.sync()
     assert site.events("schema.drift") == [] and set(site.column("v3")) == {1}
+
+
+def test_a_run_with_both_names_of_a_key_of_a_map_fills_every_row(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    change(site, [{**each, "z": 1} for each in in_a_map(cost=5)],
+           in_a_map(cost=7)[:15] + in_a_map(price=7)[15:], exit=3)
+    site.accept("--rename", "m.cost=m.price")
+    assert set(site.column("cost")) == {7}
+
+
+def test_a_key_that_has_stayed_in_its_renamed_map_is_not_taken_to_have_moved(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    site.configure(path="r-*.jsonl", files="new")
+    site.export(in_a_map(cost=lambda i: 13 * i + 1), "r-1.jsonl")
+    site.sync()
+    for part, beside in (2, False), (3, True):
+        site.export([{"id": 100 * part + each["id"], "m": each["m"],
+                      **({"price": each["m"]["price"] + 3} if beside else {})}
+                     for each in in_a_map(price=lambda i: 13 * i + 1)], f"r-{part}.jsonl")
+        site.run("sync", exit=3)
+    site.accept("--rename", "m.cost=m.price")
+    assert site.column("cost", "external_id = '300'") == [1]
+
+
+def test_a_row_of_totals_does_not_shape_a_renamed_key_of_a_map(site):
+    site.fields(cost={"from": "m.cost", "type": "number"})
+    site.configure(maxBadRecords=2)
+    change(site, in_a_map(cost=5), in_a_map(price=5) + [{"m": {"price": "total"}}], exit=3)
+    site.accept("--rename", "m.cost=m.price")
+    site.export(in_a_map(price="n/a"))
+    site.sync(exit=3)
+    assert site.held() == [("TYPE", "m.price")]
