@@ -223,7 +223,8 @@ bool mapping_finds_no_key(const struct mapping *mapping, const struct shape *sha
 {
     list_each (name, &mapping->key) {
         const struct field *field = shape_find(shape, *name);
-        if (field ? field->in_run.filled : shape_may_have(shape, *name))
+        if (field ? field->in_run.filled
+                  : shape_may_have(shape, *name) && !texts_have(&shape->sought, *name))
             return false;
     }
     return mapping->key.len && shape->records;

@@ -454,3 +454,11 @@ def test_a_row_of_totals_does_not_shape_a_renamed_key_of_a_map(site):
     site.export(in_a_map(price="n/a"))
     site.sync(exit=3)
     assert site.held() == [("TYPE", "m.price")]
+
+
+def test_a_key_that_lies_in_a_map_can_be_renamed(site):
+    site.configure(key="m.no")
+    change(site, in_a_map(no=lambda i: i), in_a_map(uid=lambda i: i), exit=3)
+    site.accept("--rename", "m.no=m.uid")
+    assert {key: row["m"]["uid"] for key, row in site.live().items()} == {
+        str(i): i for i in range(30)}
