@@ -43,6 +43,8 @@ static inline bool text_equal(const char *a, const char *b)
 
 static inline bool str_starts(struct str s, struct str prefix)
 {
+    if (!s.len)
+        return !prefix.len;
     return s.len >= prefix.len && str_equal((struct str){s.at, prefix.len}, prefix);
 }
 
