@@ -139,7 +139,8 @@ static void read_row(struct sample *sample, struct str *stored)
                                           .branded = rest & 1};
         buf_add(&all, (struct str){(const char *)&fingerprint, sizeof fingerprint});
     }
-    put(sample, id, (struct fingerprints){(const void *)all.at, count});
+    put(sample, id,
+        (struct fingerprints){(const void *)all.at, all.len / sizeof(struct fingerprint)});
 }
 
 static void close_sample(void *handle)

@@ -38,7 +38,7 @@ static void as_jsonb(struct str *text, struct buf *out)
 
 static void as_boolean(struct str *text, struct buf *out)
 {
-    buf_char(out, str_equal(str_take(text, text->len), STR("1")));
+    buf_char(out, (char)str_equal(str_take(text, text->len), STR("1")));
 }
 
 static void as_bigint(struct str *text, struct buf *out)
