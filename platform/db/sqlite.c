@@ -48,6 +48,8 @@ static bool hand_over(struct sqlite *lite, sqlite3_stmt *statement, const struct
     struct str *cells = (void *)buf_room(&lite->scratch, (size_t)count * sizeof *cells);
     for (int i = 0; i < count; i++) {
         cells[i].at = (const char *)sqlite3_column_text(statement, i);
+        if (!cells[i].at && sqlite3_errcode(lite->conn) == SQLITE_NOMEM) /* and not for a NULL */
+            return sqlite_fail(lite, err);
         cells[i].len = (size_t)sqlite3_column_bytes(statement, i);
     }
     return query->row(query->context, cells, err);
@@ -198,9 +200,12 @@ static void exact_text(sqlite3_context *call, int count, sqlite3_value **args)
 {
     (void)count;
     char shortest[32];
-    const char *text = sqlite3_value_type(args[0]) == SQLITE_FLOAT
+    const int type = sqlite3_value_type(args[0]);
+    if (type == SQLITE_NULL)
+        return;
+    const char *text = type == SQLITE_FLOAT
                            ? db_float_text(sqlite3_value_double(args[0]), false, shortest)
-                           : (const char *)sqlite3_value_text(args[0]);
+                           : mem_check((void *)sqlite3_value_text(args[0]));
     sqlite3_result_text(call, text, -1, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr)
 }
 

@@ -53,7 +53,8 @@ bool sqlite_describe(struct db *db, struct arena *arena, const char *from, db_co
                            &statement, NULL) != SQLITE_OK)
         return sqlite_fail(lite, err);
     for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        const char *name = arena_text(arena, str_of(sqlite3_column_name(statement, i)));
+        const char *name =
+            arena_text(arena, str_of(mem_check((void *)sqlite3_column_name(statement, i))));
         const char *quoted = db_quote(arena, name);
         enum db_kind kind = kind_of(sqlite3_column_decltype(statement, i));
         *list_add(arena, columns) = (struct db_column){
